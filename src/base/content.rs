@@ -1,0 +1,138 @@
+//! A file's content as a value, and a folder's as a map of them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::digest::{Digest, looks_like_text};
+use super::error::{Error, Result};
+use super::limits;
+use super::rel_path::RelPath;
+
+pub type Tree = BTreeMap<RelPath, Blob>;
+
+/// What tells one state of a file from another. Written as the digest, then `+x` if executable.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Version {
+    pub digest: Digest,
+    pub executable: bool,
+}
+
+/// Cheap to clone.
+#[derive(Debug, Clone)]
+pub struct Blob {
+    pub version: Version,
+    pub len: u64,
+    data: Data,
+}
+
+#[derive(Debug, Clone)]
+enum Data {
+    Memory(Arc<Vec<u8>>),
+    /// A large file stays where it is until it is copied.
+    Disk(Arc<Path>),
+}
+
+impl Blob {
+    pub fn new(bytes: impl Into<Vec<u8>>) -> Self {
+        let bytes = bytes.into();
+        let version = Version { digest: Digest::of(&bytes), executable: false };
+        Self { version, len: bytes.len() as u64, data: Data::Memory(Arc::new(bytes)) }
+    }
+
+    /// Reads a regular file. The caller has decided whether to follow a link to it.
+    pub fn read(path: &Path) -> Result<Self> {
+        let file = fs_err::File::open(path)?;
+        let metadata = file.metadata()?;
+        let len = metadata.len();
+        if len > limits::FILE_BYTES {
+            let limit = limits::FILE_BYTES >> 20;
+            return Err(Error::new(format!("`{}` is larger than {limit} MiB", path.display())));
+        }
+        let blob = if len > limits::DOCUMENT_BYTES {
+            let version = Version { digest: Digest::of_stream(file)?, executable: false };
+            Self { version, len, data: Data::Disk(path.into()) }
+        } else {
+            let mut bytes = Vec::with_capacity(len as usize);
+            file.take(len).read_to_end(&mut bytes)?;
+            Self::new(bytes)
+        };
+        Ok(blob.executable(super::files::is_executable(&metadata)))
+    }
+
+    #[must_use]
+    pub fn executable(mut self, executable: bool) -> Self {
+        self.version.executable = executable;
+        self
+    }
+
+    pub fn digest(&self) -> Digest {
+        self.version.digest
+    }
+
+    /// The bytes, unless the file is too large to hold.
+    pub fn bytes(&self) -> Option<&[u8]> {
+        match &self.data {
+            Data::Memory(bytes) => Some(bytes),
+            Data::Disk(_) => None,
+        }
+    }
+
+    /// The content, if it is text that can be merged.
+    pub fn text(&self) -> Option<&str> {
+        std::str::from_utf8(self.bytes().filter(|bytes| looks_like_text(bytes))?).ok()
+    }
+
+    /// Writes the content out, and fails if a streamed file is no longer what was read.
+    pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
+        let path = match &self.data {
+            Data::Memory(bytes) => return out.write_all(bytes),
+            Data::Disk(path) => path,
+        };
+        if Digest::of_stream(Tee(fs_err::File::open(&**path)?, out))? == self.digest() {
+            return Ok(());
+        }
+        Err(io::Error::other(format!("`{}` changed while it was being copied", path.display())))
+    }
+}
+
+struct Tee<R, W>(R, W);
+
+impl<R: Read, W: Write> Read for Tee<R, W> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.0.read(buffer)?;
+        self.1.write_all(&buffer[..read]).map(|()| read)
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.digest, if self.executable { "+x" } else { "" })
+    }
+}
+
+impl FromStr for Version {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let hex = text.strip_suffix("+x");
+        Ok(Self { digest: hex.unwrap_or(text).parse()?, executable: hex.is_some() })
+    }
+}
+
+impl Serialize for Version {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Version {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}

@@ -1,0 +1,119 @@
+//! Decoding, line endings, positions and the small bits of wording that messages share.
+
+use std::borrow::Cow;
+
+use super::error::{Error, Result};
+
+pub const BOM: char = '\u{feff}';
+
+/// Reads bytes as UTF-8. A BOM stays, so that offsets match the file.
+pub fn decode(bytes: &[u8]) -> Result<&str> {
+    std::str::from_utf8(bytes).map_err(|error| {
+        let line = memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count() + 1;
+        Error::new(format!("line {line} is not UTF-8: the file may be UTF-16 or in a code page"))
+            .hint("save it as UTF-8 (Windows PowerShell's `>` and `Out-File` write UTF-16)")
+    })
+}
+
+pub fn without_bom(text: &str) -> &str {
+    text.strip_prefix(BOM).unwrap_or(text)
+}
+
+/// Whether the first line ends in CRLF.
+pub fn uses_crlf(bytes: &[u8]) -> bool {
+    memchr::memchr(b'\n', bytes).is_some_and(|end| bytes[..end].ends_with(b"\r"))
+}
+
+pub fn newline_of(text: &str) -> &'static str {
+    if uses_crlf(text.as_bytes()) { "\r\n" } else { "\n" }
+}
+
+pub fn to_lf(text: &str) -> Cow<'_, str> {
+    if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() }
+}
+
+/// Gives `text` the line endings that `model` has.
+pub fn with_endings_of<'a>(text: &'a str, model: &str) -> Cow<'a, str> {
+    match newline_of(model) {
+        ending if ending == newline_of(text) => text.into(),
+        "\n" => to_lf(text),
+        ending => to_lf(text).replace('\n', ending).into(),
+    }
+}
+
+/// The line and column of a byte offset, both from 1.
+pub fn position(text: &str, offset: usize) -> (usize, usize) {
+    let before = without_bom(&text[..text.floor_char_boundary(offset)]);
+    let line_start = before.rfind('\n').map_or(0, |end| end + 1);
+    let line = memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1;
+    (line, before[line_start..].chars().count() + 1)
+}
+
+/// Each line, with its ending, and the offset at which it starts.
+pub fn lines_with_offsets(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_inclusive('\n').scan(0, |next, line| {
+        let start = *next;
+        *next += line.len();
+        Some((start, line))
+    })
+}
+
+/// The offset of the first complete set of git's conflict markers.
+pub fn conflict_markers(text: &str) -> Option<usize> {
+    memchr::memmem::find(text.as_bytes(), b"<<<<<<<")?;
+    let mut lines = lines_with_offsets(text);
+    let (start, _) = lines.find(|(_, line)| line.starts_with("<<<<<<<"))?;
+    lines.find(|(_, line)| line.trim_end() == "=======")?;
+    lines.find(|(_, line)| line.starts_with(">>>>>>>")).map(|_| start)
+}
+
+/// Collapses every run of white space and control characters to one space.
+pub fn one_line(text: &str) -> String {
+    let breaks =
+        |c: char| c.is_ascii_whitespace() || c.is_control() || "\u{2028}\u{2029}".contains(c);
+    text.split(breaks).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// Makes untrusted text safe for a terminal: control and hidden characters become escapes.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let unsafe_char =
+        |c: char| (c.is_control() && c != '\n' && c != '\t') || super::hidden::is_hidden(c);
+    if !text.contains(unsafe_char) {
+        return text.into();
+    }
+    let escape = |c: char| if unsafe_char(c) { c.escape_unicode().to_string() } else { c.into() };
+    to_lf(text).chars().map(escape).collect::<String>().into()
+}
+
+/// The known word that a mistyped one most likely meant.
+pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    let distance = |word: &str| strsim::damerau_levenshtein(&typed, &word.to_lowercase());
+    let (distance, word) = known.into_iter().map(|word| (distance(word), word)).min()?;
+    (distance <= (typed.chars().count() / 3).max(1)).then_some(word)
+}
+
+/// "1 skill", "2 skills".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "`a`, `b` and 3 more".
+pub fn short_list(words: &[impl AsRef<str>], most: usize) -> String {
+    let shown: Vec<_> =
+        words.iter().take(most).map(|word| format!("`{}`", word.as_ref())).collect();
+    match words.len().saturating_sub(most) {
+        0 => shown.join(", "),
+        rest => format!("{} and {rest} more", shown.join(", ")),
+    }
+}
+
+/// Lower-case words of `a-z` and `0-9`, joined by hyphens. Accents are dropped.
+pub fn slug(text: &str, most: usize) -> String {
+    use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+    let plain: String = text.nfkd().filter(|c| !is_combining_mark(*c)).collect();
+    let words = plain.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut slug = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
+    slug.truncate(most);
+    slug.trim_end_matches('-').to_owned()
+}

@@ -1,0 +1,73 @@
+//! Reading and editing TOML that people also edit.
+
+use serde::de::DeserializeOwned;
+use toml_edit::DocumentMut;
+
+use super::error::{Error, Result};
+use super::text::{self, BOM};
+
+/// Parses into a type. Errors name `file`, the line and, for a mistyped word, the likely one.
+pub fn parse<T: DeserializeOwned>(source: &str, file: &str) -> Result<T> {
+    let source = text::without_bom(source);
+    toml_edit::de::from_str(source)
+        .map_err(|error| located(error.message(), error.span(), source, file))
+}
+
+/// Changes a document, keeping its comments, BOM and line endings.
+pub fn edit(
+    source: &str,
+    file: &str,
+    change: impl FnOnce(&mut DocumentMut) -> Result<()>,
+) -> Result<String> {
+    let plain = text::without_bom(source);
+    let mut document: DocumentMut = plain.parse().map_err(|error: toml_edit::TomlError| {
+        located(error.message(), error.span(), plain, file)
+    })?;
+    let before = document.to_string();
+    change(&mut document)?;
+    let after = document.to_string();
+    if after == before {
+        return Ok(source.to_owned());
+    }
+    let after = if plain.is_empty() || plain.ends_with('\n') {
+        &after
+    } else {
+        after.trim_end_matches('\n')
+    };
+    let bom = if source.starts_with(BOM) { "\u{feff}" } else { "" };
+    Ok(format!("{bom}{}", text::with_endings_of(after, source)))
+}
+
+/// A string as a TOML value, in the plainest form that holds it exactly.
+pub fn string(text: &str) -> String {
+    toml_edit::Value::from(text).to_string()
+}
+
+fn located(message: &str, span: Option<std::ops::Range<usize>>, source: &str, file: &str) -> Error {
+    if let Some(offset) = text::conflict_markers(source) {
+        let (line, _) = text::position(source, offset);
+        return Error::new(format!("{file}:{line}: it holds git's conflict markers"))
+            .hint("resolve the conflict in that file");
+    }
+    let (line, column) = text::position(source, span.map_or(0, |span| span.start));
+    explain(message).context(format!("{file}:{line}:{column}"))
+}
+
+/// Turns serde's "unknown field `a`, expected one of `b`, `c`" into an error with a suggestion.
+pub fn explain(message: &str) -> Error {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    match (message.split(" `").next(), quoted.next()) {
+        (Some("unknown field"), Some(key)) => {
+            Error::new(format!("unknown key `{key}`")).suggest(key, quoted)
+        }
+        (Some("unknown variant"), Some(word)) => {
+            Error::new(format!("unknown value `{word}`")).suggest(word, quoted)
+        }
+        _ => Error::new(message.trim()),
+    }
+}
+
+/// A JSON value as TOML, which has no `null`.
+pub fn value(json: &serde_json::Value) -> Option<toml_edit::Value> {
+    serde::Serialize::serialize(json, toml_edit::ser::ValueSerializer::new()).ok()
+}

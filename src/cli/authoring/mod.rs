@@ -1,0 +1,3 @@
+//! Commands under "Write skills and agents".
+
+super::groups::commands! {}

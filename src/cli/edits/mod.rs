@@ -1,0 +1,3 @@
+//! Commands under "Your edits".
+
+super::groups::commands! {}

@@ -1,0 +1,3 @@
+//! Commands under "Check a change".
+
+super::groups::commands! {}

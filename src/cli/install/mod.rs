@@ -1,0 +1,3 @@
+//! Commands under "Install and update".
+
+super::groups::commands! {}

@@ -1,0 +1,3 @@
+//! Commands under "Library and projects".
+
+super::groups::commands! {}

@@ -1,0 +1,110 @@
+//! The command line: one file a command, each turning flags into a call and a result into text.
+
+mod authoring;
+pub mod diagnostics;
+mod edits;
+mod gates;
+pub mod groups;
+mod install;
+mod library;
+mod planning;
+mod program;
+mod server;
+pub mod ui;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, ColorChoice, Parser};
+
+use crate::base::env::Env;
+use crate::base::error::Result;
+use groups::Command;
+use ui::Ui;
+
+/// Compile and install skills and agents for AI coding hosts, with updates that keep your edits
+#[derive(Debug, Parser)]
+#[command(name = "skillfoundry", version, arg_required_else_help = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Options for every command")]
+struct Options {
+    /// Run as if started in DIR
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    folder: Option<PathBuf>,
+    /// Work on your user-level library, not a project
+    #[arg(short, long, global = true)]
+    global: bool,
+    /// Ask nothing; this never discards an edit
+    #[arg(short, long, global = true)]
+    yes: bool,
+    /// Print one JSON object on stdout
+    #[arg(long, global = true)]
+    json: bool,
+    /// Use only what is already fetched
+    #[arg(long, global = true)]
+    offline: bool,
+    /// Print only data and errors
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    quiet: bool,
+    /// Print every detail
+    #[arg(short, long, global = true)]
+    verbose: bool,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+}
+
+/// What every command is given.
+pub struct Context {
+    pub env: Env,
+    pub ui: Ui,
+    pub global: bool,
+    pub offline: bool,
+}
+
+/// How a command that ran has ended. One that could not run returns an error, and exits 2.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    /// Findings, a held or skipped item, or pending work under `--check`.
+    Findings = 1,
+}
+
+impl Exit {
+    pub fn findings_if(found: bool) -> Self {
+        if found { Self::Findings } else { Self::Done }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, options } = Cli::parse();
+    match options.color {
+        ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+        ColorChoice::Auto => {}
+    }
+    let Options { quiet, verbose, json, yes, .. } = options;
+    let ui = Ui { quiet, verbose, json, yes };
+    match run(command, &options, ui) {
+        Ok(exit) => ExitCode::from(exit as u8),
+        Err(error) => {
+            ui.error(&error);
+            if json {
+                ui.print_json(&serde_json::json!({ "error": error.message, "hint": error.hint }));
+            }
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(command: Command, options: &Options, ui: Ui) -> Result<Exit> {
+    let env = Env::capture(options.folder.as_deref())?;
+    command.run(&Context { env, ui, global: options.global, offline: options.offline })
+}

@@ -1,0 +1,3 @@
+//! Commands under "Plan and remember".
+
+super::groups::commands! {}

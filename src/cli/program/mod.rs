@@ -1,0 +1,7 @@
+//! Commands under "This program".
+
+mod man;
+
+super::groups::commands! {
+    Man => man,
+}

@@ -1,0 +1,3 @@
+//! Commands under "Serve agents".
+
+super::groups::commands! {}

@@ -1,0 +1,148 @@
+//! All printing and prompting. Data goes to stdout and the rest to stderr.
+//!
+//! Text from sources passes through here, so everything but [`Ui::raw`] is made printable.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::base::error::{Error, Result};
+use crate::base::text::printable;
+
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const NOTICE: Style = AnsiColor::Yellow.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const ACCENT: Style = AnsiColor::Cyan.on_default().bold();
+pub const FAINT: Style = Style::new().dimmed();
+
+/// The `version` of every JSON document that the commands print.
+pub const JSON_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Ui {
+    pub quiet: bool,
+    pub verbose: bool,
+    pub json: bool,
+    /// Take the default answer to every question.
+    pub yes: bool,
+}
+
+/// Untrusted text in a style, for [`Ui::raw`] and [`Ui::raw_status`].
+pub fn styled(style: Style, text: impl Display) -> String {
+    format!("{style}{}{style:#}", printable(&text.to_string()))
+}
+
+impl Ui {
+    /// A line of data.
+    pub fn out(&self, line: impl Display) {
+        self.raw(&format!("{}\n", printable(&line.to_string())));
+    }
+
+    /// Data that is already printable. Its styles are dropped unless colour is on.
+    pub fn raw(&self, text: &str) {
+        // A closed pipe means that the reader has seen enough.
+        let _ = anstream::stdout().lock().write_all(text.as_bytes());
+    }
+
+    /// Data that must arrive byte for byte, such as a patch.
+    pub fn bytes(&self, bytes: &[u8]) {
+        let _ = io::stdout().lock().write_all(bytes);
+    }
+
+    /// Prints an object's fields as one JSON document, after a `version`.
+    pub fn print_json(&self, object: &impl Serialize) {
+        #[derive(Serialize)]
+        struct Versioned<T> {
+            version: u32,
+            #[serde(flatten)]
+            object: T,
+        }
+        let document = Versioned { version: JSON_VERSION, object };
+        let text = serde_json::to_string_pretty(&document).expect("our reports are JSON objects");
+        self.bytes((text + "\n").as_bytes());
+    }
+
+    /// A line of progress or summary, which `--quiet` drops.
+    pub fn status(&self, line: impl Display) {
+        self.raw_status(&format!("{}\n", printable(&line.to_string())));
+    }
+
+    pub fn raw_status(&self, text: &str) {
+        if !self.quiet {
+            self.raw_problem(text);
+        }
+    }
+
+    /// Printable text for stderr that `--quiet` keeps.
+    pub fn raw_problem(&self, text: &str) {
+        let _ = anstream::stderr().lock().write_all(text.as_bytes());
+    }
+
+    pub fn warn(&self, message: impl Display) {
+        self.raw_status(&labelled(NOTICE, "warning", message));
+    }
+
+    pub fn hint(&self, message: impl Display) {
+        self.raw_status(&labelled(ACCENT, "hint", message));
+    }
+
+    pub fn error(&self, error: &Error) {
+        let hint = error.hint.as_ref().map(|hint| labelled(ACCENT, "hint", hint));
+        self.raw_problem(&(labelled(BAD, "error", error) + &hint.unwrap_or_default()));
+    }
+
+    /// Whether a person is watching stderr, so that a spinner makes sense.
+    pub fn is_watched(&self) -> bool {
+        !self.quiet && io::stderr().is_terminal()
+    }
+
+    pub fn can_prompt(&self) -> bool {
+        !self.yes && !self.json && io::stdin().is_terminal() && io::stderr().is_terminal()
+    }
+
+    /// Asks on a terminal, and elsewhere gives `default`.
+    pub fn confirm(&self, question: &str, default: bool) -> Result<bool> {
+        if !self.can_prompt() {
+            return Ok(default);
+        }
+        let prompt = dialoguer::Confirm::new().with_prompt(printable(question));
+        Ok(prompt.default(default).interact().map_err(io::Error::from)?)
+    }
+
+    /// One of several. Call only if [`Ui::can_prompt`].
+    pub fn select(&self, question: &str, choices: &[String]) -> Result<usize> {
+        let prompt = dialoguer::Select::new().with_prompt(printable(question)).default(0);
+        let choices = choices.iter().map(|choice| printable(choice));
+        Ok(prompt.items(choices).interact().map_err(io::Error::from)?)
+    }
+
+    /// Any of several, each given with whether it starts ticked. Off a terminal, the ticked ones.
+    pub fn pick(&self, question: &str, choices: &[(String, bool)]) -> Result<Vec<usize>> {
+        if !self.can_prompt() {
+            return Ok((0..choices.len()).filter(|index| choices[*index].1).collect());
+        }
+        let question = format!("{} (space picks, enter accepts)", printable(question));
+        let choices = choices.iter().map(|(label, ticked)| (printable(label), *ticked));
+        let prompt = dialoguer::MultiSelect::new().with_prompt(question).report(false);
+        Ok(prompt.items_checked(choices).interact().map_err(io::Error::from)?)
+    }
+}
+
+fn labelled(style: Style, label: &str, message: impl Display) -> String {
+    format!("{style}{label}:{style:#} {}\n", printable(&message.to_string()))
+}
+
+/// Rows with their columns lined up. The last column is not padded.
+pub fn table(rows: &[Vec<String>]) -> String {
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
+    };
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  "));
+        format!("{}\n", printable(cells.collect::<String>().trim_end()))
+    };
+    rows.iter().map(line).collect()
+}

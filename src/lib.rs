@@ -1,0 +1,15 @@
+//! A skill compiler and installer. `docs/architecture.md` has the map.
+//!
+//! ```text
+//! source ─▶ parse ─▶ render ─▶ plan ─▶ apply
+//! ```
+
+pub mod base;
+pub mod cli;
+pub mod lint;
+pub mod manifest;
+pub mod merge;
+pub mod model;
+pub mod source;
+pub mod stack;
+pub mod workflow;

@@ -1,0 +1,1 @@
+//! Rules that say whether an item will load in every host.

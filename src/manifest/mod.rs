@@ -1,0 +1,73 @@
+//! The schema of `skillfoundry.toml`, which the installer and the workflow commands both read.
+
+pub mod edit;
+pub mod gate;
+pub mod lint;
+pub mod source;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::Result;
+use crate::base::{files, toml};
+use crate::model::name::Name;
+use source::SourceConfig;
+
+pub const FILE: &str = "skillfoundry.toml";
+
+/// What a project wants installed, and its lint and gate settings.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Manifest {
+    /// The hosts to install for.
+    pub platforms: Vec<String>,
+    /// Where items come from. `bundled` and `project` are built in.
+    pub sources: BTreeMap<Name, SourceConfig>,
+    pub instructions: Instructions,
+    pub lint: lint::LintConfig,
+    pub gate: gate::GateConfig,
+}
+
+/// The block that reaches each host through `AGENTS.md`, `CLAUDE.md` and `GEMINI.md`.
+#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Instructions {
+    /// Whether to write the block at all.
+    pub enabled: bool,
+    /// Whether the agent routes a plain request to the right skill unasked.
+    pub autonomous: bool,
+    /// Skills to use in every task.
+    pub always: Vec<String>,
+    /// Skills or practices to prefer.
+    pub prefer: Vec<String>,
+    /// Skills or practices to avoid.
+    pub avoid: Vec<String>,
+    /// From a situation to the skill to use in it.
+    pub when: BTreeMap<String, String>,
+}
+
+impl Default for Instructions {
+    fn default() -> Self {
+        let (always, prefer, avoid, when) = Default::default();
+        Self { enabled: true, autonomous: false, always, prefer, avoid, when }
+    }
+}
+
+impl Manifest {
+    pub fn parse(text: &str) -> Result<Self> {
+        toml::parse(text, FILE)
+    }
+
+    /// The manifest in `root`, if there is one.
+    pub fn read(root: &Path) -> Result<Option<Self>> {
+        files::read_text(&root.join(FILE))?.as_deref().map(Self::parse).transpose()
+    }
+}
+
+/// The nearest folder, from `start` upwards, that holds a manifest.
+pub fn find_root(start: &Path) -> Option<&Path> {
+    start.ancestors().find(|folder| folder.join(FILE).is_file())
+}

@@ -1,0 +1,121 @@
+//! One `[sources.<id>]` table: where a source is, and which of its items are wanted.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::model::item::{ItemId, Kind};
+use crate::model::name::Name;
+
+/// The pack inside the binary.
+pub const BUNDLED: &str = "bundled";
+/// The project's own items, in `.skillfoundry/`. It needs no table.
+pub const PROJECT: &str = "project";
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct SourceConfig {
+    /// A repository's address.
+    pub git: Option<String>,
+    /// With `git`, the branch, tag or commit to follow.
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    /// A folder, relative to the project. With `git`, a folder within the repository.
+    pub path: Option<String>,
+    /// Whether to take every item and follow upstream's additions. True if none is named.
+    pub all: Option<bool>,
+    /// Skills to take, by their names in the source.
+    pub skills: Vec<Name>,
+    /// Agents to take, by their names in the source.
+    pub agents: Vec<Name>,
+    /// Items to leave out, as `name`, `skill:name` or `agent:name`.
+    pub exclude: Vec<String>,
+    /// Files to leave out of the skills, as `.gitignore` patterns from the source's root.
+    pub exclude_files: Vec<String>,
+    /// From an item's name in the source to the name that it is installed as.
+    pub aliases: BTreeMap<String, Name>,
+}
+
+impl SourceConfig {
+    pub fn takes_all(&self) -> bool {
+        self.all.unwrap_or(self.skills.is_empty() && self.agents.is_empty())
+    }
+
+    pub fn picks(&self) -> impl Iterator<Item = ItemId> {
+        let of = |kind: Kind| {
+            self.names(kind).iter().map(move |name| ItemId { kind, name: name.clone() })
+        };
+        Kind::ALL.into_iter().flat_map(of)
+    }
+
+    pub fn names(&self, kind: Kind) -> &Vec<Name> {
+        match kind {
+            Kind::Skill => &self.skills,
+            Kind::Agent => &self.agents,
+        }
+    }
+
+    fn names_mut(&mut self, kind: Kind) -> &mut Vec<Name> {
+        match kind {
+            Kind::Skill => &mut self.skills,
+            Kind::Agent => &mut self.agents,
+        }
+    }
+
+    pub fn is_picked(&self, id: &ItemId) -> bool {
+        self.names(id.kind).contains(&id.name)
+    }
+
+    pub fn excludes(&self, id: &ItemId) -> bool {
+        self.exclude.iter().any(|word| id.answers_to(word))
+    }
+
+    /// The id that one of the source's items is installed under.
+    pub fn installed_as(&self, id: &ItemId) -> ItemId {
+        let alias = self.aliases.iter().find(|(word, _)| id.answers_to(word));
+        ItemId { kind: id.kind, name: alias.map_or(&id.name, |(_, alias)| alias).clone() }
+    }
+
+    /// Makes an item wanted by name, whatever else is.
+    pub fn pick(&mut self, id: &ItemId) {
+        self.exclude.retain(|word| !id.answers_to(word));
+        self.keeping_all(|config| {
+            if !config.is_picked(id) {
+                config.names_mut(id.kind).push(id.name.clone());
+            }
+        });
+    }
+
+    /// Takes an item's name and alias out.
+    pub fn forget(&mut self, id: &ItemId) {
+        self.aliases.retain(|word, _| !id.answers_to(word));
+        self.keeping_all(|config| config.names_mut(id.kind).retain(|name| *name != id.name));
+    }
+
+    /// Follows an item that upstream has renamed.
+    pub fn rename(&mut self, old: &ItemId, new: &ItemId) {
+        let (was_picked, alias) = (self.is_picked(old), self.installed_as(old));
+        self.forget(old);
+        if was_picked {
+            self.pick(new);
+        }
+        if alias != *old {
+            self.aliases.insert(new.qualified(), alias.name);
+        }
+    }
+
+    pub fn set_takes_all(&mut self, all: bool) {
+        if self.takes_all() != all {
+            self.all = None;
+            self.all = (self.takes_all() != all).then_some(all);
+        }
+    }
+
+    /// Empty lists mean "all", so a change to them must not flip that by accident.
+    fn keeping_all(&mut self, change: impl FnOnce(&mut Self)) {
+        let all = self.takes_all();
+        change(self);
+        self.set_takes_all(all);
+    }
+}

@@ -1,0 +1,12 @@
+//! Skills, agents and platforms as values, and the parsers that make them. No I/O.
+
+pub mod agent;
+pub mod document;
+pub mod frontmatter;
+pub mod item;
+pub mod name;
+pub mod platform;
+pub mod platforms;
+pub mod skill;
+pub mod tools;
+pub mod yaml;

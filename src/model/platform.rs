@@ -1,0 +1,215 @@
+//! The schema of `platforms/<id>.toml`: all that we know of one host.
+//!
+//! Project paths are relative to the project. User paths start with `~/`.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::item::Kind;
+use super::tools::{Abilities, Ability};
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Platform {
+    #[serde(skip)]
+    pub id: String,
+    pub name: String,
+    #[serde(default)]
+    pub aliases: Vec<String>,
+    /// What the user must do in the host before it loads a project's files.
+    pub trust: Option<String>,
+    /// What to type to use a skill, with `{name}`.
+    pub invoke: Option<String>,
+    #[serde(default)]
+    pub detect: Detect,
+    pub home: Option<Home>,
+    pub skills: Option<Skills>,
+    pub agents: Option<Agents>,
+    pub instructions: Option<Instructions>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Detect {
+    pub paths: Vec<String>,
+    pub programs: Vec<String>,
+}
+
+/// A variable that, when set, stands in for the start of the host's user paths.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Home {
+    pub variable: String,
+    pub replaces: String,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Skills {
+    pub project: Option<String>,
+    pub user: Option<String>,
+    pub loading: Loading,
+    /// In characters. A skill with a longer one is not loaded.
+    pub max_description: Option<usize>,
+    /// Characters of names and descriptions that the model is shown in all.
+    pub listing_budget: Option<usize>,
+    /// Characters of one description that the model is shown.
+    pub listed_description: Option<usize>,
+    /// Text in a body that this host replaces with the user's arguments or a path.
+    pub placeholders: Vec<String>,
+    /// Files that follow from a skill, by a name of their own.
+    pub extras: BTreeMap<String, Extra>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Extra {
+    /// Made for a skill that sets any of these keys.
+    pub when: Vec<String>,
+    pub template: String,
+    /// A path within the skill's folder. Otherwise `project` and `user` give it, with `{name}`.
+    pub inside: Option<String>,
+    pub project: Option<String>,
+    pub user: Option<String>,
+}
+
+/// How a host finds and judges items of one kind.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Loading {
+    /// Every project and user folder that it reads. Within a scope, the first wins a name.
+    pub reads: Vec<String>,
+    pub same_name: SameName,
+    /// Names that the host has built in.
+    pub reserved: Vec<String>,
+    /// Lint rules whose fault stops the host from loading the item.
+    pub rejects: Vec<String>,
+    /// Lint rules whose fault makes the host misread the item.
+    pub garbles: Vec<String>,
+}
+
+/// What happens when the project and the user have an item of one name.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SameName {
+    #[default]
+    ProjectWins,
+    UserWins,
+    /// The project's and the user's are both listed.
+    BothScopes,
+    /// Every copy in every folder is listed.
+    EveryCopy,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Agents {
+    pub project: Option<String>,
+    pub user: Option<String>,
+    pub loading: Loading,
+    /// Follows the name in the file's name.
+    pub suffix: String,
+    pub template: String,
+    pub format: Format,
+    /// In TOML, the key that holds the body.
+    pub body_key: Option<String>,
+    /// In characters.
+    pub max_body: Option<usize>,
+    /// Whether the host's own agent files are valid contracts.
+    pub writes_contracts: bool,
+    /// Keys that the host accepts beyond `name`, `description`, `tools` and `model`.
+    pub keys: Vec<String>,
+    /// Whether any other key makes the host reject the file.
+    pub rejects_unknown_keys: bool,
+    /// Of `keys`, those that limit the agent in a way that other hosts cannot be told.
+    pub limiting_keys: Vec<String>,
+    /// The key that lists tools to deny.
+    pub deny_key: Option<String>,
+    /// Keys and values that make an agent read-only.
+    pub read_only_when: BTreeMap<String, Value>,
+    /// The host's tool names for each ability. Empty if it has no tool list.
+    pub tools: BTreeMap<Ability, Vec<String>>,
+    /// Further names that the host's own files use.
+    pub tool_aliases: BTreeMap<String, Vec<Ability>>,
+    /// What to list for an agent with no tools, if an empty list would grant them all.
+    pub no_tools: Vec<String>,
+    /// Whether a name that it does not know makes the host grant every tool.
+    pub unknown_tool_grants_all: bool,
+    /// Why a tool list may not hold in this host.
+    pub tools_caveat: Option<String>,
+    /// The host's stable alias for each tier that has one.
+    pub models: BTreeMap<String, String>,
+    /// The tier of any model whose name holds one of these words.
+    pub model_words: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    /// Markdown with YAML frontmatter.
+    #[default]
+    Yaml,
+    /// Markdown with `key: value` lines that are taken as they stand.
+    Lines,
+    Toml,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Instructions {
+    pub file: String,
+    /// A file that the host reads only while `file` is absent.
+    pub hides: Option<String>,
+    /// The line that pulls in another file, with `{file}`.
+    pub import: Option<String>,
+}
+
+/// Whether files go into a project or under the user's home.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    Project,
+    Global,
+}
+
+impl Scope {
+    pub fn pick<'a>(
+        self,
+        project: &'a Option<String>,
+        user: &'a Option<String>,
+    ) -> Option<&'a str> {
+        match self {
+            Self::Project => project.as_deref(),
+            Self::Global => user.as_deref(),
+        }
+    }
+}
+
+impl Platform {
+    /// The folder that we write items of this kind to.
+    pub fn folder(&self, kind: Kind, scope: Scope) -> Option<&str> {
+        match kind {
+            Kind::Skill => self.skills.as_ref().and_then(|it| scope.pick(&it.project, &it.user)),
+            Kind::Agent => self.agents.as_ref().and_then(|it| scope.pick(&it.project, &it.user)),
+        }
+    }
+
+    pub fn loading(&self, kind: Kind) -> Option<&Loading> {
+        match kind {
+            Kind::Skill => self.skills.as_ref().map(|skills| &skills.loading),
+            Kind::Agent => self.agents.as_ref().map(|agents| &agents.loading),
+        }
+    }
+}
+
+impl Agents {
+    /// What one of this host's tool names allows, if the host knows it.
+    pub fn abilities_of(&self, tool: &str) -> Option<Abilities> {
+        let named = self.tools.iter().filter(|(_, names)| names.iter().any(|name| name == tool));
+        let aliased = self.tool_aliases.get(tool).into_iter().flatten().copied();
+        let abilities: Abilities = named.map(|(ability, _)| *ability).chain(aliased).collect();
+        (!abilities.is_empty() || self.tool_aliases.contains_key(tool)).then_some(abilities)
+    }
+}

@@ -1,0 +1,74 @@
+//! The set of known platforms: the embedded ones, with a project's overrides laid over them.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::name::Name;
+use super::platform::Platform;
+use crate::base::error::{Error, Result};
+use crate::base::{embedded, toml};
+
+/// Sorted by id.
+#[derive(Debug, Clone)]
+pub struct Platforms(Vec<Platform>);
+
+impl Platforms {
+    pub fn embedded() -> Self {
+        Self::with_overrides(&BTreeMap::new()).expect("the embedded platforms are valid")
+    }
+
+    /// `overrides` holds the text of each file in `.skillfoundry/platforms/`, by id.
+    pub fn with_overrides(overrides: &BTreeMap<String, String>) -> Result<Self> {
+        let mut tables = BTreeMap::new();
+        for (file, _) in embedded::folder("platforms") {
+            let text = embedded::text(&format!("platforms/{file}")).unwrap_or_default();
+            tables.insert(file.trim_end_matches(".toml"), toml::parse::<Value>(text, file)?);
+        }
+        let shown = |id: &str| format!(".skillfoundry/platforms/{id}.toml");
+        for (id, text) in overrides {
+            Name::new(id).map_err(|error| error.context(shown(id)))?;
+            let table = toml::parse(text, &shown(id))?;
+            lay_over(tables.entry(id).or_insert_with(|| serde_json::json!({ "name": id })), table);
+        }
+        let platform = |(id, table): (&str, Value)| match serde_json::from_value(table) {
+            Ok(platform) => Ok(Platform { id: id.to_owned(), ..platform }),
+            Err(error) => Err(toml::explain(&error.to_string()).context(shown(id))),
+        };
+        tables.into_iter().map(platform).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn all(&self) -> &[Platform] {
+        &self.0
+    }
+
+    /// By id or alias.
+    pub fn get(&self, word: &str) -> Result<&Platform> {
+        let word = word.trim().to_lowercase();
+        let by_id = self.0.iter().find(|platform| platform.id == word);
+        by_id
+            .or_else(|| self.0.iter().find(|platform| platform.aliases.contains(&word)))
+            .ok_or_else(|| {
+                let ids = self.0.iter().map(|platform| platform.id.as_str());
+                Error::new(format!("there is no platform `{word}`")).suggest(&word, ids)
+            })
+    }
+
+    /// The platforms that some words mean, each once and in order of id. `all` means all.
+    pub fn choose(&self, words: &[impl AsRef<str>]) -> Result<Vec<&Platform>> {
+        let named = words.iter().map(AsRef::as_ref).filter(|word| *word != "all");
+        let ids = named.map(|word| Ok(&self.get(word)?.id)).collect::<Result<Vec<_>>>()?;
+        let wants_all = ids.len() < words.len();
+        Ok(self.0.iter().filter(|platform| wants_all || ids.contains(&&platform.id)).collect())
+    }
+}
+
+fn lay_over(base: &mut Value, over: Value) {
+    match (base, over) {
+        (Value::Object(base), Value::Object(over)) => {
+            over.into_iter()
+                .for_each(|(key, value)| lay_over(base.entry(key).or_insert(Value::Null), value));
+        }
+        (base, over) => *base = over,
+    }
+}

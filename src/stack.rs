@@ -1,0 +1,1 @@
+//! Which languages and tools a project uses.

@@ -1,0 +1,9 @@
+//! Tests that drive the real binary, on real files and real git, in an isolated home.
+
+mod gate;
+mod git_cache;
+mod lint;
+mod pack;
+mod planning;
+mod release;
+pub mod support;
