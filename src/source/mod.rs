@@ -1,3 +1,5 @@
 //! Where items come from.
 
+pub mod discover;
 pub mod git;
+pub mod overrides;
