@@ -1,5 +1,7 @@
 //! A throwaway home and project for each test.
 
+pub mod generated;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
