@@ -1,1 +1,0 @@
-//! Which languages and tools a project uses.
