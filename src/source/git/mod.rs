@@ -1,1 +1,184 @@
-//! Git repositories as sources.
+//! Git sources: fetched by the user's own `git` into a bare cache, and read without a checkout.
+//!
+//! Addresses, refs and commits may come from a stranger's manifest or lock. Each is checked, in
+//! `url` or `reference`, before git sees it.
+
+mod address;
+mod cache;
+mod failure;
+mod forge;
+mod objects;
+mod reference;
+mod remote;
+mod url;
+mod watch;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::base::content::Blob;
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+
+pub use self::address::Address;
+use self::cache::Cache;
+use self::failure::Failure;
+pub use self::objects::{Entry, EntryKind};
+use self::reference::DEFAULT_BRANCH;
+use self::remote::Remote;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Access {
+    /// Answer from the cache alone.
+    pub offline: bool,
+    /// Whether a person is there to type a password or accept a host key.
+    pub may_prompt: bool,
+}
+
+/// A repository for the length of one command.
+///
+/// It remembers its answers, so projects that share one get the same commit from a single fetch.
+/// Open it again to see what has happened since.
+#[derive(Debug)]
+pub struct Repository {
+    url: String,
+    offline: bool,
+    cache: Cache,
+    remote: Remote,
+    resolved: Mutex<HashMap<String, Result<String>>>,
+    readable: Mutex<HashSet<String>>,
+}
+
+impl Repository {
+    /// Checks the address. Touches neither the disk nor the network.
+    pub fn open(url: &str, env: &Env, access: Access) -> Result<Self> {
+        url::check(url)?;
+        Ok(Self {
+            url: url.to_owned(),
+            offline: access.offline,
+            cache: Cache::new(&env.cache_folder()?, url),
+            remote: Remote::new(url, env, access.may_prompt)?,
+            resolved: Mutex::default(),
+            readable: Mutex::default(),
+        })
+    }
+
+    /// Divides [`Address::tree`] into a ref and a path. The longest real ref wins.
+    pub fn split_tree(&self, tree: &str) -> Result<(String, Option<String>)> {
+        let tree = forge::without_skill_file(tree.trim_matches('/'));
+        let (first, rest) = tree.split_once('/').unwrap_or((tree, ""));
+        reference::check(first)?;
+        let split = |name: &str| {
+            let path = tree[name.len()..].trim_start_matches('/');
+            (name.to_owned(), (!path.is_empty()).then(|| path.to_owned()))
+        };
+        if rest.is_empty() || first == DEFAULT_BRANCH || reference::is_commit(first) {
+            return Ok(split(first));
+        }
+        let mut candidates = reference::prefixes(tree);
+        if self.offline {
+            for name in candidates {
+                if self.cache.last_seen(name)?.is_some() {
+                    return Ok(split(name));
+                }
+            }
+            let is_cached = self.cache.keep_commit(first)?.is_some();
+            return if is_cached { Ok(split(first)) } else { Err(self.not_cached(tree)) };
+        }
+        let refs = self.remote.refs(&self.cache.lock()?)?;
+        match candidates.find(|name| refs.iter().any(|full| reference::names(name, full))) {
+            Some(name) => Ok(split(name)),
+            None if reference::may_be_commit(first) => Ok(split(first)),
+            None => {
+                let message = format!("no branch or tag of `{}` starts `{tree}`", self.url);
+                Err(reference::suggest(Error::new(message), first, &refs))
+            }
+        }
+    }
+
+    /// The commit that a branch, a tag, a commit id or else the default branch stands at, made
+    /// readable. As in git, a tag wins over a branch of the same name.
+    pub fn resolve(&self, reference: Option<&str>) -> Result<String> {
+        let name = reference.unwrap_or(DEFAULT_BRANCH);
+        reference::check(name)?;
+        let mut resolved = guard(&self.resolved);
+        let commit =
+            resolved.entry(name.to_owned()).or_insert_with(|| self.look_up(name)).clone()?;
+        guard(&self.readable).insert(commit.clone());
+        Ok(commit)
+    }
+
+    /// Makes a locked commit readable, fetching only if the cache lacks it.
+    pub fn ensure(&self, commit: &str) -> Result<()> {
+        reference::check_commit(commit)?;
+        if guard(&self.readable).contains(commit)
+            || self.resolve(Some(commit))?.eq_ignore_ascii_case(commit)
+        {
+            return Ok(());
+        }
+        Err(Error::new(format!("`{commit}` is not the id of a commit in `{}`", self.url)))
+    }
+
+    /// Every file, link and submodule of a commit that was resolved or ensured.
+    pub fn list(&self, commit: &str) -> Result<Vec<Entry>> {
+        reference::check_commit(commit)?;
+        objects::list(&self.cache, commit).map_err(|error| self.cannot_read(error))
+    }
+
+    /// The entries' bytes as they were committed, in the order given. A link's are its target.
+    pub fn read(&self, entries: &[&Entry]) -> Result<Vec<Blob>> {
+        objects::read(&self.cache, entries).map_err(|error| self.cannot_read(error))
+    }
+
+    fn look_up(&self, name: &str) -> Result<String> {
+        let is_commit = reference::is_commit(name);
+        if self.offline || is_commit {
+            let seen = if is_commit { None } else { self.cache.last_seen(name)? };
+            match self.cache.keep_commit(seen.as_deref().unwrap_or(name))? {
+                Some(commit) => return Ok(commit),
+                None if self.offline => return Err(self.not_cached(name)),
+                None => {}
+            }
+        }
+        let cache = self.cache.lock()?;
+        match self.remote.fetch_tip(&cache, name) {
+            Ok(()) => cache.keep_fetched(name)?.ok_or_else(|| {
+                Error::new(format!("`{name}` in `{}` is not a commit", self.url))
+                    .hint("choose a branch, a tag or a commit")
+            }),
+            Err(Failure::Missing) if reference::may_be_commit(name) => {
+                self.remote.find_in_history(&cache, name)?.ok_or_else(|| {
+                    Error::new(format!("`{}` has no commit `{name}`", self.url)).hint(
+                        "check the id; if upstream has rewritten its history, \
+                         `skillfoundry update` moves to what it has now",
+                    )
+                })
+            }
+            Err(Failure::Missing) => {
+                let fault = match name {
+                    DEFAULT_BRANCH => "is empty or has no default branch".to_owned(),
+                    _ => format!("has no branch or tag `{name}`"),
+                };
+                let refs = self.remote.refs(&cache).unwrap_or_default();
+                Err(reference::suggest(Error::new(format!("`{}` {fault}", self.url)), name, &refs))
+            }
+            Err(Failure::Other(error)) => Err(error),
+        }
+    }
+
+    fn not_cached(&self, name: &str) -> Error {
+        let what =
+            if name == DEFAULT_BRANCH { "the default branch".into() } else { format!("`{name}`") };
+        Error::new(format!("{what} of `{}` is not in the cache", self.url))
+            .hint("run again without `--offline`")
+    }
+
+    fn cannot_read(&self, error: Error) -> Error {
+        error.context(format!("cannot read `{}`", self.url))
+    }
+}
+
+/// Our mutexes guard only finished answers, which another thread's panic cannot spoil.
+fn guard<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,1 +1,10 @@
+//! The git layer as a library, against local repositories and servers on loopback.
 
+mod addresses;
+mod fetching;
+mod reading;
+pub mod server;
+#[cfg(unix)]
+mod signing_in;
+mod untrusted;
+mod world;

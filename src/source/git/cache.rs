@@ -1,0 +1,213 @@
+//! The bare repository that holds what was fetched from one URL.
+//!
+//! | Path | Holds |
+//! |---|---|
+//! | `refs/kept/<commit>` | Each commit that was handed out, so it is whole and outlives `git gc`. |
+//! | `refs/seen/<digest>` | Where a branch or tag last stood. A digest cannot clash by case. |
+//! | `refs/history/` | Upstream's branches and tags, if a commit had to be sought among them. |
+//! | `large/<object>` | Files too large to hold in memory. |
+//!
+//! Nothing that was kept is ever removed, so readers need no lock.
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::base::digest::Digest;
+use crate::base::error::{Error, Result};
+use crate::base::file_lock::FileLock;
+use crate::base::files::{optional, write_atomically};
+use crate::base::git;
+use crate::base::text::slug;
+
+use super::{reference, url};
+
+const SHA1_CONFIG: &str = "[core]\nrepositoryformatversion = 0\nbare = true\n";
+const SHA256_CONFIG: &str =
+    "[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\nobjectformat = sha256\n";
+
+const OVERRIDES: [&str; 8] = [
+    // Neither a hook in the cache nor the user's own has any business with a download.
+    "core.hooksPath=/dev/null",
+    "core.logAllRefUpdates=false",
+    "core.longpaths=true",
+    // Upkeep would go on in the background, outside our lock.
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "fetch.writeCommitGraph=false",
+    // A pack arrives whole or not at all, and reports progress however few files it has.
+    "fetch.unpackLimit=1",
+    // `insteadOf` could rewrite a harmless address into a command.
+    "protocol.ext.allow=never",
+];
+
+#[derive(Debug)]
+pub struct Cache {
+    folder: PathBuf,
+}
+
+/// A cache that exists, and that nobody else is writing to.
+pub struct Locked<'a> {
+    cache: &'a Cache,
+    _lock: FileLock,
+}
+
+impl Cache {
+    pub fn new(cache_folder: &Path, url: &str) -> Self {
+        let name = format!("{}-{}", slug(&url::repository_name(url), 24), short_digest(url));
+        Self { folder: cache_folder.join("git").join(name.trim_start_matches('-')) }
+    }
+
+    pub fn command(&self) -> Command {
+        let mut git = git::command(&self.folder);
+        git.args(["--git-dir=.", "--no-replace-objects"]);
+        git.args(OVERRIDES.iter().flat_map(|setting| ["-c", setting]));
+        // Set for a server's hooks, where they describe another repository.
+        git.env_remove("GIT_QUARANTINE_PATH").env_remove("GIT_SHALLOW_FILE");
+        // A `file://` source that is a partial clone would run the commands in its configuration.
+        git.env("GIT_NO_LAZY_FETCH", "1");
+        // A ref whose objects a disk cleaner has removed must not stop us fetching them again.
+        git.env("GIT_REF_PARANOIA", "0");
+        // Failures are told apart by their English wording.
+        git.env("LC_ALL", "C");
+        git
+    }
+
+    pub fn exists(&self) -> bool {
+        self.folder.join("HEAD").is_file()
+    }
+
+    /// Waits for other writers, and clears away what a killed one left.
+    pub fn lock(&self) -> Result<Locked<'_>> {
+        let lock = FileLock::acquire(&self.folder.join("in-use"), || {})?;
+        // Laid out by hand, since `git init` would apply the user's templates and formats.
+        for folder in ["objects/pack", "refs", "large"] {
+            fs_err::create_dir_all(self.folder.join(folder))?;
+        }
+        for (file, text) in [("config", SHA1_CONFIG), ("HEAD", "ref: refs/heads/unused\n")] {
+            if !self.folder.join(file).is_file() {
+                write_atomically(&self.folder.join(file), text.as_bytes())?;
+            }
+        }
+        remove_leftovers(&self.folder)?;
+        Ok(Locked { cache: self, _lock: lock })
+    }
+
+    /// The commit that a branch or tag stood at when it was last fetched.
+    pub fn last_seen(&self, name: &str) -> Result<Option<String>> {
+        self.commit_at(&seen_ref(name))
+    }
+
+    /// The full id for a whole or shortened one, if all of that commit is here. It then stays.
+    pub fn keep_commit(&self, id: &str) -> Result<Option<String>> {
+        let Some(commit) = self.commit_with_id(id)? else { return Ok(None) };
+        if self.kept_path(&commit).is_file() {
+            return Ok(Some(commit));
+        }
+        self.lock()?.keep_if_whole(commit)
+    }
+
+    pub fn large_file(&self, object: &str) -> PathBuf {
+        self.folder.join("large").join(object)
+    }
+
+    /// Adds the way out to an error that the cache's own state may have caused.
+    pub fn blame(&self, error: Error) -> Error {
+        error.hint(format!("if the cache is damaged, delete `{}`", self.folder.display()))
+    }
+
+    fn kept_path(&self, commit: &str) -> PathBuf {
+        self.folder.join("refs/kept").join(commit)
+    }
+
+    fn commit_with_id(&self, id: &str) -> Result<Option<String>> {
+        if reference::may_be_commit(id) { self.commit_at(id) } else { Ok(None) }
+    }
+
+    fn commit_at(&self, revision: &str) -> Result<Option<String>> {
+        if !self.exists() {
+            return Ok(None);
+        }
+        let mut git = self.command();
+        git.args(["rev-parse", "--verify", &format!("{revision}^{{commit}}")]);
+        let output = git.output().map_err(git::cannot_start)?;
+        if String::from_utf8_lossy(&output.stderr).contains("is ambiguous") {
+            return Err(Error::new(format!("more than one commit's id starts with `{revision}`"))
+                .hint("give the full id"));
+        }
+        let commit = String::from_utf8_lossy(&output.stdout).trim().to_owned();
+        Ok((output.status.success() && reference::is_commit(&commit)).then_some(commit))
+    }
+}
+
+impl Locked<'_> {
+    /// Keeps the commit that a fetch of `name` has just brought. git has checked that it is whole.
+    pub fn keep_fetched(&self, name: &str) -> Result<Option<String>> {
+        // An id stands for itself, whatever the server sent under that name.
+        if reference::is_commit(name) {
+            return self.keep_commit(name);
+        }
+        self.last_seen(name)?.map(|commit| self.keep(commit)).transpose()
+    }
+
+    /// [`Cache::keep_commit`], for one who already has the lock.
+    pub fn keep_commit(&self, id: &str) -> Result<Option<String>> {
+        self.commit_with_id(id)?.map_or(Ok(None), |commit| self.keep_if_whole(commit))
+    }
+
+    /// Changes the kind of object id, which is possible until the first fetch succeeds.
+    pub fn switch_to_sha256(&self) -> Result<bool> {
+        let is_empty = fs_err::read_dir(self.folder.join("objects/pack"))?.next().is_none();
+        if is_empty {
+            write_atomically(&self.folder.join("config"), SHA256_CONFIG.as_bytes())?;
+        }
+        Ok(is_empty)
+    }
+
+    /// A killed fetch can leave a commit without its files or its parents.
+    fn keep_if_whole(&self, commit: String) -> Result<Option<String>> {
+        let mut git = self.command();
+        git.args(["rev-list", "--objects", "--quiet", &commit, "--not", "--all"]);
+        let is_whole = git.output().map_err(git::cannot_start)?.status.success();
+        is_whole.then(|| self.keep(commit)).transpose()
+    }
+
+    fn keep(&self, commit: String) -> Result<String> {
+        let path = self.kept_path(&commit);
+        if !path.is_file() {
+            write_atomically(&path, format!("{commit}\n").as_bytes())?;
+        }
+        Ok(commit)
+    }
+}
+
+impl Deref for Locked<'_> {
+    type Target = Cache;
+
+    fn deref(&self) -> &Cache {
+        self.cache
+    }
+}
+
+pub fn seen_ref(name: &str) -> String {
+    format!("refs/seen/{}", short_digest(name))
+}
+
+fn short_digest(text: &str) -> String {
+    Digest::exact(text.as_bytes()).to_string()[..32].to_owned()
+}
+
+/// git's own lock files would stop every later fetch, and half a download only takes up room.
+fn remove_leftovers(folder: &Path) -> Result<()> {
+    for entry in fs_err::read_dir(folder)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let is_partial = name.starts_with("tmp_") && folder.ends_with("objects/pack");
+        if entry.file_type()?.is_dir() {
+            remove_leftovers(&entry.path())?;
+        } else if is_partial || name.starts_with(".tmp") || name.ends_with(".lock") {
+            optional(fs_err::remove_file(entry.path()))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,179 @@
+//! Listing and reading a commit's files straight from the cache, so that no filter runs.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{ChildStdout, Output, Stdio};
+
+use crate::base::content::Blob;
+use crate::base::error::{Error, Result};
+use crate::base::text::printable;
+use crate::base::{files, git, limits};
+
+use super::cache::Cache;
+use super::{failure, reference};
+
+/// A few trees that each repeat the next can describe billions of files. This is about 500,000.
+const LISTING_BYTES: u64 = 64 << 20;
+/// What one call may hold in memory. A small download can inflate a thousandfold.
+const HELD_BYTES: u64 = 512 << 20;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    /// From the repository's root, as git has it: not always UTF-8, nor safe to write to.
+    pub path: Vec<u8>,
+    pub kind: EntryKind,
+    /// Zero for a submodule.
+    pub size: u64,
+    pub object: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Executable,
+    Link,
+    Submodule,
+}
+
+pub fn list(cache: &Cache, commit: &str) -> Result<Vec<Entry>> {
+    // Folders are listed too (`-t`), or endless empty ones would never reach the limit.
+    stream(cache, &["ls-tree", "-r", "-t", "-l", "-z", commit], "", |listing| {
+        let (mut listing, mut entries) = (listing.take(LISTING_BYTES), Vec::new());
+        let mut record = Vec::new();
+        while listing.read_until(0, &mut record)? > 0 {
+            if listing.limit() == 0 {
+                let limit = LISTING_BYTES >> 20;
+                return Err(Error::new(format!("its list of files is larger than {limit} MiB"))
+                    .hint("keep the skills in a smaller repository"));
+            }
+            if !record.starts_with(b"040000 ") {
+                entries.push(parse_entry(&record).ok_or_else(|| unexpected(cache))?);
+            }
+            record.clear();
+        }
+        Ok(entries)
+    })
+}
+
+/// `<mode> <type> <object> <size>\t<path>\0`
+fn parse_entry(record: &[u8]) -> Option<Entry> {
+    let tab = memchr::memchr(b'\t', record)?;
+    let mut fields = std::str::from_utf8(&record[..tab]).ok()?.split_ascii_whitespace();
+    let kind = match fields.next()? {
+        "100755" => EntryKind::Executable,
+        "120000" => EntryKind::Link,
+        "160000" => EntryKind::Submodule,
+        _ => EntryKind::File,
+    };
+    let object = fields.nth(1)?.to_owned();
+    let size = if kind == EntryKind::Submodule { 0 } else { fields.next()?.parse().ok()? };
+    Some(Entry { path: record[tab + 1..].strip_suffix(b"\0")?.to_vec(), kind, size, object })
+}
+
+pub fn read(cache: &Cache, entries: &[&Entry]) -> Result<Vec<Blob>> {
+    entries.iter().try_for_each(|entry| check(entry))?;
+    // Files with the same content share one blob.
+    let sizes: BTreeMap<&str, u64> = entries.iter().map(|it| (&*it.object, it.size)).collect();
+    let is_large = |size: u64| size > limits::DOCUMENT_BYTES;
+    if sizes.values().filter(|size| !is_large(**size)).sum::<u64>() > HELD_BYTES {
+        let limit = HELD_BYTES >> 20;
+        return Err(Error::new(format!("the chosen files add up to more than {limit} MiB"))
+            .hint("choose fewer items, or leave files out with `exclude-files`"));
+    }
+    let is_unpacked = |object: &str, size: u64| {
+        is_large(size) && cache.large_file(object).metadata().is_ok_and(|file| file.len() == size)
+    };
+    let wanted: Vec<_> = sizes.iter().filter(|(id, size)| !is_unpacked(id, **size)).collect();
+    let _lock =
+        wanted.iter().any(|(_, size)| is_large(**size)).then(|| cache.lock()).transpose()?;
+    let mut blobs = HashMap::with_capacity(sizes.len());
+    if !wanted.is_empty() {
+        let request: String = wanted.iter().flat_map(|(object, _)| [**object, "\n"]).collect();
+        stream(cache, &["cat-file", "--batch", "--buffer"], &request, |answers| {
+            for (&object, &size) in wanted {
+                expect_line(cache, answers, &format!("{object} blob {size}\n"))?;
+                if is_large(size) {
+                    unpack(answers, size, &cache.large_file(object))?;
+                } else {
+                    let mut bytes = vec![0; size as usize];
+                    answers.read_exact(&mut bytes).map_err(|_| unexpected(cache))?;
+                    blobs.insert(object, Blob::new(bytes));
+                }
+                expect_line(cache, answers, "\n")?;
+            }
+            Ok(())
+        })?;
+    }
+    for (&object, _) in sizes.iter().filter(|(_, size)| is_large(**size)) {
+        blobs.insert(object, Blob::read(&cache.large_file(object))?);
+    }
+    let blob =
+        |it: &&Entry| blobs[&*it.object].clone().executable(it.kind == EntryKind::Executable);
+    Ok(entries.iter().map(blob).collect())
+}
+
+fn check(entry: &Entry) -> Result<()> {
+    let fault = if entry.kind == EntryKind::Submodule {
+        "is a submodule, whose files are in another repository".to_owned()
+    } else if entry.size > limits::FILE_BYTES {
+        format!("is larger than {} MiB", limits::FILE_BYTES >> 20)
+    } else if !reference::is_commit(&entry.object) {
+        "has no valid object id".to_owned()
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(format!("`{}` {fault}", printable(&String::from_utf8_lossy(&entry.path)))))
+}
+
+/// The file gets its name only once it is whole, since later runs trust it.
+fn unpack(answers: &mut impl Read, size: u64, path: &Path) -> Result<()> {
+    let partial = path.with_file_name(".tmp");
+    let mut file = fs_err::File::create(&partial)?;
+    if io::copy(&mut answers.take(size), &mut file)? < size {
+        return Err(Error::new("git stopped in the middle of a file"));
+    }
+    file.sync_all()?;
+    drop(file);
+    Ok(files::rename(&partial, path)?)
+}
+
+fn expect_line(cache: &Cache, answers: &mut impl BufRead, expected: &str) -> Result<()> {
+    let mut line = Vec::new();
+    answers.take(256).read_until(b'\n', &mut line)?;
+    if line == expected.as_bytes() { Ok(()) } else { Err(unexpected(cache)) }
+}
+
+fn unexpected(cache: &Cache) -> Error {
+    cache.blame(Error::new("a file is missing from the cache"))
+}
+
+/// Runs git in the cache, and hands its output to `consume` as it comes.
+fn stream<T>(
+    cache: &Cache,
+    args: &[&str],
+    input: &str,
+    consume: impl FnOnce(&mut BufReader<ChildStdout>) -> Result<T>,
+) -> Result<T> {
+    if !cache.exists() {
+        return Err(Error::new("it has not been fetched"));
+    }
+    let mut git = cache.command();
+    git.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = git.spawn().map_err(git::cannot_start)?;
+    let pipes = child.stdin.take().zip(child.stdout.take());
+    let (mut stdin, stdout) = pipes.expect("both were asked for as pipes");
+    let (value, output): (_, io::Result<Output>) = std::thread::scope(|scope| {
+        // If git stops reading, its exit status says why.
+        scope.spawn(move || stdin.write_all(input.as_bytes()));
+        let waiter = scope.spawn(|| child.wait_with_output());
+        // Dropping the reader ends a git that has more to say.
+        let value = consume(&mut BufReader::with_capacity(64 << 10, stdout));
+        (value, waiter.join().expect("waiting does not panic"))
+    });
+    let (value, output) = (value?, output?);
+    if !output.status.success() {
+        return Err(cache.blame(Error::new(failure::message(&output))));
+    }
+    Ok(value)
+}

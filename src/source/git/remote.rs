@@ -1,0 +1,176 @@
+//! Everything that goes over the network.
+
+use std::process::{Command, Output};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+
+use super::cache::{Locked, seen_ref};
+use super::failure::{self, Failure};
+use super::watch;
+
+const TIMEOUT_VARIABLE: &str = "SKILLFOUNDRY_GIT_TIMEOUT";
+const TIMEOUT_SECONDS: u32 = 60;
+/// Someone who is looking for a password is as silent as a stalled server.
+const PROMPT_PATIENCE: u32 = 5;
+const RECENT_HISTORY: u32 = 100;
+/// The depth that git takes for infinite.
+const WHOLE_HISTORY: u32 = 0x7fff_ffff;
+/// A shorter id may well match one commit in a part of the history, and another in the rest.
+const DISTINCT_DIGITS: usize = 7;
+
+#[derive(Debug)]
+pub struct Remote {
+    url: String,
+    may_prompt: bool,
+    is_ci: bool,
+    timeout: Duration,
+    /// A server that stalled or turned us away is not tried again for each commit.
+    given_up: OnceLock<Error>,
+}
+
+impl Remote {
+    pub fn new(url: &str, env: &Env, may_prompt: bool) -> Result<Self> {
+        let seconds = match env.var(TIMEOUT_VARIABLE) {
+            None => TIMEOUT_SECONDS,
+            Some(text) => {
+                text.trim().parse().ok().filter(|seconds| *seconds > 0).ok_or_else(|| {
+                    Error::new(format!("`{TIMEOUT_VARIABLE}` is `{text}`"))
+                        .hint("set it to a whole number of seconds, from 1")
+                })?
+            }
+        };
+        Ok(Self {
+            url: url.to_owned(),
+            may_prompt,
+            is_ci: env.is_ci(),
+            timeout: Duration::from_secs(seconds.into()),
+            given_up: OnceLock::new(),
+        })
+    }
+
+    /// The full names of the branches and tags.
+    pub fn refs(&self, cache: &Locked) -> Result<Vec<String>> {
+        let output = self.run(cache, &["ls-remote", "--heads", "--tags", "--refs"], &[])?;
+        if !output.status.success() {
+            return Err(self.explain(cache, &output));
+        }
+        let listing = String::from_utf8_lossy(&output.stdout);
+        Ok(listing.lines().filter_map(|line| Some(line.split_once('\t')?.1.to_owned())).collect())
+    }
+
+    /// Fetches one commit without its history.
+    ///
+    /// Listing the refs first would cost a second connection and a second password whenever there
+    /// is news, and would download a line for every pull request that the repository ever had.
+    pub fn fetch_tip(&self, cache: &Locked, name: &str) -> Result<(), Failure> {
+        // With the user's `fetch.prune`, git would delete the very ref that it is updating.
+        self.fetch(cache, 1, "--no-prune", &[&format!("+{name}:{}", seen_ref(name))])
+    }
+
+    /// For a shortened id, or a server that gives out only the tips of its branches and tags.
+    pub fn find_in_history(&self, cache: &Locked, id: &str) -> Result<Option<String>> {
+        let everything = ["+refs/heads/*:refs/history/heads/*", "+refs/tags/*:refs/history/tags/*"];
+        let (mut found, depths) = match id.len() {
+            ..DISTINCT_DIGITS => (None, &[WHOLE_HISTORY][..]),
+            _ => (cache.keep_commit(id)?, &[RECENT_HISTORY, WHOLE_HISTORY][..]),
+        };
+        for depth in depths {
+            if found.is_some() {
+                break;
+            }
+            // A deleted branch `fix` would otherwise stand in the way of a new `fix/login`.
+            let fetched = self.fetch(cache, *depth, "--prune", &everything);
+            // Two branches that differ only by case can fail a fetch that brought the commit.
+            found = cache.keep_commit(id)?;
+            if let (None, Err(Failure::Other(error))) = (&found, fetched) {
+                return Err(error);
+            }
+        }
+        Ok(found)
+    }
+
+    fn fetch(
+        &self,
+        cache: &Locked,
+        depth: u32,
+        prune: &str,
+        refspecs: &[&str],
+    ) -> Result<(), Failure> {
+        let depth = format!("--depth={depth}");
+        // The progress is how we know that the server is alive.
+        let mut args = vec!["fetch", "--progress", "--no-tags", "--no-recurse-submodules", prune];
+        args.push(&depth);
+        let mut output = self.run(cache, &args, refspecs)?;
+        if failure::wants_sha256(&output) && cache.switch_to_sha256()? {
+            output = self.run(cache, &args, refspecs)?;
+        }
+        if failure::cannot_be_shallow(&output) {
+            args.pop();
+            output = self.run(cache, &args, refspecs)?;
+        }
+        if output.status.success() {
+            Ok(())
+        } else if failure::is_missing(&output) {
+            Err(Failure::Missing)
+        } else {
+            Err(self.explain(cache, &output).into())
+        }
+    }
+
+    fn run(&self, cache: &Locked, args: &[&str], refspecs: &[&str]) -> Result<Output> {
+        if let Some(error) = self.given_up.get() {
+            return Err(error.clone());
+        }
+        let mut git = cache.command();
+        // For `includeIf "hasconfig:remote.*.url:…"`, by which people choose an account.
+        git.args(["-c", &format!("remote.source.url={}", self.url)]);
+        // Over http git can tell a stall from a prompt, so it needs none of our extra patience.
+        git.args(["-c", "http.lowSpeedLimit=1"]);
+        git.args(["-c", &format!("http.lowSpeedTime={}", self.timeout.as_secs())]);
+        git.args(args).arg("--").arg(&self.url).args(refspecs);
+        let output = if self.may_prompt {
+            watch::run(&mut git, self.timeout * PROMPT_PATIENCE)?
+        } else {
+            self.forbid_prompts(&mut git);
+            watch::run(&mut git, self.timeout)?
+        };
+        output.filter(|output| !failure::is_stall(output)).ok_or_else(|| {
+            self.give_up(Error::new(format!("cannot fetch `{}`: timed out", self.url)).hint(
+                format!(
+                    "check your connection, or set `{TIMEOUT_VARIABLE}` to more than {} seconds",
+                    self.timeout.as_secs()
+                ),
+            ))
+        })
+    }
+
+    /// Leaves the user's ssh command and credential helpers in place, with nobody to ask.
+    fn forbid_prompts(&self, git: &mut Command) {
+        git.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
+        // On a desktop an askpass program opens a dialog. In CI it is how the token arrives.
+        if !self.is_ci {
+            git.env("GIT_ASKPASS", "");
+            git.env("SSH_ASKPASS", "false").env("SSH_ASKPASS_REQUIRE", "force");
+        }
+        watch::leave_terminal(git);
+    }
+
+    fn explain(&self, cache: &Locked, output: &Output) -> Error {
+        let error =
+            Error::new(format!("cannot fetch `{}`: {}", self.url, failure::message(output)));
+        if let Some(hint) = failure::access_hint(output) {
+            self.give_up(error.hint(hint))
+        } else if failure::is_damage(output) {
+            cache.blame(error)
+        } else {
+            error.hint("check the address and your connection; `--offline` works from the cache")
+        }
+    }
+
+    fn give_up(&self, error: Error) -> Error {
+        self.given_up.get_or_init(|| error).clone()
+    }
+}
