@@ -10,6 +10,7 @@ pub mod lint;
 pub mod manifest;
 pub mod merge;
 pub mod model;
+pub mod release;
 pub mod render;
 pub mod source;
 pub mod stack;

@@ -6,6 +6,9 @@
 use super::{Context, Exit};
 use crate::base::error::Result;
 
+/// The commands that `--help` leads with.
+pub const FIRST_STEPS: [&str; 5] = ["init", "add", "update", "status", "lint"];
+
 /// Declares a group's `Command` from lines of `Variant => module,`.
 macro_rules! commands {
     ($($variant:ident => $module:ident,)*) => {

@@ -5,6 +5,7 @@ pub mod diagnostics;
 mod edits;
 mod gates;
 pub mod groups;
+pub mod help;
 mod install;
 mod library;
 mod planning;
@@ -15,6 +16,7 @@ pub mod ui;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{Args, ColorChoice, Parser};
 
 use crate::base::env::Env;
@@ -24,7 +26,7 @@ use ui::Ui;
 
 /// Compile and install skills and agents for AI coding hosts, with updates that keep your edits
 #[derive(Debug, Parser)]
-#[command(name = "skillfoundry", version, arg_required_else_help = true)]
+#[command(name = "skillfoundry", bin_name = "skillfoundry", version, arg_required_else_help = true)]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -84,7 +86,10 @@ impl Exit {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, options } = Cli::parse();
+    if program::completions::answer_shell() {
+        return ExitCode::SUCCESS;
+    }
+    let Cli { command, options } = parse();
     match options.color {
         ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
         ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
@@ -102,6 +107,14 @@ pub fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+/// Exits on `--help`, `--version` or a mistake. Only then is the grouped help worth building.
+fn parse() -> Cli {
+    Cli::try_parse().unwrap_or_else(|error| match error.kind() {
+        ErrorKind::DisplayVersion => error.exit(),
+        _ => help::grouped().try_get_matches().err().unwrap_or(error).exit(),
+    })
 }
 
 fn run(command: Command, options: &Options, ui: Ui) -> Result<Exit> {

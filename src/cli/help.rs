@@ -1,0 +1,130 @@
+//! What the commands say of themselves, for `--help`, the manual page and `docs/cli.md`.
+
+use clap::{Arg, Command, CommandFactory};
+
+use super::Cli;
+use super::groups::{FIRST_STEPS, HEADINGS};
+use crate::base::text::one_line;
+
+pub const EXIT_STATUS: &str = "The exit status is 0 when done; 1 for findings, a held or skipped \
+    item, or pending work under `--check`; and 2 when the command could not run.";
+
+/// The command line, with a help that lists the commands under their headings.
+pub fn grouped() -> Command {
+    let root = Cli::command();
+    let styles = root.get_styles();
+    let (header, literal) = (styles.get_header(), styles.get_literal());
+    let width = visible(&root).map(|command| command.get_name().len()).max().unwrap_or(0);
+
+    let first_steps = FIRST_STEPS.iter().filter_map(|name| root.find_subcommand(name)).collect();
+    let mut sections = Vec::new();
+    for (heading, commands) in [("Start here", first_steps)].into_iter().chain(groups(&root)) {
+        let mut section = format!("{header}{heading}:{header:#}");
+        for command in &commands {
+            let about = command.get_about().cloned().unwrap_or_default();
+            section += &format!("\n  {literal}{:width$}{literal:#}  {about}", command.get_name());
+        }
+        sections.extend((!commands.is_empty()).then_some(section));
+    }
+    let template = format!(
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{{before-help}}\
+         {header}Options for every command:{header:#}\n{{options}}{{after-help}}"
+    );
+    root.help_template(template)
+        .before_help(sections.join("\n\n"))
+        .after_help("Run `skillfoundry COMMAND --help` for a command's options and examples.")
+}
+
+fn visible(parent: &Command) -> impl Iterator<Item = &Command> {
+    parent.get_subcommands().filter(|command| !command.is_hide_set())
+}
+
+fn groups(root: &Command) -> impl Iterator<Item = (&'static str, Vec<&Command>)> {
+    HEADINGS.iter().map(|(heading, holds)| {
+        (*heading, visible(root).filter(|command| holds(command.get_name())).collect())
+    })
+}
+
+/// The help of every command, as plain text.
+pub struct Reference {
+    /// Its arguments are the options for every command.
+    pub program: Page,
+    /// Under each heading, every command followed by those nested in it.
+    pub groups: Vec<(&'static str, Vec<Page>)>,
+}
+
+pub struct Page {
+    /// As typed, such as `skillfoundry projects add`.
+    pub name: String,
+    pub about: String,
+    pub usage: String,
+    /// How each is spelled, and what it means.
+    pub arguments: Vec<(String, String)>,
+    /// The end of the help, with its own `Examples:` line.
+    pub examples: String,
+}
+
+#[expect(clippy::new_without_default, reason = "it is built from the commands, and never empty")]
+impl Reference {
+    pub fn new() -> Self {
+        let mut root = Cli::command().disable_help_subcommand(true);
+        root.build();
+        let groups = groups(&root).filter(|(_, commands)| !commands.is_empty()).map(
+            |(heading, commands)| {
+                (heading, commands.into_iter().flat_map(|command| pages(command, &root)).collect())
+            },
+        );
+        Self { program: page(&root, |_| true), groups: groups.collect() }
+    }
+}
+
+fn pages(command: &Command, root: &Command) -> Vec<Page> {
+    // The program's own page has these.
+    let is_common = |arg: &Arg| {
+        let is_from_root = || root.get_arguments().any(|common| common.get_id() == arg.get_id());
+        arg.get_id() == "help" || arg.is_global_set() && is_from_root()
+    };
+    let nested = visible(command).flat_map(|nested| pages(nested, root));
+    [page(command, |arg| !is_common(arg))].into_iter().chain(nested).collect()
+}
+
+fn page(command: &Command, shows: impl Fn(&Arg) -> bool) -> Page {
+    let plain = |text: Option<_>| text.map(ToString::to_string).unwrap_or_default();
+    let usage = command.clone().render_usage().to_string();
+    let (positionals, options): (Vec<_>, Vec<_>) = command
+        .get_arguments()
+        .filter(|arg| !arg.is_hide_set() && shows(arg))
+        .partition(|arg| arg.is_positional());
+    Page {
+        name: command.get_bin_name().unwrap_or(command.get_name()).to_owned(),
+        about: plain(command.get_long_about().or(command.get_about())),
+        usage: usage.trim_start_matches("Usage: ").replace("\n       ", "\n"),
+        arguments: positionals.into_iter().chain(options).map(describe).collect(),
+        examples: plain(command.get_after_long_help().or(command.get_after_help())),
+    }
+}
+
+fn describe(arg: &Arg) -> (String, String) {
+    let spelling = match (arg.get_short(), arg.get_long()) {
+        (Some(short), Some(_)) => format!("-{short}, {arg}"),
+        _ => arg.to_string(),
+    };
+    let help = arg.get_long_help().or(arg.get_help()).map(ToString::to_string);
+    let mut meaning = one_line(&help.unwrap_or_default());
+    if arg.get_action().takes_values() {
+        let choices = arg.get_possible_values().into_iter().filter(|value| !value.is_hide_set());
+        let choices = choices.map(|value| match value.get_help() {
+            Some(help) => format!("{} ({help})", value.get_name()),
+            None => value.get_name().to_owned(),
+        });
+        let defaults = arg.get_default_values().iter().map(|value| value.display().to_string());
+        for (label, values) in
+            [("one of", choices.collect::<Vec<_>>()), ("default", defaults.collect())]
+        {
+            if !values.is_empty() {
+                meaning += &format!(" [{label}: {}]", values.join(", "));
+            }
+        }
+    }
+    (spelling, meaning)
+}

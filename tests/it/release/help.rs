@@ -1,0 +1,47 @@
+//! `--help` and the manual page.
+
+use clap::CommandFactory;
+use skillfoundry::cli::Cli;
+use skillfoundry::cli::groups::HEADINGS;
+use skillfoundry::cli::help::Reference;
+
+use crate::support::{Run, Sandbox};
+
+#[test]
+fn help_lists_each_command_under_its_heading() {
+    let sandbox = Sandbox::new();
+    let help = sandbox.run("--help").ok().says("--global").stdout;
+    for command in Cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
+        let name = command.get_name();
+        let (heading, _) = HEADINGS.iter().find(|(_, holds)| holds(name)).unwrap();
+        let section = help.split("\n\n").find(|it| it.starts_with(&format!("{heading}:\n")));
+        assert!(section.unwrap().contains(&format!("\n  {name}  ")), "no `{name}` in:\n{help}");
+    }
+    assert_eq!(sandbox.run("help").ok().stdout, help);
+    assert_eq!(sandbox.run("").exits(2).stderr, help);
+}
+
+#[test]
+fn a_mistyped_command_gets_a_suggestion() {
+    Sandbox::new().run("self-updat").exits(2).says("'self-update'");
+}
+
+#[test]
+fn the_manual_page_covers_every_command() {
+    let manual = Sandbox::new().run("man").ok().stdout.replace(r"\-", "-");
+    for page in Reference::new().groups.into_iter().flat_map(|(_, pages)| pages) {
+        assert!(manual.contains(&format!(".SS \"{}\"\n", page.name)), "no `{}`", page.name);
+    }
+    assert!(manual.contains("The release to install"));
+    assert_eq!(manual.matches("Print one JSON object").count(), 1);
+}
+
+#[test]
+fn a_closed_pipe_is_success() {
+    let sandbox = Sandbox::new();
+    for args in [&["--help"][..], &["--version"], &["man"], &["completions", "bash"]] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(Run::of(sandbox.command(args).stdout(writer)).ok().stderr, "");
+    }
+}
