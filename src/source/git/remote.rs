@@ -140,7 +140,7 @@ impl Remote {
         output.filter(|output| !failure::is_stall(output)).ok_or_else(|| {
             self.give_up(Error::new(format!("cannot fetch `{}`: timed out", self.url)).hint(
                 format!(
-                    "check your connection, or set `{TIMEOUT_VARIABLE}` to more than {} seconds",
+                    "check your connection, or raise `{TIMEOUT_VARIABLE}` (in seconds, now {})",
                     self.timeout.as_secs()
                 ),
             ))

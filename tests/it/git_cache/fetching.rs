@@ -273,14 +273,15 @@ fn a_stalled_server_times_out_once() {
 
 #[test]
 fn a_fetch_that_was_cut_off_or_killed_leaves_a_usable_cache() {
-    isolated_with(vars(&[("SKILLFOUNDRY_GIT_TIMEOUT", "3")]), |world| {
+    isolated(|world| {
         let first = world.publish("1");
         let server = Server::cut_off(world, 200_000);
         let url = server.url("kit");
         world.open(&url).resolve(None).unwrap();
         world.write("../kit/large.bin", noise(400_000));
         let second = world.publish("2");
-        fails(world.open(&url).resolve(None), "timed out");
+        let said = fails(world.open(&url).resolve(None), "early EOF");
+        assert!(!said.contains("objects:"), "progress in: {said}");
         assert_eq!(world.offline(&url).resolve(None).unwrap(), first);
         fails(world.offline(&url).ensure(&second), "is not in the cache");
 

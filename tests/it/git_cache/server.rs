@@ -27,7 +27,7 @@ impl Server {
         Self::cut_off(sandbox, u64::MAX)
     }
 
-    /// The same, but it falls silent after sending so many bytes on one connection.
+    /// The same, but it hangs up after sending so many bytes on one connection.
     pub fn cut_off(sandbox: &Sandbox, bytes: u64) -> Self {
         let git = ServerGit::new(sandbox);
         Self::start("git", move |mut client| {
@@ -35,10 +35,8 @@ impl Server {
             let mut daemon = git.command(&["daemon", "--inetd", "--export-all", &base]).spawn()?;
             let (mut requests, mut stdin) = (client.try_clone()?, daemon.stdin.take().unwrap());
             let relay = std::thread::spawn(move || pass_on(&mut requests, &mut stdin));
-            let sent = pass_on(&mut daemon.stdout.take().unwrap().take(bytes), &mut client);
-            if sent < bytes {
-                let _ = client.shutdown(Shutdown::Write);
-            }
+            pass_on(&mut daemon.stdout.take().unwrap().take(bytes), &mut client);
+            let _ = client.shutdown(Shutdown::Write);
             relay.join().unwrap();
             daemon.wait().map(drop)
         })
@@ -177,12 +175,9 @@ fn respond(client: &mut TcpStream, status: &str, rest: impl AsRef<[u8]>) -> io::
 }
 
 /// Unlike `io::copy`, which may splice, this never holds a pipe while it waits for a socket.
-fn pass_on(from: &mut impl Read, to: &mut impl Write) -> u64 {
-    let (mut buffer, mut total) = ([0; 16 << 10], 0);
+fn pass_on(from: &mut impl Read, to: &mut impl Write) {
+    let mut buffer = [0; 16 << 10];
     while let Ok(read @ 1..) = from.read(&mut buffer)
         && to.write_all(&buffer[..read]).is_ok()
-    {
-        total += read as u64;
-    }
-    total
+    {}
 }

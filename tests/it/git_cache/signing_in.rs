@@ -104,30 +104,6 @@ fn a_credential_helper_chosen_by_url_signs_in() {
 }
 
 #[test]
-fn a_token_from_the_users_configuration_is_neither_shown_nor_stored() {
-    isolated(|world| {
-        let commit = world.publish("1");
-        let server = Server::http(world);
-        let rewrite = |name: &str, credentials: &str| {
-            let real = server.url("").replace("://", &format!("://{credentials}@"));
-            world.configure(&format!("[url \"{real}\"]\ninsteadOf = {name}:"));
-            world.open(&format!("{name}:kit"))
-        };
-        assert_eq!(rewrite("right", &format!("{USER}:{PASSWORD}")).resolve(None).unwrap(), commit);
-        let mut grep = world.program("grep");
-        let found = grep.args(["-r", PASSWORD]).arg(world.cache()).status().unwrap();
-        assert_eq!(found.code(), Some(1));
-
-        for (repository, message) in [
-            (rewrite("token", "s3cr3t"), "could not read Password for 'http://***@127.0.0.1"),
-            (rewrite("wrong", "me:s3cr3t"), "Authentication failed"),
-        ] {
-            assert!(!fails(repository.resolve(None), message).contains("s3cr3t"));
-        }
-    });
-}
-
-#[test]
 fn a_servers_words_are_shortened_and_made_safe() {
     isolated(|world| {
         let flood = "yes chatter | head -n 100000 >&2";

@@ -2,7 +2,7 @@
 
 use skillfoundry::source::git::{Access, Address, Entry, EntryKind, Repository};
 
-use super::server::Server;
+use super::server::{PASSWORD, Server, USER};
 use super::world::{fails, isolated, isolated_with, version_at};
 
 #[test]
@@ -108,6 +108,30 @@ fn settings_and_variables_meant_for_other_repositories_do_no_harm() {
         assert_eq!(version_at(&repository, &repository.resolve(Some(&first[..8])).unwrap()), "1");
         fails(repository.resolve(Some("mian")), "did you mean `main`?");
         assert!(!world.env.cwd.join("elsewhere").exists());
+    });
+}
+
+#[test]
+fn a_token_from_the_users_configuration_is_neither_shown_nor_stored() {
+    isolated(|world| {
+        let commit = world.publish("1");
+        let server = Server::http(world);
+        let rewrite = |name: &str, credentials: &str| {
+            let real = server.url("").replace("://", &format!("://{credentials}@"));
+            world.configure(&format!("[url \"{real}\"]\ninsteadOf = {name}:"));
+            world.open(&format!("{name}:kit"))
+        };
+        assert_eq!(rewrite("right", &format!("{USER}:{PASSWORD}")).resolve(None).unwrap(), commit);
+        let stored = world.snapshot(world.cache().to_str().unwrap());
+        assert!(stored.contains_key("FETCH_HEAD"));
+        assert!(!stored.values().any(|bytes| String::from_utf8_lossy(bytes).contains(PASSWORD)));
+
+        for (repository, message) in [
+            (rewrite("token", "s3cr3t"), "could not read Password for 'http://***@127.0.0.1"),
+            (rewrite("wrong", "me:s3cr3t"), "Authentication failed"),
+        ] {
+            assert!(!fails(repository.resolve(None), message).contains("s3cr3t"));
+        }
     });
 }
 
