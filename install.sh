@@ -16,7 +16,7 @@ usage() {
   cat <<'END'
 Install or upgrade skillfoundry
 
-Usage: sh install.sh [VERSION] [--add-to-path]
+Usage: sh install.sh [[--version] VERSION] [--add-to-path]
 
   VERSION        Such as 1.2.3 [default: SKILLFOUNDRY_VERSION, or the latest]
   --add-to-path  Put the folder on PATH, in your shell's start-up file
@@ -45,13 +45,15 @@ resolve() { (CDPATH='' cd -P -- "$1" 2>/dev/null && pwd); }
 read_arguments() {
   version=${SKILLFOUNDRY_VERSION:-latest}
   add_to_path=false
-  for argument; do
-    case $argument in
+  while [ $# -gt 0 ]; do
+    case $1 in
       -h | --help) usage && exit ;;
       --add-to-path) add_to_path=true ;;
-      -*) fail "there is no option \`$argument\`" "usage: sh install.sh [VERSION] [--add-to-path]" ;;
-      ?*) version=$argument ;;
+      --version) [ -n "${2:-}" ] || fail "\`--version\` needs a version after it" ;;
+      -*) fail "there is no option \`$1\`" "usage: sh install.sh [VERSION] [--add-to-path]" ;;
+      ?*) version=$1 ;;
     esac
+    shift
   done
   version=${version#v}
   if [ "$version" != latest ] && ! expr "v$version" : 'v[0-9]*\.[0-9]*\.[0-9][0-9A-Za-z.+-]*$' >/dev/null; then
@@ -131,7 +133,8 @@ fetch() {
     curl --fail --silent --show-error --location --globoff --proto-redir "=https,${release%%:*}" \
       --connect-timeout 30 --speed-time 60 --output "$stage/$1" "$release/$1"
   elif has wget; then
-    wget -q -t 1 -T 60 -O "$stage/$1" "$release/$1"
+    # No `-T`: some builds of BusyBox crash on it.
+    wget -q -t 1 -O "$stage/$1" "$release/$1"
   else
     fail "cannot download without \`curl\` or \`wget\`" "install one of them"
   fi || fail "cannot download \`$release/$1\`" "check the address, the version and your connection, then try again"

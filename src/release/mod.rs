@@ -118,7 +118,7 @@ impl Installation {
             download.args(["--max-time", "60", "--proto-redir", &format!("=https,{scheme}")]);
         } else if let Some(wget) = env.find_program("wget") {
             download = Command::new(wget);
-            download.args(["-q", "-t", "1", "-T", "60", "-O", "-"]);
+            download.args(["-q", "-t", "1", "-O", "-"]);
         } else {
             return Err(
                 Error::new("cannot download without `curl` or `wget`").hint("install one of them")
@@ -127,7 +127,7 @@ impl Installation {
         let output = run(download.arg("--").arg(format!("{}/{file}", self.address)))?;
         match (output.status.success(), output.stderr.is_empty()) {
             (true, _) => Ok(output.stdout),
-            (false, true) => Err(cannot(&output.status.to_string())),
+            (false, true) => Err(cannot(&format!("the download ended with {}", output.status))),
             (false, false) => Err(cannot(&String::from_utf8_lossy(&output.stderr))),
         }
     }

@@ -17,6 +17,8 @@ pub fn run(_: Args, context: &Context) -> Result<Exit> {
     let mut roff = Roff::new();
     // The date stays empty, so that the page depends on the release alone.
     roff.control("TH", ["SKILLFOUNDRY", "1", "\"\"", release]);
+    // Hyphens and stretched lines would garble option names.
+    roff.control("nh", []).control("ad", ["l"]);
     roff.control("SH", ["NAME"]).text([roman(format!("{} - {}", program.name, program.about))]);
     roff.control("SH", ["SYNOPSIS"]).text([bold(&program.usage)]);
     roff.control("SH", ["OPTIONS"]);

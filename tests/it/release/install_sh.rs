@@ -77,6 +77,19 @@ fn adds_to_path_in_zsh_and_fish() {
 }
 
 #[test]
+fn reads_its_arguments() {
+    let machine = Machine::outdated(Installer::Sh);
+    Run::of(&mut machine.piped("--help")).ok().says("SKILLFOUNDRY_INSTALL_DIR");
+    Run::of(&mut machine.piped("--force")).exits(1).says("there is no option `--force`");
+    Run::of(&mut machine.piped("--version")).exits(1).says("needs a version");
+    Run::of(&mut machine.piped("--version 3.0.0")).exits(1).says("not 3.0.0");
+    machine.assert_installed("1.0.0");
+    // What a caller passes for a version that was left blank.
+    Run::of(&mut machine.piped("''")).ok();
+    machine.assert_installed("2.0.0");
+}
+
+#[test]
 fn warns_of_another_copy_that_comes_first() {
     let machine = Machine::outdated(Installer::Sh);
     machine.fake("skillfoundry", "echo from a package manager");
