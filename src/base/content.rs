@@ -36,6 +36,8 @@ enum Data {
     Memory(Arc<Vec<u8>>),
     /// A large file stays where it is until it is copied.
     Disk(Arc<Path>),
+    /// Only a record of the file is at hand.
+    Unknown,
 }
 
 impl Blob {
@@ -43,6 +45,15 @@ impl Blob {
         let bytes = bytes.into();
         let version = Version { digest: Digest::of(&bytes), executable: false };
         Self { version, len: bytes.len() as u64, data: Data::Memory(Arc::new(bytes)) }
+    }
+
+    /// A file that is known by its version alone.
+    pub fn unknown(version: Version) -> Self {
+        Self { version, len: 0, data: Data::Unknown }
+    }
+
+    pub fn is_known(&self) -> bool {
+        !matches!(self.data, Data::Unknown)
     }
 
     /// Reads a regular file. The caller has decided whether to follow a link to it.
@@ -79,7 +90,7 @@ impl Blob {
     pub fn bytes(&self) -> Option<&[u8]> {
         match &self.data {
             Data::Memory(bytes) => Some(bytes),
-            Data::Disk(_) => None,
+            Data::Disk(_) | Data::Unknown => None,
         }
     }
 
@@ -93,6 +104,7 @@ impl Blob {
         let path = match &self.data {
             Data::Memory(bytes) => return out.write_all(bytes),
             Data::Disk(path) => path,
+            Data::Unknown => return Err(io::Error::other("the content is not at hand")),
         };
         if Digest::of_stream(Tee(fs_err::File::open(&**path)?, out))? == self.digest() {
             return Ok(());

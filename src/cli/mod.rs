@@ -1,7 +1,9 @@
 //! The command line: one file a command, each turning flags into a call and a result into text.
 
 mod authoring;
+mod conflict_prompt;
 pub mod diagnostics;
+mod driver;
 mod edits;
 mod gates;
 pub mod groups;
@@ -10,6 +12,7 @@ mod install;
 mod library;
 mod planning;
 mod program;
+mod report;
 mod server;
 pub mod ui;
 

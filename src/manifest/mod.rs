@@ -17,6 +17,7 @@ use crate::model::name::Name;
 use source::SourceConfig;
 
 pub const FILE: &str = "skillfoundry.toml";
+pub const LOCK_FILE: &str = "skillfoundry.lock";
 
 /// What a project wants installed, and its lint and gate settings.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -57,6 +58,9 @@ impl Default for Instructions {
 }
 
 impl Manifest {
+    /// The keys that commands maintain. The rest are the user's own settings.
+    pub const SET_BY_COMMANDS: &[&str] = &["platforms", "sources"];
+
     pub fn parse(text: &str) -> Result<Self> {
         toml::parse(text, FILE)
     }

@@ -5,6 +5,7 @@ pub mod document;
 pub mod frontmatter;
 pub mod item;
 pub mod name;
+pub mod place;
 pub mod platform;
 pub mod platforms;
 pub mod skill;

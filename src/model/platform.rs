@@ -153,6 +153,8 @@ pub enum Format {
     Yaml,
     /// Markdown with `key: value` lines that are taken as they stand.
     Lines,
+    /// Text with no frontmatter.
+    Plain,
     Toml,
 }
 

@@ -1,3 +1,17 @@
 //! Commands under "Install and update".
 
-super::groups::commands! {}
+mod add;
+mod init;
+mod remove;
+mod sync;
+mod uninstall;
+mod update;
+
+super::groups::commands! {
+    Init => init,
+    Add => add,
+    Update => update,
+    Sync => sync,
+    Remove => remove,
+    Uninstall => uninstall,
+}

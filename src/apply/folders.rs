@@ -1,0 +1,52 @@
+//! Removes the folders that we emptied, but not one that was empty before we wrote to it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::base::error::Result;
+use crate::base::{files, local};
+use crate::state::site::Site;
+
+const FILE: &str = "empty-folders";
+
+/// Notes which of the folders that are about to be written to are empty.
+pub fn remember_empty<'a>(site: &Site, folders: impl Iterator<Item = &'a Path>) -> Result<()> {
+    let is_empty = |folder: &&Path| {
+        std::fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none())
+    };
+    let empty: Vec<String> = folders.filter(is_empty).map(|folder| site.label(folder)).collect();
+    if empty.is_empty() {
+        return Ok(());
+    }
+    let lines: String = found_empty(site)
+        .into_iter()
+        .chain(empty)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .map(|label| label + "\n")
+        .collect();
+    files::write_atomically(&local::child(&site.local, FILE)?, lines.as_bytes())
+}
+
+/// Removes the empty folders above files that are gone.
+pub fn prune<'a>(site: &Site, gone: impl Iterator<Item = &'a Path>) {
+    let folders: BTreeSet<&Path> = gone.filter_map(Path::parent).collect();
+    let kept = if folders.is_empty() { BTreeSet::new() } else { found_empty(site) };
+    for folder in folders.into_iter().rev() {
+        let is_ours = |folder: &&Path| {
+            !site.root.starts_with(folder)
+                && !folder.is_symlink()
+                && !kept.contains(&site.label(folder))
+        };
+        // A folder with anything in it refuses, which ends the climb.
+        let _ = folder
+            .ancestors()
+            .take_while(is_ours)
+            .try_for_each(|folder| files::optional(std::fs::remove_dir(folder)).map(drop));
+    }
+}
+
+fn found_empty(site: &Site) -> BTreeSet<String> {
+    let text = files::read_text(&site.local.join(FILE)).ok().flatten().unwrap_or_default();
+    text.lines().map(str::to_owned).collect()
+}

@@ -1,0 +1,83 @@
+//! Past transactions, each with every byte that it replaced.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::journal::{self, Heading};
+use crate::base::error::Result;
+use crate::base::{files, local};
+use crate::state::site::Site;
+
+/// The newest entries are kept while they number at most this many and fit in [`MOST_BYTES`].
+/// The very newest is kept whatever its size.
+pub const MOST_ENTRIES: usize = 50;
+pub const MOST_BYTES: u64 = 256 << 20;
+
+const SIZE_FILE: &str = "size";
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Past {
+    pub id: u64,
+    #[serde(flatten)]
+    pub heading: Heading,
+}
+
+/// Newest first. An entry that cannot be read cannot be undone, and is left out.
+pub fn list(site: &Site) -> Result<Vec<Past>> {
+    let read =
+        |id: u64| Some(Past { id, heading: journal::read(&folder_of(site, id).ok()?).ok()??.0 });
+    Ok(ids(site)?.into_iter().filter_map(read).collect())
+}
+
+pub(super) fn folder_of(site: &Site, id: u64) -> Result<PathBuf> {
+    local::child(&local::child(&site.local, "history")?, &id.to_string())
+}
+
+pub(super) fn ids(site: &Site) -> Result<Vec<u64>> {
+    let entries = files::optional(fs_err::read_dir(local::child(&site.local, "history")?))?;
+    let id = |entry: std::io::Result<fs_err::DirEntry>| {
+        entry.ok()?.file_name().to_str()?.parse::<u32>().ok().map(u64::from)
+    };
+    let mut ids: Vec<u64> = entries.into_iter().flatten().filter_map(id).collect();
+    ids.sort_unstable_by(|a, b| b.cmp(a));
+    Ok(ids)
+}
+
+/// Ends the pending transaction in one rename. Whatever follows that is only tidying.
+pub(super) fn commit(site: &Site, pending: &Path, is_worth_keeping: bool) -> Result<Option<u64>> {
+    let older = ids(site)?;
+    let id = older.first().map_or(1, |newest| newest + 1);
+    let folder =
+        if is_worth_keeping { folder_of(site, id)? } else { local::child(&site.local, "spent")? };
+    if !is_worth_keeping {
+        files::optional(fs_err::remove_dir_all(&folder))?;
+    }
+    fs_err::create_dir_all(folder.parent().unwrap_or(&folder))?;
+    files::rename(pending, &folder)?;
+    if !is_worth_keeping {
+        let _ = fs_err::remove_dir_all(&folder);
+        return Ok(None);
+    }
+    let _ = fs_err::remove_dir_all(folder.join("new"));
+    let mut total = size_of(&folder);
+    for (count, folder) in older.into_iter().filter_map(|id| folder_of(site, id).ok()).enumerate() {
+        total = total.saturating_add(size_of(&folder));
+        if count + 1 >= MOST_ENTRIES || total > MOST_BYTES {
+            let _ = fs_err::remove_dir_all(folder);
+        }
+    }
+    Ok(Some(id))
+}
+
+/// Measured once, and then kept beside the entry.
+fn size_of(folder: &Path) -> u64 {
+    let file = folder.join(SIZE_FILE);
+    files::read_text(&file).ok().flatten().and_then(|text| text.parse().ok()).unwrap_or_else(|| {
+        let entries = std::fs::read_dir(folder).into_iter().flatten();
+        let size =
+            entries.filter_map(|entry| Some(entry.ok()?.metadata().ok()?.len())).sum::<u64>();
+        let _ = files::write_atomically(&file, size.to_string().as_bytes());
+        size
+    })
+}

@@ -1,0 +1,95 @@
+//! The record of one command's changes, which serves recovery first and the history afterwards.
+//!
+//! It is JSON lines: a heading, then a step a line. The old bytes of step N are in `old-N`.
+
+use std::io::{BufRead, BufReader, BufWriter, Write};
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Error, Result};
+use crate::base::rel_path::RelPath;
+use crate::base::{files, local};
+use crate::model::platform::Scope;
+use crate::plan::{Mark, Role};
+use crate::state::site::Site;
+
+pub use crate::state::site::PENDING;
+
+pub const FILE: &str = "journal";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Heading {
+    pub time: jiff::Timestamp,
+    pub command: String,
+    pub summary: String,
+    /// How many files it changed, apart from local records.
+    pub files: usize,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Step {
+    /// As [`Site::label`] gives it, so that a project can be moved.
+    pub path: String,
+    pub before: Option<Mark>,
+    pub after: Option<Mark>,
+    pub role: Role,
+}
+
+impl Step {
+    /// Where the step's file is. A journal may have come with a clone, so it is checked.
+    pub fn target(&self, site: &Site) -> Result<PathBuf> {
+        if site.scope == Scope::Global {
+            return Ok(site.path(&self.path));
+        }
+        Ok(RelPath::new(self.path.as_str())?.under(&site.root))
+    }
+}
+
+pub fn write(
+    path: &Path,
+    heading: &Heading,
+    steps: impl Iterator<Item = Step>,
+) -> Result<fs_err::File> {
+    let mut out = BufWriter::with_capacity(1 << 16, fs_err::File::create_new(path)?);
+    serde_json::to_writer(&mut out, heading).map_err(std::io::Error::from)?;
+    for step in steps {
+        out.write_all(b"\n")?;
+        serde_json::to_writer(&mut out, &step).map_err(std::io::Error::from)?;
+    }
+    Ok(out.into_inner().map_err(std::io::IntoInnerError::into_error)?)
+}
+
+/// The heading, and the steps as they are asked for. `None` if the folder has no journal.
+pub fn read(
+    folder: &Path,
+) -> Result<Option<(Heading, impl Iterator<Item = Result<Step>> + use<>)>> {
+    let path = local::child(folder, FILE)?;
+    let Some(file) = files::optional(fs_err::File::open(&path))? else { return Ok(None) };
+    let mut lines = BufReader::new(file).lines();
+    let heading = parse(&lines.next().transpose()?.unwrap_or_default(), &path)?;
+    Ok(Some((heading, lines.map(move |line| parse(&line?, &path)))))
+}
+
+fn parse<T: serde::de::DeserializeOwned>(line: &str, path: &Path) -> Result<T> {
+    serde_json::from_str(line).map_err(|error| {
+        Error::new(format!("the journal `{}` is damaged: {error}", path.display()))
+            .hint("copy out any `old-N` file beside it that you need, then delete its folder")
+    })
+}
+
+pub fn old_file(folder: &Path, index: usize) -> PathBuf {
+    folder.join(format!("old-{index}"))
+}
+
+/// Where a new file or folder waits, in a tree that mirrors the real one.
+pub fn staged(folder: &Path, site: &Site, path: &Path) -> PathBuf {
+    let mut staged = folder.join("new");
+    match path.strip_prefix(&site.root) {
+        Ok(rest) => staged.push(rest),
+        Err(_) => {
+            staged.extend(path.components().filter(|part| matches!(part, Component::Normal(_))))
+        }
+    }
+    staged
+}

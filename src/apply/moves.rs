@@ -1,0 +1,150 @@
+//! The few writes that a transaction is made of.
+
+use std::io;
+use std::path::Path;
+
+use super::faults::before_write;
+use crate::base::content::Version;
+use crate::base::digest::Digest;
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::model::platform::Scope;
+use crate::plan::{Mark, Node};
+use crate::state::site::Site;
+
+/// What is at a path now. A folder is nothing, since only its files count.
+pub fn mark_at(path: &Path) -> Result<Option<Mark>> {
+    Ok(match files::optional(fs_err::symlink_metadata(path))? {
+        Some(metadata) if metadata.is_symlink() => {
+            Some(Mark::Link { link: fs_err::read_link(path)? })
+        }
+        Some(metadata) if metadata.is_file() => {
+            let digest = Digest::of_stream(fs_err::File::open(path)?)?;
+            Some(Mark::File(Version { digest, executable: files::is_executable(&metadata) }))
+        }
+        _ => None,
+    })
+}
+
+/// Refuses a folder that a link has since taken out of the project, or into `.git`.
+pub fn check_folder(site: &Site, folder: &Path) -> Result<()> {
+    if site.scope == Scope::Project && files::resolve_inside(&site.root, folder)? != folder {
+        let message = format!("`{}` is reached through a link", site.label(folder));
+        return Err(Error::new(message).hint("replace the link with a real folder"));
+    }
+    Ok(())
+}
+
+/// Makes a new file. `like` is the one that it will replace, whose permissions it keeps.
+pub fn create(path: &Path, node: &Node, like: Option<&Path>) -> io::Result<()> {
+    before_write()?;
+    match node {
+        Node::File(blob) => blob.write_to(open_new(path, blob.version.executable, like)?),
+        Node::Link(target) => link(target, path),
+    }
+}
+
+#[cfg(unix)]
+fn open_new(path: &Path, executable: bool, like: Option<&Path>) -> io::Result<fs_err::File> {
+    use fs_err::os::unix::fs::OpenOptionsExt;
+    use std::os::unix::fs::PermissionsExt;
+
+    let file = fs_err::OpenOptions::new()
+        .write(true)
+        .create_new(true)
+        .mode(if executable { 0o777 } else { 0o666 })
+        .open(path)?;
+    if let Some(old) =
+        like.and_then(|like| std::fs::symlink_metadata(like).ok()).filter(|old| old.is_file())
+    {
+        let plain = old.permissions().mode() & 0o666;
+        file.set_permissions(PermissionsExt::from_mode(if executable {
+            plain | (plain & 0o444) >> 2
+        } else {
+            plain
+        }))?;
+    }
+    Ok(file)
+}
+
+#[cfg(not(unix))]
+fn open_new(path: &Path, _: bool, _: Option<&Path>) -> io::Result<fs_err::File> {
+    fs_err::File::create_new(path)
+}
+
+#[cfg(unix)]
+fn link(target: &Path, path: &Path) -> io::Result<()> {
+    fs_err::os::unix::fs::symlink(target, path)
+}
+
+#[cfg(windows)]
+fn link(target: &Path, path: &Path) -> io::Result<()> {
+    fs_err::os::windows::fs::symlink_dir(target, path)
+}
+
+/// Moves a file or a folder to a path where there is nothing, also to another disk.
+pub fn move_new(from: &Path, to: &Path) -> io::Result<()> {
+    before_write()?;
+    if std::fs::symlink_metadata(to).is_ok() {
+        return Err(io::Error::new(
+            io::ErrorKind::AlreadyExists,
+            format!("`{}` appeared since the plan was made", to.display()),
+        ));
+    }
+    match files::rename(from, to) {
+        Err(error) if error.kind() == io::ErrorKind::CrossesDevices => copy_across(from, to),
+        Err(error)
+            if error.kind() == io::ErrorKind::NotFound
+                && std::fs::symlink_metadata(from).is_ok() =>
+        {
+            fs_err::create_dir_all(to.parent().unwrap_or(to))?;
+            files::rename(from, to).or_else(|error| {
+                if error.kind() == io::ErrorKind::CrossesDevices {
+                    copy_across(from, to)
+                } else {
+                    Err(error)
+                }
+            })
+        }
+        other => other,
+    }
+}
+
+/// File by file, each whole or not at all, and flushed before its original goes.
+fn copy_across(from: &Path, to: &Path) -> io::Result<()> {
+    let kind = fs_err::symlink_metadata(from)?.file_type();
+    if kind.is_dir() {
+        fs_err::create_dir_all(to)?;
+        fs_err::read_dir(from)?.try_for_each(|entry| {
+            entry.and_then(|entry| copy_across(&entry.path(), &to.join(entry.file_name())))
+        })?;
+        return fs_err::remove_dir(from);
+    } else if kind.is_symlink() {
+        link(&fs_err::read_link(from)?, to)?;
+    } else {
+        // The ending marks it as litter, should a kill leave it behind.
+        let copy = tempfile::Builder::new().suffix("~").tempfile_in(to.parent().unwrap_or(to))?;
+        fs_err::copy(from, copy.path())?;
+        copy.as_file().sync_all()?;
+        files::rename(&copy.into_temp_path(), to)?;
+    }
+    remove(from)
+}
+
+pub fn remove(path: &Path) -> io::Result<()> {
+    before_write()?;
+    // Windows removes a link to a folder as a folder.
+    fs_err::remove_file(path)
+        .or_else(|error| if path.is_symlink() { fs_err::remove_dir(path) } else { Err(error) })
+}
+
+pub fn flush(path: &Path) -> io::Result<()> {
+    // Windows flushes only a file that is open for writing, and no folder at all.
+    if cfg!(windows) {
+        return fs_err::OpenOptions::new()
+            .write(true)
+            .open(path)
+            .map_or(Ok(()), |file| file.sync_all());
+    }
+    fs_err::File::open(path)?.sync_all()
+}

@@ -1,0 +1,180 @@
+//! One all-or-nothing set of changes.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::faults::before_write;
+use super::journal::{self, Heading, Step};
+use super::{folders, history, moves, recover};
+use crate::base::error::{Error, Result};
+use crate::base::{files, local};
+use crate::plan::{Change, Mark, Node, Role};
+use crate::state::site::Site;
+
+struct Transaction<'a> {
+    site: &'a Site,
+    changes: &'a [Change],
+    folder: PathBuf,
+}
+
+pub fn run(site: &Site, changes: &[Change], command: &str, summary: &str) -> Result<Option<u64>> {
+    let transaction =
+        Transaction { site, changes, folder: local::child(&site.local, journal::PENDING)? };
+    let files = changes.iter().filter(|change| change.role != Role::Local).count();
+    let heading = Heading {
+        time: jiff::Timestamp::now(),
+        command: command.to_owned(),
+        summary: summary.to_owned(),
+        files,
+    };
+    transaction.carry_out(&heading).map_err(|error| match recover::recover(site) {
+        Ok(_) => Error {
+            hint: error
+                .hint
+                .or(Some("nothing was changed; fix the cause and run the command again".into())),
+            ..error
+        },
+        Err(second) => error.hint(format!(
+            "rolling back failed too ({second}); the next command that writes will finish it"
+        )),
+    })
+}
+
+impl Transaction<'_> {
+    fn carry_out(&self, heading: &Heading) -> Result<Option<u64>> {
+        let units = self.units()?;
+        self.write_journal_and_stage(heading)?;
+        let parents: BTreeSet<&Path> = units.iter().filter_map(|unit| unit.parent()).collect();
+        folders::remember_empty(self.site, parents.into_iter())?;
+        self.changes
+            .par_iter()
+            .enumerate()
+            .try_for_each(|(index, change)| self.move_old_away(index, change))?;
+        let deleted = self.changes.iter().filter(|change| change.after.is_none());
+        folders::prune(self.site, deleted.map(|change| change.path.as_path()));
+        units.par_iter().try_for_each(|unit| {
+            moves::move_new(&journal::staged(&self.folder, self.site, unit), unit)
+        })?;
+        before_write()?;
+        history::commit(self.site, &self.folder, heading.files > 0)
+    }
+
+    /// What to move into place: for each new file, the topmost folder that is new with it.
+    fn units(&self) -> Result<BTreeSet<&Path>> {
+        let leaving: HashSet<&Path> = self
+            .changes
+            .iter()
+            .filter(|change| change.before.is_some())
+            .map(|change| change.path.as_path())
+            .collect();
+        let mut tops: HashMap<&Path, Option<&Path>> = HashMap::new();
+        let mut units = BTreeSet::new();
+        for change in self.changes {
+            let top = self.topmost_new(
+                change.path.parent().unwrap_or(&change.path),
+                &leaving,
+                &mut tops,
+            )?;
+            units.extend(change.after.as_ref().map(|_| top.unwrap_or(&change.path)));
+        }
+        Ok(units)
+    }
+
+    fn topmost_new<'a>(
+        &self,
+        folder: &'a Path,
+        leaving: &HashSet<&Path>,
+        tops: &mut HashMap<&'a Path, Option<&'a Path>>,
+    ) -> Result<Option<&'a Path>> {
+        if let Some(top) = tops.get(folder) {
+            return Ok(*top);
+        }
+        let Some(parent) = folder.parent().filter(|_| folder != self.site.root) else {
+            return Ok(None);
+        };
+        let top = match self.topmost_new(parent, leaving, tops)? {
+            Some(top) => Some(top),
+            None if leaving.contains(folder) => Some(folder),
+            None => match files::optional(fs_err::symlink_metadata(folder))? {
+                Some(metadata) if metadata.is_dir() => None,
+                Some(_) => {
+                    let message = format!(
+                        "`{}` must be a folder, and is a file or a link",
+                        self.site.label(folder)
+                    );
+                    return Err(Error::new(message).hint("move it away"));
+                }
+                None => Some(folder),
+            },
+        };
+        tops.insert(folder, top);
+        Ok(top)
+    }
+
+    fn write_journal_and_stage(&self, heading: &Heading) -> Result<()> {
+        before_write()?;
+        fs_err::create_dir(&self.folder)?;
+        let steps = self.changes.iter().map(|change| Step {
+            path: self.site.label(&change.path),
+            before: change.before.clone(),
+            after: change.after.as_ref().map(Node::mark),
+            role: change.role,
+        });
+        let draft = self.folder.join("draft");
+        before_write()?;
+        let journal = journal::write(&draft, heading, steps)?;
+        let is_precious = |change: &&Change| {
+            change.role == Role::Precious && matches!(change.before, Some(Mark::File(_)))
+        };
+        let precious: Vec<&Change> = self.changes.iter().filter(is_precious).collect();
+        if !precious.is_empty() {
+            // Before staging, so that the flush does not wait for thousands of new files.
+            journal.sync_all()?;
+            precious
+                .par_iter()
+                .try_for_each(|change| files::optional(moves::flush(&change.path)).map(drop))?;
+        }
+        drop(journal);
+        self.stage()?;
+        // From here on, a staged file that is gone has been moved into place.
+        moves::move_new(&draft, &self.folder.join(journal::FILE))?;
+        if !precious.is_empty() {
+            moves::flush(&self.folder)?;
+        }
+        Ok(())
+    }
+
+    fn stage(&self) -> Result<()> {
+        // Neighbours in the list share folders, so each thread remembers those that it made last.
+        let stage = |made: &mut Vec<PathBuf>, change: &Change| -> Result<()> {
+            let Some(node) = &change.after else { return Ok(()) };
+            let path = journal::staged(&self.folder, self.site, &change.path);
+            let folder = path.parent().unwrap_or(&path);
+            if !made.iter().rev().take(8).any(|known| known.as_os_str() == folder.as_os_str()) {
+                fs_err::create_dir_all(folder)?;
+                made.push(folder.to_owned());
+            }
+            Ok(moves::create(&path, node, change.before.as_ref().map(|_| change.path.as_path()))?)
+        };
+        self.changes.par_iter().try_for_each_init(Vec::new, stage)
+    }
+
+    /// The file is checked once it is out of reach, so no write can slip in between.
+    fn move_old_away(&self, index: usize, change: &Change) -> Result<()> {
+        let Some(before) = &change.before else { return Ok(()) };
+        let old = journal::old_file(&self.folder, index);
+        let is_file =
+            std::fs::symlink_metadata(&change.path).is_ok_and(|metadata| !metadata.is_dir());
+        if is_file {
+            moves::move_new(&change.path, &old)?;
+        }
+        if !is_file || !Mark::matches(moves::mark_at(&old)?.as_ref(), Some(before)) {
+            let message =
+                format!("`{}` changed since the plan was made", self.site.label(&change.path));
+            return Err(Error::new(message).hint("nothing was changed; run the command again"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,81 @@
+//! Asks a person on a terminal how to settle one clash.
+
+use super::ui::{ACCENT, FAINT, GOOD, NOTICE, Ui, styled};
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::merge::Clash;
+use crate::plan::{Answer, Question, Sides};
+use crate::render::frame;
+
+/// Any failure to ask holds the item, which loses nothing.
+pub fn ask(ui: Ui, question: &Question) -> Answer {
+    let (ours, theirs) = question.sides.labels();
+    let place = question.clash.map_or_else(String::new, |clash| format!(" at line {}", clash.line));
+    ui.raw_problem(&format!(
+        "\n{}\n",
+        styled(
+            NOTICE,
+            format!("Conflict in {}: `{}` {}{place}", question.item, question.file, question.why)
+        )
+    ));
+    for (label, lines, style) in question.clash.iter().flat_map(|clash| {
+        [("before", &clash.base, FAINT), (ours, &clash.ours, GOOD), (theirs, &clash.theirs, ACCENT)]
+    }) {
+        let quoted: String = frame::shown(lines)
+            .lines()
+            .map(|line| format!("    {}\n", styled(style, line)))
+            .collect();
+        ui.raw_problem(&format!(
+            "  {}:\n{}",
+            text::printable(label),
+            if quoted.is_empty() { "    (nothing)\n" } else { &quoted }
+        ));
+    }
+    let mut choices = match question.sides {
+        Sides::Upstream => vec![
+            ("Ours: keep your text".to_owned(), Some(Answer::Ours)),
+            ("Theirs: take upstream's text".to_owned(), Some(Answer::Theirs)),
+        ],
+        Sides::Copies(..) => vec![
+            (format!("Keep the text of {ours}"), Some(Answer::Ours)),
+            (format!("Keep the text of {theirs}"), Some(Answer::Theirs)),
+        ],
+    };
+    choices.extend(question.clash.map(|_| ("Edit: settle it in $EDITOR".to_owned(), None)));
+    choices.push(("Skip: hold the item at its old version".to_owned(), Some(Answer::Hold)));
+    let labels: Vec<String> = choices.iter().map(|(label, _)| label.clone()).collect();
+    loop {
+        let Ok(picked) = ui.select("What should stand?", &labels) else { return Answer::Hold };
+        match (&choices[picked].1, question.clash) {
+            (None, Some(clash)) => match edit(clash, ours, theirs) {
+                Ok(text) => return Answer::Text(text),
+                Err(error) => ui.error(&error),
+            },
+            (answer, _) => return answer.clone().unwrap_or(Answer::Hold),
+        }
+    }
+}
+
+fn edit(clash: &Clash, ours: &str, theirs: &str) -> Result<String> {
+    let edited = dialoguer::Editor::default()
+        .extension(".md")
+        .trim_newlines(false)
+        .require_save(false)
+        .edit(&clash.with_markers(ours, theirs));
+    let edited = edited.map_err(|error| {
+        Error::new(format!("cannot run your editor: {error}")).hint("set `EDITOR`")
+    })?;
+    let mut edited = text::to_lf(text::without_bom(
+        &edited.ok_or_else(|| Error::new("the editor saved nothing"))?,
+    ))
+    .into_owned();
+    if edited.lines().any(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>")) {
+        return Err(Error::new("the conflict markers are still there")
+            .hint("leave only the text that should stand"));
+    }
+    // The next line of the file must not run into the last one typed.
+    if !edited.is_empty() && !edited.ends_with('\n') {
+        edited.push('\n');
+    }
+    Ok(edited)
+}

@@ -1,0 +1,221 @@
+//! What every command that changes files does around its request: plan, ask, apply, report.
+
+use std::time::{Duration, Instant};
+
+use super::{Context, Exit, conflict_prompt, report};
+use crate::base::error::Result;
+use crate::base::registry::Registry;
+use crate::base::text::count;
+use crate::manifest::source::{BUNDLED, PROJECT};
+use crate::model::platform::Scope;
+use crate::ops::{Mode, Request, Session, Sources};
+use crate::plan::{Answer, Plan, Question, Resolver, Sides};
+use crate::source::git::Access;
+use crate::state::site::Site;
+
+#[derive(Debug, Clone, Copy, Default, clap::Args)]
+pub struct Preview {
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Like --dry-run, and exit 1 if anything would change
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum OnConflict {
+    /// Leave the item at its old version
+    Hold,
+    /// Keep your text where the two clash
+    Ours,
+    /// Take upstream's text where the two clash
+    Theirs,
+    /// Write both, between conflict markers
+    Markers,
+}
+
+impl Preview {
+    pub fn mode(self) -> Mode {
+        if self.dry_run || self.check { Mode::Read } else { Mode::Write }
+    }
+
+    pub fn exit(self, plan: &Plan) -> Exit {
+        Exit::findings_if(plan.has_problems() || (self.check && plan.is_pending))
+    }
+}
+
+impl OnConflict {
+    /// Two of the user's own copies have no "ours" and "theirs", so those stay held.
+    pub fn answer(policy: Option<Self>, question: &Question) -> Answer {
+        match (policy, question.sides) {
+            (Some(Self::Ours), Sides::Upstream) => Answer::Ours,
+            (Some(Self::Theirs), Sides::Upstream) => Answer::Theirs,
+            (Some(Self::Markers), Sides::Upstream) => Answer::Markers,
+            _ => Answer::Hold,
+        }
+    }
+}
+
+impl Context {
+    pub fn site(&self) -> Result<Site> {
+        Site::find(&self.env, self.global)
+    }
+
+    pub fn session(&self, site: &Site, mode: Mode) -> Result<Session> {
+        Session::open(&self.env, site, mode, || self.announce_wait())
+    }
+
+    pub fn announce_wait(&self) {
+        self.ui.status("Waiting for another skillfoundry command to finish here");
+    }
+
+    /// Sources that show a spinner while they fetch, if anyone is watching.
+    pub fn sources(&self) -> Sources {
+        let spin = |url: &str| -> Box<dyn Send> {
+            let message = format!("Fetching {}", crate::base::text::printable(url));
+            let spinner = indicatif::ProgressBar::new_spinner()
+                .with_message(message)
+                .with_finish(indicatif::ProgressFinish::AndClear);
+            spinner.enable_steady_tick(Duration::from_millis(100));
+            Box::new(spinner)
+        };
+        let access = Access { offline: self.offline, may_prompt: self.ui.can_prompt() };
+        Sources::new(
+            &self.env,
+            access,
+            (self.ui.is_watched() && !self.offline).then(|| Box::new(spin) as _),
+        )
+    }
+
+    /// Lists the project for `--all`. A failure to is no reason to fail the command.
+    pub fn register(&self, site: &Site) {
+        if site.scope == Scope::Project
+            && !self.env.is_ci()
+            && site.is_set_up()
+            && let Err(error) =
+                Registry::change(&self.env, |projects| projects.push(site.root.clone()))
+        {
+            self.ui.warn(error.context("cannot register the project"));
+        }
+    }
+}
+
+/// One command's turn at one site.
+pub struct Driver<'a> {
+    pub context: &'a Context,
+    pub session: Session,
+    pub sources: Sources,
+    pub preview: Preview,
+    pub on_conflict: Option<OnConflict>,
+    /// Whether a person is asked before anything is written, and not only for third-party risks.
+    pub always_confirms: bool,
+    /// Whether the undo history outlives the project's files.
+    pub keeps_history: bool,
+    /// Further fields of the JSON report.
+    pub json: serde_json::Map<String, serde_json::Value>,
+    started: Instant,
+}
+
+pub struct Finished {
+    pub plan: Plan,
+    pub exit: Exit,
+    pub was_applied: bool,
+}
+
+impl<'a> Driver<'a> {
+    pub fn open(context: &'a Context, site: &Site, preview: Preview) -> Result<Self> {
+        let (started, session, sources) =
+            (Instant::now(), context.session(site, preview.mode())?, context.sources());
+        let json = serde_json::Map::new();
+        Ok(Self {
+            context,
+            session,
+            sources,
+            preview,
+            on_conflict: None,
+            always_confirms: false,
+            keeps_history: true,
+            json,
+            started,
+        })
+    }
+
+    pub fn plan(&self, request: &Request) -> Result<Plan> {
+        let (policy, ui) = (self.on_conflict, self.context.ui);
+        let person = |question: &Question| conflict_prompt::ask(ui, question);
+        let asks = policy.is_none() && ui.can_prompt() && self.preview.mode() == Mode::Write;
+        self.session.plan(
+            request,
+            &self.sources,
+            &|question| OnConflict::answer(policy, question),
+            asks.then_some(&person as Resolver),
+        )
+    }
+
+    /// Plans a request and sees it through. `command` is what the history will show.
+    pub fn run(
+        self,
+        command: &str,
+        request: impl FnOnce(&Self) -> Result<Request>,
+    ) -> Result<Finished> {
+        let plan = request(&self).and_then(|request| self.plan(&request));
+        self.finish(command, plan)
+    }
+
+    pub fn finish(self, command: &str, plan: Result<Plan>) -> Result<Finished> {
+        let finished = plan.and_then(|plan| self.carry_out(command, plan));
+        let was_applied = finished.as_ref().is_ok_and(|finished| finished.was_applied);
+        self.session.close(self.keeps_history || !was_applied)?;
+        // Freeing what thousands of items hold takes longer than leaving it to the system.
+        std::mem::forget(self.sources);
+        finished
+    }
+
+    fn carry_out(&self, command: &str, plan: Plan) -> Result<Finished> {
+        let (ui, writes) = (self.context.ui, self.preview.mode() == Mode::Write);
+        report::review(ui, &plan);
+        let is_risky = plan.outcomes.iter().any(|outcome| {
+            !outcome.risks.is_empty() && ![BUNDLED, PROJECT].contains(&outcome.source.as_str())
+        });
+        let files = plan.visible_changes().count();
+        if writes && files > 0 && (self.always_confirms || is_risky) {
+            let verb = if plan.visible_changes().all(|change| change.after.is_some()) {
+                "Write"
+            } else {
+                "Change"
+            };
+            if !ui.confirm(
+                &format!(
+                    "{verb} {} in {}?",
+                    count(files, "file"),
+                    report::place(&self.session.workspace.site)
+                ),
+                true,
+            )? {
+                ui.status("Nothing was changed");
+                return Ok(Finished { plan, exit: Exit::Findings, was_applied: false });
+            }
+        }
+        let history = if writes { self.session.apply(&plan, command)? } else { None };
+        let done = report::Done { was_applied: writes, history, took: self.started.elapsed() };
+        match ui.json {
+            true => ui.print_json(&report::Json::of(
+                &self.session.workspace.site,
+                &plan,
+                &done,
+                &self.json,
+            )),
+            false => report::summary(ui, &self.session.workspace.site, &plan, &done),
+        }
+        Ok(Finished { exit: self.preview.exit(&plan), plan, was_applied: writes })
+    }
+}
+
+impl Finished {
+    /// For a command that has nothing more to say.
+    pub fn exit(self) -> Exit {
+        std::mem::forget(self.plan);
+        self.exit
+    }
+}

@@ -1,0 +1,145 @@
+//! Rendering a source into a folder, with no manifest, lock or baseline.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+use super::Workspace;
+use crate::base::content::Blob;
+use crate::base::digest::Digest;
+use crate::base::error::{Error, Result};
+use crate::base::memo::Memo;
+use crate::base::rel_path::RelPath;
+use crate::base::text::short_list;
+use crate::model::item::{Item, Kind};
+use crate::model::name::Name;
+use crate::plan::{Action, Change, Outcome, Plan, Role};
+use crate::render::{self, BODY, Renderer, frame};
+use crate::source::Source;
+
+/// The plan, and a memo to save once it is applied. The memo tells an earlier build's files,
+/// which are replaced, from any other, which only `force` replaces.
+pub fn plan(
+    out: &Workspace,
+    renderer: &Renderer,
+    source_id: &Name,
+    source: &Source,
+    force: bool,
+) -> Result<(Plan, Memo)> {
+    let memo = Memo::open(&out.env, &["build", &out.site.root.to_string_lossy()]);
+    let key = |label: &str, blob: &Blob| Digest::of_all([label.as_bytes(), &blob.digest().0]);
+    source.prefetch(&source.offers.iter().collect::<Vec<_>>());
+    let build = |offer: &crate::source::Offer| {
+        let mut outcome = Outcome::new(offer.id.clone(), source_id.clone(), false);
+        let (mut changes, mut foreign) = (Vec::new(), Vec::new());
+        let mut compare = |(label, blob): (String, Blob)| -> Result<()> {
+            let path: PathBuf = out.site.path(&label);
+            if path.is_symlink() {
+                return Err(Error::new(format!("`{label}` is a link")).hint("delete it"));
+            }
+            let before = path.is_file().then(|| Blob::read(&path)).transpose()?;
+            let is_foreign = |before: &Blob| {
+                before.digest() != blob.digest() && memo.get(key(&label, before)).is_none()
+            };
+            foreign.extend(
+                before
+                    .as_ref()
+                    .filter(|before| !force && is_foreign(before))
+                    .map(|_| label.clone()),
+            );
+            memo.put(key(&label, &blob), String::new());
+            let after = blob
+                .clone()
+                .executable(blob.version.executable && crate::base::files::HAS_EXECUTABLE_BIT);
+            changes.extend(Change::of_file(
+                path,
+                before.map(|before| before.version),
+                Some(after),
+                Role::Generated,
+            ));
+            Ok(())
+        };
+        let files = source.item(offer).and_then(|item| {
+            outcome.notes = source.remarks(item);
+            files_of(renderer, item, &mut outcome)
+        });
+        let built =
+            files.and_then(|files| files.into_iter().try_for_each(&mut compare)).and_then(|()| {
+                match foreign.is_empty() {
+                    true => Ok(()),
+                    false => Err(Error::new(format!(
+                        "{} is not what an earlier build wrote, so it was left alone",
+                        short_list(&foreign, 3)
+                    ))
+                    .hint("pass `--force` to replace it")),
+                }
+            });
+        match built {
+            Ok(()) if changes.is_empty() => (outcome.notes, outcome.risks) = Default::default(),
+            Ok(()) => {
+                outcome.action = if changes.iter().any(|change| change.before.is_some()) {
+                    Action::Updated
+                } else {
+                    Action::Added
+                }
+            }
+            Err(error) => {
+                outcome.stop(error);
+                changes.clear();
+            }
+        }
+        (outcome, changes)
+    };
+    let (outcomes, changes): (Vec<_>, Vec<Vec<Change>>) =
+        source.offers.par_iter().map(build).unzip();
+    let changes = changes.concat();
+    let failures = source.unreadable.iter().map(|unreadable| unreadable.error.clone()).collect();
+    Ok((
+        Plan {
+            is_pending: !changes.is_empty(),
+            changes,
+            outcomes,
+            notes: source.notes.clone(),
+            failures,
+            ..Plan::default()
+        },
+        memo,
+    ))
+}
+
+/// Every file of every copy, by its label.
+fn files_of(
+    renderer: &Renderer,
+    item: &Item,
+    outcome: &mut Outcome,
+) -> Result<BTreeMap<String, Blob>> {
+    let name = &item.id.name;
+    let mut rendered = renderer.render(item, name)?;
+    if let Some(place) = render::hidden_text(item, &rendered) {
+        return Err(Error::new(place).hint("remove the character"));
+    }
+    outcome.notes.append(&mut rendered.notes);
+    outcome.risks.extend(rendered.risks);
+    if item.id.kind == Kind::Agent {
+        let body = rendered.shared.get(BODY).and_then(Blob::text).unwrap_or("");
+        return Ok(rendered
+            .frames
+            .iter()
+            .map(|(place, host)| {
+                (place.of(name), Blob::new(frame::fill(host.text().unwrap_or(""), body)))
+            })
+            .collect());
+    }
+    let mut files: BTreeMap<String, Blob> = renderer
+        .extras(name, &rendered.shared)?
+        .into_iter()
+        .map(|(place, blob)| (place.of(name), blob))
+        .collect();
+    for place in renderer.targets.places(Kind::Skill) {
+        let in_copy =
+            |(path, blob): (&RelPath, &Blob)| (format!("{}/{path}", place.of(name)), blob.clone());
+        files.extend(rendered.shared.iter().map(in_copy));
+    }
+    Ok(files)
+}

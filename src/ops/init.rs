@@ -1,0 +1,116 @@
+//! Setting a project up, or adding hosts to it.
+
+use super::{Refresh, Request, Workspace};
+use crate::base::embedded;
+use crate::base::error::Result;
+use crate::manifest::source::BUNDLED;
+use crate::manifest::{self, Manifest};
+use crate::model::document::Document;
+use crate::model::item::ItemId;
+use crate::model::name::Name;
+use crate::model::platform::{Platform, Scope};
+use crate::source::{Filter, Source};
+use crate::stack::{self, Stack};
+use crate::state::site::user_path;
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Hosts to add. With none, a new project gets [`default_platforms`].
+    pub platforms: Vec<String>,
+    /// Leave the bundled pack out.
+    pub bare: bool,
+    /// Bundled items to install beyond the default ones.
+    pub extra: Vec<ItemId>,
+}
+
+/// A bundled skill that is installed on request, and what it is good for.
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct Recommendation {
+    #[serde(flatten)]
+    pub id: ItemId,
+    /// The stacks that it is for.
+    pub stacks: Vec<String>,
+    /// The file that shows one of them in this project, if any does.
+    pub evidence: Option<String>,
+}
+
+pub fn request(workspace: &Workspace, options: &Options) -> Result<Request> {
+    let is_new = workspace.manifest_file.text.is_none();
+    let mut text = if is_new {
+        blank_manifest().to_owned()
+    } else {
+        workspace.manifest_file.text().to_owned()
+    };
+    let mut platforms = workspace.manifest.platforms.clone();
+    let added = match options.platforms.is_empty() {
+        true if platforms.is_empty() => default_platforms(workspace),
+        _ => workspace.platforms.choose(&options.platforms)?,
+    };
+    let present = workspace.platforms.choose(&platforms)?;
+    let lacking =
+        added.into_iter().filter(|platform| !present.iter().any(|other| other.id == platform.id));
+    platforms.extend(lacking.map(|platform| platform.id.clone()));
+    if platforms != workspace.manifest.platforms {
+        text = manifest::edit::set(&text, &["platforms"], &platforms.into())?;
+    }
+    let (bundled, mut sources) = (Name::new(BUNDLED)?, Manifest::parse(&text)?.sources);
+    // Repeating `init` must not bring back a pack that was left out or removed.
+    if (is_new && !options.bare) || !options.extra.is_empty() {
+        let config = sources.entry(bundled.clone()).or_default();
+        options.extra.iter().for_each(|id| config.pick(id));
+        text = manifest::edit::set_sources(&text, &sources)?;
+    }
+    if is_new && workspace.site.scope == Scope::Project {
+        text = stack::propose_gate(&text, &workspace.site.root)?;
+    }
+    let refresh = if is_new { Refresh::Additions(bundled) } else { Refresh::Nothing };
+    Ok(Request { manifest: Some(text), refresh, ..Request::default() })
+}
+
+pub(super) fn blank_manifest() -> &'static str {
+    embedded::text("templates/manifest.toml").expect("the template is embedded")
+}
+
+/// The hosts that the project or the machine shows signs of, or else all of them.
+pub fn default_platforms(workspace: &Workspace) -> Vec<&Platform> {
+    let (env, all) = (&workspace.env, workspace.platforms.all());
+    let is_detected = |platform: &&Platform| {
+        let exists = |path: &String| match path.starts_with("~/") {
+            true => user_path(env, platform, path).is_ok_and(|path| path.exists()),
+            false => workspace.site.path(path).exists(),
+        };
+        platform.detect.paths.iter().any(exists)
+            || platform.detect.programs.iter().any(|name| env.find_program(name).is_some())
+    };
+    let detected: Vec<&Platform> = all.iter().filter(is_detected).collect();
+    if detected.is_empty() { all.iter().collect() } else { detected }
+}
+
+/// The bundled skills for stacks that are not installed yet.
+pub fn recommendations(workspace: &Workspace, stacks: &[Stack]) -> Vec<Recommendation> {
+    let pack = Source::bundled(&Filter::default());
+    let is_declined = |id: &ItemId| {
+        workspace.manifest.sources.get(BUNDLED).is_some_and(|config| config.excludes(id))
+    };
+    let offers = pack.offers.iter().filter(|offer| {
+        offer.on_request
+            && !workspace.lock.entries.contains_key(&offer.id)
+            && !is_declined(&offer.id)
+    });
+    let recommend = |offer| {
+        let item = pack.item(offer).ok()?;
+        let document = Document::parse(item.main()?.text()?).ok()?;
+        let wanted: Vec<String> = document
+            .metadata("recommend-for")?
+            .split([' ', ','])
+            .filter(|word| !word.is_empty())
+            .map(str::to_owned)
+            .collect();
+        let evidence = stacks
+            .iter()
+            .find(|stack| wanted.iter().any(|id| id == stack.id))
+            .map(|stack| stack.evidence.clone());
+        Some(Recommendation { id: item.id.clone(), stacks: wanted, evidence })
+    };
+    offers.filter_map(recommend).collect()
+}

@@ -1,0 +1,45 @@
+//! Quick answers about installed items, for commands outside the installer.
+
+use super::sources::Origin;
+use super::{Sources, Workspace};
+use crate::base::content::Blob;
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::manifest::source::SourceConfig;
+use crate::model::item::{CONTRACT_FILE, ItemId, Kind};
+use crate::model::name::Name;
+use crate::model::platform::Scope;
+use crate::state::baseline::Baseline;
+use crate::state::site::Site;
+
+/// For shell completion, which has nowhere to show an error.
+pub fn installed_names(env: &Env, global: bool) -> Vec<String> {
+    let workspace = Site::find(env, global).and_then(|site| Workspace::read(env, &site));
+    let mut names: Vec<String> = workspace
+        .iter()
+        .flat_map(|it| it.lock.entries.keys())
+        .map(|id| id.name.to_string())
+        .collect();
+    names.sort();
+    names.dedup();
+    names
+}
+
+/// An agent's contract: the project's own, else an installed one's, else the bundled one.
+pub fn contract_text(env: &Env, name: &str) -> Result<String> {
+    let id = ItemId { kind: Kind::Agent, name: Name::new(name)? };
+    let site = Site::around(env)?.map_or_else(|| Site::at(&env.cwd, Scope::Project), Ok)?;
+    let (workspace, sources) = (Workspace::read(env, &site)?, Sources::offline(env));
+    let offered = |origin: Origin| {
+        let source = sources.open(&workspace, &origin, &SourceConfig::default()).ok()?;
+        source.item(source.offer(&id)?).ok()?.main().cloned()
+    };
+    let installed =
+        |site: &Site| Baseline::read(&site.baseline_file(&id)).ok()?.files.remove(CONTRACT_FILE);
+    let contract = (offered(Origin::Own(site.root.clone())).or_else(|| installed(&site)))
+        .or_else(|| installed(&Site::global(env).ok()?))
+        .or_else(|| offered(Origin::Bundled));
+    let unknown =
+        || Error::new(format!("there is no {id}")).hint("`skillfoundry list` shows the agents");
+    contract.as_ref().and_then(Blob::text).map(str::to_owned).ok_or_else(unknown)
+}

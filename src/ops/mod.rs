@@ -1,0 +1,24 @@
+//! The operations that the command line and the MCP server share. They print nothing.
+//!
+//! Most of them only build a [`Request`], a target state, for the one planner.
+
+pub mod add;
+pub mod adopt;
+pub mod build;
+pub mod diff;
+pub mod init;
+mod lookup;
+pub mod own;
+mod reconcile;
+pub mod remove;
+mod request;
+mod session;
+mod sources;
+pub mod status;
+mod workspace;
+
+pub use lookup::{contract_text, installed_names};
+pub use request::{Goal, Refresh, Request};
+pub use session::{Mode, Session, hold};
+pub use sources::{Origin, Sources};
+pub use workspace::Workspace;

@@ -1,0 +1,93 @@
+//! Writing an item into the project's own source, and installing it in the same step.
+
+use std::path::{Path, PathBuf};
+
+use super::sources::OWN_FOLDERS;
+use super::{Request, Workspace};
+use crate::base::content::{Blob, Tree};
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::rel_path::RelPath;
+use crate::manifest;
+use crate::manifest::source::PROJECT;
+use crate::model::item::{Item, ItemId, Kind};
+use crate::plan::{Change, Role};
+use crate::render::templates::Templates;
+
+/// The first text of a new skill or agent.
+pub fn starter(templates: &Templates, id: &ItemId, description: Option<&str>) -> Result<Tree> {
+    let context = serde_json::json!({ "name": id.name, "description": description });
+    let text = templates.render(&format!("new-{}.md", id.kind), &context)?;
+    Ok([(RelPath::fixed(id.kind.main_file()), Blob::new(text))].into())
+}
+
+/// Where an item belongs in a folder that has `skills/` and `agents/`.
+pub fn path_in_pack(id: &ItemId) -> Result<RelPath> {
+    RelPath::new(match id.kind {
+        Kind::Skill => format!("skills/{}", id.name),
+        Kind::Agent => format!("agents/{}.md", id.name),
+    })
+}
+
+/// The item with these files in the project's own source.
+pub fn item(workspace: &Workspace, id: &ItemId, files: Tree) -> Result<Item> {
+    let installed = workspace
+        .lock
+        .entries
+        .get(id)
+        .filter(|entry| entry.source.as_str() == PROJECT)
+        .and_then(|entry| entry.path.clone());
+    let installed = installed.filter(|path| {
+        OWN_FOLDERS.iter().any(|folder| path.below(&RelPath::fixed(folder)).is_some())
+    });
+    let path = installed.map_or_else(
+        || {
+            Ok::<_, Error>(
+                RelPath::fixed(crate::state::site::STATE_FOLDER).join(&path_in_pack(id)?),
+            )
+        },
+        Ok,
+    )?;
+    Ok(Item { id: id.clone(), path: Some(path), files })
+}
+
+/// Refuses to make an item where one already is.
+pub fn refuse_existing(root: &Path, item: &Item) -> Result<()> {
+    match item.path.as_ref().filter(|path| path.under(root).symlink_metadata().is_ok()) {
+        Some(path) => {
+            Err(Error::new(format!("`{path}` already exists"))
+                .hint("edit it, or choose another name"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Each of an item's files with its real path below `root`.
+pub fn file_paths<'a>(
+    root: &'a Path,
+    item: &'a Item,
+) -> impl Iterator<Item = Result<(PathBuf, &'a Blob)>> {
+    item.files.iter().map(move |(file, blob)| {
+        Ok((files::resolve_inside(root, &root.join(item.source_path(file.as_str())))?, blob))
+    })
+}
+
+/// Adds to `request` the writing and installing of `item`, whose `files` must be all that it has.
+pub fn save(workspace: &Workspace, item: Item, request: &mut Request) -> Result<()> {
+    for file in file_paths(&workspace.site.root, &item) {
+        let (path, blob) = file?;
+        let before = path.is_file().then(|| Blob::read(&path)).transpose()?.map(|old| old.version);
+        request.changes.extend(Change::of_file(path, before, Some(blob.clone()), Role::Precious));
+    }
+    let text = request.manifest.as_deref().unwrap_or(workspace.manifest_file.text());
+    let mut sources = manifest::Manifest::parse(text)?.sources;
+    if let Some(config) =
+        sources.get_mut(PROJECT).filter(|config| config.excludes(&item.id) || !config.takes_all())
+    {
+        config.pick(&item.id);
+        request.manifest = Some(manifest::edit::set_sources(text, &sources)?);
+    }
+    request.essential.push(item.id.clone());
+    request.own.push(item);
+    Ok(())
+}

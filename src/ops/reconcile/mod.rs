@@ -1,0 +1,203 @@
+//! From a request to a plan: read the sources, choose each item's goal, look at the disk, and hand
+//! all of it to the planner.
+
+mod blocks;
+mod held;
+mod items;
+mod quiet;
+mod renames;
+pub mod select;
+
+use std::collections::BTreeMap;
+
+use super::{Goal, Request, Sources, Workspace};
+use crate::base::content::Blob;
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::manifest::{self, Manifest};
+use crate::model::item::Kind;
+use crate::plan::{Change, Plan, Resolver, Role};
+use crate::render::Renderer;
+use crate::state::baseline;
+use crate::state::lock::Lock;
+use crate::state::stored::Stored;
+use select::Selection;
+
+pub fn plan(
+    workspace: &Workspace,
+    request: &Request,
+    sources: &Sources,
+    policy: Resolver,
+    person: Option<Resolver>,
+) -> Result<Plan> {
+    let text = request.manifest.as_deref().unwrap_or(workspace.manifest_file.text());
+    let manifest = Manifest::parse(text)?;
+    let is_uninstall = request.goal == Goal::Uninstall;
+    let renderer = workspace.renderer(if is_uninstall { &[] } else { &manifest.platforms })?;
+    let opened = select::open_sources(workspace, &manifest, request, sources, &renderer)?;
+    let Selection { jobs, configs, failures, notes } =
+        select::select(workspace, &manifest, request, &opened)?;
+    let planned = items::plan_all(
+        &items::Inputs { workspace, request, renderer: &renderer, sources, opened: &opened },
+        &jobs,
+        policy,
+        person,
+    )?;
+
+    let mut plan = Plan { failures, notes, changes: request.changes.clone(), ..Plan::default() };
+    let mut next = Next { lock: None, record: None };
+    let mut configs = configs;
+    let mut conflicts = held::Conflicts::read(workspace)?;
+    for (job, mut item) in jobs.iter().zip(planned) {
+        if let Some(problem) =
+            item.outcome.problems.first().filter(|_| request.essential.contains(&job.id))
+        {
+            return Err(problem.clone().context(&job.id));
+        }
+        conflicts.track(job, &mut item);
+        if item.stop.is_none() {
+            job.follow_in_manifest(&mut configs, &item);
+        }
+        if let Some(entries) = item.entries {
+            for (lock, old, entry) in [
+                (&mut next.lock, &workspace.lock, entries.lock),
+                (&mut next.record, &workspace.record, entries.record),
+            ] {
+                if job.old != job.id || old.entries.get(&job.id) != entry.as_ref() {
+                    let lock = lock.get_or_insert_with(|| Lock::clone(old));
+                    lock.entries.remove(&job.old);
+                    lock.entries.extend(entry.map(|entry| (job.id.clone(), entry)));
+                }
+            }
+        }
+        plan.changes.append(&mut item.changes);
+        plan.outcomes.push(item.outcome);
+        plan.edits.extend(item.edits.map(|edits| (job.old.clone(), *edits)));
+    }
+    plan.changes.extend(conflicts.change());
+    next.settle_heading(workspace, request, &manifest, &renderer, &mut plan)?;
+
+    if is_uninstall {
+        let stays = super::remove::has_own_settings(workspace)?;
+        plan.notes.extend(stays.then(|| {
+            format!("`{}` has settings or comments of yours, so it stays", manifest::FILE)
+        }));
+        plan.changes.extend(Change::of_text(
+            &workspace.manifest_file,
+            stays.then_some(text),
+            Role::Precious,
+        ));
+    } else if request.manifest.is_some() || configs != manifest.sources {
+        let text = manifest::edit::set_sources(text, &configs)?;
+        plan.changes.extend(Change::of_text(&workspace.manifest_file, Some(&text), Role::Precious));
+    }
+    next.write(workspace, is_uninstall, &mut plan)?;
+    refuse_overlap(&plan)?;
+    Ok(plan)
+}
+
+/// The lock and the record afterwards, each `None` while it is as before.
+struct Next {
+    lock: Option<Lock>,
+    record: Option<Lock>,
+}
+
+impl Next {
+    fn settle_heading(
+        &mut self,
+        workspace: &Workspace,
+        request: &Request,
+        manifest: &Manifest,
+        renderer: &Renderer,
+        plan: &mut Plan,
+    ) -> Result<()> {
+        // A command about some items leaves what concerns all of them.
+        if !request.only.is_empty() {
+            return Ok(());
+        }
+        let lock = self.lock.as_ref().unwrap_or(&workspace.lock);
+        let fragments = blocks::plan(workspace, manifest, renderer, lock, plan)?;
+        let places: BTreeMap<_, _> =
+            Kind::ALL.map(|kind| (kind, renderer.targets.places(kind))).into();
+        let heading = (places, workspace.overrides.digest(), fragments);
+        for (lock, old) in
+            [(&mut self.lock, &workspace.lock), (&mut self.record, &workspace.record)]
+        {
+            if (&old.places, old.overrides, &old.fragments) != (&heading.0, heading.1, &heading.2) {
+                let lock = lock.get_or_insert_with(|| Lock::clone(old));
+                (lock.places, lock.overrides, lock.fragments) = heading.clone();
+            }
+        }
+        Ok(())
+    }
+
+    fn write(self, workspace: &Workspace, is_uninstall: bool, plan: &mut Plan) -> Result<()> {
+        let (old, file) = (&*workspace.lock, &workspace.lock_file);
+        let lock = self.lock.as_ref().unwrap_or(old);
+        let is_gone = is_uninstall && lock.entries.is_empty();
+        let attributes =
+            Stored::read(crate::base::local::child(&workspace.site.baselines, ".gitattributes")?)?;
+        if lock.entries.is_empty() && text::to_lf(attributes.text()) == baseline::ATTRIBUTES {
+            plan.changes.extend(Change::of_text(&attributes, None, Role::Generated));
+        } else if !lock.entries.is_empty() && attributes.text.is_none() {
+            plan.changes.extend(Change::of_text(
+                &attributes,
+                Some(baseline::ATTRIBUTES),
+                Role::Generated,
+            ));
+        }
+        let had_markers = text::conflict_markers(file.text()).is_some();
+        plan.notes.extend(had_markers.then(|| {
+            format!(
+                "`{}` holds git's conflict markers, which writing it again settles",
+                manifest::LOCK_FILE
+            )
+        }));
+        let needs_writing = had_markers
+            || (file.text.is_none() && (workspace.site.is_set_up() || self.lock.is_some()));
+        plan.is_pending = plan.visible_changes().next().is_some()
+            || needs_writing
+            || (self.lock.is_some() && !differs_in_edits_only(old, lock));
+
+        let lock_text = (self.lock.is_some() || needs_writing).then(|| lock.to_text());
+        let mut write = |file: &Stored, text: Option<&str>, role| match (is_gone, text) {
+            (true, _) => plan.changes.extend(Change::of_text(file, None, role)),
+            (false, Some(text)) if role == Role::Local => plan.changes.extend(Change::of_file(
+                file.path.clone(),
+                file.version(),
+                Some(Blob::new(text)),
+                role,
+            )),
+            (false, Some(text)) => plan.changes.extend(Change::of_text(file, Some(text), role)),
+            (false, None) => {}
+        };
+        write(file, lock_text.as_deref(), Role::Generated);
+        let record_text = self.record.map(|record| {
+            lock_text.filter(|_| record == *lock).unwrap_or_else(|| record.to_text())
+        });
+        write(&workspace.record_file, record_text.as_deref(), Role::Local);
+        Ok(())
+    }
+}
+
+fn differs_in_edits_only(old: &Lock, new: &Lock) -> bool {
+    (&old.places, old.overrides, &old.fragments) == (&new.places, new.overrides, &new.fragments)
+        && old.entries.keys().eq(new.entries.keys())
+        && old
+            .entries
+            .values()
+            .zip(new.entries.values())
+            .all(|(old, new)| old == new || old.without_edits() == new.without_edits())
+}
+
+/// Overrides or a lock could give two things one path, and then the order of writing would decide.
+fn refuse_overlap(plan: &Plan) -> Result<()> {
+    let mut seen = std::collections::HashSet::with_capacity(plan.changes.len());
+    match plan.changes.iter().find(|change| !seen.insert(change.path.as_os_str())) {
+        Some(change) => {
+            Err(Error::new(format!("two things are to be written to `{}`", change.path.display()))
+                .hint("give each platform in `.skillfoundry/platforms/` folders of its own"))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,56 @@
+//! The target state that a command asks for.
+
+use std::collections::BTreeMap;
+
+use crate::base::content::Tree;
+use crate::model::item::{Item, ItemId};
+use crate::model::name::Name;
+use crate::plan::Change;
+
+/// The default is `sync`.
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    /// The manifest's new text.
+    pub manifest: Option<String>,
+    pub refresh: Refresh,
+    /// Names of items or sources. If there are any, every other item is left as it is.
+    pub only: Vec<String>,
+    pub goal: Goal,
+    /// The platform whose copy wins where copies disagree.
+    pub from: Option<String>,
+    /// Files to lay over an installed item, as an edit by the user. An agent's is `body.md`.
+    pub edits: BTreeMap<ItemId, Tree>,
+    /// Items of the project's own source, as `changes` will leave them.
+    pub own: Vec<Item>,
+    /// Items whose copies are already on disk, each with the version that they started from.
+    pub adopted: BTreeMap<ItemId, Item>,
+    /// Further changes, which succeed or fail with the rest.
+    pub changes: Vec<Change>,
+    /// Items that `changes` are made for. If one is held or skipped, planning fails.
+    pub essential: Vec<ItemId>,
+}
+
+/// What to take from sources outside the project. One inside it is always taken.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Refresh {
+    /// Only what the manifest names and the lock lacks.
+    #[default]
+    Nothing,
+    /// The wanted items of this source that are not installed yet.
+    Additions(Name),
+    /// All that is new in this source.
+    Source(Name),
+    Everything,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Goal {
+    #[default]
+    Match,
+    /// Drop the edits of the items in `only`.
+    Restore,
+    /// These items, which the manifest no longer wants, go even if they are edited.
+    Discard(Vec<ItemId>),
+    /// Leave nothing of ours.
+    Uninstall,
+}

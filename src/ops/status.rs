@@ -1,0 +1,63 @@
+//! The state of each installed item, read from the plan that `sync` would carry out.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use crate::base::error::Error;
+use crate::model::item::{ItemId, Kind};
+use crate::model::name::Name;
+use crate::plan::{Edits, Plan, State};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct ItemStatus {
+    #[serde(flatten)]
+    pub id: ItemId,
+    pub source: Name,
+    pub state: State,
+    /// Each file that the user changed, added or deleted.
+    pub edits: Vec<String>,
+}
+
+pub fn of(plan: &Plan) -> Vec<ItemStatus> {
+    let status = |outcome: &crate::plan::Outcome| {
+        let edits = plan
+            .edits
+            .get(&outcome.id)
+            .map(|edits| describe(outcome.id.kind, edits))
+            .unwrap_or_default();
+        ItemStatus {
+            id: outcome.id.clone(),
+            source: outcome.source.clone(),
+            state: outcome.state,
+            edits,
+        }
+    };
+    plan.outcomes.iter().filter(|outcome| outcome.is_installed).map(status).collect()
+}
+
+/// Whether anything is in a state that `sync` alone will not end.
+pub fn needs_attention(plan: &Plan) -> bool {
+    plan.has_problems() || plan.outcomes.iter().any(|outcome| outcome.state == State::Conflict)
+}
+
+pub fn errors(plan: &Plan) -> Vec<Error> {
+    let of_items = plan.outcomes.iter().flat_map(|outcome| {
+        outcome.problems.iter().map(|problem| problem.clone().context(&outcome.id))
+    });
+    of_items.chain(plan.failures.iter().cloned()).collect()
+}
+
+fn describe(kind: Kind, edits: &Edits) -> Vec<String> {
+    let paths: BTreeSet<_> = edits.rendered.keys().chain(edits.yours.keys()).collect();
+    let shared = paths.into_iter().filter_map(|path| {
+        match (edits.rendered.get(path), edits.yours.get(path)) {
+            (Some(old), Some(new)) if old.version == new.version => None,
+            (Some(_), Some(_)) if kind == Kind::Agent => Some("body".to_owned()),
+            (Some(_), Some(_)) => Some(path.to_string()),
+            (Some(_), None) => Some(format!("{path} (deleted)")),
+            (None, _) => Some(format!("{path} (added)")),
+        }
+    });
+    shared.chain(edits.hosts.keys().cloned()).collect()
+}

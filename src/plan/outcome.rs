@@ -1,0 +1,115 @@
+//! What a plan means for one item, in words for people.
+
+use serde::Serialize;
+
+use crate::base::error::Error;
+use crate::model::item::ItemId;
+use crate::model::name::Name;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Outcome {
+    #[serde(flatten)]
+    pub id: ItemId,
+    pub source: Name,
+    /// As found, before the plan is applied.
+    pub state: State,
+    pub action: Action,
+    /// What happens to it, in a few words each.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<String>,
+    #[serde(rename = "warnings", skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// What it newly could run or pre-approve.
+    #[serde(rename = "review", skip_serializing_if = "Vec::is_empty")]
+    pub risks: Vec<String>,
+    /// Why it was held or skipped, in whole or part.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<Error>,
+    /// Whether it is in the lock before the plan is applied.
+    #[serde(skip)]
+    pub is_installed: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Clean,
+    Edited,
+    Missing,
+    Conflict,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Added,
+    /// Took upstream's change.
+    Updated,
+    /// Took upstream's change and kept the user's.
+    Merged,
+    /// Its copies were brought into line with each other and the lock.
+    Synced,
+    /// Its edits were dropped.
+    Restored,
+    Removed,
+    /// No longer managed, and left on disk as the user's own.
+    Kept,
+    /// Left at its old version.
+    Held,
+    /// Not installed.
+    Skipped,
+    Unchanged,
+}
+
+impl Outcome {
+    pub fn new(id: ItemId, source: Name, is_installed: bool) -> Self {
+        let (details, notes, risks, problems) = Default::default();
+        Self {
+            id,
+            source,
+            state: State::Clean,
+            action: Action::Unchanged,
+            details,
+            notes,
+            risks,
+            problems,
+            is_installed,
+        }
+    }
+
+    /// Marks the item as one that nothing happens to, for this reason.
+    pub fn stop(&mut self, problem: Error) {
+        self.action = if self.is_installed { Action::Held } else { Action::Skipped };
+        self.details.clear();
+        self.risks.clear();
+        self.problems.push(problem);
+    }
+}
+
+impl State {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Clean => "clean",
+            Self::Edited => "edited",
+            Self::Missing => "missing",
+            Self::Conflict => "conflict",
+        }
+    }
+}
+
+impl Action {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Updated => "updated",
+            Self::Merged => "merged",
+            Self::Synced => "synced",
+            Self::Restored => "restored",
+            Self::Removed => "removed",
+            Self::Kept => "kept",
+            Self::Held => "held",
+            Self::Skipped => "skipped",
+            Self::Unchanged => "unchanged",
+        }
+    }
+}

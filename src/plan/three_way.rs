@@ -1,0 +1,177 @@
+//! The three-way merge of one file, and the questions that it may have to ask.
+
+use super::pool::version_of;
+use crate::base::content::Blob;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::merge::{self, Chunk, Clash, Style};
+use crate::model::item::ItemId;
+
+/// Answers for a person or a script. It is asked once for each clash.
+pub type Resolver<'a> = &'a (dyn Fn(&Question) -> Answer + Sync);
+
+pub struct Question<'a> {
+    pub item: &'a ItemId,
+    pub file: &'a str,
+    pub sides: Sides<'a>,
+    /// `None` if the file must be taken whole from one side.
+    pub clash: Option<&'a Clash>,
+    pub why: &'a str,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Sides<'a> {
+    /// The user's text, and upstream's.
+    Upstream,
+    /// Two of the user's copies, by their paths.
+    Copies(&'a str, &'a str),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Answer {
+    Hold,
+    Ours,
+    Theirs,
+    Markers,
+    Text(String),
+}
+
+impl Sides<'_> {
+    pub fn labels(&self) -> (&str, &str) {
+        match self {
+            Self::Upstream => ("yours", "upstream"),
+            Self::Copies(ours, theirs) => (ours, theirs),
+        }
+    }
+}
+
+/// What a clash that was left unsettled is, in a few words.
+pub struct Unsettled(pub String);
+
+pub struct ThreeWay<'a> {
+    pub item: &'a ItemId,
+    pub file: &'a str,
+    pub style: Style,
+    pub sides: Sides<'a>,
+    pub resolver: Resolver<'a>,
+    /// Whether a merged text would still load.
+    pub check: &'a dyn Fn(&str) -> Result<()>,
+}
+
+impl ThreeWay<'_> {
+    pub fn merge(
+        &self,
+        base: Option<&Blob>,
+        ours: Option<&Blob>,
+        theirs: Option<&Blob>,
+    ) -> Result<Option<Blob>, Unsettled> {
+        if version_of(ours) == version_of(base) {
+            return Ok(theirs.cloned());
+        } else if version_of(theirs) == version_of(base) || version_of(theirs) == version_of(ours) {
+            return Ok(ours.cloned());
+        }
+        let (Some(our_file), Some(their_file)) = (ours, theirs) else {
+            return self.whole(ours, theirs, "was deleted on one side and changed on the other");
+        };
+        let is_base = |blob: &Blob| base.is_some_and(|base| base.digest() == blob.digest());
+        let content = if is_base(our_file) {
+            theirs.cloned()
+        } else if is_base(their_file) || our_file.digest() == their_file.digest() {
+            ours.cloned()
+        } else {
+            self.merge_content(base, our_file, their_file)?
+        };
+        let was_executable = base.is_some_and(|base| base.version.executable);
+        let changed_mode =
+            if our_file.version.executable == was_executable { their_file } else { our_file };
+        Ok(content.map(|blob| blob.executable(changed_mode.version.executable)))
+    }
+
+    fn merge_content(
+        &self,
+        base: Option<&Blob>,
+        ours: &Blob,
+        theirs: &Blob,
+    ) -> Result<Option<Blob>, Unsettled> {
+        let whole = |why: &str| self.whole(Some(ours), Some(theirs), why);
+        let Some(base) = base else { return whole("was added on both sides") };
+        let (Some(our_text), Some(their_text)) = (ours.text(), theirs.text()) else {
+            return whole("changed on both sides, and is not text that can be merged");
+        };
+        let Some(base_text) = base.text() else {
+            return whole(
+                "changed on both sides, and the text that they started from is not at hand",
+            );
+        };
+        // An editor's byte order mark is no change to the first line.
+        let [base_text, plain_ours, their_text] =
+            [base_text, our_text, their_text].map(|text| text::to_lf(text::without_bom(text)));
+        let mut merged = our_text[..our_text.len() - text::without_bom(our_text).len()].to_owned();
+        let mut has_markers = false;
+        for chunk in merge::merge(&base_text, &plain_ours, &their_text, self.style) {
+            match chunk {
+                Chunk::Clean(text) => merged.push_str(&text),
+                Chunk::Clash(clash) => {
+                    let answer = self.ask(Some(&clash), "changed on both sides");
+                    has_markers |= answer == Answer::Markers;
+                    merged.push_str(&self.settle(clash, answer)?);
+                }
+            }
+        }
+        match (self.check)(&merged) {
+            Err(error) if !has_markers => {
+                whole(&format!("would no longer load once merged ({error})"))
+            }
+            _ => Ok(Some(Blob::new(text::with_endings_of(&merged, our_text).into_owned()))),
+        }
+    }
+
+    fn settle(&self, clash: Clash, answer: Answer) -> Result<String, Unsettled> {
+        let (ours, theirs) = self.sides.labels();
+        match answer {
+            Answer::Ours => Ok(clash.ours),
+            Answer::Theirs => Ok(clash.theirs),
+            Answer::Markers => Ok(clash.with_markers(ours, theirs)),
+            Answer::Text(text) => Ok(text),
+            Answer::Hold => Err(Unsettled(format!(
+                "`{}` changed on both sides at line {}",
+                self.file, clash.line
+            ))),
+        }
+    }
+
+    fn whole(
+        &self,
+        ours: Option<&Blob>,
+        theirs: Option<&Blob>,
+        why: &str,
+    ) -> Result<Option<Blob>, Unsettled> {
+        match (self.ask(None, why), ours.and_then(Blob::text), theirs.and_then(Blob::text)) {
+            (Answer::Ours, ..) => Ok(ours.cloned()),
+            (Answer::Theirs, ..) => Ok(theirs.cloned()),
+            // A frame has one mark for the body, so it cannot be shown twice.
+            (Answer::Markers, Some(ours), Some(theirs))
+                if !ours.contains(crate::render::frame::MARK) =>
+            {
+                let clash = Clash {
+                    base: String::new(),
+                    ours: ours.to_owned(),
+                    theirs: theirs.to_owned(),
+                    line: 1,
+                };
+                self.settle(clash, Answer::Markers).map(|text| Some(Blob::new(text)))
+            }
+            _ => Err(Unsettled(format!("`{}` {why}", self.file))),
+        }
+    }
+
+    fn ask(&self, clash: Option<&Clash>, why: &str) -> Answer {
+        (self.resolver)(&Question {
+            item: self.item,
+            file: self.file,
+            sides: self.sides,
+            clash,
+            why,
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! A project, or the user's own library, and the only paths that we may write for it.
+
+use std::path::{Path, PathBuf};
+
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::base::rel_path::RelPath;
+use crate::base::{files, local};
+use crate::manifest;
+use crate::model::item::ItemId;
+use crate::model::platform::{Platform, Scope};
+
+pub const STATE_FOLDER: &str = ".skillfoundry";
+/// Within `local/`, the transaction that is under way or was interrupted.
+pub const PENDING: &str = "pending";
+
+/// Every path in it is real, with no link on the way.
+#[derive(Debug, Clone)]
+pub struct Site {
+    /// Holds the manifest.
+    pub root: PathBuf,
+    pub scope: Scope,
+    pub baselines: PathBuf,
+    pub local: PathBuf,
+}
+
+impl Site {
+    /// The folder need not exist yet.
+    pub fn at(root: &Path, scope: Scope) -> Result<Self> {
+        let root = files::resolve(root)?;
+        let baselines = files::resolve_inside(&root, &root.join(STATE_FOLDER).join("baseline"))?;
+        Ok(Self { local: local::locate(&root)?, baselines, root, scope })
+    }
+
+    pub fn global(env: &Env) -> Result<Self> {
+        Self::at(&env.data_folder()?.join("global"), Scope::Global)
+    }
+
+    /// The project around the working folder, if there is one.
+    pub fn around(env: &Env) -> Result<Option<Self>> {
+        // An interrupted command may have moved the manifest away.
+        Self::nearest(env, PENDING)
+    }
+
+    /// The nearest folder with a manifest, or with this trace of one in its `local/`.
+    pub fn nearest(env: &Env, trace: &str) -> Result<Option<Self>> {
+        let is_root = |folder: &&Path| {
+            folder.join(manifest::FILE).is_file() || folder.join(local::FOLDER).join(trace).exists()
+        };
+        env.cwd.ancestors().find(is_root).map(|root| Self::at(root, Scope::Project)).transpose()
+    }
+
+    pub fn find(env: &Env, global: bool) -> Result<Self> {
+        if global {
+            return Self::global(env);
+        }
+        Self::around(env)?.ok_or_else(|| {
+            Error::new(format!(
+                "there is no `{}` in `{}` or above it",
+                manifest::FILE,
+                env.cwd.display()
+            ))
+            .hint("run `skillfoundry init` to set a project up, or pass `--global`")
+        })
+    }
+
+    pub fn is_set_up(&self) -> bool {
+        self.root.join(manifest::FILE).exists()
+    }
+
+    /// The real place of a path from a platform's file, as a label.
+    pub fn locate(&self, env: &Env, platform: &Platform, path: &str) -> Result<String> {
+        let located = match self.scope {
+            Scope::Project => self.relabel(path),
+            Scope::Global => user_path(env, platform, path)
+                .and_then(|path| Ok(self.label(&files::resolve(&path)?))),
+        };
+        located.map_err(|error| error.context(format!("platform `{}`", platform.id)))
+    }
+
+    /// Follows the links in a label from an untrusted file, and refuses one that leads astray.
+    pub fn relabel(&self, label: &str) -> Result<String> {
+        if self.scope == Scope::Global {
+            return Ok(self.label(&files::resolve(&self.root.join(label))?));
+        }
+        let real = files::resolve_inside(
+            &self.root,
+            &RelPath::new(label.trim_end_matches('/'))?.under(&self.root),
+        )?;
+        if real == self.root || real.starts_with(self.root.join(STATE_FOLDER)) {
+            let message = format!(
+                "`{label}` leads to `{}`, which cannot hold a host's files",
+                real.display()
+            );
+            return Err(Error::new(message).hint("give the host a real folder of its own"));
+        }
+        Ok(self.label(&real))
+    }
+
+    /// How the lock and messages name a real path.
+    pub fn label(&self, path: &Path) -> String {
+        files::shown(path, &self.root)
+    }
+
+    /// The path of a label that has been checked.
+    pub fn path(&self, label: &str) -> PathBuf {
+        self.root.join(Path::new(label).components().collect::<PathBuf>())
+    }
+
+    /// The real path of a file at the top of the site.
+    pub fn top_file(&self, name: &str) -> Result<PathBuf> {
+        files::resolve_inside(&self.root, &self.root.join(name))
+    }
+
+    /// No host scans for this ending, and no formatter knows it.
+    pub fn baseline_file(&self, id: &ItemId) -> PathBuf {
+        self.baselines.join(format!("{}-{}.baseline", id.kind, id.name))
+    }
+
+    /// Holds the texts that this checkout last wrote, where git could not bring them back.
+    pub fn texts_file(&self, id: &ItemId) -> PathBuf {
+        self.local.join("texts").join(format!("{}-{}.baseline", id.kind, id.name))
+    }
+}
+
+/// A platform's `~/` path, honouring its home variable.
+pub fn user_path(env: &Env, platform: &Platform, path: &str) -> Result<PathBuf> {
+    let moved = platform.home.as_ref().and_then(|home| {
+        let rest = Path::new(path).strip_prefix(&home.replaces).ok()?;
+        Some(env.cwd.join(env.var(&home.variable)?).join(rest))
+    });
+    match (moved, path.strip_prefix("~/")) {
+        (Some(moved), _) => Ok(moved),
+        (None, Some(rest)) => Ok(RelPath::new(rest)?.under(&env.home()?)),
+        (None, None) => Err(Error::new(format!("the user path `{path}` must start with `~/`"))),
+    }
+}
