@@ -154,9 +154,13 @@ try { & {
                 'install Rust, or set `SKILLFOUNDRY_DOWNLOAD_URL`'
         }
         Write-Line "Building $Checkout with cargo"
-        if (-not (Invoke-Program cargo 'install', '--locked', '--path', $Checkout, '--root', $Stage)) {
-            Stop-Install "cannot build ``$Checkout``"
-        }
+        # With the stage on PATH, cargo does not advise putting it there.
+        $path = $env:PATH
+        try {
+            $env:PATH += [IO.Path]::PathSeparator + [IO.Path]::Combine($Stage, 'bin')
+            $built = Invoke-Program cargo 'install', '--locked', '--path', $Checkout, '--root', $Stage
+        } finally { $env:PATH = $path }
+        if (-not $built) { Stop-Install "cannot build ``$Checkout``" }
         [IO.Path]::Combine($Stage, 'bin', $Program)
     }
 
