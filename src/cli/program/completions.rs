@@ -3,10 +3,13 @@
 //! An argument whose value name is `ITEM` completes to the installed items, and one whose value
 //! name is `PLATFORM` to the platforms' ids.
 
+use std::path::PathBuf;
+
 use clap::{Arg, Command, CommandFactory, ValueEnum, ValueHint};
 use clap_complete::env::{Bash, EnvCompleter, Fish, Zsh};
 use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
 
+use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::cli::{Cli, Context, Exit};
 use crate::model::platforms::Platforms;
@@ -63,11 +66,22 @@ pub fn answer_shell() -> bool {
 
 fn with_candidates(command: Command) -> Command {
     let attach = |arg: Arg| match arg.get_value_names().and_then(<[_]>::first).map(AsRef::as_ref) {
+        Some("ITEM") => arg.add(ArgValueCandidates::new(items)),
         Some("PLATFORM") => arg.add(ArgValueCandidates::new(platforms)),
         Some("DIR" | "SOURCE") => arg.value_hint(ValueHint::DirPath),
         _ => arg,
     };
     command.mut_args(attach).mut_subcommands(with_candidates)
+}
+
+/// The items of the project or library that the line so far means, by its `-C` and `--global`.
+fn items() -> Vec<CompletionCandidate> {
+    let words = std::env::args_os().skip_while(|word| word != "--").skip(1);
+    let typed = Cli::command().ignore_errors(true).try_get_matches_from(words).unwrap_or_default();
+    let folder = typed.try_get_one::<PathBuf>("folder").ok().flatten();
+    let global = matches!(typed.try_get_one("global"), Ok(Some(true)));
+    let Ok(env) = Env::capture(folder.map(PathBuf::as_path)) else { return Vec::new() };
+    crate::ops::installed_names(&env, global).into_iter().map(CompletionCandidate::new).collect()
 }
 
 fn platforms() -> Vec<CompletionCandidate> {

@@ -1,9 +1,10 @@
 //! Completions, as each shell's own script gets them.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::{BINARY, Run, Sandbox};
+use crate::support::{BINARY, Run, Sandbox, agent, skill};
 
 /// The candidates for the last word of `line`.
 fn complete(sandbox: &Sandbox, line: &str) -> Vec<String> {
@@ -38,6 +39,34 @@ fn completes_commands_choices_and_folders() {
     assert_eq!(complete(&sandbox, "self-"), ["self-update"]);
     assert_eq!(complete(&sandbox, "completions "), ["bash", "zsh", "fish", "powershell"]);
     assert_eq!(complete(&sandbox, "-C a"), [format!("app{}", std::path::MAIN_SEPARATOR)]);
+}
+
+#[test]
+fn completes_the_items_installed_where_the_line_points() {
+    let sandbox = Sandbox::new();
+    assert_eq!(complete(&sandbox, "diff "), [""; 0]);
+    sandbox.write("../pack/skills/tidy/SKILL.md", skill("tidy"));
+    sandbox.write("../pack/skills/triage/SKILL.md", skill("triage"));
+    sandbox.write("../pack/agents/tester.md", agent("tester", ""));
+    sandbox.run("init app --bare -p claude").ok();
+    sandbox.run("-C app add ../../pack --skill tidy --agent tester").ok();
+    sandbox.run("init --global --bare -p claude").ok();
+    sandbox.run("add --global ../pack --skill triage").ok();
+
+    let sorted = |line| complete(&sandbox, line).into_iter().collect::<BTreeSet<_>>();
+    assert_eq!(sorted("-C app update t"), ["tester", "tidy"].map(String::from).into());
+    assert_eq!(complete(&sandbox, "remove -C app tester ti"), ["tidy"]);
+    assert_eq!(complete(&sandbox, "restore -g t"), ["triage"]);
+    assert_eq!(complete(&sandbox, "-C nowhere diff t"), [""; 0]);
+    sandbox.write("app/skillfoundry.lock", "<<<<<<< damaged");
+    assert_eq!(complete(&sandbox, "-C app diff t"), [""; 0]);
+}
+
+#[test]
+fn completes_platforms() {
+    let sandbox = Sandbox::new();
+    assert_eq!(complete(&sandbox, "init -p claude,g"), ["claude,gemini", "claude,grok"]);
+    assert_eq!(complete(&sandbox, "sync --from cu"), ["cursor"]);
 }
 
 #[test]

@@ -22,6 +22,14 @@ fn help_lists_each_command_under_its_heading() {
 }
 
 #[test]
+fn help_leads_with_the_first_steps() {
+    let help = Sandbox::new().run("--help").ok().stdout;
+    let first = help.split("\n\n").nth(2).unwrap().strip_prefix("Start here:\n").unwrap();
+    let names: Vec<_> = first.lines().filter_map(|line| line.split_whitespace().next()).collect();
+    assert_eq!(names[..4], ["init", "add", "update", "status"]);
+}
+
+#[test]
 fn a_mistyped_command_gets_a_suggestion() {
     Sandbox::new().run("self-updat").exits(2).says("'self-update'");
 }
