@@ -5,7 +5,8 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use super::reconcile::select::{self, Remark, Want};
+use super::reconcile::job::{Remark, Want};
+use super::reconcile::{open, select};
 use super::sources::Origin;
 use super::{Refresh, Request, Session, Sources, Workspace, hold};
 use crate::base::content::{Blob, Tree};
@@ -90,18 +91,10 @@ pub fn upstream(workspace: &Workspace, sources: &Sources, names: &[String]) -> R
     let request =
         Request { only: names.to_vec(), refresh: Refresh::Everything, ..Request::default() };
     let renderer = workspace.renderer(&workspace.manifest.platforms)?;
-    let opened =
-        select::open_sources(workspace, &workspace.manifest, &request, sources, &renderer)?;
+    let opened = open::open_sources(workspace, &workspace.manifest, &request, sources, &renderer)?;
     let selection = select::select(workspace, &workspace.manifest, &request, &opened)?;
     let mut diff = Diff { items: Vec::new(), errors: selection.failures };
-    for source in opened.values().filter_map(|opened| opened.source.as_ref()?.as_ref().ok()) {
-        let wanted = |job: &select::Job<'_>| matches!(job.want, Want::Take(from, _) if std::ptr::eq(from, &**source));
-        let offers =
-            selection.jobs.iter().filter(|job| wanted(job)).filter_map(|job| {
-                if let Want::Take(_, offer) = job.want { Some(offer) } else { None }
-            });
-        source.prefetch(&offers.collect::<Vec<_>>());
-    }
+    open::prefetch(&opened, selection.jobs.iter());
     for job in &selection.jobs {
         let entry = workspace.lock.entries.get(&job.old);
         let new = match (job.want, &job.remark) {

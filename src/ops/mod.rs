@@ -18,7 +18,7 @@ pub mod status;
 mod workspace;
 
 pub use lookup::{contract_text, installed_names};
-pub use request::{Goal, Refresh, Request};
+pub use request::{Given, Goal, Refresh, Request};
 pub use session::{Mode, Session, hold};
 pub use sources::{Origin, Sources};
 pub use workspace::Workspace;

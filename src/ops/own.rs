@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::sources::OWN_FOLDERS;
-use super::{Request, Workspace};
+use super::{Given, Request, Workspace};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::files;
@@ -11,8 +11,10 @@ use crate::base::rel_path::RelPath;
 use crate::manifest;
 use crate::manifest::source::PROJECT;
 use crate::model::item::{Item, ItemId, Kind};
+use crate::model::name::Name;
 use crate::plan::{Change, Role};
 use crate::render::templates::Templates;
+use crate::source::Revision;
 
 /// The first text of a new skill or agent.
 pub fn starter(templates: &Templates, id: &ItemId, description: Option<&str>) -> Result<Tree> {
@@ -87,7 +89,11 @@ pub fn save(workspace: &Workspace, item: Item, request: &mut Request) -> Result<
         config.pick(&item.id);
         request.manifest = Some(manifest::edit::set_sources(text, &sources)?);
     }
-    request.essential.push(item.id.clone());
-    request.own.push(item);
+    request.given.push(Given {
+        item,
+        source: Name::new(PROJECT)?,
+        revision: Revision::None,
+        yours: None,
+    });
     Ok(())
 }

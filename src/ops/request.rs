@@ -6,6 +6,7 @@ use crate::base::content::Tree;
 use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
 use crate::plan::Change;
+use crate::source::Revision;
 
 /// The default is `sync`.
 #[derive(Debug, Clone, Default)]
@@ -20,14 +21,22 @@ pub struct Request {
     pub from: Option<String>,
     /// Files to lay over an installed item, as an edit by the user. An agent's is `body.md`.
     pub edits: BTreeMap<ItemId, Tree>,
-    /// Items of the project's own source, as `changes` will leave them.
-    pub own: Vec<Item>,
-    /// Items whose copies are already on disk, each with the version that they started from.
-    pub adopted: BTreeMap<ItemId, Item>,
-    /// Further changes, which succeed or fail with the rest.
+    /// Items to take at a version that the command has in hand. If one of them would be held or
+    /// skipped, planning fails, since `changes` may depend on it.
+    pub given: Vec<Given>,
+    /// Further changes, which succeed or fail with the rest. What they delete is no obstacle to a
+    /// given item.
     pub changes: Vec<Change>,
-    /// Items that `changes` are made for. If one is held or skipped, planning fails.
-    pub essential: Vec<ItemId>,
+}
+
+/// An item that this same plan writes into the project's own source, or one that is adopted.
+#[derive(Debug, Clone)]
+pub struct Given {
+    pub item: Item,
+    pub source: Name,
+    pub revision: Revision,
+    /// For an adopted skill, its files with the user's edits.
+    pub yours: Option<Tree>,
 }
 
 /// What to take from sources outside the project. One inside it is always taken.

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::item::{Planner, Stop};
+use super::item::Planner;
 use super::pool::version_of;
 use super::soundness;
+use super::stop::Stop;
 use super::three_way::{Sides, Unsettled};
 use super::views::View;
 use crate::base::content::{Blob, Tree, Version};

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::item::{Planner, Stop};
+use super::item::Planner;
 use super::situation::Goal;
 use super::soundness;
+use super::stop::Stop;
 use super::three_way::{Sides, ThreeWay};
 use super::views::{View, shape_at};
 use crate::base::content::Blob;

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::change::{Change, Role};
-use super::item::{Planner, Stop, StopKind, Yours};
+use super::item::{Planner, Yours};
 use super::situation::Goal;
+use super::stop::{Stop, StopKind};
 use super::views::View;
 use crate::base::content::{Blob, Tree, Version};
 use crate::base::error::Error;

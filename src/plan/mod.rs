@@ -4,24 +4,29 @@
 //! the result with what is on disk.
 
 mod change;
+mod describe;
 pub mod fragments;
 mod gather;
 mod hosts;
 mod item;
 mod layout;
+mod leave;
 mod outcome;
 mod pool;
 mod record;
+mod rendering;
 mod situation;
 mod soundness;
+mod stop;
 mod three_way;
 mod upstream;
 mod views;
 
 pub use change::{Change, Mark, Node, Role};
-pub use item::{Edits, ItemPlan, StopKind, plan_item};
+pub use item::{Edits, ItemPlan, plan_item};
 pub use outcome::{Action, Outcome, State};
 pub use situation::{Destination, Goal, Settings, Situation};
+pub use stop::StopKind;
 pub use three_way::{Answer, Question, Resolver, Sides};
 
 use crate::base::error::Error;

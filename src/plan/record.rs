@@ -1,18 +1,16 @@
-//! What is written down about an item once its files are decided, or when it leaves.
+//! What is written down about an item once its files are decided.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::{Change, Role};
-use super::item::{Decided, Planner, Stop, StopKind, Yours, is_same};
+use super::item::{Decided, Planner, Yours};
 use super::layout::Wanted;
-use super::outcome::{Action, State};
+use super::outcome::Action;
 use super::pool::version_of;
 use super::situation::Goal;
 use super::views::View;
 use crate::base::content::{Blob, Tree};
-use crate::base::error::Error;
 use crate::base::rel_path::RelPath;
-use crate::base::text::short_list;
 use crate::model::agent::without_leading_blank_lines;
 use crate::model::frontmatter;
 use crate::model::item::{Item, Kind};
@@ -61,7 +59,7 @@ impl Planner<'_> {
             )
         });
 
-        self.describe(old, &entry, yours, &mut new, !changes.is_empty());
+        self.describe(&entry, yours, &mut new, !changes.is_empty());
         let (baseline, texts) = situation
             .destination
             .as_ref()
@@ -184,212 +182,12 @@ impl Planner<'_> {
     }
 
     /// Deletes the baseline and the texts under the item's old name.
-    fn forget(&self) -> impl Iterator<Item = Change> {
+    pub(super) fn forget(&self) -> impl Iterator<Item = Change> {
         let baseline = self.situation.entry.map(|_| (&self.situation.baseline, Role::Generated));
         let stores = baseline.into_iter().chain([(&self.situation.texts, Role::Local)]);
         stores.filter_map(|(stored, role)| {
             Change::of_file(stored.path.clone(), stored.version, None, role)
         })
-    }
-
-    fn describe(
-        &mut self,
-        old: Option<&Entry>,
-        entry: &Entry,
-        yours: &Yours,
-        new: &mut Rendered,
-        writes: bool,
-    ) {
-        let (situation, outcome) = (self.situation, &mut self.outcome);
-        let is_new_rendering = old.is_none_or(|old| {
-            (old.upstream, &old.shared.rendered) != (entry.upstream, &entry.shared.rendered)
-        });
-        let has_new_hosts = old.is_some_and(|old| {
-            situation.id.kind == Kind::Agent && old.hosts.rendered != entry.hosts.rendered
-        });
-        if is_new_rendering || has_new_hosts || old.is_some_and(|old| old.places != entry.places) {
-            outcome.notes.append(&mut new.notes);
-        }
-        if is_new_rendering && matches!(situation.goal, Goal::Take(..)) {
-            let known = self.locked.as_ref().map(|(_, locked)| &locked.risks);
-            let was_executable = |risk: &String| {
-                old.is_some_and(|old| {
-                    old.shared.rendered.iter().any(|(path, version)| {
-                        version.executable && risk.contains(&format!("`{path}`"))
-                    })
-                })
-            };
-            let is_known = |risk: &String| {
-                known.is_some_and(|known| known.contains(risk))
-                    && (!risk.starts_with("executable") || was_executable(risk))
-            };
-            outcome.risks = new.risks.iter().filter(|risk| !is_known(risk)).cloned().collect();
-        }
-        let Some(old) = situation.entry else {
-            outcome.action = Action::Added;
-            outcome.details.extend(
-                (!entry.found.is_empty())
-                    .then(|| "already there, and recorded as found".to_owned()),
-            );
-            return;
-        };
-        if situation.destination.is_some() {
-            outcome.details.insert(0, format!("renamed from `{}`", situation.old_name));
-        }
-        let is_edit_new = |path: &&RelPath| {
-            version_of(yours.shared.get(*path))
-                != situation
-                    .record
-                    .filter(|record| record.private.contains(*path))
-                    .unwrap_or(old)
-                    .shared
-                    .synced(path)
-        };
-        let (deleted, changed): (Vec<&RelPath>, Vec<_>) = (old
-            .shared
-            .keys()
-            .chain(yours.shared.keys())
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .filter(is_edit_new))
-        .partition(|path| !yours.shared.contains_key(*path));
-        let is_restoring = matches!(situation.goal, Goal::Restore);
-        if writes && !is_restoring {
-            let what = if situation.id.kind == Kind::Agent {
-                "the body".to_owned()
-            } else {
-                short_list(&changed, 3)
-            };
-            outcome.details.extend(
-                (!changed.is_empty()).then(|| format!("carried your edit of {what} to every copy")),
-            );
-            outcome.details.extend((!deleted.is_empty()).then(|| {
-                format!(
-                    "carried your deletion of {} to every copy",
-                    short_list(&deleted, usize::MAX)
-                )
-            }));
-        }
-        for (place, _) in yours.hosts.iter().filter(|(place, held)| {
-            held.is_edited() && old.hosts.synced(place) != Some(held.yours.version)
-        }) {
-            let was_seen = situation.record.is_some_and(|record| {
-                record.hosts.synced(place) == Some(yours.hosts[place].yours.version)
-            });
-            let part = if situation.id.kind == Kind::Agent { "the header of " } else { "" };
-            outcome.details.extend((!was_seen).then(|| {
-                format!("your edit of {part}`{}` stays with its host", place.of(situation.old_name))
-            }));
-        }
-        if outcome.state == State::Missing && writes && !is_restoring {
-            outcome.details.push(format!(
-                "put back what was missing; `skillfoundry remove {}` removes it for good",
-                situation.id.name
-            ));
-        }
-        let took = matches!(situation.goal, Goal::Take(..))
-            && (is_new_rendering
-                || (has_new_hosts && old.places == entry.places)
-                || old.path != entry.path);
-        outcome.action = match () {
-            () if is_restoring && (writes || old.has_edits()) => Action::Restored,
-            () if took && yours.is_edited() => Action::Merged,
-            () if took || situation.destination.is_some() => Action::Updated,
-            () if writes || old != entry || !outcome.details.is_empty() => Action::Synced,
-            () => Action::Unchanged,
-        };
-        if outcome.action == Action::Synced
-            && !writes
-            && outcome.details.is_empty()
-            && old.shared.edits != entry.shared.edits
-        {
-            outcome.details.push("recorded your edit".to_owned());
-        }
-    }
-
-    /// Takes the item out of the lock, and off the disk unless that would lose an edit.
-    pub(super) fn leave(
-        &mut self,
-        entry: Option<&Entry>,
-        views: &[View],
-        yours: Result<Option<Yours>, Stop>,
-    ) -> Result<Decided, Stop> {
-        let situation = self.situation;
-        let is_leftover = situation.entry.is_none();
-        // What another branch has committed is no edit here.
-        let is_edited = |yours: &Yours| match entry.filter(|_| is_leftover) {
-            Some(left) => {
-                !left.private.is_empty() || yours.hosts.values().any(|held| held.is_edited()) || {
-                    let written = left.shared.keys().filter_map(|path| {
-                        Some((path.clone(), Blob::unknown(left.shared.synced(path)?)))
-                    });
-                    !is_same(&written.collect(), &yours.shared)
-                }
-            }
-            None => yours.is_edited(),
-        };
-        let mut changes: Vec<Change> = Vec::new();
-        match (yours, situation.goal) {
-            (Ok(None), _) => {}
-            (yours, Goal::Discard) => {
-                changes = self.remove(entry, views, &yours.ok().flatten().unwrap_or_default())?
-            }
-            (Ok(Some(yours)), _) if !is_edited(&yours) => {
-                changes = self.remove(entry, views, &yours)?
-            }
-            (_, Goal::Remove) => {
-                let hint = format!(
-                    "`skillfoundry remove {} --force` removes it all the same, and `skillfoundry undo` would bring it back",
-                    situation.old_name
-                );
-                return Err(Stop {
-                    kind: StopKind::Refused,
-                    error: Error::new("it has your edits, so it was not removed").hint(hint),
-                });
-            }
-            _ if is_leftover => {
-                self.outcome.notes.push(
-                    "the lock no longer has it, and its git-ignored copy is kept for your edits"
-                        .to_owned(),
-                );
-                return Ok(Decided { changes, entry: None, record: situation.record.cloned() });
-            }
-            (yours, _) => {
-                if let Ok(Some(yours)) = yours {
-                    let places = views
-                        .iter()
-                        .filter(|view| !view.is_damaged)
-                        .map(|view| view.place.clone())
-                        .collect();
-                    let present = yours.hosts.iter().filter(|(_, held)| !held.was_missing);
-                    let hosts =
-                        present.map(|(place, held)| (place.clone(), held.yours.clone())).collect();
-                    let mut wanted =
-                        Wanted { shared: yours.shared.clone(), hosts, places, found: Vec::new() };
-                    changes = self.lay_out(entry, views, &yours, &mut wanted).unwrap_or_default();
-                    changes.retain(|change| {
-                        change.after.is_some()
-                            || !views.iter().any(|view| {
-                                view.is_damaged && change.path.starts_with(&view.spot.path)
-                            })
-                    });
-                }
-                self.outcome.action = Action::Kept;
-                self.outcome.details.push("it has your edits, so it stays as your own".to_owned());
-            }
-        }
-        changes.extend(self.forget());
-        Ok(Decided { changes, entry: None, record: None })
-    }
-
-    fn remove(
-        &mut self,
-        entry: Option<&Entry>,
-        views: &[View],
-        yours: &Yours,
-    ) -> Result<Vec<Change>, Stop> {
-        self.outcome.action = Action::Removed;
-        self.lay_out(entry, views, yours, &mut Wanted::default())
     }
 }
 

@@ -31,8 +31,8 @@ pub struct Situation<'a> {
     pub destination: Option<Destination>,
     /// Files to lay over the user's, as one more edit.
     pub overlay: Option<&'a Tree>,
-    /// For copies that another tool or the user wrote, the version that they started from.
-    pub adopted: Option<&'a Item>,
+    /// For a skill that another tool installed, its files as the user has edited them.
+    pub adopted: Option<&'a Tree>,
     /// Upstream's item as locked, if it had to be fetched for bytes that nothing else holds.
     pub spare: Option<&'a Item>,
 }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::item::{Planner, Stop};
+use super::item::Planner;
 use super::pool::version_of;
 use super::soundness;
+use super::stop::Stop;
 use super::three_way::{Sides, ThreeWay, Unsettled};
 use crate::base::content::{Blob, Tree};
 use crate::base::rel_path::RelPath;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::items::Planned;
-use super::select::{Job, Want};
+use super::job::{Job, Want};
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::local;

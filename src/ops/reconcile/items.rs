@@ -4,8 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
+use super::job::{Job, Remark, Want};
+use super::open::{self, Opened};
 use super::quiet::Quiet;
-use super::select::{Job, Opened, Remark, Want};
+use super::takeover;
+use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::model::item::{Item, Kind};
 use crate::model::name::Name;
@@ -65,15 +68,10 @@ pub fn plan_all(
     let keys: Vec<_> = jobs.par_iter().map(|job| planning.quiet.key(job)).collect();
     let is_quiet: Vec<bool> =
         jobs.iter().zip(&keys).map(|(job, key)| planning.quiet.knows(job, *key)).collect();
-    for source in
-        inputs.opened.values().filter_map(|opened| opened.source.as_ref()?.as_deref().ok())
-    {
-        let offers = jobs.iter().zip(&is_quiet).filter_map(|(job, is_quiet)| match job.want {
-            Want::Take(from, offer) if !is_quiet && std::ptr::eq(from, source) => Some(offer),
-            _ => None,
-        });
-        source.prefetch(&offers.collect::<Vec<_>>());
-    }
+    open::prefetch(
+        inputs.opened,
+        jobs.iter().zip(&is_quiet).filter(|(_, is_quiet)| !**is_quiet).map(|(job, _)| job),
+    );
     let plan = |((job, key), is_quiet): ((&Job, _), bool)| match is_quiet {
         true => Planned::untouched(Outcome::new(job.id.clone(), job.source.clone(), true)),
         false => planning.plan(job, None, policy, key),
@@ -129,7 +127,7 @@ impl Planning<'_> {
         job: &Job,
         spare: Option<&Item>,
         resolver: Resolver,
-        key: Option<crate::base::digest::Digest>,
+        key: Option<Digest>,
     ) -> Planned {
         let entry = self
             .inputs
@@ -177,7 +175,7 @@ impl Planning<'_> {
         entry: Option<&Entry>,
         spare: Option<&Item>,
         resolver: Resolver,
-        key: Option<crate::base::digest::Digest>,
+        key: Option<Digest>,
     ) -> Result<Planned> {
         let Inputs { workspace, request, renderer, .. } = self.inputs;
         let goal = match job.want {
@@ -192,7 +190,7 @@ impl Planning<'_> {
                 Goal::Keep
             }
             Want::Take(source, offer) => Goal::Take(source.item(offer)?, &source.revision),
-            Want::Own(item) => Goal::Take(item, &Revision::None),
+            Want::Given(given) => Goal::Take(&given.item, &given.revision),
             Want::Keep => Goal::Keep,
             Want::Restore => Goal::Restore,
             Want::Remove => Goal::Remove,
@@ -201,9 +199,9 @@ impl Planning<'_> {
         };
         let (site, record) = (&workspace.site, workspace.record.entries.get(&job.old));
         let upstream = if let Goal::Take(item, _) = goal { Some(item) } else { None };
-        let adopted = request.adopted.get(&job.id);
+        let given = if let Want::Given(given) = job.want { Some(given) } else { None };
         let entries = || entry.into_iter().chain(record);
-        let of_items = upstream.into_iter().chain(adopted).flat_map(|item| item.files.keys());
+        let of_items = upstream.into_iter().flat_map(|item| item.files.keys());
         let expected = entries()
             .flat_map(|entry| entry.shared.keys())
             .chain(of_items)
@@ -248,6 +246,9 @@ impl Planning<'_> {
         let mut places = entries()
             .flat_map(|entry| entry.places.iter().chain(entry.hosts.rendered.keys()))
             .chain(targets);
+        let mut actual = observe(&job.old.name, &mut places)?;
+        let cleared =
+            given.map(|_| takeover::clear(&mut actual, &request.changes)).unwrap_or_default();
         let situation = Situation {
             id: &job.id,
             old_name: &job.old.name,
@@ -257,10 +258,10 @@ impl Planning<'_> {
             record,
             baseline,
             texts,
-            actual: observe(&job.old.name, &mut places)?,
+            actual,
             destination,
             overlay: request.edits.get(&job.id),
-            adopted,
+            adopted: given.and_then(|given| given.yours.as_ref()),
             spare,
         };
         let settings = Settings {
@@ -269,8 +270,18 @@ impl Planning<'_> {
             from: &self.from,
             resolver,
         };
-        let plan::ItemPlan { mut outcome, changes, entry: lock, record, edits, stop } =
+        let plan::ItemPlan { mut outcome, changes, entry: mut lock, mut record, edits, stop } =
             plan::plan_item(&situation, &settings);
+        // What the user wrote by hand is still there after an uninstall.
+        for entry in lock
+            .iter_mut()
+            .chain(&mut record)
+            .filter(|_| job.source.as_str() == crate::manifest::source::PROJECT)
+        {
+            entry
+                .found
+                .extend(cleared.iter().filter(|place| entry.places.contains(place)).cloned());
+        }
         if let (
             Want::Take(source, _),
             Some(item),

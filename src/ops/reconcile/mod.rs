@@ -2,17 +2,21 @@
 //! all of it to the planner.
 
 mod blocks;
+mod choose;
 mod held;
 mod items;
+pub mod job;
+pub mod open;
 mod quiet;
 mod renames;
 pub mod select;
+mod takeover;
 
 use std::collections::BTreeMap;
 
 use super::{Goal, Request, Sources, Workspace};
 use crate::base::content::Blob;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::text;
 use crate::manifest::{self, Manifest};
 use crate::model::item::Kind;
@@ -21,7 +25,7 @@ use crate::render::Renderer;
 use crate::state::baseline;
 use crate::state::lock::Lock;
 use crate::state::stored::Stored;
-use select::Selection;
+use job::{Selection, Want};
 
 pub fn plan(
     workspace: &Workspace,
@@ -34,7 +38,7 @@ pub fn plan(
     let manifest = Manifest::parse(text)?;
     let is_uninstall = request.goal == Goal::Uninstall;
     let renderer = workspace.renderer(if is_uninstall { &[] } else { &manifest.platforms })?;
-    let opened = select::open_sources(workspace, &manifest, request, sources, &renderer)?;
+    let opened = open::open_sources(workspace, &manifest, request, sources, &renderer)?;
     let Selection { jobs, configs, failures, notes } =
         select::select(workspace, &manifest, request, &opened)?;
     let planned = items::plan_all(
@@ -50,15 +54,15 @@ pub fn plan(
     let mut conflicts = held::Conflicts::read(workspace)?;
     for (job, mut item) in jobs.iter().zip(planned) {
         if let Some(problem) =
-            item.outcome.problems.first().filter(|_| request.essential.contains(&job.id))
+            item.outcome.problems.first().filter(|_| {
+                matches!(job.want, Want::Given(_)) || request.edits.contains_key(&job.id)
+            })
         {
             return Err(problem.clone().context(&job.id));
         }
         conflicts.track(job, &mut item);
-        if item.stop.is_none() {
-            job.follow_in_manifest(&mut configs, &item);
-        }
         if let Some(entries) = item.entries {
+            job.follow_in_manifest(&mut configs);
             for (lock, old, entry) in [
                 (&mut next.lock, &workspace.lock, entries.lock),
                 (&mut next.record, &workspace.record, entries.record),
@@ -92,7 +96,7 @@ pub fn plan(
         plan.changes.extend(Change::of_text(&workspace.manifest_file, Some(&text), Role::Precious));
     }
     next.write(workspace, is_uninstall, &mut plan)?;
-    refuse_overlap(&plan)?;
+    takeover::join(&mut plan.changes)?;
     Ok(plan)
 }
 
@@ -188,16 +192,4 @@ fn differs_in_edits_only(old: &Lock, new: &Lock) -> bool {
             .values()
             .zip(new.entries.values())
             .all(|(old, new)| old == new || old.without_edits() == new.without_edits())
-}
-
-/// Overrides or a lock could give two things one path, and then the order of writing would decide.
-fn refuse_overlap(plan: &Plan) -> Result<()> {
-    let mut seen = std::collections::HashSet::with_capacity(plan.changes.len());
-    match plan.changes.iter().find(|change| !seen.insert(change.path.as_os_str())) {
-        Some(change) => {
-            Err(Error::new(format!("two things are to be written to `{}`", change.path.display()))
-                .hint("give each platform in `.skillfoundry/platforms/` folders of its own"))
-        }
-        None => Ok(()),
-    }
 }

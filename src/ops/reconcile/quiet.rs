@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::items::{Inputs, Planned};
-use super::select::{Job, Want};
+use super::job::{Job, Want};
 use crate::base::digest::Digest;
 use crate::base::memo::{self, Memo};
 use crate::model::item::Kind;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::select::{Chooser, Job, Remark, Want};
+use super::choose::Chooser;
+use super::job::{Job, Remark, Want};
 use crate::base::content::Blob;
 use crate::base::error::Error;
 use crate::merge;
