@@ -1,8 +1,33 @@
 //! Three-way merge of text. No I/O.
+//!
+//! Each side is compared with the base (`diff`), and its edits are cut as small as is safe
+//! (`align`). Edits that overlap, or that would be unsafe together (`hazards`, `structure`), share
+//! a region (`regions`), which one side wins or which clashes. The same steps merge the lines of a
+//! text, the sentences of a line and the order of frontmatter keys.
 
+mod align;
+mod blocks;
+mod chunks;
+mod diff;
+mod frontmatter;
+mod hazards;
+mod keys;
+mod lines;
+mod place;
+mod regions;
 mod renames;
+mod sentences;
+mod structure;
+#[cfg(test)]
+mod tests;
+mod three;
+mod values;
 
+use chunks::Chunks;
 pub use renames::pair_up;
+use three::Three;
+
+use crate::base::text::{BOM, without_bom};
 
 /// What is known of a text's structure, and so how finely it may be merged.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,19 +78,32 @@ pub enum Chunk {
 }
 
 /// Applies both sides' changes to `base`. All three have LF line endings.
-pub fn merge(base: &str, ours: &str, theirs: &str, _style: Style) -> Vec<Chunk> {
-    let merged = similar::TextMerge::from_lines(base, ours, theirs);
-    let chunk = |region: &similar::MergeRegion| {
-        let base = region.base_range().filter_map(|at| merged.base_line(at)).collect();
-        let ours = region.ours_range().filter_map(|at| merged.ours_line(at)).collect();
-        let theirs = region.theirs_range().filter_map(|at| merged.theirs_line(at)).collect();
-        if region.is_conflict() {
-            Chunk::Clash(Clash { base, ours, theirs, line: region.ours_range().start + 1 })
-        } else {
-            Chunk::Clean(if ours == base { theirs } else { ours })
-        }
+///
+/// Taking `ours` (or `theirs`) from every clash gives a text with all the other changes in it.
+pub fn merge(base: &str, ours: &str, theirs: &str, style: Style) -> Vec<Chunk> {
+    let texts = Three { base, ours, theirs };
+    if let Some(text) = texts.pick() {
+        return Chunks::clean(text).into();
+    }
+    // A BOM and the final newline belong to the file, not to whichever line is first or last.
+    let has_bom = texts.map(|text| text.starts_with(BOM)).pick() == Some(true);
+    let texts = texts.map(without_bom);
+    let is_cut = |text: &str| !text.is_empty() && !text.ends_with('\n');
+    let stays_cut = texts.map(|text| is_cut(if text.is_empty() { base } else { text })).pick();
+    let whole = texts.map(|text| format!("{text}{}", if is_cut(text) { "\n" } else { "" }));
+    let whole = whole.as_deref();
+    let mut merged = match style {
+        Style::Markdown => frontmatter::merge(whole).unwrap_or_else(|| lines::markdown(whole)),
+        Style::Settings => lines::settings(whole),
+        Style::Lines => lines::like_git(whole),
     };
-    merged.regions().iter().map(chunk).collect()
+    if stays_cut == Some(true) {
+        merged.drop_final_newline();
+    }
+    if has_bom {
+        merged.prepend(BOM);
+    }
+    merged.into()
 }
 
 /// The merged text, if nothing clashes.

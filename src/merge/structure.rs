@@ -1,0 +1,130 @@
+//! Keeps what spans many lines of Markdown intact: code fences, list numbers and table columns.
+
+use std::collections::HashMap;
+
+use super::blocks::{Blocks, Fence, indent, list_number};
+use super::diff::is_blank;
+use super::regions::{Change, Comparison, Span};
+use super::three::{Side, Three};
+
+/// Ties the changes that move a fence to each other, and to what the other side did between them.
+pub fn fence_ties(comparison: &Comparison, blocks: &Three<Blocks>) -> Vec<Span> {
+    let mut ties = Vec::new();
+    for side in Side::BOTH {
+        let (base, open) = (&blocks.base.open, &blocks[side].open);
+        let changes = comparison.changes(side);
+        // The first change after which the side's fences have differed from the base's.
+        let mut first = None;
+        let mut is_restyled = true;
+        for (at, Change { edit, span, .. }) in changes.iter().enumerate() {
+            let next = changes.get(at + 1).map_or(base.len() - 1, |next| next.edit.old.start);
+            let after = base[edit.old.end..=next].iter().zip(&open[edit.new.end..]);
+            let mut differing = after.take_while(|(base, side)| base != side);
+            let gaps = differing.clone().count();
+            is_restyled &= differing.all(|(base, side)| base.is_some() && side.is_some());
+            if gaps == 0 && first.is_none() {
+                continue;
+            }
+            let group = &changes[*first.get_or_insert(at)..=at];
+            if edit.old.end + gaps > next && at + 1 < changes.len() {
+                continue;
+            }
+            let last = if gaps == 0 { span.last } else { 2 * (edit.old.end + gaps - 1) };
+            let tie = Span { first: group[0].span.first, last };
+            let only_wraps = group.iter().all(|change| change.edit.is_pure());
+            let is_at_risk = |other: &Change| {
+                touches_fence(comparison, side.other(), other)
+                    || (!is_restyled && (only_wraps || other.edit.is_insertion()))
+            };
+            let is_disputed = |change: &Change| {
+                touches_fence(comparison, side, change)
+                    && comparison.own_changes_at(side.other(), change.span).next().is_some()
+            };
+            if comparison.own_changes_at(side.other(), tie).any(is_at_risk)
+                || group.iter().any(is_disputed)
+            {
+                ties.push(tie);
+            }
+            (first, is_restyled) = (None, true);
+        }
+    }
+    ties
+}
+
+fn touches_fence(comparison: &Comparison, side: Side, change: &Change) -> bool {
+    let mut lines = comparison.removed(change).iter().chain(comparison.added(side, change));
+    lines.any(|line| Fence::of(line).is_some())
+}
+
+/// What the lines of a list or table must agree on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Shape {
+    Item { number: usize, indent: usize },
+    Row { cells: usize },
+}
+
+fn shape(line: &str) -> Option<Shape> {
+    if let Some((number, _)) = list_number(line) {
+        return Some(Shape::Item { number, indent: indent(line) });
+    }
+    let row = line.trim().strip_prefix('|')?;
+    Some(Shape::Row { cells: row.matches('|').count() - row.matches("\\|").count() })
+}
+
+fn ends_list_or_table(line: &str) -> bool {
+    !is_blank(line) && indent(line) == 0 && shape(line).is_none()
+}
+
+/// Counts items whose number doesn't follow the last, and rows with other columns than the last.
+pub fn misfits(text: &str) -> usize {
+    let (mut misfits, mut last_shape) = (0, None);
+    // The first and the latest number of the list at each indentation.
+    let mut lists: Vec<(usize, usize, usize)> = Vec::new();
+    for line in text.lines() {
+        let this = shape(line);
+        match (last_shape, this) {
+            (Some(Shape::Row { .. }), Some(Shape::Row { .. })) => {
+                misfits += usize::from(last_shape != this)
+            }
+            (_, Some(Shape::Item { number, indent })) => {
+                lists.truncate(lists.partition_point(|list| list.0 <= indent));
+                match lists.last_mut().filter(|list| list.0 == indent) {
+                    Some((_, first, latest)) => {
+                        let all_alike = number == *first && number == *latest && number <= 1;
+                        misfits += usize::from(number != *latest + 1 && !all_alike);
+                        *latest = number;
+                    }
+                    None => lists.push((indent, number, number)),
+                }
+            }
+            _ if !is_blank(line) => {
+                lists.truncate(lists.partition_point(|list| list.0 < indent(line)))
+            }
+            _ => {}
+        }
+        last_shape = this;
+    }
+    misfits
+}
+
+/// For each list or table whose numbers or columns both sides changed, a tie over those changes.
+pub fn shape_ties(comparison: &Comparison) -> Vec<Span> {
+    let mut block_at = vec![0];
+    for line in comparison.units.base {
+        block_at.push(block_at[block_at.len() - 1] + usize::from(ends_list_or_table(line)));
+    }
+    let shapes = |lines: &[&str]| lines.iter().filter_map(|line| shape(line)).collect::<Vec<_>>();
+    let [ours, theirs] = Side::BOTH.map(|side| {
+        let mut spans: HashMap<usize, Span> = HashMap::new();
+        for change in comparison.own_changes(side) {
+            if shapes(comparison.removed(change)) != shapes(comparison.added(side, change)) {
+                for end in [change.edit.old.start, change.edit.old.end] {
+                    let span = spans.entry(block_at[end]).or_insert(change.span);
+                    *span = span.join(change.span);
+                }
+            }
+        }
+        spans
+    });
+    ours.iter().filter_map(|(block, span)| Some(span.join(*theirs.get(block)?))).collect()
+}
