@@ -9,6 +9,7 @@ pub mod diff;
 pub mod init;
 mod lookup;
 pub mod own;
+pub mod projects;
 mod reconcile;
 pub mod remove;
 mod request;

@@ -134,6 +134,12 @@ impl Sources {
         self.access.may_prompt
     }
 
+    /// Keeps what has been opened. Any further fetch asks nothing and shows nothing.
+    pub fn stop_prompting(&mut self) {
+        self.access.may_prompt = false;
+        (self.on_fetch, self.repositories) = (None, Once(Mutex::default()));
+    }
+
     pub fn repository(&self, url: &str) -> Result<Arc<Repository>> {
         self.repositories
             .get(url.to_owned(), || Repository::open(url, &self.env, self.access).map(Arc::new))

@@ -2,6 +2,7 @@
 
 mod gate;
 mod git_cache;
+mod library;
 mod lint;
 mod pack;
 mod planning;

@@ -1,5 +1,6 @@
 use crate::base::error::Result;
 use crate::base::text::count;
+use crate::cli::library::everywhere;
 use crate::cli::ui::table;
 use crate::cli::{Context, Exit, report};
 use crate::ops::status::{self, ItemStatus};
@@ -8,24 +9,26 @@ use crate::plan::State;
 
 /// Show what is edited, missing or in conflict
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Examples:\n  skillfoundry status\n  skillfoundry status --json")]
+#[command(after_help = "Examples:\n  skillfoundry status\n  skillfoundry status --all --json")]
 pub struct Args {
     /// Items or sources to show [default: all]
     #[arg(value_name = "ITEM")]
     names: Vec<String>,
+    /// In every registered project
+    #[arg(long)]
+    all: bool,
     /// Exit 1 if `sync` has work to do
     #[arg(long)]
     check: bool,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let request = Request { only: args.names, ..Request::default() };
+    if args.all {
+        return everywhere::status(context, &request, args.check);
+    }
     let (ui, session) = (context.ui, context.session(&context.site()?, Mode::Read)?);
-    let plan = session.plan(
-        &Request { only: args.names, ..Request::default() },
-        &Sources::offline(&context.env),
-        &hold,
-        None,
-    )?;
+    let plan = session.plan(&request, &Sources::offline(&context.env), &hold, None)?;
     let items = status::of(&plan);
     let exit = Exit::findings_if(status::needs_attention(&plan) || (args.check && plan.is_pending));
     if ui.json {

@@ -1,5 +1,6 @@
 use crate::base::error::Result;
 use crate::cli::driver::{Driver, OnConflict, Preview};
+use crate::cli::library::everywhere;
 use crate::cli::{Context, Exit};
 use crate::ops::Request;
 
@@ -8,12 +9,15 @@ use crate::ops::Request;
 /// Takes nothing new from outside the project.
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Examples:\n  skillfoundry sync\n  skillfoundry sync --check\n  skillfoundry sync pdf --from claude"
+    after_help = "Examples:\n  skillfoundry sync\n  skillfoundry sync --all --check\n  skillfoundry sync pdf --from claude"
 )]
 pub struct Args {
     /// Items or sources to sync [default: all]
     #[arg(value_name = "ITEM")]
     names: Vec<String>,
+    /// In every registered project
+    #[arg(long)]
+    all: bool,
     /// Where copies disagree, keep this host's
     #[arg(long, value_name = "PLATFORM", requires = "names")]
     from: Option<String>,
@@ -26,6 +30,9 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let request = Request { only: args.names, from: args.from, ..Request::default() };
+    if args.all {
+        return everywhere::change(context, "sync", &request, args.preview, args.on_conflict);
+    }
     let site = context.site()?;
     let mut driver = Driver::open(context, &site, args.preview)?;
     driver.on_conflict = args.on_conflict;

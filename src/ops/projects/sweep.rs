@@ -1,0 +1,265 @@
+//! One request, carried out in many projects side by side.
+//!
+//! A project that would gain something risky from a third party is only planned at first. Once the
+//! risks of all projects have been reviewed together, it is planned again and applied.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
+use std::sync::Mutex;
+
+use serde::Serialize;
+
+use super::Project;
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::manifest::Manifest;
+use crate::manifest::source::{BUNDLED, PROJECT, SourceConfig};
+use crate::model::item::ItemId;
+use crate::model::name::Name;
+use crate::model::platform::Scope;
+use crate::ops::reconcile::open::open_sources;
+use crate::ops::{Mode, Request, Session, Sources, Workspace};
+use crate::plan::{Outcome, Plan, Resolver, State};
+use crate::state::site::Site;
+
+/// More than there are cores, since a project mostly waits for the disk or the network.
+const MOST_THREADS: usize = 16;
+
+pub struct Sweep<'a> {
+    pub env: &'a Env,
+    /// Each project takes those of the names in `only` that it has.
+    pub request: &'a Request,
+    pub mode: Mode,
+    /// Answers every clash. Nobody is asked.
+    pub policy: Resolver<'a>,
+    /// What each project's history shows.
+    pub command: &'a str,
+}
+
+pub trait Watcher: Sync {
+    /// So many projects are about to be worked on. From here, nothing asks for a password.
+    fn begin(&self, projects: usize);
+    fn finished_one(&self);
+    fn waits_for(&self, root: &Path);
+    /// Called on the sweep's own thread, with the number of projects that each risk would reach.
+    /// Says whether to go ahead.
+    fn review(&self, risks: &BTreeMap<Risk, usize>) -> Result<bool>;
+}
+
+/// What an item from a third party newly could run or pre-approve.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Risk {
+    pub id: ItemId,
+    pub source: Name,
+    pub what: Vec<String>,
+}
+
+/// What became of one project.
+#[derive(Debug)]
+pub struct Visit {
+    pub project: Project,
+    /// Without its changes, which hold the content of files. A project that could not be worked
+    /// on at all has the reason among the failures.
+    pub plan: Plan,
+    /// How many files change.
+    pub files: usize,
+    pub was_applied: bool,
+    pub history: Option<u64>,
+    /// Those of the request's names that the project has.
+    pub names: Vec<String>,
+    lacks_names: bool,
+    awaits_review: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Standing {
+    Changed,
+    /// It has work to do, which was not done.
+    Pending,
+    Unchanged,
+    /// It has none of the named items.
+    Skipped,
+    Conflict,
+    Failed,
+    Gone,
+}
+
+impl Sweep<'_> {
+    /// One visit for each project, in order.
+    pub fn run(
+        &self,
+        projects: Vec<Project>,
+        mut sources: Sources,
+        watcher: &dyn Watcher,
+    ) -> Result<Vec<Visit>> {
+        if sources.may_prompt() {
+            self.fetch_in_turn(&projects, &sources);
+            sources.stop_prompting();
+        }
+        let mut visits: Vec<Visit> = projects.into_iter().map(Visit::new).collect();
+        let present = visits.iter_mut().filter(|visit| !visit.project.gone);
+        self.visit_all(present.collect(), &sources, &BTreeSet::new(), watcher);
+
+        let mut risks = BTreeMap::new();
+        for risk in visits.iter().flat_map(|visit| risks_of(&visit.plan)) {
+            *risks.entry(risk).or_default() += 1;
+        }
+        if !risks.is_empty() && watcher.review(&risks)? {
+            let waiting = visits.iter_mut().filter(|visit| visit.awaits_review);
+            self.visit_all(waiting.collect(), &sources, &risks.into_keys().collect(), watcher);
+        }
+        for visit in visits.iter_mut().filter(|visit| visit.awaits_review) {
+            let error = Error::new("nothing was changed, as its new risks were not accepted");
+            let hint = format!("run `skillfoundry {}` there to review them", self.command);
+            visit.plan.failures.push(error.hint(hint));
+        }
+        // Freeing what thousands of items hold takes longer than leaving it to the system.
+        std::mem::forget(sources);
+        Ok(visits)
+    }
+
+    /// Fetches on this thread, where git may ask for a password. A failure stays in `sources`, for
+    /// each project that it concerns to report.
+    fn fetch_in_turn(&self, projects: &[Project], sources: &Sources) {
+        let key = |config: &SourceConfig| {
+            let SourceConfig { git, reference, path, exclude_files, .. } = config.clone();
+            Some((git?, reference, path, exclude_files))
+        };
+        let mut fetched = HashSet::new();
+        let mut fetch = |root: &Path| -> Result<()> {
+            let manifest = Manifest::read(root)?.unwrap_or_default();
+            if manifest.sources.values().filter_map(key).all(|key| fetched.contains(&key)) {
+                return Ok(());
+            }
+            let workspace = Workspace::read(self.env, &Site::at(root, Scope::Project)?)?;
+            let Some(request) = self.request_for(&workspace) else { return Ok(()) };
+            let renderer = workspace.renderer(&manifest.platforms)?;
+            let opened = open_sources(&workspace, &manifest, &request, sources, &renderer)?;
+            let read = opened.values().filter(|opened| opened.source.is_some());
+            fetched.extend(read.filter_map(|opened| key(&opened.config)));
+            Ok(())
+        };
+        for project in projects {
+            // The visit meets the same error, and reports it.
+            let _ = fetch(&project.root);
+        }
+    }
+
+    /// On plain threads, because opening a source blocks on rayon's.
+    fn visit_all(
+        &self,
+        visits: Vec<&mut Visit>,
+        sources: &Sources,
+        accepted: &BTreeSet<Risk>,
+        watcher: &dyn Watcher,
+    ) {
+        watcher.begin(visits.len());
+        let threads = (2 * rayon::current_num_threads()).min(MOST_THREADS).min(visits.len());
+        let queue = Mutex::new(visits.into_iter());
+        let next = || queue.lock().expect("no holder panics").next();
+        let work = || {
+            while let Some(visit) = next() {
+                *visit = Visit::new(visit.project.clone());
+                if let Err(error) = self.visit(visit, sources, accepted, watcher) {
+                    visit.plan.failures.push(error);
+                }
+                watcher.finished_one();
+            }
+        };
+        std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+    }
+
+    fn visit(
+        &self,
+        visit: &mut Visit,
+        sources: &Sources,
+        accepted: &BTreeSet<Risk>,
+        watcher: &dyn Watcher,
+    ) -> Result<()> {
+        // Opening a site to write makes its folder, so one that went in the meantime is left.
+        visit.project.gone = super::is_gone(&visit.project.root);
+        if visit.project.gone {
+            return Ok(());
+        }
+        let site = Site::at(&visit.project.root, Scope::Project)?;
+        let session = Session::open(self.env, &site, self.mode, || watcher.waits_for(&site.root))?;
+        let Some(request) = self.request_for(&session.workspace) else {
+            visit.lacks_names = true;
+            visit.plan.notes.extend(session.interruption.clone());
+            return session.close(true);
+        };
+        visit.names.clone_from(&request.only);
+        let carried_out = session.plan(&request, sources, self.policy, None).and_then(|plan| {
+            if self.mode == Mode::Write {
+                visit.awaits_review = risks_of(&plan).any(|risk| !accepted.contains(&risk));
+                if !visit.awaits_review {
+                    visit.history = session.apply(&plan, self.command)?;
+                    visit.was_applied = true;
+                }
+            }
+            visit.files = plan.visible_changes().count();
+            visit.plan = Plan { changes: Vec::new(), ..plan };
+            Ok(())
+        });
+        session.close(true).and(carried_out)
+    }
+
+    /// `None` if the request names items, and the project has none of them.
+    fn request_for(&self, workspace: &Workspace) -> Option<Request> {
+        let mut request = self.request.clone();
+        request.only.retain(|word| workspace.installed(word).is_ok());
+        (request.only.is_empty() == self.request.only.is_empty()).then_some(request)
+    }
+}
+
+fn risks_of(plan: &Plan) -> impl Iterator<Item = Risk> {
+    let is_risky = |outcome: &&Outcome| {
+        !outcome.risks.is_empty() && ![BUNDLED, PROJECT].contains(&outcome.source.as_str())
+    };
+    plan.outcomes.iter().filter(is_risky).map(|outcome| Risk {
+        id: outcome.id.clone(),
+        source: outcome.source.clone(),
+        what: outcome.risks.clone(),
+    })
+}
+
+impl Visit {
+    fn new(project: Project) -> Self {
+        let (plan, files, history, names) = Default::default();
+        let (was_applied, lacks_names, awaits_review) = (false, false, false);
+        Self { project, plan, files, was_applied, history, names, lacks_names, awaits_review }
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.plan.is_pending && !self.was_applied
+    }
+
+    pub fn standing(&self) -> Standing {
+        let is_held = |outcome: &Outcome| outcome.state == State::Conflict;
+        match self {
+            _ if self.project.gone => Standing::Gone,
+            _ if self.lacks_names => Standing::Skipped,
+            _ if !self.plan.failures.is_empty() => Standing::Failed,
+            _ if self.plan.outcomes.iter().any(is_held) => Standing::Conflict,
+            _ if self.plan.has_problems() => Standing::Failed,
+            _ if self.is_pending() => Standing::Pending,
+            _ if self.was_applied && self.files > 0 => Standing::Changed,
+            _ => Standing::Unchanged,
+        }
+    }
+}
+
+impl Standing {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Changed => "changed",
+            Self::Pending => "pending",
+            Self::Unchanged => "unchanged",
+            Self::Skipped => "skipped",
+            Self::Conflict => "conflict",
+            Self::Failed => "failed",
+            Self::Gone => "gone",
+        }
+    }
+}
