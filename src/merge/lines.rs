@@ -28,27 +28,45 @@ pub fn markdown(texts: Three<&str>) -> Chunks {
             let places = at.zip(blocks.as_ref()).zip(header_lines);
             !places.any(|((at, blocks), header_lines)| at < header_lines || blocks.is_code[at])
         };
-        let merge = |ties: &[Span]| collect(comparison, ties, &is_prose);
-
-        let mut ties = hazards::orphans(comparison, blocks::depth);
-        let mut merged = merge(&ties);
-        // A side with a broken fence says little about what is code, and the other may mend it.
-        let broken = blocks.ours.broken_fences.max(blocks.theirs.broken_fences);
-        let mends = broken > 0
-            && merged.is_clean()
-            && Blocks::of(&lines_of(&merged.text(Side::Ours))).broken_fences < broken;
-        let fence_ties = structure::fence_ties(comparison, &blocks);
-        if !mends && !fence_ties.is_empty() {
-            ties.extend(fence_ties);
-            merged = merge(&ties);
-        }
-        let misfits = structure::misfits(texts.ours).max(structure::misfits(texts.theirs));
-        if Side::BOTH.into_iter().any(|side| structure::misfits(&merged.text(side)) > misfits) {
-            ties.extend(structure::shape_ties(comparison));
-            merged = merge(&ties);
-        }
-        merged
+        merge_soundly(comparison, texts, &blocks, &is_prose)
     })
+}
+
+/// Ties more changes together for as long as the result has more faults than the sides have.
+fn merge_soundly(
+    comparison: &Comparison,
+    texts: Three<&str>,
+    blocks: &Three<Blocks>,
+    is_prose: &dyn Fn(Three<usize>) -> bool,
+) -> Chunks {
+    let mut ties = hazards::orphans(comparison, blocks::depth);
+    let mut merged = collect(comparison, &ties, is_prose);
+    let mut tie = |merged: &mut Chunks, more: Vec<Span>| {
+        if !more.is_empty() {
+            ties.extend(more);
+            *merged = collect(comparison, &ties, is_prose);
+        }
+    };
+    let worst = |merged: &Chunks, count: fn(&str) -> usize| {
+        count(&merged.text(Side::Ours)).max(count(&merged.text(Side::Theirs)))
+    };
+    let count_broken = |text: &str| Blocks::of(&lines_of(text)).broken_fences;
+    let broken = blocks.ours.broken_fences.max(blocks.theirs.broken_fences);
+    let moves = structure::fence_moves(comparison, blocks);
+
+    // A side with a broken fence says little about what is code, and the other may mend it.
+    if !(merged.is_clean() && worst(&merged, count_broken) < broken) {
+        let contested = moves.iter().filter(|moved| moved.is_contested);
+        tie(&mut merged, contested.map(|moved| moved.span).collect());
+    }
+    let misfits = structure::misfits(texts.ours).max(structure::misfits(texts.theirs));
+    if worst(&merged, structure::misfits) > misfits {
+        tie(&mut merged, structure::shape_ties(comparison));
+    }
+    if worst(&merged, count_broken) > broken {
+        tie(&mut merged, moves.iter().map(|moved| moved.span).collect());
+    }
+    merged
 }
 
 fn lines_of(text: &str) -> Vec<&str> {

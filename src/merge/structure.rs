@@ -7,9 +7,15 @@ use super::diff::is_blank;
 use super::regions::{Change, Comparison, Span};
 use super::three::{Side, Three};
 
-/// Ties the changes that move a fence to each other, and to what the other side did between them.
-pub fn fence_ties(comparison: &Comparison, blocks: &Three<Blocks>) -> Vec<Span> {
-    let mut ties = Vec::new();
+/// The stretch over which one side's fences differ from the base's. Half of it is a broken fence.
+pub struct FenceMove {
+    pub span: Span,
+    /// The other side changed something there that the fence would swallow, expose or break.
+    pub is_contested: bool,
+}
+
+pub fn fence_moves(comparison: &Comparison, blocks: &Three<Blocks>) -> Vec<FenceMove> {
+    let mut moves = Vec::new();
     for side in Side::BOTH {
         let (base, open) = (&blocks.base.open, &blocks[side].open);
         let changes = comparison.changes(side);
@@ -30,7 +36,7 @@ pub fn fence_ties(comparison: &Comparison, blocks: &Three<Blocks>) -> Vec<Span> 
                 continue;
             }
             let last = if gaps == 0 { span.last } else { 2 * (edit.old.end + gaps - 1) };
-            let tie = Span { first: group[0].span.first, last };
+            let span = Span { first: group[0].span.first, last };
             let only_wraps = group.iter().all(|change| change.edit.is_pure());
             let is_at_risk = |other: &Change| {
                 touches_fence(comparison, side.other(), other)
@@ -40,15 +46,13 @@ pub fn fence_ties(comparison: &Comparison, blocks: &Three<Blocks>) -> Vec<Span> 
                 touches_fence(comparison, side, change)
                     && comparison.own_changes_at(side.other(), change.span).next().is_some()
             };
-            if comparison.own_changes_at(side.other(), tie).any(is_at_risk)
-                || group.iter().any(is_disputed)
-            {
-                ties.push(tie);
-            }
+            let is_contested = comparison.own_changes_at(side.other(), span).any(is_at_risk)
+                || group.iter().any(is_disputed);
+            moves.push(FenceMove { span, is_contested });
             (first, is_restyled) = (None, true);
         }
     }
-    ties
+    moves
 }
 
 fn touches_fence(comparison: &Comparison, side: Side, change: &Change) -> bool {

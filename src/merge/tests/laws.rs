@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
+use super::super::blocks::Blocks;
 use super::super::values;
 use super::{Chunk, Style, assert_well_formed, clean, merge, show};
 use crate::model::frontmatter::locate;
@@ -27,6 +28,8 @@ const BODY: &[&str] = &[
     "Go @. Then stop.",
     "    @",
 ];
+const FENCED: &[&str] =
+    &["", "", "@", "@", "```", "```\n@\n```", "```sh\nstop\n\nstop @\n```", "~~~\n```\n~~~"];
 const ENTRIES: &[&str] = &[
     "",
     "# @",
@@ -168,6 +171,15 @@ proptest! {
     #[test]
     fn no_edit_is_lost_or_doubled(texts in related(BODY), style in styles()) {
         assert_keeps_edits(&texts, &merge(&texts[0], &texts[1], &texts[2], style));
+    }
+
+    #[test]
+    fn fences_stay_closed(texts in related(FENCED)) {
+        let is_sound = |text: &String| Blocks::of(&text.lines().collect::<Vec<_>>()).broken_fences == 0;
+        if texts.iter().all(is_sound) {
+            let chunks = merge(&texts[0], &texts[1], &texts[2], Style::Markdown);
+            assert!(decided(&chunks).iter().all(is_sound), "{chunks:?}");
+        }
     }
 
     #[test]

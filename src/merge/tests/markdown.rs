@@ -127,6 +127,10 @@ fn fences() {
         ("other marks", ["```\na\n```\n", "~~~\na\n~~~\n", "```\nA\n```\n", "~~~\nA\n~~~\n"]),
         ("other marks and a language", ["```\na\n```\n", "~~~\na\n~~~\n", "```sh\na\n```\n", "⟦~~~\na\n~~~\n¦```sh\na\n```\n⟧"]),
         ("mended by the other side", ["```\na\nb\nc\n", "```\na\n```\nb\nc\n", "```\na\nb\nC\n", "```\na\n```\nb\nC\n"]),
+        ("a closing fence read as an opening one", [
+            "a\n```sh\nb\n\nc\n```\n\n\n```\ne\n```\n", "x\na\n```sh\nb\n\nc\n```\n\n\ny\n```\ne\n```\n", "```\nd\n```\n\n```\ne\n```\n",
+            "⟦x\na\n```sh\nb\n\nc\n```\n\n¦```\nd\n```\n⟧\ny\n```\ne\n```\n",
+        ]),
         ("closed twice", ["```\na\nb\n", "```\na\n```\nb\n", "```\na\nb\n```\n", "```\na\n⟦```\nb\n¦b\n```\n⟧"]),
     ]);
 }
