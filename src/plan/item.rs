@@ -8,9 +8,11 @@ use super::layout::Wanted;
 use super::outcome::{Action, Outcome, State};
 use super::pool::Pool;
 use super::situation::{Goal, Settings, Situation};
+use super::soundness;
 use super::stop::{Stop, StopKind};
 use super::views::View;
 use crate::base::content::{Blob, Tree};
+use crate::base::error::Error;
 
 use crate::base::rel_path::RelPath;
 use crate::manifest::source::BUNDLED;
@@ -154,6 +156,7 @@ impl<'a> Planner<'a> {
             found: Vec::new(),
         };
         let changes = self.lay_out(entry, &views, &yours, &mut wanted)?;
+        self.report_markers(&wanted, &new.shared, &rendered_hosts);
         Ok(self.record(
             entry,
             &views,
@@ -162,6 +165,20 @@ impl<'a> Planner<'a> {
             Rendered { frames: rendered_hosts, ..new },
             changes,
         ))
+    }
+
+    /// Markers that were asked for still leave the item in conflict.
+    fn report_markers(&mut self, wanted: &Wanted, shared: &Tree, hosts: &BTreeMap<Place, Blob>) {
+        let of_shared = wanted.shared.iter().map(|(path, blob)| (blob, shared.get(path)));
+        let mut parts =
+            of_shared.chain(wanted.hosts.iter().map(|(place, blob)| (blob, hosts.get(place))));
+        if parts.any(|(blob, upstream)| soundness::gained_markers(blob, upstream).is_some()) {
+            let error = Error::new("its copies now have conflict markers");
+            self.outcome
+                .problems
+                .push(error.hint("settle them in one copy, then run `skillfoundry sync`"));
+            self.outcome.state = State::Conflict;
+        }
     }
 
     /// Where the lock has no entry, one for the git-ignored copies that another branch left.

@@ -167,15 +167,18 @@ impl Planner<'_> {
         let digests = |blobs: &mut dyn Iterator<Item = &Blob>| {
             blobs.map(Blob::digest).collect::<BTreeSet<_>>()
         };
-        if stored.item(self.kind(), entry).is_some()
-            && has_texts
+        let is_sound = stored.item(self.kind(), entry).is_some() && has_texts;
+        if is_sound
             && digests(&mut stored.rendered.iter()) == digests(&mut rendered.iter().copied())
         {
             return None;
         }
         let encoded = baseline::encode(&item.files, rendered);
-        if self.outcome.action == Action::Unchanged {
-            self.outcome.action = Action::Synced;
+        if self.situation.entry.is_some_and(|old| old.upstream == entry.upstream)
+            && !is_sound
+            && self.situation.destination.is_none()
+        {
+            self.outcome.action = self.outcome.action.min(Action::Synced);
             self.outcome.details.push("wrote its baseline again".to_owned());
         }
         Change::of_file(stored.path.clone(), stored.version, Some(encoded), Role::Generated)

@@ -12,7 +12,7 @@ use crate::model::item::{Kind, SKILL_FILE};
 use crate::model::place::Place;
 use crate::render::frame::Shape;
 use crate::render::{BODY, Renderer};
-use crate::state::copies::{Content, Spot};
+use crate::state::copies::{Content, Folder, Spot};
 use crate::state::lock::Entry;
 
 pub struct View<'a> {
@@ -86,7 +86,11 @@ impl<'a> View<'a> {
 
     /// Whether git leaves this copy's file where it is when the branch changes.
     pub fn ignores(&self, path: &RelPath) -> bool {
-        self.spot.folder().map_or(self.spot.is_ignored, |folder| folder.ignored.contains(path))
+        // A file that only another copy has would be ignored here if the whole copy is.
+        let is_as_copy = |folder: &Folder| self.spot.is_ignored && !folder.files.contains_key(path);
+        self.spot.folder().map_or(self.spot.is_ignored, |folder| {
+            folder.ignored.contains(path) || is_as_copy(folder)
+        })
     }
 
     /// The link, if any, that stands at a path or on the way to it.

@@ -2,9 +2,11 @@
 
 mod gate;
 mod git_cache;
+mod install;
 mod library;
 mod lint;
 mod pack;
 mod planning;
 mod release;
 pub mod support;
+mod updating;

@@ -1,6 +1,7 @@
 //! A throwaway home and project for each test.
 
 pub mod generated;
+pub mod project;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,0 +1,9 @@
+mod conflicts;
+mod edits;
+#[cfg(debug_assertions)]
+mod faults;
+mod model;
+mod patches;
+mod teams;
+mod undo;
+mod upstream;
