@@ -2,6 +2,10 @@
 //!
 //! Whatever we forgive becomes a [`Repair`]: the edit that makes the file portable.
 
+mod repairs;
+#[cfg(test)]
+mod tests;
+
 use std::ops::Range;
 
 use serde_json::{Map, Value};
@@ -10,7 +14,7 @@ use super::frontmatter::{self, Absent, Entry, Layout};
 use super::yaml;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits;
-use crate::base::text::{self, BOM};
+use crate::base::text;
 
 /// A parser's diagnostics have no path. The caller adds it.
 pub type Parsed<T> = Result<T, Box<Diagnostic>>;
@@ -61,6 +65,10 @@ pub fn decode(bytes: Option<&[u8]>) -> Parsed<&str> {
             .hint("move the bulk into reference files")
             .into());
     };
+    if memchr::memchr(0, bytes).is_some() {
+        let message = "the file holds a NUL byte: it may be UTF-16, or not text at all";
+        return Err(Diagnostic::error("not-utf8", message).hint("save it as UTF-8").into());
+    }
     text::decode(bytes).map_err(|error| {
         Diagnostic { hint: error.hint, ..Diagnostic::error("not-utf8", error.message) }.into()
     })
@@ -80,6 +88,7 @@ impl<'a> Document<'a> {
         let mut document = Self { text, layout, entries, fields: Map::new(), repairs: Vec::new() };
         document.repair_fences();
         document.read_fields()?;
+        document.repair_values();
         Ok(document)
     }
 
@@ -125,12 +134,26 @@ impl<'a> Document<'a> {
 
     /// The edit that gives a key a text value, adding the key if need be.
     pub fn set(&self, key: &str, value: &str) -> Edit {
-        let start = self.layout.open.end;
-        let span = self.entry(key).map_or(start..start, |entry| entry.lines.clone());
-        let first = self.entries.first().map_or("", |entry| &self.text[entry.lines.clone()]);
-        let indent = &first[..first.len() - first.trim_start().len()];
         let newline = text::newline_of(&self.text[self.layout.open.clone()]);
-        Edit { span, text: format!("{indent}{key}: {}{newline}", yaml::scalar(value)) }
+        if self.entries.is_empty() && !self.fields.is_empty() {
+            // One map in braces has no line to replace, and takes no line beside it.
+            let mut fields = self.fields.clone();
+            fields.insert(key.to_owned(), value.into());
+            let line = |(key, value): (&String, &Value)| {
+                format!("{}: {}{newline}", yaml::scalar(key), yaml::inline(value))
+            };
+            return Edit { span: self.layout.header(), text: fields.iter().map(line).collect() };
+        }
+        let first = self.entries.first().map_or("", |entry| &self.text[entry.lines.clone()]);
+        let indent = &first[..first.len() - first.trim_ascii_start().len()];
+        let line = format!("{indent}{key}: {}", yaml::scalar(value));
+        let Some(entry) = self.entry(key) else {
+            let start = self.layout.open.end;
+            return Edit { span: start..start, text: line + newline };
+        };
+        let span = entry.lines.start..self.value_span(entry).end;
+        let gap = if self.text[span.end..].starts_with('#') { " " } else { "" };
+        Edit { span, text: line + gap }
     }
 
     pub fn repair(
@@ -144,129 +167,29 @@ impl<'a> Document<'a> {
         self.repairs.push(Repair { diagnostic, edits });
     }
 
-    fn repair_fences(&mut self) {
-        let (text, Layout { open, close }) = (self.text, self.layout.clone());
-        let delete = |span: Range<usize>| Edit { span, text: String::new() };
-        let start = if text.starts_with(BOM) { BOM.len_utf8() } else { 0 };
-        if start > 0 {
-            self.repair(
-                "bom",
-                "the file starts with a byte order mark".into(),
-                0..start,
-                vec![delete(0..start)],
-            );
-        }
-        let (lead, newline) = (start..open.start, text::newline_of(&text[open.clone()]));
-        let comment = text[lead.clone()].trim();
-        if !comment.is_empty() {
-            let gap = if text[close.clone()].ends_with('\n') { "" } else { newline };
-            let moved =
-                Edit { span: close.end..close.end, text: format!("{gap}{comment}{newline}") };
-            let message = "a comment stands before the frontmatter".into();
-            self.repair(
-                "comment-before-frontmatter",
-                message,
-                lead.clone(),
-                vec![delete(lead), moved],
-            );
-        } else if !lead.is_empty() {
-            let message = "white space stands before the frontmatter".into();
-            self.repair("blank-before-frontmatter", message, lead.clone(), vec![delete(lead)]);
-        }
-        for fence in [open, close] {
-            let spaces =
-                fence.start + 3..fence.start + text[fence].trim_end_matches(['\r', '\n']).len();
-            if !spaces.is_empty() {
-                self.repair(
-                    "fence-spaces",
-                    "spaces follow a `---` fence".into(),
-                    spaces.clone(),
-                    vec![delete(spaces)],
-                );
-            }
-        }
-    }
-
-    fn read_fields(&mut self) -> Parsed<()> {
-        self.fields = match yaml::parse_map(&self.text[self.layout.header()]) {
-            Ok(fields) => fields,
-            Err(_) => self.read_after_quoting()?,
-        };
-        for key in ["name", "description", "argument-hint"] {
-            let is_text =
-                matches!(self.fields.get(key), None | Some(Value::Null | Value::String(_)));
-            if let Some(entry) = self.entry(key).filter(|_| !is_text).cloned() {
-                let value = self.quote(&entry);
-                self.fields.insert(key.to_owned(), value.into());
-            }
-        }
-        Ok(())
-    }
-
-    /// Takes each unquoted value that breaks YAML as the text that was typed.
-    fn read_after_quoting(&mut self) -> Parsed<Map<String, Value>> {
-        let (text, header) = (self.text, self.layout.header());
-        let mut masked = text[header.clone()].to_owned();
-        let mut quoted = Vec::new();
-        for entry in self.entries.clone() {
-            if self.is_unquoted_text(&entry) && yaml::parse_map(&text[entry.lines.clone()]).is_err()
-            {
-                // A filler of the same length keeps the position of any other fault true.
-                let span = entry.value.start - header.start..entry.value.end - header.start;
-                masked.replace_range(span, &"x".repeat(entry.value.len()));
-                quoted.push((entry.key.to_owned(), self.quote(&entry).into()));
-            }
-        }
-        let mut fields = yaml::parse_map(&masked).map_err(|fault| {
-            let at = text.floor_char_boundary((header.start + fault.offset).min(header.end));
-            let message = format!("the frontmatter is not valid YAML: {}", fault.message);
-            let hint =
-                "give each key once, indent with spaces, and quote values that hold punctuation";
-            Diagnostic::error("invalid-yaml", message).at(text, at..at).hint(hint)
-        })?;
-        fields.extend(quoted);
-        Ok(fields)
-    }
-
-    fn is_unquoted_text(&self, entry: &Entry) -> bool {
+    /// An entry's value without any comment after it.
+    pub fn value_span(&self, entry: &Entry) -> Range<usize> {
         let value = &self.text[entry.value.clone()];
-        let starts_on_key_line = !self.text[entry.lines.start..entry.value.start].contains('\n');
-        let is_prose = matches!(entry.key, "name" | "description" | "argument-hint");
-        let is_open_quote =
-            |mark: char| value.starts_with(mark) && value.matches(mark).count() == 1;
-        // A broken list or map is never guessed at: it may be a restriction.
-        let is_structure = !is_prose
-            && (!starts_on_key_line || value.starts_with(['[', '{']) || value.contains('\n'));
-        let is_alias = value
-            .strip_prefix('*')
-            .is_some_and(|name| self.text[self.layout.header()].contains(&format!("&{name}")));
-        !(value.is_empty()
-            || value.starts_with(['|', '>'])
-            || is_open_quote('"')
-            || is_open_quote('\'')
-            || is_structure
-            || is_alias)
-    }
-
-    fn quote(&mut self, entry: &Entry) -> String {
-        let typed = text::one_line(&self.text[entry.value.clone()]);
-        let (rule, fault) = match entry.key {
-            "argument-hint" => {
-                ("bracketed-argument-hint", "is not read as text unless it is quoted")
-            }
-            _ if typed.contains(": ") || typed.ends_with(':') => {
-                ("unquoted-colon", "holds an unquoted `: `")
-            }
-            _ => ("unquoted-value", "is not read as text unless it is quoted"),
-        };
-        let edit = Edit { span: entry.value.clone(), text: yaml::quoted(&typed) };
-        self.repair(rule, format!("`{}` {fault}", entry.key), entry.value.clone(), vec![edit]);
-        typed
+        let read = |end: usize| yaml::parse_map(&self.text[entry.lines.start..end]).ok();
+        let mut comments = (value.match_indices('#'))
+            .map(|(at, _)| entry.value.start + at)
+            .filter(|at| self.text[..*at].ends_with([' ', '\t', '\n']))
+            .map(|at| self.text[..at].trim_ascii_end().len().max(entry.value.start))
+            .take(16)
+            .peekable();
+        // A `#` starts a comment if the entry reads the same without the rest.
+        let whole = comments.peek().and_then(|_| read(entry.value.end));
+        let end = comments.find(|end| whole.is_some() && read(*end) == whole);
+        entry.value.start..end.unwrap_or(entry.value.end)
     }
 }
 
 fn no_frontmatter(text: &str, absent: Absent) -> Diagnostic {
     match absent {
+        Absent::NoFence if text::without_bom(text).starts_with("---\r") => {
+            Diagnostic::error("missing-frontmatter", "the lines end in a lone carriage return")
+                .hint("save the file with LF or CRLF line endings")
+        }
         Absent::NoFence => Diagnostic::error("missing-frontmatter", "there is no frontmatter")
             .hint("start the file with `---`, a `name:` line, a `description:` line and `---`"),
         Absent::Unclosed(open) => {

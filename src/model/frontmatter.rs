@@ -50,22 +50,22 @@ pub struct Entry<'a> {
     pub value: Range<usize>,
 }
 
-/// The entries within `header`, a range of `text`, in order.
+/// The entries within `header`, a range of `text`, in order. As in YAML, only ASCII is white space.
 pub fn entries(text: &str, header: Range<usize>) -> Vec<Entry<'_>> {
     let mut entries: Vec<Entry> = Vec::new();
     let mut top_indent = None;
     for (offset, line) in lines_with_offsets(&text[header.clone()]) {
-        let (start, content) = (header.start + offset, line.trim_start());
+        let (start, content) = (header.start + offset, line.trim_ascii_start());
         let indent = line.len() - content.len();
         let is_top = indent <= top_indent.unwrap_or(indent);
         if content.is_empty() || (is_top && content.starts_with('#')) {
             continue;
         }
         top_indent.get_or_insert(indent);
-        let (end, content_end) = (start + line.len(), start + line.trim_end().len());
+        let (end, content_end) = (start + line.len(), start + line.trim_ascii_end().len());
         match (key_of(content).filter(|_| is_top), entries.last_mut()) {
             (Some((key, rest)), _) => {
-                let value_start = (end - rest.trim_start().len()).min(content_end);
+                let value_start = (end - rest.trim_ascii_start().len()).min(content_end);
                 entries.push(Entry { key, lines: start..end, value: value_start..content_end });
             }
             (None, Some(last)) => {
@@ -80,8 +80,9 @@ pub fn entries(text: &str, header: Range<usize>) -> Vec<Entry<'_>> {
 }
 
 fn key_of(line: &str) -> Option<(&str, &str)> {
-    let ends_key = |at: &usize| line[at + 1..].chars().next().is_none_or(char::is_whitespace);
+    let ends_key =
+        |at: &usize| line[at + 1..].chars().next().is_none_or(|c| c.is_ascii_whitespace());
     let colon = line.match_indices(':').map(|(at, _)| at).find(ends_key)?;
-    let key = line[..colon].trim_end().trim_matches(['"', '\'']);
+    let key = line[..colon].trim_ascii_end().trim_matches(['"', '\'']);
     (!key.is_empty() && !line.starts_with(['-', '{', '['])).then_some((key, &line[colon + 1..]))
 }

@@ -73,7 +73,7 @@ pub fn scalar(text: &str) -> String {
         && !text.contains(" #");
     // A single word may be a boolean, a date or a number, which the library knows best.
     let is_plain_word = || serde_saphyr::to_string(&text).is_ok_and(|yaml| yaml.trim_end() == text);
-    if !text.contains(needs_escape) && (is_sentence || is_plain_word()) {
+    if !text.contains(needs_escape) && !text.contains("---") && (is_sentence || is_plain_word()) {
         text.to_owned()
     } else {
         quoted(text)
@@ -87,9 +87,11 @@ pub fn quoted(text: &str) -> String {
         c if needs_escape(c) => format!("\\u{:04x}", c as u32),
         c => c.to_string(),
     };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+    // Some hosts end the frontmatter at any three dashes, even between quotation marks.
+    let escaped = text.chars().map(escape).collect::<String>().replace("---", "--\\u002d");
+    format!("\"{escaped}\"")
 }
 
-fn needs_escape(c: char) -> bool {
+pub fn needs_escape(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }

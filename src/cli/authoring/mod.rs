@@ -1,3 +1,7 @@
 //! Commands under "Write skills and agents".
 
-super::groups::commands! {}
+mod lint;
+
+super::groups::commands! {
+    Lint => lint,
+}

@@ -1,0 +1,160 @@
+//! Linting what is on disk: finding items, reading them, and writing fixes back.
+
+mod find;
+mod folders;
+mod read;
+mod walk;
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use rayon::prelude::*;
+
+use super::report::Report;
+use super::rules::{self, Checked};
+use super::settings::Settings;
+use super::subject::{Content, File};
+use super::verdict;
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::model::document::apply_edits;
+use crate::model::item::Kind;
+use find::Candidate;
+use folders::HostFolders;
+
+pub struct Request<'a> {
+    /// Files and folders, relative to `cwd`.
+    pub paths: &'a [PathBuf],
+    /// A real path. Messages show paths relative to it.
+    pub cwd: &'a Path,
+    pub home: Option<&'a Path>,
+    pub excluded: Excluded,
+    pub fix: Fix,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fix {
+    No,
+    /// Report as if the fixes had been made.
+    DryRun,
+    Write,
+}
+
+/// The manifest's `exclude` patterns.
+#[derive(Debug, Clone, Default)]
+pub struct Excluded(Option<Arc<Gitignore>>);
+
+impl Excluded {
+    pub fn new(root: &Path, patterns: &[String]) -> Result<Self> {
+        let invalid = |error: ignore::Error| {
+            Error::new(format!("{}: `[lint]` `exclude`: {error}", crate::manifest::FILE))
+                .hint("write each pattern as in `.gitignore`")
+        };
+        let mut builder = GitignoreBuilder::new(root);
+        for pattern in patterns {
+            builder.add_line(None, pattern).map_err(invalid)?;
+        }
+        Ok(Self(Some(Arc::new(builder.build().map_err(invalid)?))))
+    }
+
+    fn has(&self, path: &Path, is_folder: bool) -> bool {
+        let matches = |it: &Arc<Gitignore>| {
+            path.starts_with(it.path()) && it.matched(path, is_folder).is_ignore()
+        };
+        self.0.as_ref().is_some_and(matches)
+    }
+}
+
+pub fn lint(request: &Request, settings: &Settings) -> Result<Report> {
+    let folders = HostFolders::new(settings.platforms, request.home);
+    let mut candidates = Vec::new();
+    for path in request.paths {
+        candidates.extend(find::below(path, request, &folders)?);
+    }
+    candidates.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    candidates.dedup_by(|a, b| a.path == b.path);
+    let check = |candidate: &Candidate| {
+        let subject = read::subject(candidate, request.cwd, &folders)?;
+        let mut checked = rules::check(subject, settings);
+        let mut fixed = Ok(Vec::new());
+        if request.fix != Fix::No {
+            let before = checked.subject.files.clone();
+            checked = fix(checked, candidate, settings);
+            fixed = save(&checked, &before, candidate, request.fix);
+        }
+        checked.lighten();
+        Some(fixed.map(|fixed| (checked, fixed)))
+    };
+    let (all, fixed): (Vec<Checked>, Vec<Vec<String>>) =
+        candidates.par_iter().filter_map(check).collect::<Result<_>>()?;
+    if all.is_empty() {
+        let paths: Vec<_> = request.paths.iter().map(|path| path.display().to_string()).collect();
+        let paths = crate::base::text::short_list(&paths, 3);
+        return Err(Error::new(format!("there is no skill or agent in {paths}")).hint(
+            "a skill is a folder with a `SKILL.md`; to lint what git ignores, name its path",
+        ));
+    }
+    let other_skills = skills_near_agents(&candidates, &folders);
+    Ok(Report { fixed: fixed.concat(), ..Report::of(all, &other_skills, settings) })
+}
+
+/// Mends in memory. One fix can uncover another, so it goes round until none is left.
+fn fix(mut checked: Checked, candidate: &Candidate, settings: &Settings) -> Checked {
+    const MOST_ROUNDS: usize = 8;
+    for _ in 0..MOST_ROUNDS {
+        let verdicts = verdict::verdicts(&checked, settings);
+        let mut subject = checked.subject.clone();
+        let mut has_changed = false;
+        for verdicts in verdicts.chunk_by(|a, b| a.finding.file == b.finding.file) {
+            let index = verdicts[0].finding.file;
+            let edits: Vec<_> = verdicts.iter().flat_map(|it| &it.finding.edits).collect();
+            let file = &mut subject.files[index];
+            let may_write = || candidate.real_file_in_project(index).is_some();
+            if let Some(text) = file.text().filter(|_| !edits.is_empty() && may_write()) {
+                file.content = Content::Bytes(Arc::new(apply_edits(text, edits).into_bytes()));
+                has_changed = true;
+            }
+        }
+        if !has_changed {
+            break;
+        }
+        checked = rules::check(subject, settings);
+    }
+    checked
+}
+
+/// Returns the changed files, as messages show them.
+fn save(
+    checked: &Checked,
+    before: &[File],
+    candidate: &Candidate,
+    fix: Fix,
+) -> Result<Vec<String>> {
+    let mut saved = Vec::new();
+    for (index, (file, old)) in checked.subject.files.iter().zip(before).enumerate() {
+        let Some(bytes) = file.bytes().filter(|bytes| Some(*bytes) != old.bytes()) else {
+            continue;
+        };
+        if let Some(path) = candidate.real_file_in_project(index).filter(|_| fix == Fix::Write) {
+            files::write_atomically(&path, bytes)?;
+        }
+        saved.push(checked.subject.path_of(index));
+    }
+    Ok(saved)
+}
+
+/// An agent may name a skill that lies beside the paths that were linted.
+fn skills_near_agents(candidates: &[Candidate], folders: &HostFolders) -> HashSet<String> {
+    let agents = candidates.iter().filter(|candidate| candidate.kind == Kind::Agent);
+    let roots: BTreeSet<&Path> =
+        agents.flat_map(|it| it.path.ancestors().skip(2).take(2)).collect();
+    let projects: BTreeSet<&Path> = candidates.iter().map(|it| &*it.project.typed).collect();
+    let in_projects = projects.iter().filter(|_| !roots.is_empty()).flat_map(|project| {
+        folders.of(Kind::Skill).chain([".skillfoundry/skills", "skills"]).map(|it| project.join(it))
+    });
+    let parents = roots.iter().map(|root| root.join("skills")).chain(in_projects);
+    let entries = parents.filter_map(|parent| fs_err::read_dir(parent).ok()).flatten().flatten();
+    entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
+}

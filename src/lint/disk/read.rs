@@ -1,0 +1,116 @@
+//! Reading a candidate's files.
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::find::{Candidate, Proof};
+use super::folders::{HostFolders, with_slashes};
+use super::walk::Entry;
+use crate::base::digest::looks_like_text;
+use crate::base::{files, limits};
+use crate::lint::subject::{Content, File, Link, Subject, stem_of};
+use crate::model::document::Document;
+use crate::model::frontmatter::{self, Absent};
+use crate::model::item::Kind;
+use crate::source::discover::reads_like_contract;
+
+/// `None` if it turns out not to be an item.
+pub fn subject(candidate: &Candidate, cwd: &Path, folders: &HostFolders) -> Option<Subject> {
+    let Candidate { kind, path, proof, .. } = candidate;
+    let is_flat = *kind == Kind::Skill && candidate.files[0].path == *path;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let stem = stem_of(if is_flat { Kind::Agent } else { *kind }, &name).to_owned();
+    let main = file(&candidate.files[0], candidate, limits::DOCUMENT_BYTES);
+    let text = main.text().unwrap_or("");
+    let is_item = match proof {
+        Proof::Nothing => true,
+        Proof::Frontmatter => frontmatter::locate(text) != Err(Absent::NoFence),
+        Proof::NameAndDescription => reads_like_contract(text),
+        Proof::NameOfFolder => {
+            Document::parse(text).is_ok_and(|it| it.string("name") == Some(&stem))
+        }
+    };
+    if !is_item {
+        return None;
+    }
+    let others =
+        candidate.files[1..].iter().map(|entry| file(entry, candidate, limits::FILE_BYTES));
+    let mut place = candidate.place.clone();
+    if let Some(place) = place.as_mut().filter(|_| *kind == Kind::Agent) {
+        folders.drop_served_readers(place);
+    }
+    Some(Subject {
+        kind: *kind,
+        path: files::shown(path, cwd),
+        stem,
+        files: [main].into_iter().chain(others).collect(),
+        place,
+        is_flat,
+        link: folder_link(candidate),
+    })
+}
+
+fn folder_link(candidate: &Candidate) -> Option<Link> {
+    let root = match &candidate.place {
+        Some(place) => Path::new(&place.root),
+        None => Some(&*candidate.project.typed).filter(|_| candidate.may_be_linked)?,
+    };
+    let folder = candidate.files[0].path.parent()?;
+    let (real, real_root) = (dunce::canonicalize(folder).ok()?, dunce::canonicalize(root).ok()?);
+    match real.strip_prefix(&real_root) {
+        Ok(rest) if Ok(rest) == folder.strip_prefix(root) => None,
+        Ok(_) => Some(Link::InProject),
+        Err(_) => Some(Link::OutOfProject),
+    }
+}
+
+fn file(entry: &Entry, candidate: &Candidate, most: u64) -> File {
+    let is_main = entry.path == candidate.files[0].path;
+    let target = entry.is_link.then(|| dunce::canonicalize(&entry.path).ok()).flatten();
+    let link = target.map(|target| {
+        let is_in_item = || {
+            dunce::canonicalize(&candidate.path)
+                .is_ok_and(|it| it != target && target.starts_with(it))
+        };
+        if target.starts_with(&candidate.project.real) || is_in_item() {
+            Link::InProject
+        } else {
+            Link::OutOfProject
+        }
+    });
+    let content = if link == Some(Link::OutOfProject) && !is_main {
+        Content::Skipped
+    } else {
+        content(&entry.path, most, is_main)
+            .unwrap_or_else(|error| Content::Unreadable(error.kind().to_string()))
+    };
+    let name = entry.path.strip_prefix(&candidate.path).unwrap_or(&entry.path);
+    File { name: with_slashes(name), content, link }
+}
+
+fn content(path: &Path, most: u64, is_main: bool) -> io::Result<Content> {
+    const ENOUGH_TO_TELL: u64 = 1 << 16;
+    // Opening a pipe would wait for ever.
+    let metadata = fs_err::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
+    if metadata.len() > most {
+        return if is_main {
+            Ok(Content::Skipped)
+        } else {
+            Err(io::ErrorKind::FileTooLarge.into())
+        };
+    }
+    let mut file = fs_err::File::open(path)?;
+    let mut bytes = vec![0; metadata.len().min(ENOUGH_TO_TELL) as usize];
+    file.read_exact(&mut bytes)?;
+    if !is_main && !looks_like_text(&bytes) {
+        return Ok(Content::Skipped);
+    }
+    if metadata.len() > ENOUGH_TO_TELL {
+        file.take(most).read_to_end(&mut bytes)?;
+    }
+    Ok(Content::Bytes(Arc::new(bytes)))
+}

@@ -1,0 +1,103 @@
+//! What a rule saw, before it is known how much that matters.
+
+use std::ops::Range;
+
+use super::rule::{Level, Rule, Trait};
+use crate::base::diagnostic::Diagnostic;
+use crate::model::document::Edit;
+use crate::model::item::Kind;
+use crate::model::platform::Platform;
+
+#[derive(Debug, Clone)]
+pub struct Finding {
+    pub rule: &'static Rule,
+    /// An index into the subject's files.
+    pub file: usize,
+    pub span: Range<usize>,
+    pub message: String,
+    pub hint: Option<String>,
+    pub level: Level,
+    pub breaks_spec: bool,
+    /// Narrower names for the fault, which a platform lists as `rule:case`.
+    pub cases: Vec<String>,
+    /// By platform id, where a platform's other facts decide and its lists of rules do not.
+    pub failures: Option<Vec<(String, Failure)>>,
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Failure {
+    Rejects,
+    Garbles,
+}
+
+impl Rule {
+    /// A finding in the main file.
+    pub(super) fn at(&'static self, span: Range<usize>, message: impl Into<String>) -> Finding {
+        Finding {
+            rule: self,
+            file: 0,
+            span,
+            message: message.into(),
+            hint: None,
+            level: self.level,
+            breaks_spec: self.is(Trait::Spec),
+            cases: Vec::new(),
+            failures: None,
+            edits: Vec::new(),
+        }
+    }
+}
+
+impl Finding {
+    pub fn of_parser(diagnostic: &Diagnostic) -> Self {
+        let rule =
+            Rule::named(diagnostic.rule).expect("the parser reports only rules that we list");
+        let finding = rule.at(diagnostic.span.clone(), &diagnostic.message);
+        Self { hint: diagnostic.hint.clone(), ..finding }
+    }
+
+    pub fn in_file(self, file: usize) -> Self {
+        Self { file, ..self }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub fn level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    pub fn breaks_spec(self, breaks_spec: bool) -> Self {
+        Self { breaks_spec, ..self }
+    }
+
+    pub fn case(mut self, case: impl Into<String>) -> Self {
+        self.cases.push(case.into());
+        self
+    }
+
+    pub fn fixed_by(self, edits: impl IntoIterator<Item = Edit>) -> Self {
+        Self { edits: edits.into_iter().collect(), ..self }
+    }
+
+    pub fn fails_in<'a>(self, hosts: impl IntoIterator<Item = (&'a Platform, Failure)>) -> Self {
+        let failures = hosts.into_iter().map(|(host, failure)| (host.id.clone(), failure));
+        Self { failures: Some(failures.collect()), ..self }
+    }
+
+    /// What the fault does to one host.
+    pub fn failure_in(&self, host: &Platform, kind: Kind) -> Option<Failure> {
+        if let Some(failures) = &self.failures {
+            return failures.iter().find(|(id, _)| *id == host.id).map(|(_, failure)| *failure);
+        }
+        let is_listed = |entry: &String| match entry.split_once(':') {
+            Some((rule, case)) => rule == self.rule.name && self.cases.iter().any(|it| it == case),
+            None => entry == self.rule.name,
+        };
+        let loading = host.loading(kind)?;
+        let rejects = loading.rejects.iter().any(is_listed).then_some(Failure::Rejects);
+        rejects.or_else(|| loading.garbles.iter().any(is_listed).then_some(Failure::Garbles))
+    }
+}

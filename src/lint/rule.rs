@@ -1,0 +1,83 @@
+//! What a rule is, and the list of them all.
+
+use super::rules::GROUPS;
+use crate::base::error::{Error, Result};
+
+#[derive(Debug)]
+pub struct Rule {
+    pub name: &'static str,
+    pub level: Level,
+    traits: &'static [Trait],
+    pub reason: &'static str,
+    pub example: &'static str,
+    pub remedy: &'static str,
+}
+
+/// A finding's severity where no chosen host fails on it. Where one does, it is an error.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    Error,
+    /// We cannot install the item: an error, but a warning in an agent file that is one host's own.
+    Unusable,
+    Warning,
+    /// Not reported.
+    HostsOnly,
+    /// Not reported, unless the manifest or `--spec` asks.
+    Off,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Trait {
+    /// The Agent Skills specification requires it.
+    Spec,
+    /// `--fix` can mend it.
+    Fixable,
+    /// It is about how the file is written, so hosts fail on a contract too.
+    Syntax,
+}
+
+/// Rules on one topic.
+pub struct Group {
+    pub title: &'static str,
+    pub rules: &'static [&'static Rule],
+}
+
+impl Rule {
+    pub const fn new(
+        name: &'static str,
+        level: Level,
+        traits: &'static [Trait],
+        [reason, example, remedy]: [&'static str; 3],
+    ) -> Self {
+        Self { name, level, traits, reason, example, remedy }
+    }
+
+    pub fn is(&self, wanted: Trait) -> bool {
+        self.traits.contains(&wanted)
+    }
+
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        GROUPS.iter().flat_map(|group| group.rules).copied()
+    }
+
+    pub fn named(name: &str) -> Result<&'static Self> {
+        Self::all().find(|rule| rule.name == name).ok_or_else(|| {
+            let names = Self::all().map(|rule| rule.name);
+            Error::new(format!("there is no rule `{name}`")).suggest(name, names)
+        })
+    }
+}
+
+/// Declares a file's rules, and `RULES` to list them. The texts are the reason, an example and the fix.
+macro_rules! rules {
+    ($($constant:ident = $name:literal, $level:ident $(+ $trait:ident)*, $texts:expr;)*) => {
+        $(const $constant: &$crate::lint::rule::Rule = &$crate::lint::rule::Rule::new(
+            $name,
+            $crate::lint::rule::Level::$level,
+            &[$($crate::lint::rule::Trait::$trait),*],
+            $texts,
+        );)*
+        pub const RULES: &[&$crate::lint::rule::Rule] = &[$($constant),*];
+    };
+}
+pub(super) use rules;

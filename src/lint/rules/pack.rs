@@ -1,0 +1,245 @@
+//! Rules that compare items with each other.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use super::{Checked, Input};
+use crate::base::embedded;
+use crate::base::text::closest;
+use crate::lint::finding::{Failure, Finding};
+use crate::lint::report::Listing;
+use crate::lint::rule::{Level, rules};
+use crate::lint::settings::Settings;
+use crate::lint::subject::{Subject, split};
+use crate::model::item::Kind;
+use crate::model::platform::{Platform, SameName};
+use crate::model::tools;
+
+rules! {
+    DUPLICATE_NAME = "duplicate-name", Warning, [
+        "Of two items with one name in one folder, most hosts load one. Two in one pack cannot both be \
+         installed. One host lists a skill twice if it finds it in two of its folders.",
+        "skills/deploy/SKILL.md     name: deploy\nskills/release/SKILL.md    name: deploy",
+        "Rename or delete one of them.",
+    ];
+    SIMILAR = "similar-description", Warning, [
+        "The model cannot choose between two items whose descriptions share four words in five.",
+        "description: Use when you deploy the web service to the staging cluster\n\
+         description: Use when you deploy the web service to the testing cluster",
+        "Say what sets each apart, or merge them.",
+    ];
+    LISTING_BUDGET = "listing-budget", Warning, [
+        "Every skill's name and description is in every prompt. Past its budget, a host lists names only.",
+        "(40 skills with descriptions of 300 characters)",
+        "Shorten descriptions, split the pack, or set `disable-model-invocation: true` on commands.",
+    ];
+    UNKNOWN_SKILL = "unknown-skill", Warning, [
+        "An agent is told to load a skill that is neither near it, installed nor bundled.",
+        "skills: [reveiw-diff]",
+        "Correct the name, or add the skill.",
+    ];
+}
+
+/// What these rules need of each item.
+pub struct Summary {
+    pub name: String,
+    name_span: Range<usize>,
+    description: String,
+    description_span: Range<usize>,
+    /// The description's words, hashed, each once.
+    words: Vec<u64>,
+    is_listed: bool,
+    skills: Vec<(String, Range<usize>)>,
+}
+
+impl Summary {
+    pub fn of(input: &Input) -> Self {
+        let header = input.header;
+        let description = header.string("description").unwrap_or("");
+        let fnv = |word: &str| {
+            word.bytes().fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| {
+                (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+            })
+        };
+        let mut words: Vec<u64> =
+            super::quality::words(&description.to_lowercase()).map(fnv).collect();
+        words.sort_unstable();
+        words.dedup();
+        let skills =
+            header.fields.get("skills").filter(|_| !input.is_skill()).and_then(tools::names_in);
+        let with_span =
+            |name: String| (name.clone(), header.word_span(input.page.text, "skills", &name));
+        Self {
+            name: header.string("name").unwrap_or(&input.subject.stem).to_owned(),
+            name_span: header.value_span("name"),
+            description: description.to_owned(),
+            description_span: header.value_span("description"),
+            words,
+            is_listed: input.is_skill() && !header.is_true("disable-model-invocation"),
+            skills: skills.into_iter().flatten().map(with_span).collect(),
+        }
+    }
+}
+
+/// An item that parsed, with its index.
+type Member<'a> = (usize, &'a Subject, &'a Summary);
+
+pub fn check_together(
+    all: &mut [Checked],
+    other_skills: &HashSet<String>,
+    settings: &Settings,
+) -> Listing {
+    let members: Vec<Member> = all
+        .iter()
+        .enumerate()
+        .filter_map(|(index, it)| Some((index, &it.subject, it.summary.as_ref()?)))
+        .collect();
+    let mut seen = HashSet::new();
+    let distinct: Vec<Member> = members
+        .iter()
+        .copied()
+        .filter(|(_, subject, it)| seen.insert((subject.kind, &it.name)))
+        .collect();
+    let mut found = duplicates(&members, settings);
+    for kind in Kind::ALL {
+        found.extend(similar(
+            distinct.iter().copied().filter(|(_, subject, _)| subject.kind == kind).collect(),
+        ));
+    }
+    let listing = listing(&distinct, settings, &mut found);
+    let skills = all
+        .iter()
+        .filter(|it| it.subject.kind == Kind::Skill)
+        .flat_map(|it| [it.name(), &it.subject.stem]);
+    let bundled = embedded::folder("skills").filter_map(|(path, _)| path.strip_suffix("/SKILL.md"));
+    let known = skills.chain(bundled).chain(other_skills.iter().map(String::as_str)).collect();
+    found.extend(unknown_skills(&members, &known));
+    found.into_iter().for_each(|(index, finding)| all[index].findings.push(finding));
+    listing
+}
+
+fn duplicates(members: &[Member], settings: &Settings) -> Vec<(usize, Finding)> {
+    let (mut in_folder, mut in_scope, mut in_host) =
+        (HashMap::new(), HashMap::new(), HashMap::new());
+    let mut found = Vec::new();
+    for &(index, subject, summary) in members {
+        let (kind, name, place) = (subject.kind, &summary.name, subject.place.as_ref());
+        let other = |first: &'_ Subject| {
+            (!std::ptr::eq(first, subject)).then(|| {
+                let message = format!("`{name}` is also the name of `{}`", first.path);
+                DUPLICATE_NAME.at(summary.name_span.clone(), message)
+            })
+        };
+        let sibling = *in_folder.entry((kind, name, split(&subject.path).0)).or_insert(subject);
+        let first = *in_scope
+            .entry((kind, name, place.map(|it| (&it.root, &it.folder))))
+            .or_insert(subject);
+        let is_same_text = first.files[0].bytes() == subject.files[0].bytes();
+        let mut finding = match other(sibling) {
+            Some(finding) => Some(finding.case("same-folder")),
+            None if place.is_some() => other(first).map(|finding| finding.case("same-folder")),
+            None => other(first).filter(|_| !is_same_text),
+        };
+        let lists_each = |host: &&&Platform| {
+            host.loading(kind).is_some_and(|it| it.same_name == SameName::EveryCopy)
+        };
+        for host in settings.hosts.iter().filter(lists_each) {
+            let Some(place) = place.filter(|place| place.readers.contains(&host.id)) else {
+                continue;
+            };
+            let first = *in_host.entry((kind, name, &host.id, &place.root)).or_insert(subject);
+            let twice = other(first)
+                .map(|it| it.fails_in([(*host, Failure::Garbles)]).level(Level::HostsOnly));
+            finding = finding
+                .or(twice.map(|it| it.hint(format!("{} lists both, so keep one", host.name))));
+        }
+        found.extend(finding.map(|finding| (index, finding)));
+    }
+    found
+}
+
+/// Two sets that share four fifths of their words must share one of each other's rarest fifth, so
+/// only those words are indexed.
+fn similar(members: Vec<Member>) -> Vec<(usize, Finding)> {
+    const MOST_CANDIDATES: usize = 32;
+    let mut frequency: HashMap<u64, usize> = HashMap::new();
+    members
+        .iter()
+        .flat_map(|(.., it)| &it.words)
+        .for_each(|word| *frequency.entry(*word).or_default() += 1);
+    let mut by_word: HashMap<u64, Vec<Member>> = HashMap::new();
+    let mut found = Vec::new();
+    for member @ (index, _, summary) in members.into_iter().filter(|(.., it)| it.words.len() >= 5) {
+        let mut rarest: Vec<(usize, u64)> =
+            summary.words.iter().map(|word| (frequency[word], *word)).collect();
+        rarest.sort_unstable();
+        rarest.truncate(summary.words.len() / 5 + 1);
+        rarest.retain(|(frequency, _)| *frequency > 1);
+        let is_alike = |(.., other): &&Member| {
+            let shared =
+                other.words.iter().filter(|word| summary.words.binary_search(word).is_ok()).count();
+            shared * 5 >= (summary.words.len() + other.words.len() - shared) * 4
+        };
+        let mut candidates = rarest
+            .iter()
+            .filter_map(|(_, word)| by_word.get(word))
+            .flat_map(|it| it.iter().rev().take(MOST_CANDIDATES));
+        if let Some((.., other)) = candidates.find(is_alike) {
+            let message = format!("the description is nearly that of `{}`", other.name);
+            found.push((index, SIMILAR.at(summary.description_span.clone(), message)));
+        } else {
+            rarest.iter().for_each(|(_, word)| by_word.entry(*word).or_default().push(member));
+        }
+    }
+    found
+}
+
+fn listing(members: &[Member], settings: &Settings, found: &mut Vec<(usize, Finding)>) -> Listing {
+    let listed = || members.iter().filter(|(.., it)| it.is_listed);
+    let characters = |it: &Summary| it.name.chars().count() + it.description.chars().count();
+    let bytes: usize = listed().map(|(.., it)| it.name.len() + it.description.len()).sum();
+    let listing = Listing {
+        characters: listed().map(|(.., it)| characters(it)).sum(),
+        tokens: bytes.div_ceil(4),
+    };
+    for host in &settings.hosts {
+        let Some(budget) = host.skills.as_ref().and_then(|skills| skills.listing_budget) else {
+            continue;
+        };
+        let mut spent = 0;
+        let first_past = listed().find(|(.., it)| {
+            spent += characters(it);
+            spent > budget
+        });
+        let Listing { characters, tokens } = listing;
+        let message = format!(
+            "listing the skills takes {characters} characters (about {tokens} tokens), and {} drops descriptions past {budget}",
+            host.name
+        );
+        found.extend(first_past.map(|(index, _, it)| {
+            (*index, LISTING_BUDGET.at(it.description_span.clone(), message))
+        }));
+    }
+    listing
+}
+
+fn unknown_skills(members: &[Member], known: &HashSet<&str>) -> Vec<(usize, Finding)> {
+    let mut hints = HashMap::new();
+    let wanted = members
+        .iter()
+        .flat_map(|(index, _, it)| it.skills.iter().map(move |skill| (*index, skill)));
+    // A plugin's skill is written `plugin:name`.
+    let unknown =
+        wanted.filter(|(_, (name, _))| !known.contains(name.rsplit(':').next().unwrap_or(name)));
+    let mut found = Vec::new();
+    for (index, (name, span)) in unknown {
+        let near = known.iter().copied().filter(|known| known.len().abs_diff(name.len()) <= 2);
+        let meant = *hints.entry(name).or_insert_with(|| closest(name, near));
+        let finding = UNKNOWN_SKILL.at(span.clone(), format!("there is no skill `{name}`"));
+        found.push((
+            index,
+            Finding { hint: meant.map(|it| format!("did you mean `{it}`?")), ..finding },
+        ));
+    }
+    found
+}

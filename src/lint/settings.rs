@@ -1,0 +1,43 @@
+//! What to lint for.
+
+use std::collections::BTreeMap;
+
+use super::rule::Rule;
+use crate::base::error::Result;
+use crate::manifest::lint::{LintConfig, RuleLevel};
+use crate::model::platform::{Agents, Platform};
+use crate::model::platforms::Platforms;
+
+#[derive(Debug, Clone)]
+pub struct Settings<'a> {
+    /// Every known platform. Their folders, keys and tool names are understood whoever is chosen.
+    pub platforms: &'a Platforms,
+    /// The hosts that must load each item.
+    pub hosts: Vec<&'a Platform>,
+    /// Whether exactly the specification's rules are errors.
+    pub spec: bool,
+    /// Whether a comment in a file may turn a rule off. Not for text whose author is not trusted.
+    pub obeys_comments: bool,
+    pub(super) levels: BTreeMap<String, RuleLevel>,
+}
+
+impl<'a> Settings<'a> {
+    pub fn new(platforms: &'a Platforms, hosts: Vec<&'a Platform>) -> Self {
+        Self { platforms, hosts, spec: false, obeys_comments: true, levels: BTreeMap::new() }
+    }
+
+    /// Takes the manifest's levels, and refuses a rule that does not exist.
+    pub fn configured(mut self, config: &LintConfig) -> Result<Self> {
+        for name in config.rules.keys() {
+            let place = format!("{}: `[lint.rules]`", crate::manifest::FILE);
+            Rule::named(name).map_err(|error| error.context(place))?;
+        }
+        self.levels.clone_from(&config.rules);
+        Ok(self)
+    }
+
+    /// What every known platform accepts in an agent.
+    pub(super) fn known_agents(&self) -> impl Iterator<Item = &'a Agents> + Clone + use<'a> {
+        self.platforms.all().iter().filter_map(|platform| platform.agents.as_ref())
+    }
+}

@@ -1,0 +1,140 @@
+//! One item as lint sees it: its files, and the facts about where it lies.
+
+use std::sync::Arc;
+
+use crate::base::content::Tree;
+use crate::base::text;
+use crate::model::item::{Item, Kind};
+use crate::model::platform::Format;
+
+#[derive(Debug, Clone)]
+pub struct Subject {
+    pub(super) kind: Kind,
+    /// The skill's folder or the agent's file, as messages show it.
+    pub(super) path: String,
+    /// The name of that folder, or of that file without its suffix.
+    pub(super) stem: String,
+    /// The main file comes first.
+    pub(super) files: Vec<File>,
+    pub(super) place: Option<Place>,
+    /// Whether it is a skill in one file, with no folder of its own.
+    pub(super) is_flat: bool,
+    /// Whether the way to it leads through a linked folder, and if so where.
+    pub(super) link: Option<Link>,
+}
+
+#[derive(Debug, Clone)]
+pub struct File {
+    /// Within the skill's folder.
+    pub name: String,
+    pub content: Content,
+    pub link: Option<Link>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Content {
+    Bytes(Arc<Vec<u8>>),
+    /// Not text, too large, or not ours to read.
+    Skipped,
+    Unreadable(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Link {
+    InProject,
+    OutOfProject,
+}
+
+/// A folder that hosts read, and an item's position in it.
+#[derive(Debug, Clone)]
+pub struct Place {
+    /// What holds the folder: a project, or the user's home. Ends in a slash.
+    pub root: String,
+    /// As the platforms spell it, such as `.claude/agents` or `~/.claude/agents`.
+    pub folder: String,
+    /// The item's path below the folder.
+    pub rest: String,
+    /// The ids of the hosts that take the item from here.
+    pub readers: Vec<String>,
+    /// How agent files in the folder are written.
+    pub format: Format,
+}
+
+impl Subject {
+    pub fn of_item(item: &Item) -> Self {
+        let path = item.path.as_ref().map_or(".", |path| path.as_str());
+        let mut subject = Self::of_tree(item.id.kind, path, &item.files);
+        if item.path.is_none() {
+            subject.stem = item.id.name.to_string();
+        }
+        subject
+    }
+
+    /// `path` is a skill's folder or a contract's file. `files` is laid out as an [`Item`]'s.
+    pub fn of_tree(kind: Kind, path: &str, files: &Tree) -> Self {
+        let file = |name: &str| {
+            let content = match files.get(name).map(|blob| blob.bytes()) {
+                Some(Some(bytes)) => Content::Bytes(Arc::new(bytes.to_vec())),
+                Some(None) => Content::Skipped,
+                None => Content::Unreadable("there is no such file".to_owned()),
+            };
+            File { name: name.to_owned(), content, link: None }
+        };
+        let others =
+            files.keys().map(|name| name.as_str()).filter(|name| *name != kind.main_file());
+        let files = [kind.main_file()].into_iter().chain(others).map(file).collect();
+        let stem = stem_of(kind, path).to_owned();
+        Self { kind, path: path.to_owned(), stem, files, place: None, is_flat: false, link: None }
+    }
+
+    /// An agent file that hosts read as it stands, as against a contract.
+    pub(super) fn host_agent(&self) -> Option<&Place> {
+        self.place.as_ref().filter(|_| self.kind == Kind::Agent)
+    }
+
+    pub(super) fn is_contract(&self) -> bool {
+        self.kind == Kind::Agent && self.place.is_none()
+    }
+
+    /// Whether the same item is likely to be found in another place too.
+    pub(super) fn is_copy(&self) -> bool {
+        self.place.is_some() || self.link.is_some()
+    }
+
+    pub(super) fn path_of(&self, file: usize) -> String {
+        let name = &self.files[file].name;
+        match &*self.path {
+            path if self.kind == Kind::Agent || self.is_flat => path.to_owned(),
+            "." => name.clone(),
+            folder => format!("{folder}/{name}"),
+        }
+    }
+}
+
+impl File {
+    pub fn bytes(&self) -> Option<&[u8]> {
+        match &self.content {
+            Content::Bytes(bytes) => Some(bytes),
+            Content::Skipped | Content::Unreadable(_) => None,
+        }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        text::decode(self.bytes()?).ok()
+    }
+}
+
+pub(super) fn stem_of(kind: Kind, path: &str) -> &str {
+    let name = split(path).1;
+    match kind {
+        Kind::Skill => name,
+        Kind::Agent => {
+            name.rsplit_once('.').map_or(name, |(stem, _)| stem.trim_end_matches(".agent"))
+        }
+    }
+}
+
+/// A path's folder and its last part.
+pub(super) fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
