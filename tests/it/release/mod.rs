@@ -13,6 +13,7 @@ mod install_sh;
 mod installers;
 #[cfg(unix)]
 mod machine;
+mod reference;
 #[cfg(unix)]
 mod self_update;
 #[cfg(unix)]
