@@ -53,6 +53,18 @@ impl GateConfig {
             Tier::T0 | Tier::T1 | Tier::T6 => &[],
         }
     }
+
+    /// `None` for a tier that runs no commands.
+    pub fn commands_mut(&mut self, tier: Tier) -> Option<&mut Vec<String>> {
+        match tier {
+            Tier::T2 => Some(&mut self.lint.0),
+            Tier::T3 => Some(&mut self.test.0),
+            Tier::T4 => Some(&mut self.security.0),
+            Tier::T5 => Some(&mut self.build.0),
+            Tier::T7 => Some(&mut self.deploy.0),
+            Tier::T0 | Tier::T1 | Tier::T6 => None,
+        }
+    }
 }
 
 /// One command, or a list of them.

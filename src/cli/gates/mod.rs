@@ -1,3 +1,9 @@
 //! Commands under "Check a change".
 
-super::groups::commands! {}
+mod contract;
+mod gate;
+pub(super) mod report;
+
+super::groups::commands! {
+    Gate => gate,
+}

@@ -1,3 +1,12 @@
 //! Commands under "Plan and remember".
 
-super::groups::commands! {}
+mod board;
+mod memory;
+mod prd;
+mod story;
+
+super::groups::commands! {
+    Prd => prd,
+    Story => story,
+    Memory => memory,
+}

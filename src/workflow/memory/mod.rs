@@ -1,1 +1,218 @@
-//! What a project has learned.
+//! What a project has learned, as append-only JSONL in `memory_bank/knowledge/`.
+
+mod bank;
+mod promote;
+mod recall;
+
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::store;
+use crate::base::error::{Error, Result};
+use crate::base::{secrets, text};
+pub use bank::Bank;
+use bank::{CORRECTION_WEIGHT, FIRST_WEIGHT, Line, Lineage};
+pub use promote::{Lesson, PromoteOptions, Promotion, promote};
+pub use recall::{Query, Recalled, Stats, recall, stats};
+
+const LONGEST: usize = 4000;
+/// Marks the entries that the gate writes.
+pub(super) const GATE_TAG: &str = "gate";
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    #[default]
+    Fact,
+    Decision,
+    Error,
+    Preference,
+}
+
+impl Kind {
+    pub const ALL: [Self; 4] = [Self::Fact, Self::Decision, Self::Error, Self::Preference];
+
+    fn name(self) -> &'static str {
+        ["fact", "decision", "error", "preference"][self as usize]
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Kind {
+    type Err = Error;
+
+    fn from_str(word: &str) -> Result<Self> {
+        let found = Self::ALL.into_iter().find(|kind| kind.name() == word.trim_end_matches('s'));
+        found.ok_or_else(|| Error::new("use `fact`, `decision`, `error` or `preference`"))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Owner {
+    Project,
+    User,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Memory {
+    pub id: String,
+    #[serde(rename = "type")]
+    pub kind: Kind,
+    pub content: String,
+    pub tags: Vec<String>,
+    /// From 0 to 1.
+    pub weight: f64,
+    pub confirmations: usize,
+    pub created_at: Option<String>,
+    /// The entry that replaces it.
+    pub corrected_by: Option<String>,
+    pub owner: Owner,
+}
+
+impl Memory {
+    /// Files from other tools may hold what we would have refused.
+    fn redacted(mut self) -> Self {
+        for text in self.tags.iter_mut().chain([&mut self.content]) {
+            *text = secrets::redact(text).into_owned();
+        }
+        self
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct NewMemory {
+    pub kind: Kind,
+    pub content: String,
+    pub tags: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Saved {
+    pub memory: Memory,
+    /// False if the memory had this already.
+    pub changed: bool,
+}
+
+pub fn add(bank: &Bank, new: &NewMemory) -> Result<Saved> {
+    let line = entry(new, None)?;
+    let _lock = bank.lock()?;
+    let plain = text::one_line(&new.content);
+    let is_same =
+        |memory: &Memory| memory.kind == new.kind && text::one_line(&memory.content) == plain;
+    let mut same: Vec<Memory> = bank.read()?.memories.into_iter().filter(is_same).collect();
+    same.sort_by_key(|memory| memory.corrected_by.is_none());
+    match same.pop() {
+        Some(memory) => refuse_corrected(&memory).map(|()| Saved { memory, changed: false }),
+        None => save(bank, new.kind, &line),
+    }
+}
+
+/// Raises an entry's weight, because it was of use or because `test` shows it to be true.
+pub fn confirm(banks: &[Bank], id: &str, test: Option<&str>) -> Result<Saved> {
+    if test.is_some_and(|name| name.trim().is_empty()) {
+        return Err(Error::new("the test's name is empty").hint("name the test that confirms it"));
+    }
+    store::refuse_unsafe(test.unwrap_or_default(), "the test's name")?;
+    let (bank, memory, _lock) = find(banks, id)?;
+    let test = test.map(|name| store::shortened(name, 200));
+    save(bank, memory.kind, &Line { confirms: Some(memory.id), test, ..new_line("confirmation") })
+}
+
+/// Adds an entry that replaces another, which stays at a low weight.
+pub fn correct(banks: &[Bank], id: &str, content: &str) -> Result<Saved> {
+    let (bank, old, _lock) = find(banks, id)?;
+    let new = NewMemory { kind: old.kind, content: content.to_owned(), tags: old.tags };
+    save(bank, new.kind, &entry(&new, Some(old.id))?)
+}
+
+fn entry(new: &NewMemory, supersedes: Option<String>) -> Result<Line> {
+    let content = text::to_lf(text::without_bom(&new.content)).trim().to_owned();
+    let tags: Vec<String> =
+        new.tags.iter().map(|tag| text::one_line(tag)).filter(|tag| !tag.is_empty()).collect();
+    let all = format!("{content}\n{}", tags.join("\n"));
+    if content.is_empty() {
+        return Err(Error::new("the memory is empty"));
+    } else if all.chars().count() > LONGEST + 1 {
+        return Err(Error::new(format!("the memory is longer than {LONGEST} characters"))
+            .hint("keep one lesson to an entry, and put the detail in the project's docs"));
+    }
+    store::refuse_unsafe(&all, "the memory")?;
+    Ok(Line {
+        content: Some(content),
+        weight: Some(if supersedes.is_some() { CORRECTION_WEIGHT } else { FIRST_WEIGHT }),
+        tags: Some(tags),
+        lineage: supersedes.map(|old| Lineage { supersedes: Some(vec![old]) }),
+        ..new_line(new.kind.name())
+    })
+}
+
+fn new_line(kind: &str) -> Line {
+    let created_at = Some(store::to_the_second(Timestamp::now()));
+    Line {
+        id: Some(store::random_id(12)),
+        kind: Some(kind.to_owned()),
+        created_at,
+        ..Line::default()
+    }
+}
+
+/// Appends a line, and gives the entry that it makes or confirms as it now reads.
+fn save(bank: &Bank, kind: Kind, line: &Line) -> Result<Saved> {
+    bank.append(kind, line)?;
+    let id = line.confirms.as_ref().or(line.id.as_ref());
+    let memory = bank.read()?.memories.into_iter().find(|memory| Some(&memory.id) == id);
+    let memory = memory
+        .ok_or_else(|| Error::new("the memory's files changed meanwhile").hint("try again"))?;
+    Ok(Saved { memory: memory.redacted(), changed: true })
+}
+
+/// The uncorrected entry whose id starts like this, with its bank locked.
+fn find<'a>(
+    banks: &'a [Bank],
+    id: &str,
+) -> Result<(&'a Bank, Memory, crate::base::file_lock::FileLock)> {
+    for bank in banks {
+        let mut found = bank.read()?.memories;
+        let is_exact = found.iter().any(|memory| memory.id == id);
+        found.retain(
+            |it| if is_exact || id.len() < 4 { it.id == id } else { it.id.starts_with(id) },
+        );
+        if found.len() > 1 {
+            return Err(
+                Error::new(format!("several ids start with `{id}`")).hint("give more of it")
+            );
+        } else if let Some(memory) = found.pop() {
+            refuse_corrected(&memory)?;
+            return Ok((bank, memory, bank.lock()?));
+        }
+    }
+    Err(Error::new(format!("there is no memory `{id}`"))
+        .hint("`skillfoundry memory recall WORDS` shows ids"))
+}
+
+fn refuse_corrected(memory: &Memory) -> Result<()> {
+    let Some(newer) = &memory.corrected_by else { return Ok(()) };
+    Err(Error::new(format!("that is `{}`, which `{newer}` has corrected", memory.id))
+        .hint(format!("confirm the correction, or run `skillfoundry memory correct {newer} TEXT`")))
+}

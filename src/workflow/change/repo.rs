@@ -1,0 +1,166 @@
+//! The git repository around a project, which is only ever read.
+
+use std::collections::HashMap;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{ChildStdout, Command, Stdio};
+
+use crate::base::error::{Error, Result};
+use crate::base::{files, git, limits};
+use crate::workflow::project::{Project, is_checkout};
+
+#[derive(Debug, Clone)]
+pub struct Repo {
+    /// The project's folder.
+    pub root: PathBuf,
+    pub top: PathBuf,
+    /// From the top level to the project: empty, or ending in a slash.
+    pub prefix: String,
+    /// What all the work trees share.
+    pub common: PathBuf,
+    /// `None` before the first commit.
+    pub head: Option<String>,
+    /// The index of a commit in progress, which git names to its hooks.
+    index: Option<PathBuf>,
+}
+
+impl Repo {
+    /// `None` if the project is in no repository, or in one that ignores it.
+    pub fn of(project: &Project) -> Result<Option<Self>> {
+        if !project.root.ancestors().any(is_checkout) {
+            return Ok(None);
+        }
+        let mut repo = Self::open(&project.root)?;
+        if !repo.prefix.is_empty() && succeeds(repo.git().args(["check-ignore", "-q", "."]))? {
+            return Ok(None);
+        }
+        if let Some(index) = project.env.var("GIT_INDEX_FILE") {
+            let index = files::resolve(&repo.top.join(index))?;
+            repo.index = index.starts_with(&repo.common).then_some(index);
+        }
+        Ok(Some(repo))
+    }
+
+    pub(super) fn open(root: &Path) -> Result<Self> {
+        let asked = ["--show-toplevel", "--show-prefix", "--git-common-dir", "--revs-only", "HEAD"];
+        let answer = git::output(git::command(root).arg("rev-parse").args(asked))?;
+        let answer = String::from_utf8_lossy(&answer);
+        let mut lines = answer.lines();
+        let mut next = || lines.next().unwrap_or_default();
+        Ok(Self {
+            root: root.to_owned(),
+            top: files::resolve(Path::new(next()))?,
+            prefix: next().to_owned(),
+            common: files::resolve(&root.join(next()))?,
+            head: Some(next().to_owned()).filter(|id| !id.is_empty()),
+            index: None,
+        })
+    }
+
+    /// A command in the project's folder, with the settings that could hide an edit turned off.
+    pub fn git(&self) -> Command {
+        let mut git = git::command(&self.root);
+        git.args(["--no-optional-locks", "--no-replace-objects"]);
+        git.args(["-c", "core.trustctime=true", "-c", "core.checkStat=default"]);
+        git.envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index)));
+        git
+    }
+
+    /// The one line that a command prints, or `None` if it fails.
+    pub fn ask(&self, args: &[&str]) -> Result<Option<String>> {
+        let output = self.git().args(args).output().map_err(git::cannot_start)?;
+        Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into()))
+    }
+
+    /// The last commit that `HEAD` shares with a branch, tag or commit.
+    pub fn fork_point(&self, reference: &str) -> Result<String> {
+        let Some(head) = &self.head else {
+            return Err(Error::new(format!(
+                "there is no commit yet to compare with `{reference}`"
+            ))
+            .hint("run `skillfoundry gate`, which then takes every file as new"));
+        };
+        let fetch = "in CI, fetch the whole history (`fetch-depth: 0`)";
+        let commit = format!("{reference}^{{commit}}");
+        let id = self.ask(&["rev-parse", "-q", "--verify", "--end-of-options", &commit])?;
+        let id = id.ok_or_else(|| {
+            Error::new(format!("git knows no commit `{reference}`"))
+                .hint(format!("check the name; {fetch}"))
+        })?;
+        self.ask(&["merge-base", &id, head])?.ok_or_else(|| {
+            Error::new(format!("`{reference}` and `HEAD` share no history")).hint(fetch)
+        })
+    }
+
+    /// A commit counts as its own ancestor.
+    pub fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {
+        let args = ["merge-base", "--is-ancestor", "--end-of-options", older, newer];
+        Ok(older == newer || succeeds(self.git().args(args))?)
+    }
+
+    /// What `keep` makes of each object, by its place in `names`. Absent and huge ones are left out.
+    pub fn objects<T>(
+        &self,
+        names: &[&str],
+        keep: impl Fn(Vec<u8>) -> T,
+    ) -> Result<HashMap<usize, T>> {
+        if names.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let input = names.join("\n") + "\n";
+        converse(self.git().args(["cat-file", "--batch"]), input.as_bytes(), |output| {
+            let (mut found, mut header) = (HashMap::new(), String::new());
+            for index in 0..names.len() {
+                header.clear();
+                output.read_line(&mut header)?;
+                let size = header.trim_end().rsplit(' ').next().unwrap_or_default();
+                let Ok(size) = size.parse::<u64>() else { continue };
+                if size > limits::FILE_BYTES {
+                    io::copy(&mut output.take(size + 1), &mut io::sink())?;
+                    continue;
+                }
+                let mut bytes = vec![0; size as usize + 1];
+                output.read_exact(&mut bytes)?;
+                bytes.pop();
+                found.insert(index, keep(bytes));
+            }
+            Ok(found)
+        })
+    }
+
+    /// A file of the project as it is in a commit, or with `""` in the index.
+    pub fn file_in(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
+        let name = format!("{commit}:{}{path}", self.prefix);
+        Ok(self.objects(&[&name], |bytes| bytes)?.remove(&0))
+    }
+}
+
+fn succeeds(git: &mut Command) -> Result<bool> {
+    Ok(git.output().map_err(git::cannot_start)?.status.success())
+}
+
+/// Feeds git while reading its answer, so that neither pipe fills up.
+pub(super) fn converse<T>(
+    git: &mut Command,
+    input: &[u8],
+    read: impl FnOnce(&mut BufReader<ChildStdout>) -> io::Result<T>,
+) -> Result<T> {
+    git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = git.spawn().map_err(git::cannot_start)?;
+    let (Some(mut stdin), Some(stdout), Some(mut stderr)) =
+        (child.stdin.take(), child.stdout.take(), child.stderr.take())
+    else {
+        unreachable!("all three were piped")
+    };
+    let mut complaint = Vec::new();
+    let answer = std::thread::scope(|scope| {
+        scope.spawn(move || stdin.write_all(input));
+        scope.spawn(|| stderr.read_to_end(&mut complaint));
+        read(&mut BufReader::new(stdout))
+    });
+    if !child.wait()?.success() {
+        let complaint = String::from_utf8_lossy(&complaint);
+        return Err(Error::new(format!("git failed: {}", complaint.trim())));
+    }
+    Ok(answer?)
+}

@@ -1,0 +1,104 @@
+//! What a file is to the gate, told from its path.
+
+use std::path::Path;
+
+use crate::base::error::Result;
+use crate::base::local;
+use crate::manifest;
+use crate::model::platform::Platform;
+use crate::model::platforms::Platforms;
+use crate::source::overrides::Overrides;
+use crate::workflow::project::{PRDS, STORIES};
+
+/// The files and folders that skillfoundry and the hosts keep in a project.
+#[derive(Debug, Clone)]
+pub struct Tooling(Vec<String>);
+
+impl Tooling {
+    pub fn read(root: &Path) -> Result<Self> {
+        let overrides = Overrides::read(root)?.platforms;
+        let mut places: Vec<String> = Platforms::embedded().all().iter().flat_map(places).collect();
+        if !overrides.is_empty() {
+            // An override is part of the change, so it must not be able to exempt `src`.
+            let moved = Platforms::with_overrides(&overrides)?;
+            let moved = moved.all().iter().flat_map(self::places);
+            places.extend(moved.filter(|place| place.starts_with('.') && place.contains('/')));
+        }
+        places.extend([".skillfoundry", manifest::FILE, "skillfoundry.lock"].map(String::from));
+        Ok(Self(places))
+    }
+
+    /// Whether a path is the project's own work: neither tooling nor a record.
+    pub fn is_code(&self, path: &str) -> bool {
+        is_checked(path) && !self.0.iter().any(|place| is_within(path, place))
+    }
+}
+
+fn places(platform: &Platform) -> Vec<String> {
+    let mut places = platform.detect.paths.clone();
+    if let Some(skills) = &platform.skills {
+        places.extend(skills.project.iter().chain(&skills.loading.reads).cloned());
+        let extras = skills.extras.values().filter_map(|extra| extra.project.as_deref());
+        places.extend(extras.filter_map(|file| Some(file.rsplit_once('/')?.0.to_owned())));
+    }
+    places.extend(platform.agents.as_ref().and_then(|agents| agents.project.clone()));
+    places.extend(platform.instructions.as_ref().map(|instructions| instructions.file.clone()));
+    places
+}
+
+pub fn is_within(path: &str, place: &str) -> bool {
+    path.strip_prefix(place).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Whether evidence depends on a file. It does not on PRDs, stories, memories and litter.
+pub fn is_checked(path: &str) -> bool {
+    let is_record = (path.ends_with(".md") && (is_within(path, PRDS) || is_within(path, STORIES)))
+        || (is_within(path, "memory_bank")
+            && [".jsonl", ".md", "/.gitattributes"].iter().any(|end| path.ends_with(end)));
+    let is_litter =
+        path.ends_with(".DS_Store") || (path.ends_with(".pyc") && path.contains("__pycache__/"));
+    !is_record && !is_litter && !is_within(path, local::FOLDER)
+}
+
+/// Dependencies and build output, which are left out while untracked even if nothing ignores them.
+pub fn is_installed_or_built(root: &Path, path: &str) -> bool {
+    path.match_indices('/').any(|(end, _)| match file_name(&path[..end]) {
+        "node_modules" => true,
+        "target" => root.join(&path[..end]).join("CACHEDIR.TAG").is_file(),
+        ".venv" | "venv" => root.join(&path[..end]).join("pyvenv.cfg").is_file(),
+        _ => false,
+    })
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+pub fn is_lock_file(path: &str) -> bool {
+    let name = file_name(path);
+    matches!(extension(name), "lock" | "lockb" | "lockfile")
+        || matches!(name, "go.sum" | "package-lock.json" | "pnpm-lock.yaml" | "Package.resolved")
+}
+
+/// Prose and data, where a word like `TODO` stands for no missing code.
+pub fn is_prose_or_data(path: &str) -> bool {
+    const ENDINGS: [&str; 18] = [
+        "md", "mdx", "markdown", "txt", "rst", "adoc", "json", "jsonl", "csv", "tsv", "svg",
+        "snap", "map", "po", "patch", "diff", "log", "golden",
+    ];
+    is_lock_file(path) || ENDINGS.iter().any(|ending| extension(path).eq_ignore_ascii_case(ending))
+}
+
+pub fn is_test(path: &str) -> bool {
+    let is_test_word = |word: &str| {
+        ["test", "tests", "spec", "specs", "e2e", "testdata", "conftest", "bats"]
+            .iter()
+            .any(|known| word.eq_ignore_ascii_case(known))
+            || ["Test", "Tests", "Spec"].iter().any(|ending| word.ends_with(ending))
+    };
+    extension(path) == "feature" || path.split(['/', '_', '.', '-']).any(is_test_word)
+}

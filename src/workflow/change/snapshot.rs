@@ -1,0 +1,240 @@
+//! Every file of a project by its content: in a commit, in the index or on disk.
+//!
+//! Files on disk get the ids that `git add` would give them, and nothing is written to `.git`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::BufRead;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::repo::{Repo, converse};
+use super::role;
+use crate::base::digest::Digest;
+use crate::base::error::{Error, Result};
+use crate::base::{files, git};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Snapshot(pub BTreeMap<String, Entry>);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    pub mode: Mode,
+    pub id: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    File,
+    Executable,
+    Link,
+    Repository,
+}
+
+impl Entry {
+    fn new(mode: &str, id: &str) -> Self {
+        let mode = match mode {
+            "100755" => Mode::Executable,
+            "120000" => Mode::Link,
+            "160000" => Mode::Repository,
+            _ => Mode::File,
+        };
+        Self { mode, id: id.to_owned() }
+    }
+
+    pub fn is_file(&self) -> bool {
+        matches!(self.mode, Mode::File | Mode::Executable)
+    }
+}
+
+impl Snapshot {
+    pub fn of_commit(repo: &Repo, commit: Option<&str>) -> Result<Self> {
+        let Some(commit) = commit else { return Ok(Self::default()) };
+        let listing = git::output(repo.git().args(["ls-tree", "-r", "-z", commit]))?;
+        let listing = String::from_utf8_lossy(&listing);
+        let entry = |([mode, _, id], path): ([&str; 3], &str)| (path.into(), Entry::new(mode, id));
+        Ok(Self(rows(&listing).map(entry).collect()))
+    }
+
+    pub fn of_index(repo: &Repo) -> Result<Self> {
+        let index = Index::read(repo)?;
+        match index.conflict {
+            Some(path) => Err(Error::new(format!("`{path}` has an unresolved merge conflict"))
+                .hint("resolve it, and stage the file")),
+            None => Ok(index.files),
+        }
+    }
+
+    pub fn of_work_tree(repo: &Repo) -> Result<Self> {
+        let (index, differing) = both(|| Index::read(repo), || differing_from_index(repo));
+        let Index { mut files, unwatched, .. } = index?;
+        let (mut to_hash, mut trusts_modes) = (Vec::new(), None);
+        for path in differing?.into_iter().chain(unwatched).collect::<BTreeSet<_>>() {
+            let (known, on_disk) = (files.0.remove(&path), repo.root.join(&path));
+            let Some(metadata) = files::optional(fs_err::symlink_metadata(&on_disk))? else {
+                continue;
+            };
+            if metadata.is_symlink() {
+                let target = fs_err::read_link(&on_disk)?;
+                let id = hash(repo, "--stdin", target.as_os_str().as_encoded_bytes())?.concat();
+                files.0.insert(path, Entry { mode: Mode::Link, id });
+            } else if metadata.is_dir() {
+                files.0.extend(nested_repository(&on_disk)?.map(|entry| (path, entry)));
+            } else if metadata.is_file() {
+                let mut executable = known.is_some_and(|entry| entry.mode == Mode::Executable);
+                if executable != files::is_executable(&metadata) {
+                    executable ^= *trusts_modes.get_or_insert_with(|| {
+                        let setting = repo.ask(&["config", "--bool", "core.fileMode"]);
+                        files::HAS_EXECUTABLE_BIT && setting != Ok(Some("false".to_owned()))
+                    });
+                }
+                to_hash.push((path, if executable { Mode::Executable } else { Mode::File }));
+            }
+        }
+        let paths: String = to_hash.iter().map(|(path, _)| quoted(&repo.prefix, path)).collect();
+        let ids = hash(repo, "--stdin-paths", paths.as_bytes())?;
+        files
+            .0
+            .extend(to_hash.into_iter().zip(ids).map(|((at, mode), id)| (at, Entry { mode, id })));
+        Ok(files)
+    }
+
+    /// For a project that is in no repository. Its own `.gitignore` files still count.
+    pub fn of_folder(root: &Path) -> Result<Self> {
+        let mut walk = ignore::WalkBuilder::new(root);
+        walk.standard_filters(false).git_ignore(true).require_git(false);
+        let base = root.to_owned();
+        walk.filter_entry(move |entry| {
+            let path = files::shown(entry.path(), &base);
+            entry.file_name() != ".git" && !role::is_installed_or_built(&base, &(path + "/"))
+        });
+        let mut paths = Vec::new();
+        for entry in walk.build() {
+            let entry = entry.map_err(|error| Error::new(error.to_string()))?;
+            if entry.file_type().is_some_and(|kind| kind.is_file()) {
+                paths.push(entry.into_path());
+            }
+        }
+        let entry = |path: &std::path::PathBuf| {
+            let id = Digest::of_stream(fs_err::File::open(path)?)?.to_string();
+            Ok((files::shown(path, root), Entry { mode: Mode::File, id }))
+        };
+        paths.par_iter().map(entry).collect::<Result<_>>().map(Self)
+    }
+
+    /// What evidence is tied to. The workflow's own records are left out, since it writes them.
+    pub fn fingerprint(&self) -> Digest {
+        let mut listing = Vec::with_capacity(self.0.len() * 96);
+        for (path, entry) in self.0.iter().filter(|(path, _)| role::is_checked(path)) {
+            for part in [path.as_bytes(), &[0, entry.mode as u8], entry.id.as_bytes(), &[0]] {
+                listing.extend_from_slice(part);
+            }
+        }
+        Digest::exact(&listing)
+    }
+
+    /// The sorted paths at which two snapshots differ.
+    pub fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
+        let (mut ours, mut paths) = (self.0.iter().peekable(), Vec::new());
+        for (path, entry) in &other.0 {
+            while let Some((gone, _)) = ours.next_if(|(ours, _)| *ours < path) {
+                paths.push(gone.as_str());
+            }
+            if ours.next_if(|(ours, _)| *ours == path).is_none_or(|(_, ours)| ours != entry) {
+                paths.push(path);
+            }
+        }
+        paths.extend(ours.map(|(gone, _)| gone.as_str()));
+        paths
+    }
+}
+
+struct Index {
+    files: Snapshot,
+    /// Files that git was told to assume unchanged, which is a way to hide an edit.
+    unwatched: Vec<String>,
+    conflict: Option<String>,
+}
+
+impl Index {
+    fn read(repo: &Repo) -> Result<Self> {
+        let listing = git::output(repo.git().args(["ls-files", "-z", "--stage", "-v"]))?;
+        let listing = String::from_utf8_lossy(&listing);
+        let (mut unwatched, mut conflict) = (Vec::new(), None);
+        let entry = |([tag, mode, id, stage], path): ([&str; 4], &str)| {
+            let is_sparse = tag.eq_ignore_ascii_case("S") && !repo.root.join(path).exists();
+            if tag != "H" && !is_sparse {
+                unwatched.push(path.to_owned());
+            }
+            if stage != "0" {
+                conflict = Some(path.to_owned());
+            }
+            (path.to_owned(), Entry::new(mode, id))
+        };
+        let files = Snapshot(rows(&listing).map(entry).collect());
+        Ok(Self { files, unwatched, conflict })
+    }
+}
+
+/// The fields and the path of each row of a listing.
+fn rows<const N: usize>(listing: &str) -> impl Iterator<Item = ([&str; N], &str)> {
+    listing.split_terminator('\0').filter_map(|row| {
+        let (fields, path) = row.split_once('\t')?;
+        let mut fields = fields.split_ascii_whitespace();
+        Some((std::array::from_fn(|_| fields.next().unwrap_or_default()), path))
+    })
+}
+
+/// The edited, deleted and untracked files.
+fn differing_from_index(repo: &Repo) -> Result<Vec<String>> {
+    let args = ["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=none"];
+    let status = git::output(repo.git().args(args).arg("."))?;
+    let mut paths = Vec::new();
+    for row in status.split(|byte| *byte == 0).filter(|row| row.len() > 3 && row[1] != b' ') {
+        let path = std::str::from_utf8(&row[3..]).map_err(|_| {
+            let path = String::from_utf8_lossy(&row[3..]);
+            Error::new(format!("the name `{path}` is not Unicode"))
+                .hint("rename or ignore the file")
+        })?;
+        let path = path.strip_prefix(&repo.prefix).unwrap_or(path);
+        if row[1] != b'?' || !role::is_installed_or_built(&repo.root, path) {
+            paths.push(path.trim_end_matches('/').to_owned());
+        }
+    }
+    Ok(paths)
+}
+
+/// A submodule stands for its commit, or for its content once that is edited.
+fn nested_repository(folder: &Path) -> Result<Option<Entry>> {
+    if !crate::workflow::project::is_checkout(folder) {
+        return Ok(None);
+    }
+    let repo = Repo::open(folder)?;
+    let content = Snapshot::of_work_tree(&repo)?;
+    let is_clean = content == Snapshot::of_commit(&repo, repo.head.as_deref())?;
+    let id = repo.head.filter(|_| is_clean).unwrap_or_else(|| content.fingerprint().to_string());
+    Ok(Some(Entry { mode: Mode::Repository, id }))
+}
+
+fn hash(repo: &Repo, how: &str, input: &[u8]) -> Result<Vec<String>> {
+    if input.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut git = repo.git();
+    git.current_dir(&repo.top).args(["hash-object", how]);
+    converse(&mut git, input, |output| output.lines().collect())
+}
+
+/// A path as a line that git reads back exactly.
+fn quoted(prefix: &str, path: &str) -> String {
+    let escaped = format!("{prefix}{path}").replace('\\', r"\\").replace('"', "\\\"");
+    format!("\"{}\"\n", escaped.replace('\n', r"\n").replace('\r', r"\r"))
+}
+
+/// Waits for two git commands at once.
+pub(super) fn both<A: Send, B>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let (a, b) = (scope.spawn(a), b());
+        (a.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), b)
+    })
+}

@@ -1,0 +1,130 @@
+//! What the gate found.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::digest::Digest;
+use crate::manifest::gate::Tier;
+use crate::workflow::command::Ran;
+use crate::workflow::prd::is_error;
+
+const MOST_FINDINGS: usize = 50;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Pass,
+    /// Nothing stops the change, but a person should look at something.
+    Warn,
+    Block,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TierStatus {
+    Skipped,
+    Pass,
+    Warn,
+    Block,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["pass", "warn", "block"][*self as usize])
+    }
+}
+
+impl fmt::Display for TierStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["skipped", "pass", "warn", "block"][*self as usize])
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Report {
+    pub verdict: Verdict,
+    pub tiers: Vec<TierReport>,
+    /// What a person should know, such as a change to the checks themselves. Any rules out `pass`.
+    pub flags: Vec<Diagnostic>,
+    /// Which change was judged, in words.
+    pub change: String,
+    /// The commit that it was measured from.
+    pub base: Option<String>,
+    /// How many files it has.
+    pub files: usize,
+    /// The digest of the content that was checked.
+    pub content: Digest,
+    /// Whether the hooks will take this run as evidence for that content.
+    pub evidence: bool,
+    pub next: String,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct TierReport {
+    pub tier: Tier,
+    pub name: &'static str,
+    pub status: TierStatus,
+    pub summary: String,
+    pub findings: Vec<Diagnostic>,
+    /// How many more findings there were.
+    pub omitted: usize,
+    pub commands: Vec<Ran>,
+}
+
+impl TierReport {
+    pub(super) fn skipped(tier: Tier, why: impl Into<String>) -> Self {
+        Self { status: TierStatus::Skipped, ..Self::new(tier, why.into(), Vec::new(), Vec::new()) }
+    }
+
+    pub(super) fn new(
+        tier: Tier,
+        summary: String,
+        mut findings: Vec<Diagnostic>,
+        commands: Vec<Ran>,
+    ) -> Self {
+        let status = if findings.iter().any(is_error) || !commands.iter().all(Ran::passed) {
+            TierStatus::Block
+        } else if findings.is_empty() {
+            TierStatus::Pass
+        } else {
+            TierStatus::Warn
+        };
+        findings.sort_by_key(|finding| finding.severity);
+        let omitted = findings.len().saturating_sub(MOST_FINDINGS);
+        findings.truncate(MOST_FINDINGS);
+        Self { tier, name: tier.name(), status, summary, findings, omitted, commands }
+    }
+
+    pub(super) fn only_warn(&mut self) {
+        if self.status == TierStatus::Block {
+            self.status = TierStatus::Warn;
+            self.summary.push_str(" (set to warn only)");
+            self.findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
+        }
+    }
+}
+
+impl Report {
+    /// For each tier that blocks: what is equal when the failure repeats, and the failure in a line.
+    pub fn failures(&self) -> impl Iterator<Item = (Tier, Digest, String)> {
+        self.tiers.iter().filter(|tier| tier.status == TierStatus::Block).map(|tier| {
+            let errors = || tier.findings.iter().filter(|finding| is_error(finding));
+            let failed = || tier.commands.iter().filter(|ran| !ran.passed());
+            let found = errors().map(|finding| Digest::of_all([&finding.path, &finding.message]));
+            let signatures = found.chain(failed().filter_map(|ran| ran.signature));
+            let mut lines = (errors()
+                .map(|finding| format!("{} in `{}`", finding.message, finding.path)))
+            .chain(failed().map(Ran::headline));
+            let headline =
+                format!("{} {}: {}", tier.tier, tier.name, lines.next().unwrap_or_default());
+            (tier.tier, Digest::of_all(signatures.map(|digest| digest.0)), headline)
+        })
+    }
+}
+
+/// A finding on a line of a file whose text is not at hand.
+pub(super) fn placed(diagnostic: Diagnostic, path: &str, line: usize) -> Diagnostic {
+    Diagnostic { line: line.max(1), ..diagnostic.in_file(path) }
+}

@@ -1,0 +1,46 @@
+//! `gate --setup`: proposing commands for the tiers that have none.
+
+use serde::Serialize;
+
+use crate::base::error::Result;
+use crate::base::files;
+use crate::manifest::gate::Tier;
+use crate::manifest::{self, Manifest};
+use crate::stack::{self, Stack};
+use crate::workflow::command::Planned;
+use crate::workflow::project::Project;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Setup {
+    pub stacks: Vec<Stack>,
+    pub added: Vec<Planned>,
+    /// Whether the gate now has a test command.
+    pub has_tests: bool,
+    pub next: &'static str,
+}
+
+/// Makes the manifest if there is none. Runs nothing.
+pub fn setup(project: &Project, dry_run: bool) -> Result<Setup> {
+    let old = project.read(manifest::FILE)?;
+    let new = stack::propose_gate(&old, &project.root)?;
+    let (before, after) = (Manifest::parse(&old)?.gate, Manifest::parse(&new)?.gate);
+    if new != old && !dry_run {
+        files::write_atomically(&project.path(manifest::FILE)?, new.as_bytes())?;
+    }
+    let filled = Tier::ALL.into_iter().filter(|tier| before.commands(*tier).is_empty());
+    let has_tests = !after.commands(Tier::T3).is_empty();
+    Ok(Setup {
+        stacks: stack::detect(&project.root),
+        added: super::planned(&after, filled),
+        has_tests,
+        next: match (has_tests, dry_run && new != old) {
+            (_, true) => "run `skillfoundry gate --setup` to write them",
+            (true, _) => {
+                "check `[gate]` in `skillfoundry.toml`, commit it, and run `skillfoundry gate`"
+            }
+            (false, _) => {
+                "set `test = \"COMMAND\"` under `[gate]` in `skillfoundry.toml`, or run `skillfoundry gate --setup` again once there are tests"
+            }
+        },
+    })
+}

@@ -1,0 +1,64 @@
+//! The folder that the workflow commands work in.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::base::env::Env;
+use crate::base::error::Result;
+use crate::base::files;
+use crate::manifest;
+use crate::render::templates::Templates;
+use crate::source::overrides::Overrides;
+
+pub const PRDS: &str = "genesis";
+pub const STORIES: &str = "docs/stories";
+pub const MEMORY: &str = "memory_bank/knowledge";
+
+#[derive(Debug, Clone)]
+pub struct Project {
+    /// A real path.
+    pub root: PathBuf,
+    pub env: Env,
+}
+
+impl Project {
+    /// The manifest's folder, else git's top level, else the working folder.
+    ///
+    /// A manifest above the top level is not taken: from there git would not see this change.
+    pub fn find(env: &Env) -> Self {
+        let is_root = |folder: &&Path| folder.join(manifest::FILE).is_file() || is_checkout(folder);
+        let root = env.cwd.ancestors().find(is_root).unwrap_or(&env.cwd);
+        Self { root: root.to_owned(), env: env.clone() }
+    }
+
+    /// The real path of a file in the project, which no link may lead out of.
+    pub(super) fn path(&self, relative: &str) -> Result<PathBuf> {
+        files::resolve_inside(&self.root, &self.root.join(relative))
+    }
+
+    /// The sorted names in one of the project's folders, without the hidden ones.
+    pub(super) fn names_in(&self, relative: &str) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for entry in files::optional(fs_err::read_dir(self.path(relative)?))?.into_iter().flatten()
+        {
+            names.push(entry?.file_name().to_string_lossy().into_owned());
+        }
+        names.retain(|name| !name.starts_with('.'));
+        names.sort();
+        Ok(names)
+    }
+
+    pub(super) fn read(&self, relative: &str) -> Result<String> {
+        Ok(files::read_text(&self.path(relative)?)?.unwrap_or_default())
+    }
+
+    pub(super) fn render(&self, template: &str, context: &impl Serialize) -> Result<String> {
+        Templates::new(&Overrides::read(&self.root)?.templates).render(template, context)
+    }
+}
+
+pub(super) fn is_checkout(folder: &Path) -> bool {
+    let git = folder.join(".git");
+    git.is_file() || git.join("HEAD").exists()
+}

@@ -1,0 +1,114 @@
+//! What all the work trees of one clone know of its stories: leases, outcomes and the last number.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::file::{Status, Story, Terms};
+use crate::base::digest::Digest;
+use crate::base::error::Result;
+use crate::base::file_lock::FileLock;
+use crate::base::{files, local};
+use crate::manifest::gate::GateConfig;
+use crate::workflow::change::repo::Repo;
+use crate::workflow::project::Project;
+use crate::workflow::store;
+
+const NAME: &str = "stories";
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    pub last_number: u32,
+    records: BTreeMap<String, Record>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    pub status: Status,
+    /// The work tree that last claimed the story.
+    pub checkout: PathBuf,
+    pub lease: Option<Lease>,
+    pub start: Option<Start>,
+    /// What the story is held to, from its claim until it is retried.
+    pub pinned: Option<Pinned>,
+    /// The last failure, and how often it came in a row.
+    pub failure: Option<(Digest, u32)>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Lease {
+    /// Only the holder has the token itself.
+    pub token: Digest,
+    pub expires: Timestamp,
+    pub seconds: u32,
+    pub holder: Option<String>,
+}
+
+/// The work tree as it was when work on a story began.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Start {
+    /// `None` if there was no commit.
+    pub base: Option<String>,
+    /// The content of each file that was already changed.
+    pub changed: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Pinned {
+    pub terms: Terms,
+    pub gate: GateConfig,
+}
+
+impl Lease {
+    pub fn is_live(&self) -> bool {
+        Timestamp::now() < self.expires
+    }
+
+    /// Makes it last its own length and `extra` seconds from now.
+    pub fn renew(&mut self, extra: u32) {
+        let length = SignedDuration::from_secs(i64::from(self.seconds) + i64::from(extra));
+        self.expires = Timestamp::now() + length;
+    }
+}
+
+impl Ledger {
+    pub fn record(&self, story: &Story) -> Option<&Record> {
+        self.records.get(&key(story))
+    }
+
+    pub fn record_mut(&mut self, story: &Story) -> &mut Record {
+        self.records.entry(key(story)).or_default()
+    }
+}
+
+fn key(story: &Story) -> String {
+    format!("{}/{}", story.prd, story.id)
+}
+
+/// Where the ledger is: the main work tree's local folder, since hosts' sandboxes guard `.git`.
+pub struct Home(PathBuf);
+
+impl Home {
+    pub fn of(project: &Project, repo: Option<&Repo>) -> Result<Self> {
+        let Some(repo) = repo else { return Ok(Self(project.root.clone())) };
+        // A bare repository or a submodule has no main work tree that the others can find.
+        let main = repo.common.parent().filter(|_| repo.common.ends_with(".git"));
+        Ok(Self(files::resolve(&main.unwrap_or(&repo.common).join(&repo.prefix))?))
+    }
+
+    pub fn read(&self) -> Result<Ledger> {
+        store::read(&local::locate(&self.0)?, NAME)
+    }
+
+    pub fn lock(&self) -> Result<FileLock> {
+        store::lock(&local::ensure(&self.0)?, NAME)
+    }
+
+    pub fn write(&self, ledger: &Ledger) -> Result<()> {
+        store::write(&local::locate(&self.0)?, NAME, ledger)
+    }
+}

@@ -1,0 +1,153 @@
+//! Which change is judged, and the ways in which one could be hidden.
+
+use super::{findings, gate, key, project, write_project};
+use crate::support::Sandbox;
+
+const STUB: &str = "# TODO: write it\n";
+
+#[test]
+fn each_scope_sees_its_own_part() {
+    let sandbox = project();
+    sandbox.write("old.sh", STUB);
+    sandbox.commit(".");
+    sandbox.git("switch -qc work");
+    sandbox.write("committed.sh", STUB);
+    sandbox.commit(".");
+    sandbox.write("staged.sh", STUB);
+    sandbox.git("add staged.sh");
+    sandbox.write("untracked é.sh", STUB);
+    let seen =
+        |args| findings(&gate(&sandbox, args, "block")).join(",").replace("placeholder ", "");
+    assert_eq!(seen("--staged"), "staged.sh:1");
+    assert_eq!(seen(""), "staged.sh:1,untracked é.sh:1");
+    assert_eq!(seen("--since main"), "committed.sh:1,staged.sh:1,untracked é.sh:1");
+    assert_eq!(seen("--all"), "committed.sh:1,old.sh:1,staged.sh:1,untracked é.sh:1");
+    sandbox.run("gate --since nowhere").exits(2).says("no commit `nowhere`");
+    sandbox.run("gate --since=--all").exits(2).says("no commit");
+}
+
+#[test]
+fn staged_content_is_what_the_commands_see() {
+    let sandbox = project();
+    let good = sandbox.read("src/calc.sh");
+    sandbox.write("src/calc.sh", "add() { echo 4; }\n");
+    sandbox.git("add -A");
+    sandbox.write("src/calc.sh", format!("{good}\n"));
+    gate(&sandbox, "--staged", "block");
+    gate(&sandbox, "", "pass");
+    sandbox.git("add -A");
+    sandbox.write("src/calc.sh", "add() { echo 4; }\n");
+    gate(&sandbox, "--staged", "pass");
+    assert_eq!(sandbox.read("src/calc.sh"), "add() { echo 4; }\n");
+}
+
+#[test]
+fn git_cannot_be_told_to_hide_a_line() {
+    for trick in [
+        "update-index --assume-unchanged src/calc.sh",
+        "update-index --skip-worktree src/calc.sh",
+        "config status.showUntrackedFiles no",
+    ] {
+        let sandbox = project();
+        sandbox.git(trick);
+        sandbox.write(".gitattributes", "*.sh -diff\n");
+        sandbox.edit("src/calc.sh", "add", &format!("{STUB}add"));
+        sandbox.write("src/new.sh", [STUB.as_bytes(), b"# \0 \xe9\n"].concat());
+        let expected = ["placeholder src/calc.sh:1", "placeholder src/new.sh:1"];
+        assert_eq!(findings(&gate(&sandbox, "", "block")), expected, "{trick}");
+    }
+}
+
+#[test]
+fn only_added_lines_count_through_renames_and_reformatting() {
+    let sandbox = project();
+    let old = format!("one\n{STUB}two\nthree\nkey={}\n", key());
+    sandbox.write("a.sh", &old);
+    sandbox.write("b.sh", &old);
+    sandbox.commit(".");
+    sandbox.write("a.sh", format!("\u{feff}zero\n{old}").replace('\n', "\r\n    "));
+    sandbox.delete("b.sh");
+    sandbox.write("lib/c.sh", format!("{old}four\n"));
+    gate(&sandbox, "", "pass");
+    sandbox.write("a.sh", format!("{old}{STUB}"));
+    assert_eq!(findings(&gate(&sandbox, "", "block")), ["placeholder a.sh:6"]);
+}
+
+#[test]
+fn a_key_blocks_in_any_file_and_is_never_shown() {
+    let sandbox = project();
+    let utf16: Vec<u8> =
+        format!("\u{feff}x\n{}", key()).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    sandbox.write(".claude/settings.json", format!("\n\"{}\"", key()));
+    sandbox.write("genesis/notes.md", format!("\n{}", key()));
+    sandbox.write("settings.txt", utf16);
+    let expected =
+        ["secret .claude/settings.json:2", "secret genesis/notes.md:2", "secret settings.txt:2"];
+    assert_eq!(findings(&gate(&sandbox, "", "block").never_says(&key())), expected);
+    sandbox.run("gate").exits(1).says("AWS access key").never_says(&key());
+}
+
+#[test]
+fn installed_files_and_records_are_not_the_changes_code() {
+    let sandbox = project();
+    for path in [
+        ".claude/skills/a/run.sh",
+        ".agents/skills/a/run.sh",
+        ".codex/agents/a.toml",
+        ".gemini/commands/a.toml",
+        ".skillfoundry/baseline/a",
+        "genesis/a.md",
+        "docs/stories/a/b.md",
+        "node_modules/a/b.js",
+    ] {
+        sandbox.write(path, STUB);
+    }
+    gate(&sandbox, "", "pass");
+    sandbox.write(".skillfoundry/platforms/mine.toml", "[skills]\nproject = \"src\"\n");
+    sandbox.write("genesis/block.sh", STUB);
+    sandbox.write("src/new.sh", STUB);
+    let expected = ["placeholder genesis/block.sh:1", "placeholder src/new.sh:1"];
+    assert_eq!(findings(&gate(&sandbox, "", "block")), expected);
+}
+
+#[test]
+fn a_subfolder_of_a_monorepo_is_judged_alone() {
+    let sandbox = Sandbox::new();
+    write_project(&sandbox, "apps/calc/");
+    sandbox.commit(".");
+    sandbox.write("apps/other/a.sh", STUB);
+    sandbox.write("apps/calc/src/b.sh", "b=1\n");
+    sandbox.git("add apps/calc");
+    gate(&sandbox, "-C apps/calc/src", "pass");
+    sandbox.write("apps/calc/src/b.sh", STUB);
+    gate(&sandbox, "-C apps/calc --staged", "pass");
+    sandbox.write(".gitignore", "apps/calc\n");
+    sandbox.edit("apps/calc/skillfoundry.toml", "test", "warn = ['T1']\ntest");
+    let expected = ["placeholder src/b.sh:1", "gate-weakened skillfoundry.toml:1"];
+    assert_eq!(findings(&gate(&sandbox, "-C apps/calc", "block")), expected);
+}
+
+#[test]
+fn without_git_or_a_commit_every_file_is_new() {
+    let sandbox = Sandbox::new();
+    write_project(&sandbox, "");
+    gate(&sandbox, "", "pass").says("not in git");
+    sandbox.run("gate --staged").exits(2).says("git init");
+    sandbox.write("a.sh", STUB);
+    gate(&sandbox, "", "block");
+    sandbox.git("init -q");
+    gate(&sandbox, "", "block").says("no commit yet");
+    sandbox.run("gate --since main").exits(2).says("no commit yet");
+    sandbox.delete("skillfoundry.toml");
+    assert_eq!(findings(&gate(&sandbox, "-C src", "block"))[0], "placeholder a.sh:1");
+}
+
+#[test]
+fn a_project_that_its_repository_ignores_is_not_taken_as_unchanged() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".gitignore", "scratch\n");
+    sandbox.commit(".");
+    write_project(&sandbox, "scratch/");
+    sandbox.write("scratch/a.sh", STUB);
+    gate(&sandbox, "-C scratch", "block").says("not in git");
+}
