@@ -218,7 +218,7 @@ impl Document<'_> {
             |mark: char| value.starts_with(mark) && value.matches(mark).count() == 1;
         // A broken list or map is never guessed at: it may be a restriction.
         let is_structure = !is_prose
-            && (!starts_on_key_line || value.starts_with(['[', '{']) || value.contains('\n'));
+            && (!starts_on_key_line || value.starts_with(['[', '{', '&']) || value.contains('\n'));
         let is_alias = value
             .strip_prefix('*')
             .is_some_and(|name| self.text[self.layout.header()].contains(&format!("&{name}")));
