@@ -9,6 +9,7 @@ pub mod base;
 pub mod cli;
 pub mod lint;
 pub mod manifest;
+pub mod mcp;
 pub mod merge;
 pub mod model;
 pub mod ops;

@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::journal::{self, Heading};
-use crate::base::error::Result;
+use super::journal::{self, Heading, Step};
+use super::moves;
+use crate::base::content::{Blob, Overlay};
+use crate::base::error::{Error, Result};
 use crate::base::{files, local};
+use crate::plan::{Mark, Node};
 use crate::state::site::Site;
 
 /// The newest entries are kept while they number at most this many and fit in [`MOST_BYTES`].
@@ -80,4 +83,52 @@ fn size_of(folder: &Path) -> u64 {
         let _ = files::write_atomically(&file, size.to_string().as_bytes());
         size
     })
+}
+
+/// The entries that changed a file in any of some folders, newest first.
+pub fn touching(site: &Site, folders: &[String]) -> Result<Vec<Past>> {
+    let mut found = Vec::new();
+    for past in list(site)? {
+        let is_within = |step: &Step| folders.iter().any(|it| step.within(it).is_some());
+        found.extend(steps(site, past.id)?.iter().any(is_within).then_some(past));
+    }
+    Ok(found)
+}
+
+/// What takes a skill back to before an entry: each file that it or a later one changed, from
+/// whichever of the skill's folders was changed first.
+pub fn files_before(site: &Site, first: u64, folders: &[String]) -> Result<Overlay> {
+    let mut files = Overlay::new();
+    for id in ids(site)?.into_iter().rev().filter(|id| *id >= first) {
+        for (index, step) in steps(site, id)?.iter().enumerate() {
+            let file = folders.iter().find_map(|folder| step.within(folder));
+            if let Some(file) = file.filter(|file| !files.contains_key(file)) {
+                let old = step.before.as_ref().map(|before| old_node(site, id, index, before));
+                match old.transpose()? {
+                    Some(Node::File(blob)) => files.insert(file, Some(blob)),
+                    _ => files.insert(file, None),
+                };
+            }
+        }
+    }
+    Ok(files)
+}
+
+pub(super) fn steps(site: &Site, id: u64) -> Result<Vec<Step>> {
+    journal::read(&folder_of(site, id)?)?.into_iter().flat_map(|(_, steps)| steps).collect()
+}
+
+/// What one step of an entry replaced.
+pub(super) fn old_node(site: &Site, id: u64, step: usize, before: &Mark) -> Result<Node> {
+    let file = journal::old_file(&folder_of(site, id)?, step);
+    match (moves::mark_at(&file)?, before) {
+        (Some(Mark::Link { link }), Mark::Link { .. }) => Ok(Node::Link(link)),
+        (Some(Mark::File(found)), Mark::File(version)) if found.digest == version.digest => {
+            Ok(Node::File(Blob::read(&file)?))
+        }
+        _ => Err(Error::new(format!(
+            "the history's `{}` is missing or altered, so this entry cannot be undone",
+            file.display()
+        ))),
+    }
 }

@@ -37,6 +37,11 @@ pub struct Step {
 }
 
 impl Step {
+    /// Its path below a folder with this label.
+    pub fn within(&self, folder: &str) -> Option<RelPath> {
+        RelPath::new(self.path.strip_prefix(folder)?.strip_prefix('/')?).ok()
+    }
+
     /// Where the step's file is. A journal may have come with a clone, so it is checked.
     pub fn target(&self, site: &Site) -> Result<PathBuf> {
         if site.scope == Scope::Global {

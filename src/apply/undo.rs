@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::history::{self, Past};
-use super::journal::{self, Step};
+use super::journal::Step;
 use super::moves;
 use crate::base::content::Blob;
 use crate::base::error::{Error, Result};
@@ -29,8 +29,7 @@ pub fn plan(site: &Site, id: Option<u64>) -> Result<Undo> {
                 .hint("`skillfoundry history` lists those that it has"),
             None => Error::new("there is nothing to undo in this checkout"),
         })?;
-    let folder = history::folder_of(site, past.id)?;
-    let steps = steps_in(&folder)?;
+    let (entry, steps) = (past.id, history::steps(site, past.id)?);
     let mut undo = Undo { past, changes: Vec::new(), blockers: Vec::new() };
     let was_link = |path: &Path| {
         steps.iter().any(|step| {
@@ -55,7 +54,7 @@ pub fn plan(site: &Site, id: Option<u64>) -> Result<Undo> {
         let old = || {
             step.before
                 .as_ref()
-                .map(|before| old_node(&journal::old_file(&folder, index), before))
+                .map(|before| history::old_node(site, entry, index, before))
                 .transpose()
         };
         let after = if Mark::matches(now.as_ref(), step.after.as_ref()) {
@@ -97,23 +96,6 @@ impl Undo {
     }
 }
 
-fn steps_in(folder: &Path) -> Result<Vec<Step>> {
-    journal::read(folder)?.into_iter().flat_map(|(_, steps)| steps).collect()
-}
-
-fn old_node(file: &Path, before: &Mark) -> Result<Node> {
-    match (moves::mark_at(file)?, before) {
-        (Some(Mark::Link { link }), Mark::Link { .. }) => Ok(Node::Link(link)),
-        (Some(Mark::File(found)), Mark::File(version)) if found.digest == version.digest => {
-            Ok(Node::File(Blob::read(file)?))
-        }
-        _ => Err(Error::new(format!(
-            "the history's `{}` is missing or altered, so this entry cannot be undone",
-            file.display()
-        ))),
-    }
-}
-
 /// The lock and the manifest hold every item, so later work on other items is merged around.
 fn merge_back(
     site: &Site,
@@ -127,18 +109,14 @@ fn merge_back(
     let (true, Some(Node::File(old))) = (is_shared, old) else { return None };
     // The text that this entry wrote is the one that some later entry replaced.
     let written = history::ids(site).ok()?.into_iter().filter(|id| *id > past.id).find_map(|id| {
-        let folder = history::folder_of(site, id).ok()?;
-        let index = steps_in(&folder)
+        let index = history::steps(site, id)
             .ok()?
             .iter()
             .position(|later| later.path == step.path && later.before == step.after)?;
-        old_node(&journal::old_file(&folder, index), step.after.as_ref()?).ok()
+        history::old_node(site, id, index, step.after.as_ref()?).ok()
     });
-    let (Node::File(written), Node::File(now)) =
-        (written?, old_node(path, &moves::mark_at(path).ok()??).ok()?)
-    else {
-        return None;
-    };
+    let (Node::File(written), false) = (written?, path.is_symlink()) else { return None };
+    let now = Blob::read(path).ok()?;
     let [base, ours, theirs] = [written.text()?, now.text()?, old.text()?].map(text::to_lf);
     let merged = merge::clean(&merge::merge(&base, &ours, &theirs, Style::Settings))?;
     Some(text::with_endings_of(&merged, now.text()?).into_owned())

@@ -15,6 +15,25 @@ use super::limits;
 use super::rel_path::RelPath;
 
 pub type Tree = BTreeMap<RelPath, Blob>;
+/// Changes to a [`Tree`]. `None` deletes a file.
+pub type Overlay = BTreeMap<RelPath, Option<Blob>>;
+
+/// Changes when a file's name or content does. The executable bit is left out, because Windows
+/// cannot see it.
+pub fn digest_of(tree: &Tree) -> Digest {
+    Digest::of_all(
+        tree.iter().flat_map(|(path, blob)| [path.as_str().as_bytes(), &blob.version.digest.0]),
+    )
+}
+
+pub fn lay_over(tree: &mut Tree, overlay: &Overlay) {
+    for (path, blob) in overlay {
+        match blob {
+            Some(blob) => tree.insert(path.clone(), blob.clone()),
+            None => tree.remove(path),
+        };
+    }
+}
 
 /// What tells one state of a file from another. Written as the digest, then `+x` if executable.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

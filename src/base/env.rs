@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 
+use super::digest::Digest;
 use super::error::{Error, Result};
 
 #[derive(Debug, Clone)]
@@ -50,6 +51,13 @@ impl Env {
                 .data_dir()
                 .join("skillfoundry")),
         }
+    }
+
+    /// Holds what the user keeps about one project, where neither a clone nor an agent that is
+    /// confined to the project can write.
+    pub fn data_folder_for(&self, root: &Path) -> Result<PathBuf> {
+        let name = Digest::exact(root.as_os_str().as_encoded_bytes()).to_string();
+        Ok(self.data_folder()?.join("projects").join(&name[..32]))
     }
 
     /// Holds what can be fetched or computed again.

@@ -16,25 +16,23 @@ pub type Stamp = [u8; 32];
 
 /// `None` if a later write could leave the same metadata. As in git, the inode's change time
 /// exposes a restored timestamp, and a file changed within a clock tick of now is not trusted.
+/// Take it before the file is read.
 #[cfg(unix)]
 pub fn stamp(metadata: &Metadata) -> Option<Stamp> {
     use std::os::unix::fs::MetadataExt;
-    use std::sync::LazyLock;
     use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
     let changed =
         Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
     // Whole seconds suggest a file system with a coarse clock.
     let tick = Duration::from_millis(if changed.subsec_nanos() == 0 { 2500 } else { 50 });
-    // An earlier "now" only trusts less. A process that lives long loses speed, nothing else.
-    static NOW: LazyLock<Duration> =
-        LazyLock::new(|| SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default());
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let modified = (metadata.mtime() as u64)
         .wrapping_mul(1_000_000_000)
         .wrapping_add(metadata.mtime_nsec() as u64);
     let size_and_mode = metadata.len() << 16 | u64::from(metadata.mode() & 0xffff);
     let fields = [metadata.ino(), size_and_mode, modified, changed.as_nanos() as u64];
-    (changed + tick < *NOW).then(|| fields.map(u64::to_le_bytes).as_flattened().try_into().ok())?
+    (changed + tick < now).then(|| fields.map(u64::to_le_bytes).as_flattened().try_into().ok())?
 }
 
 /// Windows shows no change time, so a restored timestamp could hide an edit.

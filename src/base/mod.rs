@@ -20,3 +20,4 @@ pub mod rel_path;
 pub mod secrets;
 pub mod text;
 pub mod toml;
+pub mod usage;

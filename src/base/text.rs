@@ -74,6 +74,14 @@ pub fn one_line(text: &str) -> String {
     text.split(breaks).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
+/// At most `most` characters, and a mark if there were more.
+pub fn cut(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", text[..end].trim_end()),
+        None => text.to_owned(),
+    }
+}
+
 /// Makes untrusted text safe for a terminal: control and hidden characters become escapes.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let unsafe_char =
@@ -91,6 +99,11 @@ pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     let distance = |word: &str| strsim::damerau_levenshtein(&typed, &word.to_lowercase());
     let (distance, word) = known.into_iter().map(|word| (distance(word), word)).min()?;
     (distance <= (typed.chars().count() / 3).max(1)).then_some(word)
+}
+
+/// One word for a POSIX shell.
+pub fn single_quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 /// "1 skill", "2 skills".

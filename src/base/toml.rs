@@ -1,7 +1,7 @@
 //! Reading and editing TOML that people also edit.
 
 use serde::de::DeserializeOwned;
-use toml_edit::DocumentMut;
+use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use super::error::{Error, Result};
 use super::text::{self, BOM};
@@ -36,6 +36,17 @@ pub fn edit(
     };
     let bom = if source.starts_with(BOM) { "\u{feff}" } else { "" };
     Ok(format!("{bom}{}", text::with_endings_of(after, source)))
+}
+
+/// The table under a key, made without a header of its own if it is absent.
+pub fn table_in<'a>(table: &'a mut dyn TableLike, key: &str) -> Result<&'a mut dyn TableLike> {
+    if !table.contains_key(key) {
+        let mut implicit = Table::new();
+        implicit.set_implicit(true);
+        table.insert(key, Item::Table(implicit));
+    }
+    let found = table.get_mut(key).and_then(Item::as_table_like_mut);
+    found.ok_or_else(|| Error::new(format!("`{key}` must be a table")))
 }
 
 /// A string as a TOML value, in the plainest form that holds it exactly.

@@ -179,7 +179,11 @@ impl<'a> Driver<'a> {
             !outcome.risks.is_empty() && ![BUNDLED, PROJECT].contains(&outcome.source.as_str())
         });
         let files = plan.visible_changes().count();
-        if writes && files > 0 && (self.always_confirms || is_risky) {
+        if writes && files > 0 && (self.always_confirms || is_risky) && ui.can_prompt() {
+            // Deleting takes more thought than adding, so it is shown first.
+            if plan.visible_changes().any(|change| change.after.is_none()) {
+                report::preview(ui, &plan);
+            }
             let verb = if plan.visible_changes().all(|change| change.after.is_some()) {
                 "Write"
             } else {
@@ -199,15 +203,7 @@ impl<'a> Driver<'a> {
         }
         let history = if writes { self.session.apply(&plan, command)? } else { None };
         let done = report::Done { was_applied: writes, history, took: self.started.elapsed() };
-        match ui.json {
-            true => ui.print_json(&report::Json::of(
-                &self.session.workspace.site,
-                &plan,
-                &done,
-                &self.json,
-            )),
-            false => report::summary(ui, &self.session.workspace.site, &plan, &done),
-        }
+        report::result(ui, &self.session.workspace.site, &plan, &done, &self.json);
         Ok(Finished { exit: self.preview.exit(&plan), plan, was_applied: writes })
     }
 }

@@ -2,6 +2,7 @@
 
 mod authoring;
 mod conflict_prompt;
+mod connect;
 pub mod diagnostics;
 mod driver;
 mod edits;
@@ -10,6 +11,7 @@ pub mod groups;
 pub mod help;
 mod install;
 mod library;
+mod patch;
 mod planning;
 mod program;
 mod report;

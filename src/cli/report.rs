@@ -85,17 +85,32 @@ pub fn review(ui: Ui, plan: &Plan) {
     }
 }
 
-pub fn summary(ui: Ui, site: &Site, plan: &Plan, done: &Done) {
+/// `more` holds further fields for JSON.
+pub fn result(
+    ui: Ui,
+    site: &Site,
+    plan: &Plan,
+    done: &Done,
+    more: &serde_json::Map<String, serde_json::Value>,
+) {
+    match ui.json {
+        true => ui.print_json(&Json::of(site, plan, done, more)),
+        false => summary(ui, site, plan, done),
+    }
+}
+
+/// What a person is asked to agree to.
+pub fn preview(ui: Ui, plan: &Plan) {
     marks(ui, plan);
     warnings(ui, plan);
     problems(ui, plan);
+}
+
+fn summary(ui: Ui, site: &Site, plan: &Plan, done: &Done) {
+    preview(ui, plan);
     let files = plan.visible_changes().count();
     if ui.verbose {
-        let verb =
-            |change: &crate::plan::Change| if change.after.is_some() { "write" } else { "delete" };
-        plan.visible_changes().for_each(|change| {
-            ui.status(format!("  {} {}", verb(change), site.label(&change.path)))
-        });
+        list_files(ui, site, plan);
     }
     let took = styled(FAINT, format!("in {} ms", done.took.as_millis()));
     let line = match (files, tally(plan)) {
@@ -115,6 +130,20 @@ pub fn summary(ui: Ui, site: &Site, plan: &Plan, done: &Done) {
         (_, tally) => format!("Would change {}{tally}", count(files, "file")),
     };
     ui.raw_status(&format!("{line}\n"));
+}
+
+/// For a command that changes a few files of the user's, and no item.
+pub fn files(ui: Ui, site: &Site, plan: &Plan) {
+    if !ui.verbose && !ui.json {
+        list_files(ui, site, plan);
+    }
+}
+
+fn list_files(ui: Ui, site: &Site, plan: &Plan) {
+    for change in plan.visible_changes() {
+        let verb = if change.after.is_some() { "write" } else { "delete" };
+        ui.status(format!("  {verb} {}", site.label(&change.path)));
+    }
 }
 
 fn problem_count(plan: &Plan) -> usize {

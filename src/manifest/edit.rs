@@ -7,7 +7,7 @@ use toml_edit::{Item, Table, TableLike};
 
 use super::source::SourceConfig;
 use super::{FILE, Manifest};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::toml;
 use crate::model::name::Name;
 
@@ -31,7 +31,7 @@ pub fn set_sources(text: &str, wanted: &BTreeMap<Name, SourceConfig>) -> Result<
         }
         for (id, config) in wanted {
             if !current.contains_key(id) {
-                let sources = table_in(root, "sources")?;
+                let sources = toml::table_in(root, "sources")?;
                 sources.insert(id.as_str(), Item::Table(Table::new()));
             }
             let old = current.get(id).map_or_else(|| defaults.clone(), keys);
@@ -64,19 +64,9 @@ fn set_in(table: &mut dyn TableLike, path: &[&str], value: &Json) -> Result<()> 
             }
         },
         ([key, ..], None) if !table.contains_key(key) => {}
-        ([key, rest @ ..], _) => set_in(table_in(table, key)?, rest, value)?,
+        ([key, rest @ ..], _) => set_in(toml::table_in(table, key)?, rest, value)?,
     }
     Ok(())
-}
-
-fn table_in<'a>(table: &'a mut dyn TableLike, key: &str) -> Result<&'a mut dyn TableLike> {
-    if !table.contains_key(key) {
-        let mut implicit = Table::new();
-        implicit.set_implicit(true);
-        table.insert(key, Item::Table(implicit));
-    }
-    let found = table.get_mut(key).and_then(Item::as_table_like_mut);
-    found.ok_or_else(|| Error::new(format!("{FILE}: `{key}` must be a table")))
 }
 
 /// Elements that stay keep their place and their comments.

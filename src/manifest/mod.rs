@@ -30,6 +30,34 @@ pub struct Manifest {
     pub instructions: Instructions,
     pub lint: lint::LintConfig,
     pub gate: gate::GateConfig,
+    pub hooks: Hooks,
+    pub mcp: Mcp,
+}
+
+/// The hooks that ask for the gate's evidence.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Hooks {
+    /// Whether each host's settings have them. `hook install` and `hook remove` set it.
+    pub enabled: bool,
+}
+
+/// The MCP server. What loosens it counts only after `skillfoundry mcp approve`.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Mcp {
+    /// Whether each host's settings name the server. `mcp install` and `mcp remove` set it.
+    pub enabled: bool,
+    /// Whether an agent's change to a skill waits in `skillfoundry proposals`.
+    pub review: bool,
+    /// Whether the server runs any verification command, also one that an agent adds later.
+    pub any_verification: bool,
+}
+
+impl Default for Mcp {
+    fn default() -> Self {
+        Self { enabled: false, review: true, any_verification: false }
+    }
 }
 
 /// The block that reaches each host through `AGENTS.md`, `CLAUDE.md` and `GEMINI.md`.
@@ -59,7 +87,7 @@ impl Default for Instructions {
 
 impl Manifest {
     /// The keys that commands maintain. The rest are the user's own settings.
-    pub const SET_BY_COMMANDS: &[&str] = &["platforms", "sources"];
+    pub const SET_BY_COMMANDS: &[&str] = &["platforms", "sources", "hooks", "mcp.enabled"];
 
     pub fn parse(text: &str) -> Result<Self> {
         toml::parse(text, FILE)

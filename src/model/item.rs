@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::name::Name;
-use crate::base::content::{Blob, Tree};
+use crate::base::content::{Blob, Tree, digest_of};
 use crate::base::digest::Digest;
 use crate::base::rel_path::RelPath;
 
@@ -91,14 +91,8 @@ impl Item {
         }
     }
 
-    /// Changes when a file's name or content does. The executable bit is left out, because
-    /// Windows cannot see it.
     pub fn digest(&self) -> Digest {
-        Digest::of_all(
-            self.files
-                .iter()
-                .flat_map(|(path, blob)| [path.as_str().as_bytes(), &blob.version.digest.0]),
-        )
+        digest_of(&self.files)
     }
 }
 

@@ -30,7 +30,7 @@ impl Name {
             return Ok(Self(name));
         }
         let hint = format!("use lower-case letters, digits and single hyphens, {LONGEST} at most");
-        Err(Error::new(format!("`{name}` is not a valid name")).hint(hint))
+        Err(Error::new(format!("`{}` is not a valid name", text::cut(&name, 200))).hint(hint))
     }
 
     /// The nearest name to any text: in `a-z` if no letter is lost that way.

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::item::Kind;
+use super::place::Place;
 use super::tools::{Abilities, Ability};
 
 #[derive(Debug, Clone, Deserialize)]
@@ -28,6 +29,34 @@ pub struct Platform {
     pub skills: Option<Skills>,
     pub agents: Option<Agents>,
     pub instructions: Option<Instructions>,
+    /// Where the gate's hooks go.
+    #[serde(default)]
+    pub hooks: Vec<SettingsFile>,
+    /// Where the server's entry goes.
+    #[serde(default)]
+    pub mcp: Vec<SettingsFile>,
+    /// From project files that look meant for this host, and that it never loads, to the remedy.
+    /// Each is a folder, `/*` and an ending.
+    #[serde(default)]
+    pub dead_files: BTreeMap<Place, String>,
+}
+
+/// One of a host's JSON or TOML files, and what we add to it.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct SettingsFile {
+    pub project: Option<String>,
+    pub user: Option<String>,
+    /// Other hosts' files that this one obeys too. If we write one of them, we leave this out.
+    pub also_reads: Vec<String>,
+    /// A file that the host reads only while `project` is absent.
+    pub hides: Option<String>,
+    /// What a new file needs beside our entries.
+    pub start: serde_json::Map<String, Value>,
+    /// By JSON pointer. One that ends in `/-` is an element of a list.
+    pub entries: BTreeMap<String, Value>,
+    /// What the user must do before the host obeys them.
+    pub trust: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -43,6 +72,9 @@ pub struct Detect {
 pub struct Home {
     pub variable: String,
     pub replaces: String,
+    /// Files beside that folder which move into the new one.
+    #[serde(default)]
+    pub gathers: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -177,6 +209,10 @@ pub enum Scope {
 }
 
 impl Scope {
+    pub fn is_global(self) -> bool {
+        self == Self::Global
+    }
+
     pub fn pick<'a>(
         self,
         project: &'a Option<String>,

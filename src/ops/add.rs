@@ -1,5 +1,6 @@
 //! Adding items from a source.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -74,7 +75,7 @@ pub fn locate(workspace: &Workspace, sources: &Sources, typed: &Typed) -> Result
             let place = |id: &Name, config: &SourceConfig| {
                 Origin::of(workspace, id, config).ok().map(|origin| origin.at(""))
             };
-            let fresh = free_id(workspace, &name);
+            let fresh = free_id(known, &name);
             match known.iter().find(|(id, other)| place(id, other) == place(&fresh, &config)) {
                 Some((id, old)) => {
                     config = SourceConfig {
@@ -133,7 +134,7 @@ fn parse(
     let (mut reference, mut path) = (address.reference.clone(), address.path.clone());
     if let Some(tree) = &address.tree {
         let split = sources.repository(&address.url)?.split_tree(tree)?;
-        (reference, path) = (Some(split.0), split.1);
+        (reference, path) = (reference.or(Some(split.0)), split.1);
     }
     let (reference, path) = (typed.reference.clone().or(reference), typed.path.clone().or(path));
     let config =
@@ -148,12 +149,11 @@ fn relative_to(root: &Path, folder: &Path) -> String {
     if shared == 0 { folder.display().to_string() } else { files::shown(&path, Path::new("")) }
 }
 
-pub(super) fn free_id(workspace: &Workspace, name: &str) -> Name {
+pub(super) fn free_id(known: &BTreeMap<Name, SourceConfig>, name: &str) -> Name {
     let stem = crate::base::text::slug(name, 40);
     let stem = if stem.is_empty() { "source" } else { &stem };
     let is_free = |id: &String| {
-        ![BUNDLED, PROJECT].contains(&id.as_str())
-            && !workspace.manifest.sources.contains_key(id.as_str())
+        ![BUNDLED, PROJECT].contains(&id.as_str()) && !known.contains_key(id.as_str())
     };
     let mut ids =
         std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}-{number}")));
@@ -188,19 +188,8 @@ impl Located {
     }
 
     pub fn request(&self, workspace: &Workspace, choice: &Choice) -> Result<Request> {
-        let text = match workspace.manifest_file.text {
-            Some(_) => workspace.manifest_file.text().to_owned(),
-            None => {
-                init::request(workspace, &init::Options { bare: true, ..init::Options::default() })?
-                    .manifest
-                    .unwrap_or_default()
-            }
-        };
+        let text = init::manifest_with_platforms(workspace)?;
         let manifest = Manifest::parse(&text)?;
-        if manifest.platforms.is_empty() {
-            return Err(Error::new("the manifest has no `platforms`")
-                .hint("add one with `skillfoundry init --platform PLATFORM`"));
-        }
         let (picks, mut config, mut all) =
             (self.picks(workspace, choice)?, self.config.clone(), manifest.sources);
         let old = all.get(&self.id);

@@ -5,9 +5,12 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::Workspace;
+use super::add::{self, Typed};
+use super::{Origin, Sources, Workspace};
+use crate::apply::Writer;
 use crate::base::content::Blob;
 use crate::base::digest::Digest;
+use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::memo::Memo;
 use crate::base::rel_path::RelPath;
@@ -17,16 +20,57 @@ use crate::model::name::Name;
 use crate::plan::{Action, Change, Outcome, Plan, Role};
 use crate::render::{self, BODY, Renderer, frame};
 use crate::source::Source;
+use crate::state::site::Site;
 
-/// The plan, and a memo to save once it is applied. The memo tells an earlier build's files,
-/// which are replaced, from any other, which only `force` replaces.
-pub fn plan(
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub source: Typed,
+    pub platforms: Vec<String>,
+    /// Whether to replace files that no earlier build wrote.
+    pub force: bool,
+}
+
+pub struct Built {
+    pub plan: Plan,
+    /// Tells an earlier build's files from any other.
+    memo: Memo,
+}
+
+impl Built {
+    pub fn apply(&self, out: &Site, on_wait: impl FnOnce()) -> Result<()> {
+        if !self.plan.changes.is_empty() {
+            let writer = Writer::open(out, on_wait)?;
+            let applied = writer.apply(&self.plan.changes, "build", "built");
+            writer.leave_no_trace()?;
+            applied?;
+        }
+        self.memo.save();
+        Ok(())
+    }
+}
+
+pub fn plan(env: &Env, sources: &Sources, out: &Site, options: &Options) -> Result<Built> {
+    if out.is_set_up() {
+        return Err(Error::new(format!("`{}` is a project", out.root.display()))
+            .hint("install into it with `skillfoundry add`, or build into another folder"));
+    }
+    // The overrides and the names of sources are those of the working folder.
+    let here = Workspace::read(env, &Site::here(env)?)?;
+    let located = add::locate(&here, sources, &options.source)?;
+    let origin = Origin::of(&here, &located.id, &located.config)?;
+    let out = Workspace { site: out.clone(), ..here };
+    // Opened as from the output folder, a source that holds it leaves earlier builds out.
+    let source = sources.open(&out, &origin, &located.config)?;
+    render(&out, &out.renderer(&options.platforms)?, &located.id, &source, options.force)
+}
+
+fn render(
     out: &Workspace,
     renderer: &Renderer,
     source_id: &Name,
     source: &Source,
     force: bool,
-) -> Result<(Plan, Memo)> {
+) -> Result<Built> {
     let memo = Memo::open(&out.env, &["build", &out.site.root.to_string_lossy()]);
     let key = |label: &str, blob: &Blob| Digest::of_all([label.as_bytes(), &blob.digest().0]);
     source.prefetch(&source.offers.iter().collect::<Vec<_>>());
@@ -95,8 +139,8 @@ pub fn plan(
         source.offers.par_iter().map(build).unzip();
     let changes = changes.concat();
     let failures = source.unreadable.iter().map(|unreadable| unreadable.error.clone()).collect();
-    Ok((
-        Plan {
+    Ok(Built {
+        plan: Plan {
             is_pending: !changes.is_empty(),
             changes,
             outcomes,
@@ -105,7 +149,7 @@ pub fn plan(
             ..Plan::default()
         },
         memo,
-    ))
+    })
 }
 
 /// Every file of every copy, by its label.

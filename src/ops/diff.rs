@@ -205,7 +205,7 @@ fn prefix_in_repository(workspace: &Workspace, source: &Name) -> String {
 }
 
 /// `None` if the file is not text.
-fn file_patch(path: &str, old: Option<&Blob>, new: Option<&Blob>) -> Option<String> {
+pub(super) fn file_patch(path: &str, old: Option<&Blob>, new: Option<&Blob>) -> Option<String> {
     let mode = |blob: &Blob| if blob.version.executable { "100755" } else { "100644" };
     if old.map(|blob| blob.version) == new.map(|blob| blob.version) {
         return Some(String::new());

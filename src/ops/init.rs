@@ -2,7 +2,7 @@
 
 use super::{Refresh, Request, Workspace};
 use crate::base::embedded;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::manifest::source::BUNDLED;
 use crate::manifest::{self, Manifest};
 use crate::model::document::Document;
@@ -36,23 +36,8 @@ pub struct Recommendation {
 
 pub fn request(workspace: &Workspace, options: &Options) -> Result<Request> {
     let is_new = workspace.manifest_file.text.is_none();
-    let mut text = if is_new {
-        blank_manifest().to_owned()
-    } else {
-        workspace.manifest_file.text().to_owned()
-    };
-    let mut platforms = workspace.manifest.platforms.clone();
-    let added = match options.platforms.is_empty() {
-        true if platforms.is_empty() => default_platforms(workspace),
-        _ => workspace.platforms.choose(&options.platforms)?,
-    };
-    let present = workspace.platforms.choose(&platforms)?;
-    let lacking =
-        added.into_iter().filter(|platform| !present.iter().any(|other| other.id == platform.id));
-    platforms.extend(lacking.map(|platform| platform.id.clone()));
-    if platforms != workspace.manifest.platforms {
-        text = manifest::edit::set(&text, &["platforms"], &platforms.into())?;
-    }
+    let old = workspace.manifest_file.text.clone();
+    let mut text = with_platforms(workspace, old, options.platforms.clone())?;
     let (bundled, mut sources) = (Name::new(BUNDLED)?, Manifest::parse(&text)?.sources);
     // Repeating `init` must not bring back a pack that was left out or removed.
     if (is_new && !options.bare) || !options.extra.is_empty() {
@@ -60,11 +45,45 @@ pub fn request(workspace: &Workspace, options: &Options) -> Result<Request> {
         options.extra.iter().for_each(|id| config.pick(id));
         text = manifest::edit::set_sources(&text, &sources)?;
     }
+    let refresh = if is_new { Refresh::Additions(bundled) } else { Refresh::Nothing };
+    Ok(Request { manifest: Some(text), refresh, ..Request::default() })
+}
+
+/// Adds hosts to a manifest, or to a new one. One that would have none gets the default ones.
+pub(super) fn with_platforms(
+    workspace: &Workspace,
+    text: Option<String>,
+    added: Vec<String>,
+) -> Result<String> {
+    let is_new = text.is_none();
+    let mut text = text.unwrap_or_else(|| blank_manifest().to_owned());
+    let mut platforms = Manifest::parse(&text)?.platforms;
+    let added = match added.is_empty() && platforms.is_empty() {
+        true => default_platforms(workspace),
+        false => workspace.platforms.choose(&added)?,
+    };
+    let present = workspace.platforms.choose(&platforms)?;
+    let mut lacking =
+        added.into_iter().filter(|it| !present.iter().any(|other| other.id == it.id)).peekable();
+    if lacking.peek().is_some() {
+        platforms.extend(lacking.map(|platform| platform.id.clone()));
+        text = manifest::edit::set(&text, &["platforms"], &platforms.into())?;
+    }
     if is_new && workspace.site.scope == Scope::Project {
         text = stack::propose_gate(&text, &workspace.site.root)?;
     }
-    let refresh = if is_new { Refresh::Additions(bundled) } else { Refresh::Nothing };
-    Ok(Request { manifest: Some(text), refresh, ..Request::default() })
+    Ok(text)
+}
+
+/// The manifest's text, or for a site that is not set up, that of a bare one.
+pub(super) fn manifest_with_platforms(workspace: &Workspace) -> Result<String> {
+    let text = workspace.manifest_file.text.clone();
+    let text = text.map_or_else(|| with_platforms(workspace, None, Vec::new()), Ok)?;
+    if Manifest::parse(&text)?.platforms.is_empty() {
+        return Err(Error::new("the manifest has no `platforms`")
+            .hint("add one with `skillfoundry init --platform PLATFORM`"));
+    }
+    Ok(text)
 }
 
 pub(super) fn blank_manifest() -> &'static str {

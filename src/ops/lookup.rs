@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::manifest::source::SourceConfig;
 use crate::model::item::{CONTRACT_FILE, ItemId, Kind};
 use crate::model::name::Name;
-use crate::model::platform::Scope;
+use crate::source::Revision;
 use crate::state::baseline::Baseline;
 use crate::state::site::Site;
 
@@ -28,7 +28,7 @@ pub fn installed_names(env: &Env, global: bool) -> Vec<String> {
 /// An agent's contract: the project's own, else an installed one's, else the bundled one.
 pub fn contract_text(env: &Env, name: &str) -> Result<String> {
     let id = ItemId { kind: Kind::Agent, name: Name::new(name)? };
-    let site = Site::around(env)?.map_or_else(|| Site::at(&env.cwd, Scope::Project), Ok)?;
+    let site = Site::here(env)?;
     let (workspace, sources) = (Workspace::read(env, &site)?, Sources::offline(env));
     let offered = |origin: Origin| {
         let source = sources.open(&workspace, &origin, &SourceConfig::default()).ok()?;
@@ -42,4 +42,20 @@ pub fn contract_text(env: &Env, name: &str) -> Result<String> {
     let unknown =
         || Error::new(format!("there is no {id}")).hint("`skillfoundry list` shows the agents");
     contract.as_ref().and_then(Blob::text).map(str::to_owned).ok_or_else(unknown)
+}
+
+/// Where an installed item was taken from, for people.
+pub fn origin_of(workspace: &Workspace, id: &ItemId) -> Option<String> {
+    let entry = workspace.lock.entries.get(id)?;
+    let config = workspace.manifest.sources.get(&entry.source).cloned().unwrap_or_default();
+    let path = entry.path.as_ref().map_or(".", |path| path.as_str());
+    Some(match (&entry.revision, config.git) {
+        (Revision::Release(release), _) => format!("release {release}"),
+        (Revision::Commit(commit), Some(url)) => {
+            format!("{path} in {url}, at {}", commit.get(..10).unwrap_or(commit))
+        }
+        _ => Origin::of(workspace, &entry.source, &SourceConfig { git: None, ..config })
+            .ok()?
+            .shown_path(workspace, path),
+    })
 }

@@ -4,12 +4,17 @@
 
 pub mod add;
 pub mod adopt;
+pub mod approval;
 pub mod build;
+pub mod connect;
 pub mod diff;
+pub mod doctor;
 pub mod init;
+pub mod library;
 mod lookup;
 pub mod own;
 pub mod projects;
+pub mod proposals;
 mod reconcile;
 pub mod remove;
 mod request;
@@ -18,7 +23,7 @@ mod sources;
 pub mod status;
 mod workspace;
 
-pub use lookup::{contract_text, installed_names};
+pub use lookup::{contract_text, installed_names, origin_of};
 pub use request::{Given, Goal, Refresh, Request};
 pub use session::{Mode, Session, hold};
 pub use sources::{Origin, Sources};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::sources::OWN_FOLDERS;
-use super::{Given, Request, Workspace};
+use super::{Given, Request, Workspace, init};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::files;
@@ -17,8 +17,9 @@ use crate::render::templates::Templates;
 use crate::source::Revision;
 
 /// The first text of a new skill or agent.
-pub fn starter(templates: &Templates, id: &ItemId, description: Option<&str>) -> Result<Tree> {
+pub fn starter(workspace: &Workspace, id: &ItemId, description: Option<&str>) -> Result<Tree> {
     let context = serde_json::json!({ "name": id.name, "description": description });
+    let templates = Templates::new(&workspace.overrides.templates);
     let text = templates.render(&format!("new-{}.md", id.kind), &context)?;
     Ok([(RelPath::fixed(id.kind.main_file()), Blob::new(text))].into())
 }
@@ -81,14 +82,15 @@ pub fn save(workspace: &Workspace, item: Item, request: &mut Request) -> Result<
         let before = path.is_file().then(|| Blob::read(&path)).transpose()?.map(|old| old.version);
         request.changes.extend(Change::of_file(path, before, Some(blob.clone()), Role::Precious));
     }
-    let text = request.manifest.as_deref().unwrap_or(workspace.manifest_file.text());
-    let mut sources = manifest::Manifest::parse(text)?.sources;
+    let text =
+        request.manifest.take().map_or_else(|| init::manifest_with_platforms(workspace), Ok)?;
+    let mut sources = manifest::Manifest::parse(&text)?.sources;
     if let Some(config) =
         sources.get_mut(PROJECT).filter(|config| config.excludes(&item.id) || !config.takes_all())
     {
         config.pick(&item.id);
-        request.manifest = Some(manifest::edit::set_sources(text, &sources)?);
     }
+    request.manifest = Some(manifest::edit::set_sources(&text, &sources)?);
     request.given.push(Given {
         item,
         source: Name::new(PROJECT)?,

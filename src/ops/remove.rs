@@ -106,7 +106,14 @@ pub(super) fn has_own_settings(workspace: &Workspace) -> Result<bool> {
     let generated = stack::propose_gate(init::blank_manifest(), &workspace.site.root)?;
     let settings = |text: &str| -> Result<serde_json::Map<String, serde_json::Value>> {
         let mut table: serde_json::Map<_, _> = crate::base::toml::parse(text, manifest::FILE)?;
-        table.retain(|key, _| !Manifest::SET_BY_COMMANDS.contains(&key.as_str()));
+        let is_own = |key: &str| !Manifest::SET_BY_COMMANDS.contains(&key);
+        table.retain(|name, value| match value.as_object_mut() {
+            Some(keys) if is_own(name) => {
+                keys.retain(|key, _| is_own(&format!("{name}.{key}")));
+                !keys.is_empty()
+            }
+            _ => is_own(name),
+        });
         Ok(table)
     };
     let text = workspace.manifest_file.text();

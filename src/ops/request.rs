@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::content::Tree;
+use crate::base::content::{Overlay, Tree};
 use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
 use crate::plan::Change;
@@ -20,12 +20,12 @@ pub struct Request {
     /// The platform whose copy wins where copies disagree.
     pub from: Option<String>,
     /// Files to lay over an installed item, as an edit by the user. An agent's is `body.md`.
-    pub edits: BTreeMap<ItemId, Tree>,
+    pub edits: BTreeMap<ItemId, Overlay>,
     /// Items to take at a version that the command has in hand. If one of them would be held or
     /// skipped, planning fails, since `changes` may depend on it.
     pub given: Vec<Given>,
-    /// Further changes, which succeed or fail with the rest. What they delete is no obstacle to a
-    /// given item.
+    /// Further changes, which succeed or fail with the rest. What they delete is no obstacle to an
+    /// item.
     pub changes: Vec<Change>,
 }
 

@@ -11,9 +11,8 @@ use super::situation::{Goal, Settings, Situation};
 use super::soundness;
 use super::stop::{Stop, StopKind};
 use super::views::View;
-use crate::base::content::{Blob, Tree};
+use crate::base::content::{Blob, Tree, lay_over};
 use crate::base::error::Error;
-
 use crate::base::rel_path::RelPath;
 use crate::manifest::source::BUNDLED;
 use crate::model::item::{Item, Kind};
@@ -224,7 +223,7 @@ impl<'a> Planner<'a> {
         } else {
             self.gather(entry, views)?
         };
-        shared.extend(self.situation.overlay.cloned().unwrap_or_default());
+        self.situation.overlay.into_iter().for_each(|overlay| lay_over(&mut shared, overlay));
         if self.kind() == Kind::Skill && !entry.hosts.rendered.is_empty() {
             // The extras as last generated, in case one was edited.
             let synced: Tree = entry

@@ -15,6 +15,7 @@ mod outcome;
 mod pool;
 mod record;
 mod rendering;
+pub mod settings;
 mod situation;
 mod soundness;
 mod stop;

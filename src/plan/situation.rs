@@ -1,7 +1,7 @@
 //! All that the planner knows of one item.
 
 use super::three_way::Resolver;
-use crate::base::content::Tree;
+use crate::base::content::{Overlay, Tree};
 use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
 use crate::model::place::Place;
@@ -30,7 +30,7 @@ pub struct Situation<'a> {
     /// After a rename, what is on disk under the new name.
     pub destination: Option<Destination>,
     /// Files to lay over the user's, as one more edit.
-    pub overlay: Option<&'a Tree>,
+    pub overlay: Option<&'a Overlay>,
     /// For a skill that another tool installed, its files as the user has edited them.
     pub adopted: Option<&'a Tree>,
     /// Upstream's item as locked, if it had to be fetched for bytes that nothing else holds.

@@ -30,6 +30,9 @@ pub const VERSION: u32 = 1;
 /// The name of an agent's one shared part.
 pub const BODY: &str = "body.md";
 
+/// Each note about a limit that a host may not keep has this word.
+pub const ENFORCEMENT: &str = "enforce";
+
 pub struct Renderer {
     /// Every platform that is known, chosen or not.
     pub platforms: Platforms,

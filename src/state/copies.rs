@@ -86,7 +86,12 @@ impl Observer<'_> {
         Ok(actual)
     }
 
-    fn spot(&self, path: PathBuf, is_skill: bool, expected: &BTreeSet<&RelPath>) -> Result<Spot> {
+    pub fn spot(
+        &self,
+        path: PathBuf,
+        is_skill: bool,
+        expected: &BTreeSet<&RelPath>,
+    ) -> Result<Spot> {
         let parent = path.parent().unwrap_or(&path);
         let main = if is_skill { path.join(SKILL_FILE) } else { path.clone() };
         let is_ignored = self.git.is_ignored_below(&self.git.rules(parent), parent, &main);

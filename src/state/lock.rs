@@ -72,6 +72,18 @@ pub struct Fragment {
     pub created: bool,
 }
 
+impl Fragment {
+    /// The name of an entry in a settings file. A block has the name of its file alone.
+    pub fn entry_name(file: &str, pointer: &str) -> String {
+        format!("{file}#{pointer}")
+    }
+
+    /// The file and the JSON pointer in such a name.
+    pub fn entry_of(name: &str) -> Option<(&str, &str)> {
+        name.rfind("#/").map(|at| (&name[..at], &name[at + 1..]))
+    }
+}
+
 impl<K> Default for Versions<K> {
     fn default() -> Self {
         Self { rendered: BTreeMap::new(), edits: BTreeMap::new() }

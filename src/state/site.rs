@@ -64,6 +64,19 @@ impl Site {
         })
     }
 
+    /// The project around the working folder, or else that folder, which is not set up.
+    pub fn here(env: &Env) -> Result<Self> {
+        Self::around(env)?.map_or_else(|| Self::at(&env.cwd, Scope::Project), Ok)
+    }
+
+    /// The project, if there is one, and then the user's library, if they have a home folder.
+    pub fn in_reach(env: &Env, only_global: bool) -> Result<Vec<Self>> {
+        if only_global {
+            return Ok(vec![Self::global(env)?]);
+        }
+        Ok(Self::around(env)?.into_iter().chain(Self::global(env)).collect())
+    }
+
     pub fn is_set_up(&self) -> bool {
         self.root.join(manifest::FILE).exists()
     }
@@ -126,7 +139,8 @@ impl Site {
 /// A platform's `~/` path, honouring its home variable.
 pub fn user_path(env: &Env, platform: &Platform, path: &str) -> Result<PathBuf> {
     let moved = platform.home.as_ref().and_then(|home| {
-        let rest = Path::new(path).strip_prefix(&home.replaces).ok()?;
+        let start = if home.gathers.iter().any(|file| file == path) { "~" } else { &home.replaces };
+        let rest = Path::new(path).strip_prefix(start).ok()?;
         Some(env.cwd.join(env.var(&home.variable)?).join(rest))
     });
     match (moved, path.strip_prefix("~/")) {

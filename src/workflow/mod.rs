@@ -1,7 +1,7 @@
 //! The deterministic commands that the bundled skills call. The installer never imports this.
 //!
 //! ```text
-//! project < change, command, markdown < settings, memory, prd < story < coverage, gate < finish
+//! project < change, command, markdown < settings, memory, prd < story < coverage, gate < finish, hook
 //! ```
 
 pub mod change;
@@ -11,6 +11,7 @@ pub mod coverage;
 pub mod finish;
 pub mod gate;
 mod graph;
+pub mod hook;
 mod markdown;
 pub mod memory;
 pub mod prd;

@@ -61,12 +61,5 @@ pub fn refuse_unsafe(content: &str, what: &str) -> Result<()> {
 
 /// One line of at most `most` characters.
 pub fn shortened(content: &str, most: usize) -> String {
-    cut(&text::one_line(content), most)
-}
-
-pub fn cut(line: &str, most: usize) -> String {
-    match line.char_indices().nth(most) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line.to_owned(),
-    }
+    text::cut(&text::one_line(content), most)
 }

@@ -1,10 +1,14 @@
 //! Tests that drive the real binary, on real files and real git, in an isolated home.
 
+mod adopt;
+mod authoring;
+mod connect;
 mod gate;
 mod git_cache;
 mod install;
 mod library;
 mod lint;
+mod mcp;
 mod pack;
 mod planning;
 mod release;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::files;
-use crate::base::text::count;
+use crate::base::text::{count, short_list};
 use crate::cli::ui::{self, Ui};
 use crate::cli::{Context, Exit, diagnostics};
 use crate::lint::disk::{self, Excluded, Fix, Request};
@@ -94,6 +94,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let home = env.home().ok();
     let (cwd, home, excluded) = (&*env.cwd, home.as_deref(), excluded.unwrap_or_default());
     let report = disk::lint(&Request { paths: &paths, cwd, home, excluded, fix }, &settings)?;
+    if report.skills + report.agents == 0 {
+        let paths: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+        let message = format!("there is no skill or agent in {}", short_list(&paths, 3));
+        return Err(Error::new(message).hint(
+            "a skill is a folder with a `SKILL.md`; to lint what git ignores, name its path",
+        ));
+    }
     match if ui.json { Format::Json } else { args.format } {
         Format::Human => {
             let render = |it: &Reported| diagnostics::render(&it.diagnostic, it.source());

@@ -1,8 +1,7 @@
 use std::io::IsTerminal;
 
 use crate::base::error::Result;
-use crate::cli::ui::{ACCENT, BAD, GOOD, styled};
-use crate::cli::{Context, Exit};
+use crate::cli::{Context, Exit, patch};
 use crate::ops::{Mode, diff};
 
 /// Show your edits, or upstream's news, as a patch that applies in the source
@@ -36,7 +35,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         || anstream::ColorChoice::global() == anstream::ColorChoice::Always;
     for item in &diff.items {
         if is_for_people {
-            ui.raw(&coloured(&item.patch))
+            ui.raw(&patch::coloured(&item.patch))
         } else {
             ui.bytes(item.patch.as_bytes())
         }
@@ -49,19 +48,4 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         ui.status(if args.upstream { "Nothing is new upstream" } else { "Nothing is edited" });
     }
     Ok(Exit::findings_if(!diff.errors.is_empty()))
-}
-
-fn coloured(patch: &str) -> String {
-    let mut is_in_hunk = false;
-    let mut style = |line: &str| {
-        is_in_hunk = line.starts_with("@@") || (is_in_hunk && !line.starts_with("diff "));
-        match line.chars().next() {
-            _ if !is_in_hunk => anstyle::Style::new().bold(),
-            Some('@') => ACCENT,
-            Some('+') => GOOD,
-            Some('-') => BAD,
-            _ => anstyle::Style::new(),
-        }
-    };
-    patch.lines().map(|line| styled(style(line), line) + "\n").collect()
 }

@@ -1,6 +1,7 @@
 use crate::apply::{Reader, Writer, undo};
 use crate::base::error::Result;
 use crate::base::text::count;
+use crate::cli::gates::hook;
 use crate::cli::{Context, Exit};
 use crate::plan::Role;
 
@@ -33,6 +34,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let files = undo.changes.iter().filter(|change| change.role != Role::Local).count();
     let summary = format!("took back {}, `{}`", past.id, past.heading.command);
     let writer = writer.filter(|_| refusal.is_none() && files > 0);
+    let had_hooks = hook::are_enabled(&site);
     let history =
         writer.map(|writer| writer.apply(&undo.changes, "undo", &summary)).transpose()?.flatten();
     match &refusal {
@@ -44,5 +46,6 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             ui.status(format!("{verb} {}, `{}` ({}): {}", past.id, past.heading.command, past.heading.summary, count(files, "file")));
         }
     }
+    hook::follow_manifest(context, &site, had_hooks)?;
     Ok(Exit::findings_if(refusal.is_some()))
 }

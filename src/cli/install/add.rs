@@ -1,4 +1,5 @@
 use crate::base::error::Result;
+use crate::base::text::cut;
 use crate::cli::driver::{Driver, Preview};
 use crate::cli::ui::{Ui, table};
 use crate::cli::{Context, Exit};
@@ -79,13 +80,6 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(finished.exit())
 }
 
-fn brief(description: &str, most: usize) -> String {
-    match description.char_indices().nth(most) {
-        Some((end, _)) => format!("{}…", description[..end].trim_end()),
-        None => description.to_owned(),
-    }
-}
-
 fn list(ui: Ui, workspace: &Workspace, located: &Located) -> Exit {
     let items = located.list(workspace);
     let errors: Vec<_> =
@@ -98,7 +92,7 @@ fn list(ui: Ui, workspace: &Workspace, located: &Located) -> Exit {
                 it.id.kind.to_string(),
                 it.id.name.to_string(),
                 if it.installed { "installed" } else { "" }.to_owned(),
-                brief(&it.description, 80),
+                cut(&it.description, 80),
             ]
         };
         ui.raw(&table(&items.iter().map(row).collect::<Vec<_>>()));
@@ -112,7 +106,7 @@ fn pick(ui: Ui, workspace: &Workspace, located: &Located, choice: &mut Choice) -
         located.list(workspace).into_iter().filter(|item| !item.installed).collect();
     let everything = ("Everything, and whatever is added later".to_owned(), false);
     let label = |it: &add::Listed| {
-        (brief(&format!("{} {}: {}", it.id.kind, it.id.name, it.description), 70), false)
+        (cut(&format!("{} {}: {}", it.id.kind, it.id.name, it.description), 70), false)
     };
     let picked = ui.pick(
         "What should be added?",

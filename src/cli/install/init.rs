@@ -158,8 +158,10 @@ fn next_steps(
     if workspace.site.scope == Scope::Global {
         return Ok(());
     }
-    let hand_written = crate::ops::adopt::hand_written(workspace)?;
-    if !hand_written.is_empty() {
+    let hand_written = crate::ops::library::hand_written(workspace);
+    if crate::ops::adopt::has_other_install(workspace) {
+        ui.status("Another tool has installed skills here: `skillfoundry adopt` takes them over.");
+    } else if !hand_written.is_empty() {
         ui.status(format!(
             "Not managed: {}. `skillfoundry adopt PATH` brings one to every host.",
             crate::base::text::short_list(&hand_written, 5)

@@ -1,6 +1,7 @@
 //! Commands under "Install and update".
 
 mod add;
+mod adopt;
 mod init;
 mod remove;
 mod sync;
@@ -13,5 +14,6 @@ super::groups::commands! {
     Update => update,
     Sync => sync,
     Remove => remove,
+    Adopt => adopt,
     Uninstall => uninstall,
 }

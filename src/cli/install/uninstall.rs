@@ -1,6 +1,7 @@
 use crate::base::error::Result;
 use crate::base::registry::Registry;
 use crate::cli::driver::{Driver, Preview};
+use crate::cli::gates::hook;
 use crate::cli::{Context, Exit};
 use crate::ops::{Goal, Request};
 
@@ -18,8 +19,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let site = context.site()?;
     let mut driver = Driver::open(context, &site, args.preview)?;
     (driver.always_confirms, driver.keeps_history) = (true, false);
+    let had_hooks = driver.session.workspace.manifest.hooks.enabled;
     let finished =
         driver.run("uninstall", |_| Ok(Request { goal: Goal::Uninstall, ..Request::default() }))?;
+    if finished.was_applied && had_hooks {
+        hook::remove_script(&site)?;
+    }
     if finished.was_applied {
         Registry::change(&context.env, |projects| {
             projects.retain(|project| *project != site.root)

@@ -1,8 +1,13 @@
 //! Commands under "Library and projects".
 
+mod doctor;
+mod entry;
 pub(super) mod everywhere;
 mod exec;
+mod list;
 mod projects;
+mod search;
+mod show;
 
 use std::path::Path;
 
@@ -11,7 +16,11 @@ use crate::base::text::one_line;
 use crate::ops::projects::Project;
 
 super::groups::commands! {
+    List => list,
+    Show => show,
+    Search => search,
     Projects => projects,
+    Doctor => doctor,
 }
 
 /// A path, from `~` where it lies in the home folder.

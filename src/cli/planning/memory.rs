@@ -87,12 +87,9 @@ enum Command {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let (env, ui) = (&context.env, context.ui);
-    // The first is the one that is added to. A project needs no home folder.
     let banks: Vec<Bank> = match context.global {
         true => vec![Bank::of_user(env)?],
-        false => {
-            [Bank::of_project(&Project::find(env))?].into_iter().chain(Bank::of_user(env)).collect()
-        }
+        false => Bank::in_reach(&Project::find(env))?,
     };
     let saved = match args.command {
         Command::Add { text, kind, tag } => {

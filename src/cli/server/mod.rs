@@ -1,3 +1,9 @@
 //! Commands under "Serve agents".
 
-super::groups::commands! {}
+mod mcp;
+mod proposals;
+
+super::groups::commands! {
+    Mcp => mcp,
+    Proposals => proposals,
+}

@@ -89,13 +89,6 @@ pub fn lint(request: &Request, settings: &Settings) -> Result<Report> {
     };
     let (all, fixed): (Vec<Checked>, Vec<Vec<String>>) =
         candidates.par_iter().filter_map(check).collect::<Result<_>>()?;
-    if all.is_empty() {
-        let paths: Vec<_> = request.paths.iter().map(|path| path.display().to_string()).collect();
-        let paths = crate::base::text::short_list(&paths, 3);
-        return Err(Error::new(format!("there is no skill or agent in {paths}")).hint(
-            "a skill is a folder with a `SKILL.md`; to lint what git ignores, name its path",
-        ));
-    }
     let other_skills = skills_near_agents(&candidates, &folders);
     Ok(Report { fixed: fixed.concat(), ..Report::of(all, &other_skills, settings) })
 }

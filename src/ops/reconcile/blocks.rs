@@ -34,7 +34,7 @@ pub fn plan(
         .filter(|_| manifest.instructions.enabled);
     let names: BTreeSet<&String> = of_hosts
         .flat_map(|host| [&host.file].into_iter().chain(&host.hides))
-        .chain(lock.fragments.keys())
+        .chain(lock.fragments.keys().filter(|name| Fragment::entry_of(name).is_none()))
         .collect();
     let (mut labels, mut files) = (BTreeMap::new(), BTreeMap::new());
     let mut fragments = BTreeMap::new();

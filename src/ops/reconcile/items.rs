@@ -1,6 +1,7 @@
 //! Reads what the planner needs for each item, and plans them side by side.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
 
 use rayon::prelude::*;
 
@@ -54,6 +55,8 @@ struct Planning<'a> {
     git: GitView,
     quiet: Quiet<'a>,
     from: Vec<Place>,
+    /// What the request itself deletes.
+    deleted: HashSet<&'a Path>,
 }
 
 pub fn plan_all(
@@ -63,8 +66,10 @@ pub fn plan_all(
     person: Option<Resolver>,
 ) -> Result<Vec<Planned>> {
     let git = GitView::of(&inputs.workspace.site);
-    let planning =
-        Planning { inputs, quiet: Quiet::open(inputs, &git), git, from: chosen_places(inputs)? };
+    let deleted = inputs.request.changes.iter().filter(|change| change.after.is_none());
+    let deleted = deleted.map(|change| change.path.as_path()).collect();
+    let (quiet, from) = (Quiet::open(inputs, &git), chosen_places(inputs)?);
+    let planning = Planning { inputs, quiet, git, from, deleted };
     let keys: Vec<_> = jobs.par_iter().map(|job| planning.quiet.key(job)).collect();
     let is_quiet: Vec<bool> =
         jobs.iter().zip(&keys).map(|(job, key)| planning.quiet.knows(job, *key)).collect();
@@ -247,8 +252,7 @@ impl Planning<'_> {
             .flat_map(|entry| entry.places.iter().chain(entry.hosts.rendered.keys()))
             .chain(targets);
         let mut actual = observe(&job.old.name, &mut places)?;
-        let cleared =
-            given.map(|_| takeover::clear(&mut actual, &request.changes)).unwrap_or_default();
+        let cleared = takeover::clear(&mut actual, &self.deleted);
         let situation = Situation {
             id: &job.id,
             old_name: &job.old.name,

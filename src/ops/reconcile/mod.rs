@@ -4,6 +4,7 @@
 mod blocks;
 mod choose;
 mod held;
+mod host_settings;
 mod items;
 pub mod job;
 pub mod open;
@@ -120,7 +121,8 @@ impl Next {
             return Ok(());
         }
         let lock = self.lock.as_ref().unwrap_or(&workspace.lock);
-        let fragments = blocks::plan(workspace, manifest, renderer, lock, plan)?;
+        let mut fragments = blocks::plan(workspace, manifest, renderer, lock, plan)?;
+        fragments.append(&mut host_settings::plan(workspace, manifest, renderer, lock, plan));
         let places: BTreeMap<_, _> =
             Kind::ALL.map(|kind| (kind, renderer.targets.places(kind))).into();
         let heading = (places, workspace.overrides.digest(), fragments);

@@ -22,7 +22,8 @@ pub fn select<'a>(
     opened: &'a BTreeMap<Name, Opened>,
 ) -> Result<Selection<'a>> {
     let mut named = BTreeSet::new();
-    for word in &request.only {
+    let is_given = |word: &String| request.given.iter().any(|it| it.item.id.answers_to(word));
+    for word in request.only.iter().filter(|word| !is_given(word)) {
         named.extend(workspace.installed(word)?);
     }
     let mut selection = Selection {

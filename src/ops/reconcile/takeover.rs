@@ -8,12 +8,10 @@ use crate::model::place::Place;
 use crate::plan::{Change, Node};
 use crate::state::copies::{Actual, Content};
 
-/// Takes what `changes` delete out of what was seen, and gives the places where that happened.
-pub fn clear(actual: &mut Actual, changes: &[Change]) -> Vec<Place> {
-    let deleted = changes.iter().filter(|change| change.after.is_none());
-    let deleted: HashSet<&Path> = deleted.map(|change| change.path.as_path()).collect();
+/// Takes what is to be deleted out of what was seen, and gives the places where that happened.
+pub fn clear(actual: &mut Actual, deleted: &HashSet<&Path>) -> Vec<Place> {
     let mut cleared = Vec::new();
-    for (place, spot) in actual {
+    for (place, spot) in actual.iter_mut().filter(|_| !deleted.is_empty()) {
         if let Content::Folder(folder) = &mut spot.content {
             let before = folder.files.len();
             folder.files.retain(|file, _| !deleted.contains(&*file.under(&spot.path)));

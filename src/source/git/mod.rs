@@ -119,6 +119,21 @@ impl Repository {
         Err(Error::new(format!("`{commit}` is not the id of a commit in `{}`", self.url)))
     }
 
+    /// The commits that changed a folder, newest first. Offline, as far as the cache reaches.
+    pub fn history(&self, reference: Option<&str>, folder: &str) -> Result<Vec<String>> {
+        let tip = self.resolve(reference)?;
+        let name = reference.unwrap_or(DEFAULT_BRANCH);
+        if !self.offline
+            && let Err(Failure::Other(error)) = self.remote.fetch_history(&self.cache.lock()?, name)
+        {
+            return Err(error);
+        }
+        let mut git = self.cache.command();
+        git.args(["--literal-pathspecs", "rev-list", "--full-history", &tip, "--", folder]);
+        let listing = crate::base::git::output(&mut git).map_err(|it| self.cannot_read(it))?;
+        Ok(String::from_utf8_lossy(&listing).lines().map(str::to_owned).collect())
+    }
+
     /// Every file, link and submodule of a commit that was resolved or ensured.
     pub fn list(&self, commit: &str) -> Result<Vec<Entry>> {
         reference::check_commit(commit)?;

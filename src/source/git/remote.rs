@@ -92,6 +92,11 @@ impl Remote {
         Ok(found)
     }
 
+    /// Brings the whole history of a branch or tag, or of the default branch.
+    pub fn fetch_history(&self, cache: &Locked, name: &str) -> Result<(), Failure> {
+        self.fetch(cache, WHOLE_HISTORY, "--no-prune", &[&format!("+{name}:{}", seen_ref(name))])
+    }
+
     fn fetch(
         &self,
         cache: &Locked,

@@ -42,6 +42,8 @@ fn places(platform: &Platform) -> Vec<String> {
         places.extend(extras.filter_map(|file| Some(file.rsplit_once('/')?.0.to_owned())));
     }
     places.extend(platform.agents.as_ref().and_then(|agents| agents.project.clone()));
+    let settings = platform.hooks.iter().chain(&platform.mcp);
+    places.extend(settings.flat_map(|file| file.project.iter().chain(&file.hides)).cloned());
     places.extend(platform.instructions.as_ref().map(|instructions| instructions.file.clone()));
     places
 }

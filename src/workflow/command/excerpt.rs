@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::workflow::store::cut;
+use crate::base::text::cut;
 
 const MOST_LINES: usize = 50;
 const LAST_LINES: usize = 8;

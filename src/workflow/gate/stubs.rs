@@ -23,7 +23,7 @@ static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {
 static IN_COMMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?:^|[^-[:word:].`])(?<it>(?:TODO|FIXME|XXX|HACK|TBD|STUB|PLACEHOLDER))(?:$|[^-[:word:]`])",
-        r"|(?i-u:^[[:^alnum:]&&[:ascii:]]*(?<lower>todo|fixme)(?:[:(]|\s*$|\s+implement))",
+        r"|(?i-u:^[[:punct:][:space:]]*(?<lower>todo|fixme)(?:[:(]|\s*$|\s+implement))",
         r"|(?i-u:\b(?<phrase>implement (?:me|this later|later)|(?:placeholder|stub|dummy) implementation|not (?:yet implemented|implemented yet)",
         r"|your code here|in a real implementation|rest of (?:the )?(?:code|implementation)|existing code \.\.\.))",
     ))

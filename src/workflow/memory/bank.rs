@@ -69,6 +69,11 @@ pub struct Contents {
 }
 
 impl Bank {
+    /// The project's, which is the one that is added to, and the user's if they have a home folder.
+    pub fn in_reach(project: &Project) -> Result<Vec<Self>> {
+        Ok([Self::of_project(project)?].into_iter().chain(Self::of_user(&project.env)).collect())
+    }
+
     pub fn of_project(project: &Project) -> Result<Self> {
         Self::in_project(&project.root)
     }

@@ -1,7 +1,6 @@
 //! A story's Markdown file: reading it, and noting in it what happens.
 
 use std::fmt;
-use std::ops::Range;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -174,15 +173,13 @@ impl Story {
     ) -> Result<()> {
         let document = Document::parse(&self.text)?;
         let end = document.layout.close.start;
-        let edit = |(key, value): &(&str, Option<&str>)| {
-            let span: Range<usize> =
-                document.entry(key).map_or(end..end, |entry| entry.lines.clone());
-            Edit {
-                span,
-                text: value.map(|value| document.set(key, value).text).unwrap_or_default(),
-            }
+        let edit = |(key, value): &(&str, Option<&str>)| match (document.entry(key), value) {
+            (Some(_), Some(value)) => Some(document.set(key, value)),
+            (None, Some(value)) => Some(Edit { span: end..end, ..document.set(key, value) }),
+            (entry, None) => Some(Edit { span: entry?.lines.clone(), text: String::new() }),
         };
-        let mut updated = apply_edits(&self.text, &keys.iter().map(edit).collect::<Vec<_>>());
+        let edits: Vec<Edit> = keys.iter().filter_map(edit).collect();
+        let mut updated = apply_edits(&self.text, &edits);
 
         let outline = Outline::of(&self.text, document.layout.close.end);
         let has_log = outline.sections.last().is_some_and(|section| section.title == "Log");

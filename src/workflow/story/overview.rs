@@ -51,6 +51,15 @@ pub fn list(project: &Project, prd: Option<&str>) -> Result<Overview> {
     })
 }
 
+/// The verification commands of the stories that are still open.
+pub fn verifications(project: &Project) -> Result<Vec<String>> {
+    let board = Board::read(project)?;
+    let open = board.stories.iter().filter(|story| !board.status(story).is_finished());
+    let terms =
+        |story: &Story| board.standard(&story.id).map_or(story.terms.clone(), |it| it.story.terms);
+    Ok(open.flat_map(|story| terms(story).verify).collect())
+}
+
 impl Board<'_> {
     fn row(&self, story: &Story) -> Row {
         let status = self.status(story);

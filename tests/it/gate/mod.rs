@@ -5,6 +5,7 @@ mod changes;
 mod commands;
 mod contract;
 mod evidence;
+mod hooks;
 mod settings;
 mod stubs;
 

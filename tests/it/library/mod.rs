@@ -1,6 +1,9 @@
 //! The registry, `--all`, `--global`, `list`, `show`, `search` and `doctor`.
 
+mod doctor;
 mod everywhere;
+mod global;
+mod listing;
 mod registry;
 
 use serde_json::Value;

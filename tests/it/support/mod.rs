@@ -65,12 +65,19 @@ impl Sandbox {
         if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.unwrap();
     }
 
-    /// Any program, in the project, with none of the developer's environment but `PATH`.
+    /// Any program, in the project, with none of the developer's environment but `PATH`, which
+    /// starts with our binary's folder.
     #[expect(clippy::disallowed_methods, reason = "tests pass a few variables on")]
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().current_dir(self.path(".")).stdin(Stdio::null());
-        for name in ["PATH", "SystemRoot", "ComSpec", "PATHEXT", "TEMP"] {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let ours = Path::new(BINARY).parent().map(Path::to_owned);
+        command.env(
+            "PATH",
+            std::env::join_paths(ours.into_iter().chain(std::env::split_paths(&path))).unwrap(),
+        );
+        for name in ["SystemRoot", "ComSpec", "PATHEXT", "TEMP"] {
             command.envs(std::env::var_os(name).map(|value| (name, value)));
         }
         let home = self.root.join("home");
@@ -91,6 +98,13 @@ impl Sandbox {
     /// Runs skillfoundry with arguments split at spaces.
     pub fn run(&self, args: &str) -> Run {
         Run::of(&mut self.command(&args.split_whitespace().collect::<Vec<_>>()))
+    }
+
+    /// The same, with text on stdin.
+    pub fn run_with_input(&self, args: &str, input: &str) -> Run {
+        self.write("../input", input);
+        let input = fs::File::open(self.path("../input")).unwrap();
+        Run::of(self.command(&args.split_whitespace().collect::<Vec<_>>()).stdin(input))
     }
 
     #[track_caller]

@@ -1,0 +1,48 @@
+//! What `hook` and `mcp` share: `install` and `remove`.
+
+use super::driver::{Driver, Finished, Preview};
+use super::ui::table;
+use super::{Context, report};
+use crate::base::error::Result;
+use crate::model::platform::Scope;
+use crate::ops::connect::Feature;
+use crate::ops::{Mode, Workspace};
+use crate::state::site::Site;
+
+pub fn switch(
+    context: &Context,
+    site: &Site,
+    feature: Feature,
+    enabled: bool,
+    preview: Preview,
+) -> Result<Finished> {
+    let noun = if feature == Feature::Hooks { "hook" } else { "mcp" };
+    let command = format!("{noun} {}", if enabled { "install" } else { "remove" });
+    let driver = Driver::open(context, site, preview)?;
+    let finished =
+        driver.run(&command, |driver| feature.request(&driver.session.workspace, enabled))?;
+    report::files(context.ui, site, &finished.plan);
+    if enabled && finished.was_applied && !context.ui.json {
+        remaining_steps(context, &context.session(site, Mode::Read)?.workspace, feature)?;
+    }
+    Ok(finished)
+}
+
+fn remaining_steps(context: &Context, workspace: &Workspace, feature: Feature) -> Result<()> {
+    let hosts = workspace.platforms.choose(&workspace.manifest.platforms)?;
+    let step = |host: &crate::model::platform::Platform| match feature.files(host) {
+        [] => Some("has nowhere to put it".to_owned()),
+        [file, ..] => file.trust.clone().filter(|_| workspace.site.scope == Scope::Project),
+    };
+    let rows: Vec<_> = hosts
+        .iter()
+        .filter_map(|host| Some(vec![format!("  {}", host.name), step(host)?]))
+        .collect();
+    if !rows.is_empty() {
+        context.ui.raw_status(&format!("Left for you to do:\n{}", table(&rows)));
+    }
+    if context.env.find_program("skillfoundry").is_none() {
+        context.ui.warn("`skillfoundry` is not on your `PATH`, where the hosts will look for it");
+    }
+    Ok(())
+}

@@ -1,0 +1,44 @@
+use std::path::PathBuf;
+
+use crate::base::error::Result;
+use crate::cli::driver::{Driver, Preview};
+use crate::cli::{Context, Exit};
+use crate::ops::adopt;
+use crate::state::site::Site;
+
+/// Take over another tool's install, or a hand-written skill or agent, keeping every edit
+///
+/// With no PATH: what the `skills` tool or the shell-script SkillFoundry installed here.
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Examples:\n  skillfoundry adopt --dry-run\n  skillfoundry adopt .claude/skills/deploy"
+)]
+pub struct Args {
+    /// A skill's folder or an agent's file, to make the project's own
+    path: Option<PathBuf>,
+    #[command(flatten)]
+    preview: Preview,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let site = if context.global { context.site()? } else { Site::here(&context.env)? };
+    let mut driver = Driver::open(context, &site, args.preview)?;
+    driver.always_confirms = true;
+    let workspace = &driver.session.workspace;
+    let adoption = match &args.path {
+        Some(path) => adopt::of_path(workspace, path),
+        None => adopt::of_other_tools(workspace, &driver.sources),
+    };
+    let plan = adoption.and_then(|adoption| {
+        let has_work = adoption.request.manifest.is_some();
+        let mut plan = if has_work { driver.plan(&adoption.request)? } else { Default::default() };
+        plan.notes.extend(adoption.notes);
+        plan.failures.extend(adoption.failures);
+        Ok(plan)
+    });
+    let finished = driver.finish("adopt", plan)?;
+    if finished.was_applied {
+        context.register(&site);
+    }
+    Ok(finished.exit())
+}

@@ -1,0 +1,259 @@
+//! The tools that find and read skills, and take feedback on them.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::tool::{Call, Effect, Reply, Tool, reply};
+use crate::base::content::{Tree, digest_of};
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::base::{embedded, rank, text, usage};
+use crate::model::frontmatter;
+use crate::model::item::{Kind, SKILL_FILE};
+use crate::model::name::Name;
+use crate::ops::library::{Entry, Layer, Library};
+use crate::ops::proposals::{self, log};
+use crate::state::site::Site;
+
+/// Past this many, a list has names alone.
+const MOST_DESCRIBED: usize = 100;
+const MOST_EVENTS: usize = 50;
+
+pub fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new(
+            "list_skills",
+            Effect::Reads,
+            "List the project's, the user's and the bundled skills.",
+            list,
+        ),
+        Tool::new("get_skill", Effect::Reads, "Read a skill, or one of its reference files.", get),
+        Tool::new(
+            "triage_skill_request",
+            Effect::Reads,
+            "Rank skills for a task, and suggest: reuse, improve or create.",
+            triage,
+        ),
+        Tool::new(
+            "get_skill_guide",
+            Effect::Reads,
+            "How to write a skill that save_skill accepts.",
+            guide,
+        ),
+        Tool::new(
+            "request_skill_optimization",
+            Effect::Adds,
+            "Record feedback on a skill, and get a plan to improve it.",
+            request_optimization,
+        ),
+        Tool::new(
+            "get_optimization_history",
+            Effect::Reads,
+            "Past feedback and changes, and those that await review.",
+            history,
+        ),
+    ]
+}
+
+pub fn skills_of(library: &Library) -> impl Iterator<Item = &Entry> {
+    library.winners().filter(|entry| entry.id.kind == Kind::Skill)
+}
+
+pub fn find<'a>(library: &'a Library, name: &str) -> Result<&'a Entry> {
+    let name = Name::new(name)?;
+    skills_of(library).find(|entry| entry.id.name == name).ok_or_else(|| {
+        let names = skills_of(library).map(|entry| entry.id.name.as_str());
+        Error::new(format!("there is no skill `{name}`")).suggest(name.as_str(), names)
+    })
+}
+
+/// A skill's files, of which `file` is one. Reading its main file counts as loading it.
+pub fn load<'a>(
+    env: &Env,
+    library: &'a Library,
+    name: &str,
+    file: &str,
+) -> Result<(&'a Entry, Tree)> {
+    let entry = find(library, name)?;
+    let files = library.files(entry)?;
+    if !files.contains_key(file) {
+        let error = Error::new(format!("{} has no file `{}`", entry.id, text::cut(file, 200)));
+        return Err(error.suggest(&text::cut(file, 200), files.keys().map(|path| path.as_str())));
+    } else if file == SKILL_FILE {
+        // A home folder that cannot be written is no reason to withhold the skill.
+        let _ = usage::record(env, library.project_root(), name);
+    }
+    Ok((entry, files))
+}
+
+fn summary(entry: &Entry) -> Value {
+    let unmanaged = entry.source.is_none().then_some(true);
+    json!({ "name": entry.id.name, "scope": entry.layer, "unmanaged": unmanaged, "description": entry.description })
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Nothing {}
+
+fn list(call: &Call, _: Nothing) -> Reply {
+    let library = Library::read(call.env, false)?;
+    let mut skills: Vec<Value> = skills_of(&library).map(summary).collect();
+    let is_long = skills.len() > MOST_DESCRIBED;
+    skills.iter_mut().filter(|_| is_long).for_each(|skill| skill["description"] = Value::Null);
+    reply(
+        json!({ "skills": skills, "next": is_long.then_some("triage_skill_request searches their descriptions") }),
+    )
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Get {
+    name: String,
+    /// One of its `files`; default SKILL.md
+    file: Option<String>,
+}
+
+fn get(call: &Call, args: Get) -> Reply {
+    let (library, file) =
+        (Library::read(call.env, false)?, args.file.as_deref().unwrap_or(SKILL_FILE));
+    let (entry, files) = load(call.env, &library, &args.name, file)?;
+    let content = files[file].text().ok_or_else(|| {
+        Error::new(format!("`{file}` is not text"))
+            .hint(format!("read the resource `skill://{}/{file}`", args.name))
+    })?;
+    reply(json!({
+        "name": entry.id.name,
+        "scope": entry.layer,
+        "folder": entry.copies.first(),
+        "revision": super::changes::revision(digest_of(&files)),
+        "files": files.keys().collect::<Vec<_>>(),
+        "content": content,
+    }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Triage {
+    /// The task, in a sentence
+    request: String,
+}
+
+fn triage(call: &Call, args: Triage) -> Reply {
+    let library = Library::read(call.env, false)?;
+    let mut ranked = library.search(&args.request, Some(Kind::Skill))?;
+    ranked.truncate(5);
+    let (suggestion, next) =
+        match ranked.first().map(|(best, _)| (best, overlap(&args.request, best))) {
+            Some((best, 0.6..)) => {
+                ("reuse", format!("read `{}` with get_skill, and follow it", best.id.name))
+            }
+            Some((best, 0.3..)) => (
+                "improve",
+                format!(
+                    "read `{}` with get_skill; if it nearly fits, call request_skill_optimization",
+                    best.id.name
+                ),
+            ),
+            _ => (
+                "create",
+                "do the task; if it will come again, call get_skill_guide and save_skill"
+                    .to_owned(),
+            ),
+        };
+    let scored = |(entry, score): &(&Entry, f64)| {
+        let mut summary = summary(entry);
+        summary["score"] = ((score * 10.0).round() / 10.0).into();
+        summary
+    };
+    reply(
+        json!({ "suggestion": suggestion, "matches": ranked.iter().map(scored).collect::<Vec<_>>(), "next": next }),
+    )
+}
+
+/// The share of a request's words that a skill has, from 0. A word of its name counts twice, and
+/// a long request, which is mostly particulars, as one of six words.
+fn overlap(request: &str, skill: &Entry) -> f64 {
+    let words = |text: &str| rank::keywords(text).into_iter().collect::<BTreeSet<_>>();
+    let (asked, name) = (words(request), words(skill.id.name.as_str()));
+    let known = &name | &words(&skill.description);
+    let shared = asked.intersection(&known).count() + asked.intersection(&name).count();
+    shared as f64 / asked.len().clamp(1, 6) as f64
+}
+
+fn guide(_: &Call, _: Nothing) -> Reply {
+    let skill = embedded::text("skills/write-skill/SKILL.md").unwrap_or_default();
+    let body = frontmatter::locate(skill).map_or(skill, |layout| &skill[layout.close.end..]);
+    reply(json!({
+        "required": [
+            "`content` is the whole SKILL.md: `---`, `name:`, `description:`, `---`, then the body",
+            "`name` is lower-case words joined by hyphens, and equals the `name` argument",
+            "the description has 50 to 1024 characters, and says when to use the skill",
+            "the body has 3 to 500 lines; put depth in `files`, under `references/`",
+            "no lint error, such as a secret or hidden Unicode",
+        ],
+        "guide": body.trim(),
+        "next": "save_skill takes the place of the guide's `new`, `lint` and `sync` commands",
+    }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Feedback {
+    name: String,
+    /// What went wrong, and what the user wanted
+    feedback: String,
+}
+
+fn request_optimization(call: &Call, args: Feedback) -> Reply {
+    if !args.feedback.contains(char::is_alphanumeric) {
+        return Err(Error::new("the feedback is empty").into());
+    }
+    let library = Library::read(call.env, false)?;
+    let (entry, sites) = (find(&library, &args.name)?, Site::in_reach(call.env, false)?);
+    let site = library.workspace(entry.layer).map(|it| &it.site).or(sites.first());
+    let site = site.ok_or_else(|| Error::new("there is neither a project nor a home folder"))?;
+    log::append(call.env, site, &entry.id.name, log::Kind::Feedback, &args.feedback)?;
+    let mut events = log::read(call.env, &sites)?;
+    events.retain(|event| event.skill == entry.id.name);
+    let since_change = events.iter().rev().take_while(|event| event.event != log::Kind::Applied);
+    let open = since_change.filter(|event| event.event == log::Kind::Feedback).take(10);
+    let save = match (entry.layer, &entry.source) {
+        (_, None) => "it is hand-written: edit its file",
+        (Layer::Bundled, _) => {
+            "ask the user to install it with `skillfoundry add bundled --skill NAME`, then save the whole text with save_skill"
+        }
+        _ => "save the whole text with save_skill, giving the `revision` and a `reason`",
+    };
+    reply(json!({
+        "open_feedback": open.map(|event| &event.text).collect::<Vec<_>>(),
+        "plan": [
+            format!("read `{}` with get_skill", entry.id.name),
+            "for each point of open_feedback, find the step that misled or is missing; if the skill was not chosen, the description is at fault",
+            "make the smallest change that would have prevented it, as a general rule with its reason",
+            save,
+        ],
+    }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct History {
+    name: Option<String>,
+}
+
+fn history(call: &Call, args: History) -> Reply {
+    let (sites, name) = (Site::in_reach(call.env, false)?, args.name.map(Name::new).transpose()?);
+    let is_wanted = |skill: &Name| name.as_ref().is_none_or(|name| name == skill);
+    let events = log::read(call.env, &sites)?;
+    let events: Vec<_> =
+        events.iter().rev().filter(|it| is_wanted(&it.skill)).take(MOST_EVENTS).collect();
+    let waiting = proposals::waiting(call.env, &sites)?
+        .into_iter()
+        .filter(|it| is_wanted(&it.proposal.skill));
+    let waiting = waiting
+        .map(|it| json!({ "id": it.id, "skill": it.proposal.skill, "action": it.proposal.verb() }));
+    reply(json!({ "events": events, "waiting": waiting.collect::<Vec<_>>() }))
+}

@@ -1,0 +1,114 @@
+//! A tool: its definition, and a plain function that knows nothing of the protocol.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use rmcp::model::{self, ToolAnnotations};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::base::env::Env;
+use crate::base::error::Error;
+use crate::base::toml;
+
+type Run = dyn Fn(&Call, Value) -> Reply + Send + Sync;
+
+pub struct Tool {
+    pub name: &'static str,
+    description: &'static str,
+    effect: Effect,
+    schema: fn() -> model::JsonObject,
+    pub run: Box<Run>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    /// Changes nothing, apart from our own note of when a skill was loaded.
+    Reads,
+    Adds,
+    /// May replace or delete a skill's text.
+    Replaces,
+    /// Runs the project's commands, which may do anything.
+    Runs,
+}
+
+pub struct Call<'a> {
+    pub env: &'a Env,
+    pub cancel: &'a AtomicBool,
+    pub progress: &'a (dyn Fn(String) + Sync),
+}
+
+/// Either is a JSON object.
+pub type Reply = Result<Value, Refusal>;
+
+pub struct Refusal(pub Value);
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self(serde_json::json!({ "error": error.message, "hint": error.hint }))
+    }
+}
+
+pub fn reply(result: impl Serialize) -> Reply {
+    Ok(serde_json::json!(result))
+}
+
+impl Tool {
+    pub fn new<Args: DeserializeOwned + JsonSchema + 'static>(
+        name: &'static str,
+        effect: Effect,
+        description: &'static str,
+        run: fn(&Call, Args) -> Reply,
+    ) -> Self {
+        let run = move |call: &Call, args: Value| {
+            let args = serde_path_to_error::deserialize(args).map_err(|error| {
+                let place = Some(error.path().to_string()).filter(|path| path != ".");
+                let error = toml::explain(&error.inner().to_string());
+                error.context(
+                    place.map_or(format!("`{name}`"), |path| format!("`{name}`: `{path}`")),
+                )
+            })?;
+            run(call, args)
+        };
+        Self { name, description, effect, schema: schema::<Args>, run: Box::new(run) }
+    }
+
+    pub fn definition(&self) -> model::Tool {
+        let hints = ToolAnnotations::new().read_only(self.effect == Effect::Reads);
+        let hints = match self.effect {
+            Effect::Reads => hints.open_world(false),
+            Effect::Adds => hints.destructive(false).open_world(false),
+            Effect::Replaces => hints.destructive(true).open_world(false),
+            Effect::Runs => hints.destructive(true),
+        };
+        model::Tool::new(self.name, self.description, Arc::new((self.schema)())).annotate(hints)
+    }
+}
+
+/// Every prompt carries these, and some hosts take neither references nor lists of types.
+fn schema<Args: JsonSchema>() -> model::JsonObject {
+    let plain = |schema: &mut schemars::Schema| {
+        for key in
+            ["$schema", "title", "format", "default", "minimum", "maximum", "additionalProperties"]
+        {
+            schema.remove(key);
+        }
+        for key in ["type", "enum"] {
+            if let Some(Value::Array(choices)) = schema.get_mut(key) {
+                choices.retain(|choice| !choice.is_null() && choice != "null");
+            }
+        }
+        if let Some(only) = schema.get("type").and_then(|types| types.get(0)).cloned() {
+            schema.insert("type".to_owned(), only);
+        }
+    };
+    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    let generator = settings.with_transform(RecursiveTransform(plain)).into_generator();
+    let mut schema = generator.into_root_schema_for::<Args>();
+    schema.remove("$schema");
+    std::mem::take(schema.ensure_object())
+}

@@ -1,0 +1,198 @@
+//! Taking over from the shell-script SkillFoundry 5, whose stock skills give way to the bundled pack.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::{Adoption, read_file};
+use crate::base::content::Blob;
+use crate::base::error::Result;
+use crate::base::text::{self, count, short_list};
+use crate::base::{files, git, toml};
+use crate::manifest::source::BUNDLED;
+use crate::manifest::{self, Manifest};
+use crate::model::name::Name;
+use crate::ops::{Refresh, Workspace};
+use crate::plan::{Change, Mark, Role};
+use crate::state::stored::Stored;
+
+/// Where it puts its skills, in a project and in its own checkout alike.
+const FOLDERS: [&str; 6] = [
+    ".agents/skills",
+    ".claude/commands",
+    ".copilot/custom-agents",
+    ".cursor/rules",
+    ".gemini/skills",
+    ".grok/skills",
+];
+/// Each lies in the folder above.
+const MARKERS: [&str; 3] = [".framework-version", ".framework-updated", ".framework-platform"];
+const CONFIG: &str = ".skillfoundry/config.toml";
+const BLOCK_START: &str = "# >>> SkillFoundry Framework";
+const BLOCK_END: &str = "# <<< SkillFoundry Framework";
+/// Our folders that belong in git.
+const COMMITTED: [&str; 5] = ["agents", "baseline", "platforms", "skills", "templates"];
+
+pub fn is_present(workspace: &Workspace) -> bool {
+    marked_folders(workspace).next().is_some()
+}
+
+fn marked_folders(workspace: &Workspace) -> impl Iterator<Item = &'static str> {
+    let is_marked =
+        |folder: &&str| workspace.site.path(folder).with_file_name(MARKERS[0]).is_file();
+    FOLDERS.into_iter().filter(is_marked)
+}
+
+pub fn take_over(workspace: &Workspace, adoption: &mut Adoption) -> Result<()> {
+    if !is_present(workspace) {
+        return Ok(());
+    }
+    let site = &workspace.site;
+    let stock = checkout(workspace).map(Stock::of);
+    let (mut folders, mut kept, mut removed) = (BTreeSet::new(), Vec::new(), 0);
+    for label in marked_folders(workspace) {
+        let folder = site.path(&site.relabel(label)?);
+        for entry in files::optional(fs_err::read_dir(&folder))?.into_iter().flatten() {
+            let unit = entry?.path();
+            if is_managed(workspace, &unit) {
+                continue;
+            }
+            let is_stock = |(path, blob): &(PathBuf, Blob)| {
+                let file = format!("{label}/{}", files::shown(path, &folder));
+                stock.as_ref().is_some_and(|stock| stock.has(&file, path, blob))
+            };
+            // A skill with one file of the user's stays whole.
+            match files_in(&unit)?.filter(|files| files.iter().all(is_stock)) {
+                Some(files) => {
+                    removed += 1;
+                    files
+                        .into_iter()
+                        .for_each(|(path, blob)| adoption.delete(path, Mark::File(blob.version)));
+                }
+                None => kept.push(site.label(&unit)),
+            }
+        }
+        let above = site.path(&site.relabel(label.split('/').next().unwrap_or(label))?);
+        // They stay until the stock files can be told, so that `adopt` can be run again.
+        for marker in MARKERS.map(|name| above.join(name)).into_iter().filter(|_| stock.is_some()) {
+            read_file(&marker)?
+                .into_iter()
+                .for_each(|blob| adoption.delete(marker.clone(), Mark::File(blob.version)));
+        }
+        folders.insert(folder);
+    }
+    kept.sort();
+    adoption.notes.push(match stock {
+        Some(_) => format!("the bundled pack replaces {} of the shell-script SkillFoundry; its instruction files, settings and `agents/` stay as they are", count(removed, "stock skill")),
+        None => format!("`{CONFIG}` names no checkout of the shell-script SkillFoundry, so no file can be shown to be stock; set `source` under `[framework]` there, and run `skillfoundry adopt` again"),
+    });
+    adoption.notes.extend((!kept.is_empty()).then(|| {
+        format!(
+            "kept as yours: {}; `skillfoundry adopt PATH` brings one to every host",
+            short_list(&kept, 8)
+        )
+    }));
+    stop_ignoring_our_files(workspace, adoption)?;
+    adoption.keep_serving(workspace, &folders)?;
+    let text = adoption.request.manifest.take().unwrap_or_default();
+    let (bundled, mut sources) = (Name::new(BUNDLED)?, Manifest::parse(&text)?.sources);
+    sources.entry(bundled.clone()).or_default();
+    adoption.request.manifest = Some(manifest::edit::set_sources(&text, &sources)?);
+    adoption.request.refresh = Refresh::Additions(bundled);
+    Ok(())
+}
+
+fn is_managed(workspace: &Workspace, path: &Path) -> bool {
+    workspace.lock.entries.iter().any(|(id, entry)| {
+        entry.places.iter().any(|place| workspace.site.path(&place.of(&id.name)) == path)
+    })
+}
+
+/// The user's checkout of that tool. One inside the project would make every file look stock.
+fn checkout(workspace: &Workspace) -> Option<PathBuf> {
+    let root = &workspace.site.root;
+    let text = files::read_text(&root.join(CONFIG)).ok()??;
+    let config: serde_json::Value = toml::parse(&text, CONFIG).ok()?;
+    let folder = files::resolve(&root.join(config["framework"]["source"].as_str()?)).ok()?;
+    let has_skills = FOLDERS.iter().any(|skills| folder.join(skills).is_dir());
+    (has_skills && !folder.starts_with(root)).then_some(folder)
+}
+
+struct Stock {
+    checkout: PathBuf,
+    /// Each path with each git object that it has ever been, since the checkout may have moved on.
+    past: HashSet<(String, String)>,
+}
+
+impl Stock {
+    fn of(checkout: PathBuf) -> Self {
+        let mut log = git::command(&checkout);
+        log.args(["log", "--format=", "--raw", "--no-abbrev", "--no-renames", "--relative", "--"]);
+        let listing = git::output(log.args(FOLDERS)).unwrap_or_default();
+        let version = |line: &str| {
+            let (fields, path) = line.split_once('\t')?;
+            Some((path.to_owned(), fields.split(' ').nth(3)?.to_owned()))
+        };
+        Self {
+            past: String::from_utf8_lossy(&listing).lines().filter_map(version).collect(),
+            checkout,
+        }
+    }
+
+    fn has(&self, file: &str, path: &Path, blob: &Blob) -> bool {
+        let current = read_file(&self.checkout.join(file)).ok().flatten();
+        let object = || {
+            let mut git = git::command(&self.checkout);
+            let id = git::output(
+                git.args(["-c", "core.autocrlf=input", "hash-object", "--path=x", "--"]).arg(path),
+            )
+            .ok()?;
+            Some(String::from_utf8_lossy(&id).trim().to_owned())
+        };
+        current.is_some_and(|current| current.digest() == blob.digest())
+            || (!self.past.is_empty()
+                && object().is_some_and(|id| self.past.contains(&(file.to_owned(), id))))
+    }
+}
+
+/// `None` if there is anything but folders and regular files.
+fn files_in(unit: &Path) -> Result<Option<Vec<(PathBuf, Blob)>>> {
+    if unit.is_symlink() || !unit.is_dir() {
+        return Ok(read_file(unit)?.map(|blob| vec![(unit.to_owned(), blob)]));
+    }
+    let mut all = Vec::new();
+    for entry in fs_err::read_dir(unit)? {
+        let Some(files) = files_in(&entry?.path())? else { return Ok(None) };
+        all.extend(files);
+    }
+    Ok(Some(all))
+}
+
+/// Its block ignores all of `.skillfoundry/`, where its private logs are. Those stay ignored.
+fn stop_ignoring_our_files(workspace: &Workspace, adoption: &mut Adoption) -> Result<()> {
+    let site = &workspace.site;
+    let stored = Stored::read(site.top_file(".gitignore")?)?;
+    let is_ours =
+        |name: &&str| *name == "baseline" || !site.path(".skillfoundry").join(name).exists();
+    let exceptions: String = COMMITTED
+        .into_iter()
+        .filter(is_ours)
+        .map(|name| format!("!/.skillfoundry/{name}/\n"))
+        .collect();
+    let mut is_in_block = false;
+    let rewrite = |line: &str| {
+        let plain = text::without_bom(line).trim_end();
+        is_in_block =
+            plain.starts_with(BLOCK_START) || (is_in_block && !plain.starts_with(BLOCK_END));
+        match is_in_block && plain.trim_end_matches('/') == ".skillfoundry" {
+            true => {
+                format!("**/.skillfoundry/*\n{exceptions}").replace('\n', text::newline_of(line))
+            }
+            false => line.to_owned(),
+        }
+    };
+    let text: String = stored.text().split_inclusive('\n').map(rewrite).collect();
+    let after = stored.text.as_ref().map(|_| Blob::new(text));
+    let change = Change::of_file(stored.path.clone(), stored.version(), after, Role::Precious);
+    adoption.request.changes.extend(change);
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! Turning the hooks or the server on and off. The planner then writes each host's entries.
+
+use super::{Request, Workspace, init};
+use crate::base::error::Result;
+use crate::manifest::{self, Manifest};
+use crate::model::platform::{Platform, SettingsFile};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Feature {
+    Hooks,
+    Server,
+}
+
+impl Feature {
+    pub fn is_on(self, manifest: &Manifest) -> bool {
+        match self {
+            Self::Hooks => manifest.hooks.enabled,
+            Self::Server => manifest.mcp.enabled,
+        }
+    }
+
+    pub fn files(self, platform: &Platform) -> &[SettingsFile] {
+        match self {
+            Self::Hooks => &platform.hooks,
+            Self::Server => &platform.mcp,
+        }
+    }
+
+    pub fn request(self, workspace: &Workspace, enabled: bool) -> Result<Request> {
+        if self.is_on(&workspace.manifest) == enabled {
+            return Ok(Request::default());
+        }
+        let table = if self == Self::Hooks { "hooks" } else { "mcp" };
+        let text = init::manifest_with_platforms(workspace)?;
+        let manifest = Some(manifest::edit::set(&text, &[table, "enabled"], &enabled.into())?);
+        Ok(Request { manifest, ..Request::default() })
+    }
+}

@@ -1,0 +1,200 @@
+//! What one host will make of the files that it reads.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::{Check, leading};
+use crate::base::error::Result;
+use crate::base::text::short_list;
+use crate::lint::{self, Report, disk};
+use crate::model::item::Kind;
+use crate::model::platform::Platform;
+use crate::ops::Workspace;
+use crate::ops::library::{self, Entry, Layer, Library, folders_read};
+use crate::render;
+use crate::state::baseline::Baseline;
+
+/// For the named hosts, or the library's.
+pub fn of_hosts(library: &Library, named: &[String]) -> Result<Vec<Check>> {
+    let Some(workspace) = leading(library) else { return Ok(Vec::new()) };
+    let hosts =
+        if named.is_empty() { library.hosts() } else { workspace.platforms.choose(named)? };
+    let limits = unenforced_limits(workspace)?;
+    let mut checks = Vec::new();
+    for platform in hosts {
+        let sites = library.project.iter().chain(&library.global);
+        let of_site = |site| Kind::ALL.map(|kind| folders_read(site, platform, kind)).concat();
+        let folders: Vec<PathBuf> = sites.flat_map(of_site).filter(|it| it.is_dir()).collect();
+        let seen = library.entries.iter().filter(|entry| entry.lies_in(&folders)).collect();
+        let host = Host { platform, workspace, report: lint(workspace, platform, &folders)?, seen };
+        let all = [
+            host.installed(),
+            host.loadable(),
+            host.dead_files(),
+            host.duplicates(library),
+            host.built_in_names(),
+            host.listing_budget(),
+            host.restrictions(&limits),
+        ];
+        let all = all.into_iter().chain(host.trust());
+        checks.extend(all.map(|check| Check { platform: Some(platform.id.clone()), ..check }));
+    }
+    Ok(checks)
+}
+
+struct Host<'a> {
+    platform: &'a Platform,
+    workspace: &'a Workspace,
+    report: Report,
+    /// The entries that it reads.
+    seen: Vec<&'a Entry>,
+}
+
+fn lint(workspace: &Workspace, host: &Platform, folders: &[PathBuf]) -> Result<Report> {
+    let (home, cwd) = (workspace.env.home().ok(), &workspace.env.cwd);
+    let (excluded, fix) = (disk::Excluded::default(), disk::Fix::No);
+    let request = disk::Request { paths: folders, cwd, home: home.as_deref(), excluded, fix };
+    // Turning a rule off does not make a host load the file.
+    let mut settings = lint::Settings::new(&workspace.platforms, vec![host]);
+    settings.obeys_comments = false;
+    disk::lint(&request, &settings)
+}
+
+/// What rendering each installed agent says of limits that a host cannot keep.
+fn unenforced_limits(workspace: &Workspace) -> Result<Vec<(String, String)>> {
+    let renderer = workspace.renderer(&workspace.manifest.platforms)?;
+    let mut limits = Vec::new();
+    for (id, entry) in workspace.lock.entries.iter().filter(|(id, _)| id.kind == Kind::Agent) {
+        let item = Baseline::read(&workspace.site.baseline_file(id))?.item(id.kind, entry);
+        let notes = item.and_then(|item| renderer.render(&item, &id.name).ok()).map(|it| it.notes);
+        let notes = notes.into_iter().flatten().filter(|note| note.contains(render::ENFORCEMENT));
+        limits.extend(notes.map(|note| (id.name.to_string(), note)));
+    }
+    Ok(limits)
+}
+
+impl Host<'_> {
+    fn installed(&self) -> Check {
+        let (id, manifest) = (&self.platform.id, &self.workspace.manifest);
+        let chosen = self.workspace.platforms.choose(&manifest.platforms).unwrap_or_default();
+        let is_chosen = chosen.iter().any(|host| host.id == *id);
+        let fault = (!is_chosen).then(|| "it is not one of the manifest's `platforms`".to_owned());
+        let global = if self.workspace.site.scope.is_global() { " --global" } else { "" };
+        let remedy = format!("run `skillfoundry init{global} --platform {id}`");
+        Check::of("installed for", fault.into_iter().collect(), remedy)
+    }
+
+    fn loadable(&self) -> Check {
+        let fails =
+            self.report.diagnostics.iter().filter(|it| it.platforms.contains(&self.platform.id));
+        let remedy = "`skillfoundry lint PATH` shows each place, and `--fix` mends many";
+        Check::of("rejected files", fails.map(|it| it.diagnostic.to_string()).collect(), remedy)
+    }
+
+    fn dead_files(&self) -> Check {
+        let site = &self.workspace.site;
+        let (mut faults, mut remedies) = (Vec::new(), Vec::new());
+        for (place, remedy) in self.platform.dead_files.iter().filter(|_| !site.scope.is_global()) {
+            let Ok(folder) = site.relabel(place.folder()) else { continue };
+            let entries = std::fs::read_dir(site.path(&folder)).into_iter().flatten().flatten();
+            let is_dead = |name: &String| match place.tail().strip_prefix('/') {
+                Some(inside) => site.path(&folder).join(name).join(inside).is_file(),
+                None => name.ends_with(place.tail()),
+            };
+            let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+            let names: Vec<_> =
+                names.filter(is_dead).collect::<BTreeSet<_>>().into_iter().collect();
+            if !names.is_empty() {
+                faults.push(format!("it never loads {} in `{folder}`", short_list(&names, 3)));
+                remedies.push(remedy.as_str());
+            }
+        }
+        Check::of("dead files", faults, remedies.join("; "))
+    }
+
+    fn duplicates(&self, library: &Library) -> Check {
+        let fault = |namesakes: &[&Entry]| {
+            let [first, second, ..] = namesakes else { return None };
+            let outcome = match (first.layer, second.layer) {
+                (Layer::Project, Layer::Global) => {
+                    // Where the project's wins or the two are alike, nothing is lost.
+                    let text = |entry| library.main_file(entry).map(|blob| blob.digest()).ok();
+                    let choice = library::choice_of(self.platform, first.id.kind)?;
+                    (text(first) != text(second)).then_some(choice)?
+                }
+                _ => "one is installed and one hand-written".to_owned(),
+            };
+            Some(format!("{} is there twice, and {outcome}", first.id))
+        };
+        let faults = self.seen.chunk_by(|a, b| a.id == b.id).filter_map(fault).collect();
+        let remedy = "remove one, or give it another name; `skillfoundry list` shows both";
+        Check::of("duplicates", faults, remedy)
+    }
+
+    fn built_in_names(&self) -> Check {
+        let is_taken = |entry: &&&Entry| {
+            let reserved = self.platform.loading(entry.id.kind).map(|loading| &loading.reserved);
+            reserved.into_iter().flatten().any(|name| name == entry.id.name.as_str())
+        };
+        let fault = |entry: &&Entry| format!("it has a built-in named like the {}", entry.id);
+        let remedy = "rename it, or install it under another name with `skillfoundry add --as`";
+        Check::of("built-in names", self.seen.iter().filter(is_taken).map(fault).collect(), remedy)
+    }
+
+    fn listing_budget(&self) -> Check {
+        let skills = self.platform.skills.as_ref();
+        let Some(budget) = skills.and_then(|skills| skills.listing_budget) else {
+            let why = "no budget is known for this host".to_owned();
+            return Check::not_checked(
+                "listing budget",
+                why,
+                "install only the skills that you use",
+            );
+        };
+        let spent = self.report.listing.characters;
+        let fault = (spent > budget).then(|| {
+            format!("listing the skills takes {spent} characters, and it drops descriptions past {budget}")
+        });
+        Check::of(
+            "listing budget",
+            fault.into_iter().collect(),
+            "remove skills, or shorten descriptions",
+        )
+    }
+
+    fn restrictions(&self, limits: &[(String, String)]) -> Check {
+        let caveat = self.platform.agents.as_ref().and_then(|agents| agents.tools_caveat.as_ref());
+        let own = limits.iter().filter(|(_, note)| note.contains(&self.platform.name));
+        // A caveat holds for every agent, and how far depends on the host's sandbox as it runs.
+        let (general, particular): (Vec<_>, Vec<_>) =
+            own.partition(|(_, note)| caveat.is_some_and(|caveat| note.ends_with(caveat)));
+        let remedy = "do not rely on the limit there, or set this host's own keys under `platforms` in the contract";
+        match general.first().filter(|_| particular.is_empty()) {
+            Some((_, note)) => {
+                let agents: Vec<_> = general.iter().map(|(agent, _)| agent).collect();
+                Check::not_checked(
+                    "restrictions",
+                    format!("{}: {note}", short_list(&agents, 3)),
+                    remedy,
+                )
+            }
+            None => {
+                let faults = particular.iter().map(|(agent, note)| format!("`{agent}`: {note}"));
+                Check::of("restrictions", faults.collect(), remedy)
+            }
+        }
+    }
+
+    fn trust(&self) -> Option<Check> {
+        let manifest = &self.workspace.manifest;
+        let hooks = self.platform.hooks.iter().filter(|_| manifest.hooks.enabled);
+        let files = hooks.chain(self.platform.mcp.iter().filter(|_| manifest.mcp.enabled));
+        let mut steps: Vec<&str> = Vec::new();
+        for step in self.platform.trust.iter().chain(files.filter_map(|file| file.trust.as_ref())) {
+            steps.extend((!steps.iter().any(|known| known.contains(step))).then_some(&**step));
+        }
+        let why = "only the running host knows what you have trusted".to_owned();
+        (!steps.is_empty() && !self.workspace.site.scope.is_global())
+            .then(|| Check::not_checked("trust", why, steps.join("; ")))
+    }
+}

@@ -1,0 +1,85 @@
+//! Diagnoses from the files alone. It writes nothing and starts no host.
+
+mod host;
+
+use serde::Serialize;
+
+use super::library::Library;
+use super::{Request, Session, Sources, Workspace, hold, status};
+use crate::base::error::Result;
+use crate::base::text::{count, short_list};
+use crate::manifest::{self, LOCK_FILE};
+use crate::model::platform::Scope;
+use crate::state::git_view::GitView;
+pub use host::of_hosts;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Check {
+    /// `None` if it concerns the whole project.
+    pub platform: Option<String>,
+    pub name: &'static str,
+    pub status: Status,
+    pub details: Vec<String>,
+    pub remedy: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Ok,
+    Failed,
+    /// Only the running host could tell.
+    NotChecked,
+}
+
+impl Check {
+    /// It is ok if there are no faults.
+    pub fn of(name: &'static str, faults: Vec<String>, remedy: impl Into<String>) -> Self {
+        let status = if faults.is_empty() { Status::Ok } else { Status::Failed };
+        let remedy = (status == Status::Failed).then(|| remedy.into());
+        Self { platform: None, name, status, details: faults, remedy }
+    }
+
+    pub fn not_checked(name: &'static str, why: String, remedy: impl Into<String>) -> Self {
+        Self { status: Status::NotChecked, ..Self::of(name, vec![why], remedy) }
+    }
+}
+
+/// The checks that hold for every host.
+pub fn of_site(session: &Session) -> Result<Vec<Check>> {
+    let workspace = &session.workspace;
+    let plan = session.plan(&Request::default(), &Sources::offline(&workspace.env), &hold, None)?;
+    let mut faults: Vec<String> = status::errors(&plan).into_iter().map(|it| it.message).collect();
+    faults.extend(session.interruption.clone());
+    let pending = plan.visible_changes().count();
+    faults
+        .extend(plan.is_pending.then(|| format!("`sync` would change {}", count(pending, "file"))));
+    let remedy = "`skillfoundry status` says more, and `skillfoundry sync` mends what it can";
+    let mut checks = vec![Check::of("installed files", faults, remedy)];
+    if workspace.site.scope == Scope::Project {
+        let remedy = "change `.gitignore` so that these are committed: a teammate merges from them";
+        checks.push(Check::of("committed state", ignored_state(workspace), remedy));
+    }
+    if workspace.manifest.hooks.enabled || workspace.manifest.mcp.enabled {
+        let is_absent = workspace.env.find_program("skillfoundry").is_none();
+        let fault =
+            is_absent.then(|| "the hosts start `skillfoundry`, which is not on `PATH`".into());
+        checks.push(Check::of("program", fault.into_iter().collect(), "add its folder to `PATH`"));
+    }
+    Ok(checks)
+}
+
+fn ignored_state(workspace: &Workspace) -> Vec<String> {
+    let (site, git) = (&workspace.site, GitView::of(&workspace.site));
+    let baselines = workspace.lock.entries.keys().map(|id| site.baseline_file(id));
+    let paths =
+        [manifest::FILE, LOCK_FILE].map(|name| site.path(name)).into_iter().chain(baselines);
+    let ignored: Vec<_> = paths.filter(|it| git.is_ignored(it)).map(|it| site.label(&it)).collect();
+    let fault = (!ignored.is_empty()).then(|| format!("git ignores {}", short_list(&ignored, 3)));
+    fault.into_iter().collect()
+}
+
+/// The workspace whose platforms and overrides count.
+fn leading(library: &Library) -> Option<&Workspace> {
+    library.project.as_ref().or(library.global.as_ref())
+}

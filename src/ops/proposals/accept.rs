@@ -1,0 +1,113 @@
+//! Carrying a proposal out, through the planner. What the user has changed since is merged in.
+
+use serde::Serialize;
+
+use super::draft::Subject;
+use super::{Action, Proposal, Texts, log};
+use crate::apply::undo;
+use crate::base::content::{Blob, Overlay, Tree, digest_of, lay_over};
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::base::rel_path::RelPath;
+use crate::base::text;
+use crate::manifest::source::PROJECT;
+use crate::merge::{self, Style};
+use crate::ops::{Mode, Request, Session, Sources, hold, own, remove, status};
+use crate::plan::{Change, Plan, Role};
+use crate::state::site::Site;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Applied {
+    /// The entry that `undo` takes back.
+    pub history: Option<u64>,
+    pub files: usize,
+}
+
+/// With [`Mode::Read`], only finds out whether it could be done.
+pub fn apply(env: &Env, site: &Site, proposal: &Proposal, mode: Mode) -> Result<Applied> {
+    let session = Session::open(env, site, mode, || ())?;
+    let applied = plan(&session, proposal).and_then(|plan| {
+        let writes = mode == Mode::Write;
+        let command = format!("{} {}", proposal.verb(), proposal.skill);
+        let history = writes.then(|| session.apply(&plan, &command)).transpose()?.flatten();
+        if writes {
+            log::append(env, site, &proposal.skill, log::Kind::Applied, &proposal.reason)?;
+        }
+        Ok(Applied { history, files: plan.visible_changes().count() })
+    });
+    session.close(true)?;
+    applied
+}
+
+fn plan(session: &Session, proposal: &Proposal) -> Result<Plan> {
+    let (workspace, id) = (&session.workspace, proposal.item());
+    let current = Subject::of(workspace, &proposal.skill)?.files;
+    let mut request = match proposal.action {
+        Action::Save => save(session, proposal, current)?,
+        Action::Delete(seen) if seen != digest_of(&current) => {
+            return Err(has_changed(id.to_string()));
+        }
+        Action::Delete(_) => {
+            let options =
+                remove::Options { names: vec![id.qualified()], force: true, ..Default::default() };
+            remove::request(workspace, &options, &[])?
+        }
+        Action::Undelete(entry) => {
+            let undo = undo::plan(&workspace.site, Some(entry))?;
+            let refusal = undo.refusal();
+            return refusal.map_or(Ok(Plan { changes: undo.changes, ..Plan::default() }), Err);
+        }
+    };
+    // The manifest may want more than is installed, and that is not the agent's to bring about.
+    request.only.extend(workspace.site.is_set_up().then(|| id.qualified()));
+    let plan = session.plan(&request, &Sources::offline(&workspace.env), &hold, None)?;
+    status::errors(&plan).into_iter().next().map_or(Ok(plan), Err)
+}
+
+fn save(session: &Session, proposal: &Proposal, mut files: Tree) -> Result<Request> {
+    let (workspace, id, mut request) = (&session.workspace, proposal.item(), Request::default());
+    let merged = |(path, texts): (&RelPath, &Texts)| {
+        Ok((path.clone(), merged(path, texts, files.get(path))?))
+    };
+    let overlay: Overlay = proposal.files.iter().map(merged).collect::<Result<_>>()?;
+    if workspace.lock.entries.get(&id).is_some_and(|entry| entry.source.as_str() != PROJECT) {
+        request.edits.insert(id, overlay);
+        return Ok(request);
+    }
+    let gone = overlay.iter().filter(|(_, blob)| blob.is_none());
+    let gone =
+        gone.filter_map(|(path, _)| Some((path.clone(), files.get(path)?.clone()))).collect();
+    for file in own::file_paths(&workspace.site.root, &own::item(workspace, &id, gone)?) {
+        let (path, blob) = file?;
+        request.changes.extend(Change::of_file(path, Some(blob.version), None, Role::Precious));
+    }
+    lay_over(&mut files, &overlay);
+    own::save(workspace, own::item(workspace, &id, files)?, &mut request)?;
+    Ok(request)
+}
+
+fn merged(path: &RelPath, texts: &Texts, current: Option<&Blob>) -> Result<Option<Blob>> {
+    let now = current
+        .map(|blob| blob.text().ok_or_else(|| has_changed(format!("`{path}`"))))
+        .transpose()?;
+    let [old, new, now] =
+        [texts.old.as_deref(), texts.new.as_deref(), now].map(|it| it.map(text::to_lf));
+    let text = match (&old, &now, &new) {
+        _ if now == old || now == new => new.map(String::from),
+        (Some(old), Some(now), Some(new)) => {
+            let chunks = merge::merge(old, now, new, Style::for_file(path.as_str()));
+            Some(merge::clean(&chunks).ok_or_else(|| has_changed(format!("`{path}`")))?)
+        }
+        _ => return Err(has_changed(format!("`{path}`"))),
+    };
+    let (model, executable) =
+        current.map_or(("", false), |it| (it.text().unwrap_or(""), it.version.executable));
+    Ok(text.map(|text| {
+        Blob::new(text::with_endings_of(&text, model).into_owned()).executable(executable)
+    }))
+}
+
+fn has_changed(what: String) -> Error {
+    Error::new(format!("{what} has changed since the proposal, in a way that clashes with it"))
+        .hint("nothing was changed; reject the proposal, and have the agent make it again")
+}

@@ -1,0 +1,197 @@
+//! From what an agent asks for to a proposal. Nothing here writes.
+
+use std::collections::BTreeMap;
+
+use super::{Action, Proposal, Texts};
+use crate::apply::history::{self, Past};
+use crate::base::content::{Blob, Overlay, Tree, digest_of, lay_over};
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::error::{Error, Result};
+use crate::base::rel_path::RelPath;
+use crate::lint;
+use crate::manifest::source::PROJECT;
+use crate::model::item::{Item, ItemId, Kind, SKILL_FILE};
+use crate::model::name::Name;
+use crate::ops::library::{self, Library};
+use crate::ops::{Origin, Sources, Workspace};
+
+/// Warnings elsewhere, and errors in a skill that an agent saves.
+const ALSO_REFUSED: [&str; 6] = [
+    "missing-name",
+    "name-differs-from-folder",
+    "description-too-short",
+    "description-repeats-name",
+    "body-too-short",
+    "body-too-long",
+];
+
+/// One skill in one site, whether it exists or not.
+pub struct Subject<'a> {
+    workspace: &'a Workspace,
+    id: ItemId,
+    /// Empty if there is no such skill.
+    pub files: Tree,
+}
+
+impl<'a> Subject<'a> {
+    pub fn of(workspace: &'a Workspace, name: &Name) -> Result<Self> {
+        let id = ItemId { kind: Kind::Skill, name: name.clone() };
+        let files = match workspace.lock.entries.get(&id) {
+            // An own skill's copies may be behind its source.
+            Some(entry) if entry.source.as_str() != PROJECT => {
+                library::installed_files(workspace, &id)?
+            }
+            _ => own_files(workspace, &id)?,
+        };
+        Ok(Self { workspace, id, files })
+    }
+
+    pub fn refuse_unmanaged(self, library: &Library) -> Result<Self> {
+        let is_here = |entry: &&library::Entry| {
+            entry.source.is_none()
+                && library.workspace(entry.layer).is_some_and(|it| std::ptr::eq(it, self.workspace))
+        };
+        match library.namesakes(&self.id).iter().find(is_here).filter(|_| !self.is_installed()) {
+            Some(entry) => Err(Error::new(format!("{} is hand-written, and not managed", self.id))
+                .hint(format!(
+                    "edit it as a file, or ask the user to run `skillfoundry adopt {}`",
+                    self.workspace.site.label(&entry.copies[0])
+                ))),
+            None => Ok(self),
+        }
+    }
+
+    fn is_installed(&self) -> bool {
+        self.workspace.lock.entries.contains_key(&self.id)
+    }
+
+    /// What lint says of the skill with `overlay`. An error in a file that is left alone is not the writer's.
+    pub fn check(&self, overlay: &Overlay) -> Result<Vec<Diagnostic>> {
+        let mut files = self.files.clone();
+        lay_over(&mut files, overlay);
+        let (platforms, all) = (&self.workspace.platforms, ["all".to_owned()]);
+        let chosen = &self.workspace.manifest.platforms;
+        let mut settings = lint::Settings::new(
+            platforms,
+            platforms.choose(if chosen.is_empty() { &all } else { chosen })?,
+        );
+        // The agent writes the comments, and could write the manifest's levels.
+        settings.obeys_comments = false;
+        let path = Some(RelPath::new(self.id.name.as_str())?);
+        let mut diagnostics = lint::item(&Item { id: self.id.clone(), path, files }, &settings);
+        for diagnostic in &mut diagnostics {
+            let file = diagnostic.path.split_once('/').map_or(SKILL_FILE, |(_, file)| file);
+            let is_refused =
+                diagnostic.severity == Severity::Error || ALSO_REFUSED.contains(&diagnostic.rule);
+            diagnostic.severity = if is_refused && overlay.contains_key(file) {
+                Severity::Error
+            } else {
+                Severity::Warning
+            };
+        }
+        Ok(diagnostics)
+    }
+
+    pub fn save(&self, overlay: &Overlay, reason: &str) -> Result<Proposal> {
+        let mut files = BTreeMap::new();
+        for (path, new) in overlay {
+            let old = self.files.get(path);
+            if old.map(Blob::digest) != new.as_ref().map(Blob::digest) || !self.is_installed() {
+                files.insert(
+                    path.clone(),
+                    Texts { old: text_of(path, old)?, new: text_of(path, new.as_ref())? },
+                );
+            }
+        }
+        if files.is_empty() {
+            return Err(Error::new(format!("{} is like that already", self.id)));
+        }
+        Ok(self.proposal(Action::Save, reason, files))
+    }
+
+    pub fn delete(&self, reason: &str) -> Result<Proposal> {
+        self.require_installed()?;
+        let gone = |(path, blob): (&RelPath, &Blob)| {
+            Some((path.clone(), Texts { old: Some(blob.text()?.to_owned()), new: None }))
+        };
+        Ok(self.proposal(
+            Action::Delete(digest_of(&self.files)),
+            reason,
+            self.files.iter().filter_map(gone).collect(),
+        ))
+    }
+
+    /// The entries of the history that changed it, newest first.
+    pub fn backups(&self) -> Result<Vec<Past>> {
+        history::touching(&self.workspace.site, &self.folders()?)
+    }
+
+    /// Takes it back to how it was before one of its backups, or before the newest.
+    pub fn restore(&self, backup: Option<u64>) -> Result<Proposal> {
+        let backups = self.backups()?;
+        let past =
+            backups.iter().find(|past| backup.is_none_or(|id| past.id == id)).ok_or_else(|| {
+                Error::new(format!("{} has no such backup", self.id))
+                    .hint("`list_backups` shows those that it has")
+            })?;
+        let reason = format!("restore it to before entry {} of the history", past.id);
+        let mut overlay = history::files_before(&self.workspace.site, past.id, &self.folders()?)?;
+        if overlay.get(SKILL_FILE).is_some_and(Option::is_none) {
+            return self.delete(&reason);
+        } else if self.is_installed() {
+            // A generated file follows from the skill.
+            let hosts = self.workspace.lock.entries[&self.id].hosts.keys();
+            hosts
+                .filter_map(|place| place.within_skill())
+                .for_each(|(_, file)| drop(overlay.remove(&file)));
+            return self.save(&overlay, &reason);
+        } else if past.id != backups[0].id {
+            return Err(Error::new(format!("{} has been deleted", self.id))
+                .hint(format!("restore backup {} first", backups[0].id)));
+        }
+        let back = |(path, blob): (RelPath, Option<Blob>)| {
+            Some((path, Texts { old: None, new: Some(blob?.text()?.to_owned()) }))
+        };
+        Ok(self.proposal(
+            Action::Undelete(past.id),
+            &reason,
+            overlay.into_iter().filter_map(back).collect(),
+        ))
+    }
+
+    fn folders(&self) -> Result<Vec<String>> {
+        let targets = self.workspace.renderer(&self.workspace.manifest.platforms)?.targets;
+        Ok(targets.places(Kind::Skill).iter().map(|place| place.of(&self.id.name)).collect())
+    }
+
+    fn require_installed(&self) -> Result<()> {
+        let error = || {
+            Error::new(format!("{} is not installed in this scope", self.id))
+                .hint("`list_skills` shows each skill's scope")
+        };
+        self.is_installed().then_some(()).ok_or_else(error)
+    }
+
+    fn proposal(&self, action: Action, reason: &str, files: BTreeMap<RelPath, Texts>) -> Proposal {
+        let reason = crate::base::secrets::redact(reason).into_owned();
+        Proposal { skill: self.id.name.clone(), action, reason, files }
+    }
+}
+
+fn own_files(workspace: &Workspace, id: &ItemId) -> Result<Tree> {
+    let origin = Origin::Own(workspace.site.root.clone());
+    let source = Sources::offline(&workspace.env).open(workspace, &origin, &Default::default())?;
+    if let Some(unreadable) = source.unreadable.iter().find(|it| it.id.as_ref() == Some(id)) {
+        return Err(unreadable.error.clone());
+    }
+    let item = source.offer(id).map(|offer| source.item(offer)).transpose()?;
+    Ok(item.map(|item| item.files.clone()).unwrap_or_default())
+}
+
+fn text_of(path: &RelPath, blob: Option<&Blob>) -> Result<Option<String>> {
+    let not_text = || {
+        Error::new(format!("`{path}` is not text"))
+            .hint("only the user can change it, as a file or with `skillfoundry undo`")
+    };
+    blob.map(|blob| blob.text().map(str::to_owned).ok_or_else(not_text)).transpose()
+}

@@ -1,0 +1,63 @@
+//! The feedback on each skill and what became of it, as append-only JSON lines.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::base::env::Env;
+use crate::base::error::Result;
+use crate::base::{files, secrets, text};
+use crate::model::name::Name;
+use crate::state::site::Site;
+
+const LONGEST: usize = 4000;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Event {
+    pub time: Timestamp,
+    pub skill: Name,
+    pub event: Kind,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Feedback,
+    Proposed,
+    Applied,
+    Rejected,
+}
+
+pub fn append(env: &Env, site: &Site, skill: &Name, event: Kind, text: &str) -> Result<()> {
+    let text = text::cut(&secrets::redact(text), LONGEST);
+    let event = Event { time: Timestamp::now(), skill: skill.clone(), event, text };
+    let path = file(env, site)?;
+    fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
+    // One write, which starts a line of its own whatever a killed writer left.
+    let line = format!("\n{}", serde_json::json!(event));
+    Ok(fs_err::OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(path)?
+        .write_all(line.as_bytes())?)
+}
+
+/// Oldest first.
+pub fn read(env: &Env, sites: &[Site]) -> Result<Vec<Event>> {
+    let mut events: Vec<Event> = Vec::new();
+    for site in sites {
+        let bytes = files::optional(fs_err::read(file(env, site)?))?.unwrap_or_default();
+        events.extend(
+            bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()),
+        );
+    }
+    events.sort_by_key(|event| event.time);
+    Ok(events)
+}
+
+fn file(env: &Env, site: &Site) -> Result<PathBuf> {
+    Ok(env.data_folder_for(&site.root)?.join("feedback.jsonl"))
+}

@@ -1,0 +1,156 @@
+//! An agent's changes to skills, which wait for a person in the user's own data.
+
+mod accept;
+pub mod draft;
+pub mod log;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Mode;
+use super::approval::Approval;
+use crate::base::content::Blob;
+use crate::base::digest::Digest;
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::rel_path::RelPath;
+use crate::model::item::{ItemId, Kind, SKILL_FILE};
+use crate::model::name::Name;
+use crate::model::platform::Scope;
+use crate::state::site::Site;
+pub use accept::Applied;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Proposal {
+    pub skill: Name,
+    pub action: Action,
+    pub reason: String,
+    /// Each file that changes, as it was when proposed and as it is to be.
+    pub files: BTreeMap<RelPath, Texts>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    Save,
+    /// Holds the skill's revision, since a later edit must not go unseen.
+    Delete(Digest),
+    /// Brings a deleted skill back, by undoing this entry of the history.
+    Undelete(u64),
+}
+
+/// `None` where there is no such file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Texts {
+    pub old: Option<String>,
+    pub new: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Waiting {
+    pub id: String,
+    pub site: Site,
+    pub time: Timestamp,
+    pub proposal: Proposal,
+}
+
+pub enum Submitted {
+    Applied(Applied),
+    Waiting(String),
+}
+
+impl Proposal {
+    /// Follows from the content, so that an id names exactly what a person has read.
+    pub fn id(&self, scope: Scope) -> String {
+        Digest::exact(serde_json::json!([self, scope]).to_string().as_bytes()).to_string()[..12]
+            .to_owned()
+    }
+
+    pub fn verb(&self) -> &'static str {
+        match self.action {
+            Action::Save if self.files.get(SKILL_FILE).is_some_and(|it| it.old.is_none()) => {
+                "create"
+            }
+            Action::Save => "change",
+            Action::Delete(_) => "delete",
+            Action::Undelete(_) => "bring back",
+        }
+    }
+
+    pub fn patch(&self) -> String {
+        let patch = |(file, texts): (&RelPath, &Texts)| {
+            let [old, new] = [&texts.old, &texts.new].map(|text| text.clone().map(Blob::new));
+            super::diff::file_patch(&format!("{}/{file}", self.skill), old.as_ref(), new.as_ref())
+        };
+        self.files.iter().filter_map(patch).collect()
+    }
+
+    fn item(&self) -> ItemId {
+        ItemId { kind: Kind::Skill, name: self.skill.clone() }
+    }
+}
+
+/// Applies it at once only if the user has approved that. Either way it must be one that could be.
+pub fn submit(env: &Env, site: &Site, proposal: &Proposal) -> Result<Submitted> {
+    if Approval::read(env, &site.root)?.skips_review {
+        return accept::apply(env, site, proposal, Mode::Write).map(Submitted::Applied);
+    }
+    accept::apply(env, site, proposal, Mode::Read)?;
+    let id = proposal.id(site.scope);
+    files::write_atomically(
+        &file(env, site, &id)?,
+        serde_json::json!(proposal).to_string().as_bytes(),
+    )?;
+    log::append(env, site, &proposal.skill, log::Kind::Proposed, &proposal.reason)?;
+    Ok(Submitted::Waiting(id))
+}
+
+/// Oldest first.
+pub fn waiting(env: &Env, sites: &[Site]) -> Result<Vec<Waiting>> {
+    let mut all = Vec::new();
+    for site in sites {
+        for entry in files::optional(fs_err::read_dir(folder(env, site)?))?.into_iter().flatten() {
+            let entry = entry?;
+            let path = entry.path();
+            // It may be half written, or have been decided since the folder was listed.
+            let is_whole = path.extension().is_some_and(|ending| ending == "json");
+            let Some(text) = is_whole.then(|| files::read_text(&path)).transpose()?.flatten()
+            else {
+                continue;
+            };
+            let proposal: Proposal = serde_json::from_str(&text).map_err(|error| {
+                Error::new(format!("`{}` is damaged: {error}", path.display())).hint("delete it")
+            })?;
+            let modified = entry.metadata().and_then(|it| it.modified()).ok();
+            let time = modified.and_then(|time| time.try_into().ok()).unwrap_or_default();
+            all.push(Waiting { id: proposal.id(site.scope), site: site.clone(), time, proposal });
+        }
+    }
+    all.sort_by_key(|waiting| waiting.time);
+    Ok(all)
+}
+
+impl Waiting {
+    pub fn accept(&self, env: &Env) -> Result<Applied> {
+        let applied = accept::apply(env, &self.site, &self.proposal, Mode::Write)?;
+        files::optional(fs_err::remove_file(file(env, &self.site, &self.id)?))?;
+        Ok(applied)
+    }
+
+    pub fn reject(&self, env: &Env, reason: &str) -> Result<()> {
+        files::optional(fs_err::remove_file(file(env, &self.site, &self.id)?))?;
+        log::append(env, &self.site, &self.proposal.skill, log::Kind::Rejected, reason)
+    }
+}
+
+fn folder(env: &Env, site: &Site) -> Result<PathBuf> {
+    Ok(env.data_folder_for(&site.root)?.join("proposals"))
+}
+
+fn file(env: &Env, site: &Site, id: &str) -> Result<PathBuf> {
+    Ok(folder(env, site)?.join(format!("{id}.json")))
+}

@@ -1,0 +1,6 @@
+//! `adopt`.
+
+mod by_hand;
+mod shell_install;
+#[cfg(unix)]
+mod skills_lock;

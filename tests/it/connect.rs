@@ -1,0 +1,193 @@
+//! Our entries in the hosts' settings, for the hooks and the server.
+
+use serde_json::{Value, json};
+
+use crate::support::{Run, Sandbox};
+
+const SETTINGS: &str = ".claude/settings.json";
+const OWN_SETTINGS: &str = r#"{
+    // Ours.
+    "permissions": { "allow": ["Bash(ls)"] },
+    "hooks": {
+        "Stop": [
+            { "hooks": [{ "type": "command", "command": "make notify" }] } /* keep */
+        ]
+    }
+}
+"#;
+const OWN_CONFIG: &str =
+    "# Ours.\nmodel = \"x\" # why\n\n[mcp_servers.other]\ncommand = \"other\"\n";
+
+fn json_in(sandbox: &Sandbox, path: &str) -> Value {
+    serde_json::from_str(&sandbox.read(path)).unwrap()
+}
+
+fn new_files(sandbox: &Sandbox, command: &str) -> Vec<String> {
+    let before = sandbox.snapshot(".");
+    sandbox.run(command).ok();
+    sandbox.snapshot(".").into_keys().filter(|path| !before.contains_key(path)).collect()
+}
+
+#[test]
+fn a_host_that_obeys_claudes_settings_gets_no_hook_of_its_own() {
+    let sandbox = Sandbox::bare("all");
+    assert_eq!(
+        new_files(&sandbox, "hook install"),
+        [SETTINGS, ".codex/hooks.json", ".cursor/hooks.json", ".gemini/settings.json"]
+    );
+    let keys =
+        |path| json_in(&sandbox, path).as_object().unwrap().keys().cloned().collect::<Vec<_>>();
+    assert_eq!(keys(SETTINGS), ["hooks"]);
+    assert_eq!(keys(".cursor/hooks.json"), ["version", "hooks"]);
+    sandbox.run_changing_nothing("hook install").ok();
+
+    assert_eq!(
+        new_files(&sandbox, "remove --platform claude"),
+        [".github/hooks/skillfoundry.json", ".grok/hooks/skillfoundry.json"]
+    );
+    assert!(!sandbox.exists(SETTINGS));
+}
+
+#[test]
+fn the_server_reaches_each_host_once() {
+    let sandbox = Sandbox::bare("all");
+    assert_eq!(
+        new_files(&sandbox, "mcp install"),
+        [
+            ".codex/config.toml",
+            ".cursor/mcp.json",
+            ".gemini/settings.json",
+            ".mcp.json",
+            ".vscode/mcp.json"
+        ]
+    );
+    let entry = json!({ "command": "skillfoundry", "args": ["mcp"] });
+    assert_eq!(json_in(&sandbox, ".mcp.json"), json!({ "mcpServers": { "skillfoundry": entry } }));
+    assert!(sandbox.read(".codex/config.toml").starts_with("[mcp_servers.skillfoundry]\n"));
+    let printed = sandbox.run_changing_nothing("mcp install --print").ok().json();
+    assert_eq!(printed["mcpServers"]["skillfoundry"]["args"][2], "mcp");
+}
+
+#[test]
+fn the_users_settings_come_back_byte_for_byte_however_they_were_saved() {
+    let forms: [fn(&str) -> String; 5] = [
+        str::to_owned,
+        |text| text.replace('\n', "\r\n"),
+        |text| format!("\u{feff}{text}"),
+        |text| text.trim_end().to_owned(),
+        |text| text.replace("    ", "\t"),
+    ];
+    for form in forms {
+        let sandbox = Sandbox::new();
+        sandbox.write(SETTINGS, form(OWN_SETTINGS));
+        sandbox.write(".codex/config.toml", form(OWN_CONFIG));
+        sandbox.write(".gemini/settings.json", form("{}\n"));
+        let before = sandbox.snapshot(".");
+        for command in ["init --bare -p all", "hook install", "mcp install"] {
+            sandbox.run(command).ok();
+        }
+        let (settings, config) = (sandbox.read(SETTINGS), sandbox.read(".codex/config.toml"));
+        for text in ["// Ours.", "/* keep */", "make notify", "skillfoundry hook stop"] {
+            assert!(settings.contains(text), "{settings}");
+        }
+        assert!(config.starts_with(form(OWN_CONFIG).trim_end()) && config.contains("skillfoundry"));
+        for text in [&settings, &config] {
+            assert!(!text.contains('\r') || !text.replace("\r\n", "").contains('\n'), "{text:?}");
+        }
+        sandbox.run_changing_nothing("sync --check").ok();
+        sandbox.run("uninstall").ok();
+        let text = |files: std::collections::BTreeMap<_, _>| -> Vec<(String, String)> {
+            files
+                .into_iter()
+                .map(|(path, bytes)| (path, String::from_utf8(bytes).unwrap()))
+                .collect()
+        };
+        assert_eq!(text(sandbox.snapshot(".")), text(before));
+    }
+}
+
+#[test]
+fn two_features_share_a_file_that_goes_with_the_last() {
+    let sandbox = Sandbox::bare("gemini");
+    for command in ["hook install", "mcp install", "hook remove"] {
+        sandbox.run(command).ok();
+    }
+    let settings = json_in(&sandbox, ".gemini/settings.json");
+    assert!(settings.get("hooks").is_none() && settings.get("mcpServers").is_some());
+    sandbox.run("mcp remove").ok();
+    assert!(!sandbox.exists(".gemini/settings.json"));
+    sandbox.run("undo").ok();
+    assert_eq!(json_in(&sandbox, ".gemini/settings.json"), settings);
+}
+
+#[test]
+fn an_entry_that_the_user_edited_is_neither_repeated_nor_removed() {
+    let sandbox = Sandbox::bare("claude,codex");
+    sandbox.run("hook install").ok();
+    sandbox.run("mcp install").ok();
+    sandbox.edit(
+        SETTINGS,
+        "\"skillfoundry hook stop\"",
+        "\"skillfoundry hook stop\", \"timeout\": 9",
+    );
+    sandbox.edit(".codex/config.toml", "args", "# Mine.\nargs");
+    sandbox.run_changing_nothing("sync").ok();
+    sandbox.run("hook remove").ok().says("has your edits, so it stays");
+    sandbox.run("mcp remove").ok().says("has your edits, so it stays");
+    assert!(
+        sandbox.read(SETTINGS).contains("timeout") && !sandbox.read(SETTINGS).contains("loaded")
+    );
+    assert!(sandbox.read(".codex/config.toml").contains("# Mine."));
+}
+
+#[test]
+fn settings_that_cannot_be_read_are_named_and_left() {
+    for (text, cause) in [
+        ("{ \"a\": }", ":1:8"),
+        ("{ \"hooks\": [] }", "must be an object"),
+        ("[]", "must be an object"),
+    ] {
+        let sandbox = Sandbox::bare("claude,gemini");
+        sandbox.write(SETTINGS, text);
+        sandbox.run("hook install").exits(1).says(SETTINGS).says(cause);
+        assert_eq!(sandbox.read(SETTINGS), text);
+        assert!(sandbox.exists(".gemini/settings.json"));
+    }
+}
+
+#[test]
+fn a_lock_cannot_name_the_users_own_settings_as_ours() {
+    let sandbox = Sandbox::bare("claude");
+    sandbox.write("package.json", "{\"name\": \"app\"}");
+    let forged =
+        "\n[fragment.\"package.json#/name\"]\nrenderer = 1\ncreated = true\ntext = '\"app\"'\n";
+    sandbox.write("skillfoundry.lock", sandbox.read("skillfoundry.lock") + forged);
+    sandbox.run("sync").ok();
+    assert_eq!(sandbox.read("package.json"), "{\"name\": \"app\"}");
+}
+
+#[test]
+fn no_new_file_hides_copilots_other_servers() {
+    let sandbox = Sandbox::bare("copilot");
+    sandbox.write(".github/mcp.json", "{\n  \"mcpServers\": {}\n}\n");
+    sandbox.run("mcp install").ok();
+    assert!(sandbox.read(".github/mcp.json").contains("skillfoundry"));
+    sandbox.run("init -p claude").exits(1).says("would stop Copilot reading `.github/mcp.json`");
+    assert!(!sandbox.exists(".mcp.json"));
+    sandbox.rename(".github/mcp.json", ".mcp.json");
+    sandbox.run("sync").ok();
+    assert_eq!(sandbox.read(".mcp.json").matches("\"skillfoundry\": ").count(), 1);
+    assert!(!sandbox.exists(".github/mcp.json"));
+}
+
+#[test]
+fn the_global_entry_honours_each_home_variable() {
+    let sandbox = Sandbox::new();
+    for args in [&["init", "-g", "--bare", "-p", "claude,codex"][..], &["mcp", "install", "-g"]] {
+        Run::of(sandbox.command(args).env("CLAUDE_CONFIG_DIR", sandbox.path("../claude"))).ok();
+    }
+    assert!(
+        sandbox.exists("../claude/.claude.json") && sandbox.exists("../home/.codex/config.toml")
+    );
+    sandbox.run("hook install -g").exits(2).says("works on a project");
+}

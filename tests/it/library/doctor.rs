@@ -1,0 +1,77 @@
+//! `doctor`.
+
+use crate::support::project::CLAUDE;
+use crate::support::{Sandbox, agent, skill};
+
+fn with_status(sandbox: &Sandbox, args: &str, status: &str) -> Vec<String> {
+    let json = sandbox.run_changing_nothing(&format!("doctor --json {args}")).json();
+    let checks =
+        json["checks"].as_array().unwrap().iter().filter(|check| check["status"] == status);
+    let name = |check: &serde_json::Value| {
+        assert!(check["remedy"].is_string(), "{check}");
+        format!("{} {}", check["platform"].as_str().unwrap_or("-"), check["name"].as_str().unwrap())
+    };
+    checks.map(name).collect()
+}
+
+#[test]
+fn a_fresh_install_fails_nothing_and_claims_no_trust() {
+    let sandbox = Sandbox::new();
+    sandbox.run("init -p all").ok();
+    sandbox.run("doctor").ok().says("0 failed");
+    assert_eq!(
+        with_status(&sandbox, "codex", "not-checked"),
+        ["codex listing budget", "codex restrictions", "codex trust"]
+    );
+}
+
+#[test]
+fn each_fault_fails_its_own_check_for_the_hosts_that_have_it() {
+    type Fault = fn(&Sandbox);
+    let cases: [(Fault, &[&str]); 8] = [
+        (
+            |it| it.write(".agents/skills/b/SKILL.md", format!("\u{feff}{}", skill("b"))),
+            &["codex rejected files"],
+        ),
+        (|it| it.write(".copilot/custom-agents/x.md", "Text"), &["copilot dead files"]),
+        (
+            |it| it.write("../home/.claude/skills/s/SKILL.md", skill("s") + "Mine.\n"),
+            &["claude duplicates"],
+        ),
+        (
+            |it| it.write(".claude/skills/debug/SKILL.md", skill("debug")),
+            &["claude built-in names"],
+        ),
+        (|it| it.write(".gitignore", ".skillfoundry/\n"), &["- committed state"]),
+        (|it| it.delete(CLAUDE), &["- installed files"]),
+        (
+            |it| {
+                (0..40).for_each(|n| {
+                    let long = skill(&format!("n{n}")).replace("at all", &"and more ".repeat(30));
+                    it.write(&format!(".github/skills/n{n}/SKILL.md"), long);
+                })
+            },
+            &["copilot listing budget"],
+        ),
+        (
+            |it| {
+                it.write("../pack/agents/b.md", agent("b", "tools: Read, Edit\n"));
+                it.run("update").ok();
+            },
+            &["copilot restrictions"],
+        ),
+    ];
+    for (fault, failed) in cases {
+        let sandbox = Sandbox::installed("claude,codex,copilot");
+        fault(&sandbox);
+        assert_eq!(with_status(&sandbox, "", "failed"), failed);
+        sandbox.run("doctor").exits(1).says("remedy: ");
+    }
+}
+
+#[test]
+fn a_host_that_is_not_installed_for_is_told_how() {
+    let sandbox = Sandbox::installed("claude");
+    sandbox.run("doctor gemini-cli").exits(1).says("skillfoundry init --platform gemini");
+    sandbox.run("doctor gemin").exits(2).says("did you mean `gemini`?");
+}
