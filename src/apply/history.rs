@@ -95,20 +95,26 @@ pub fn touching(site: &Site, folders: &[String]) -> Result<Vec<Past>> {
     Ok(found)
 }
 
-/// What takes a skill back to before an entry: each file that it or a later one changed, from
-/// whichever of the skill's folders was changed first.
+/// What takes a skill back to before an entry: each file that it or a later one changed. Where
+/// the skill's copies differed, it is the one that we did not write, and so has the user's edit.
 pub fn files_before(site: &Site, first: u64, folders: &[String]) -> Result<Overlay> {
-    let mut files = Overlay::new();
-    for id in ids(site)?.into_iter().rev().filter(|id| *id >= first) {
-        for (index, step) in steps(site, id)?.iter().enumerate() {
-            let file = folders.iter().find_map(|folder| step.within(folder));
-            if let Some(file) = file.filter(|file| !files.contains_key(file)) {
+    let (mut files, mut written) = (Overlay::new(), Vec::new());
+    for id in ids(site)?.into_iter().rev() {
+        let within = |(index, step): (usize, Step)| {
+            Some((index, folders.iter().find_map(|folder| step.within(folder))?, step))
+        };
+        let mut steps: Vec<_> =
+            steps(site, id)?.into_iter().enumerate().filter_map(within).collect();
+        steps.sort_by_key(|(.., step)| written.contains(&step.before));
+        for (index, file, step) in steps {
+            if id >= first && !files.contains_key(&file) {
                 let old = step.before.as_ref().map(|before| old_node(site, id, index, before));
                 match old.transpose()? {
                     Some(Node::File(blob)) => files.insert(file, Some(blob)),
                     _ => files.insert(file, None),
                 };
             }
+            written.push(step.after);
         }
     }
     Ok(files)

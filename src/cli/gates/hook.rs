@@ -46,7 +46,7 @@ enum Command {
     PreCommit {
         /// The project's folder, if it is not the working one
         #[arg(value_name = "DIR")]
-        folder: Option<PathBuf>,
+        dir: Option<PathBuf>,
     },
 }
 
@@ -60,8 +60,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         Command::Loaded => {
             loaded::record(&project, &event()).unwrap_or_else(|error| ui.warn(error))
         }
-        Command::PreCommit { folder } => {
-            let folder = context.env.cwd.join(folder.unwrap_or_default());
+        Command::PreCommit { dir } => {
+            let folder = context.env.cwd.join(dir.unwrap_or_default());
             // Another branch may not have this project.
             let env = folder.is_dir().then(|| Env::capture(Some(&folder))).transpose()?;
             let refusal = env.map(|env| pre_commit::refusal(&Project::find(&env)));

@@ -70,10 +70,10 @@ pub fn settle(
             );
         }
     }
-    for (pointer, fragment) in recorded {
-        if !wanted.entries.contains_key(*pointer) {
-            editor.prune(pointer, &fragment.gap)?;
-        }
+    for pointer in recorded.keys().filter(|pointer| !wanted.entries.contains_key(**pointer)) {
+        editor.prune(pointer, |above| {
+            recorded.values().any(|it| !it.gap.is_empty() && above.starts_with(&it.gap))
+        })?;
     }
     for (key, value) in wanted.start.iter().filter(|_| file.is_none()) {
         editor.text = syntax.insert(&editor.text, &[key], value)?;
@@ -132,10 +132,9 @@ impl Editor<'_> {
         Ok(keeps_comments)
     }
 
-    /// Removes the empty tables and lists above an entry, as far up as `outermost`.
-    fn prune(&mut self, pointer: &str, outermost: &str) -> Result<()> {
-        let is_ours = |above: &&str| !outermost.is_empty() && above.starts_with(outermost);
-        for above in containers(pointer).rev().take_while(is_ours) {
+    /// Removes the empty tables and lists that we made above an entry.
+    fn prune(&mut self, pointer: &str, is_ours: impl Fn(&str) -> bool) -> Result<()> {
+        for above in containers(pointer).rev().take_while(|above| is_ours(above)) {
             let is_empty = match self.syntax.read(&self.text)?.pointer(above) {
                 Some(Value::Object(keys)) => keys.is_empty(),
                 Some(Value::Array(elements)) => elements.is_empty(),

@@ -164,14 +164,11 @@ impl File<'_> {
     /// The first line of a function whose empty body ends here, and whether it is a test.
     fn empty_function(&self, at: usize, code: &str) -> Option<(usize, bool)> {
         let code = code.trim().trim_end_matches([';', ')']);
+        let is_remark = |line: &str| source::split(line, self.path).0.trim().is_empty();
+        let code_above = || self.above(at).find(|(_, line)| !is_remark(line));
         if role::extension(self.path) == "py" {
             let header = code.strip_suffix("pass").or(code.strip_suffix("..."))?.trim_end();
-            let is_remark = |line: &str| source::split(line, self.path).0.trim().is_empty();
-            let first = if header.is_empty() {
-                self.above(at).find(|(_, line)| !is_remark(line))?.0
-            } else {
-                at
-            };
+            let first = if header.is_empty() { code_above()?.0 } else { at };
             let is_test = self.holds_tests && source::declares_test(self.lines[first]);
             // A method may be a protocol's or a hook, and a decorated function a command group.
             let is_plain = is_def(self.lines[first])
@@ -181,7 +178,7 @@ impl File<'_> {
                 .then_some((first, is_test));
         }
         let header = code.strip_suffix('}').filter(|_| self.holds_tests)?.trim_end();
-        let (first, header) = if header.is_empty() { self.above(at).next()? } else { (at, header) };
+        let (first, header) = if header.is_empty() { code_above()? } else { (at, header) };
         let is_marked = |(_, line): (usize, &str)| {
             line.starts_with(['#', '@', '['])
                 && !line.ends_with(['{', '}'])

@@ -177,7 +177,7 @@ fn triage_says_reuse_improve_or_create() {
     for (request, suggestion, best) in [
         ("write a database migration for the users table", "reuse", Some("migrate-database")),
         (
-            "translate the recipes into French for another locale",
+            "mirror our invoice footer so its layout reads right to left",
             "improve",
             Some("internationalise"),
         ),

@@ -44,7 +44,7 @@ fn a_prd_is_made_from_flags_a_file_or_the_projects_template() {
         "None.",
     ];
     let json =
-        run(&sandbox, &[&["prd", "new", "Счёт: \"a\" {{ b }}", "--json"][..], &flags].concat())
+        run(&sandbox, &[&["prd", "new", "Счёт: \"a\" {% b %}", "--json"][..], &flags].concat())
             .ok()
             .json();
     assert_eq!((&json["id"], &json["valid"]), (&"счёт-a-b".into(), &true.into()));
