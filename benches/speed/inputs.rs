@@ -1,0 +1,56 @@
+//! Generated packs, which are the same on every run.
+
+use super::workbench::Workbench;
+
+/// About `bytes` of sentences, a paragraph a line.
+pub fn prose(seed: usize, bytes: usize) -> String {
+    const WORDS: &str = "check the config before each deploy and read every log that a worker writes while \
+        tests cover its queue cache schema index route token budget limit report branch review service";
+    let words: Vec<&str> = WORDS.split_whitespace().collect();
+    let (mut state, mut text) = (seed as u64 + 1, String::new());
+    while text.len() < bytes {
+        for place in 1..=24 {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            text += words[(state >> 33) as usize % words.len()];
+            text += [" ", ". ", ".\n\n"][usize::from(place % 12 == 0) + usize::from(place == 24)];
+        }
+    }
+    text
+}
+
+pub fn document(name: &str, seed: usize, keys: &str, bytes: usize) -> String {
+    let topic = prose(seed + (1 << 20), 1).trim().replace('.', ",");
+    format!(
+        "---\nname: {name}\ndescription: Use when you {topic} for {name}\n{keys}---\n\n{}",
+        prose(seed, bytes)
+    )
+}
+
+/// Each has three files, of 6 KB in all.
+pub fn skills(bench: &Workbench, pack: &str, count: usize) {
+    for number in 0..count {
+        let (name, folder) = (format!("skill-{number}"), format!("{pack}/skills/skill-{number}"));
+        bench.write(&format!("{folder}/SKILL.md"), document(&name, number, "", 3500));
+        bench.write(&format!("{folder}/references/guide.md"), prose(number + count, 2000));
+        bench.write(
+            &format!("{folder}/scripts/run.sh"),
+            format!("#!/bin/sh\n{}", format!("echo {name}\n").repeat(20)),
+        );
+    }
+}
+
+pub fn agents(bench: &Workbench, pack: &str, count: usize) {
+    for number in 0..count {
+        let contract =
+            document(&format!("agent-{number}"), number, "tools: [read, search]\n", 5000);
+        bench.write(&format!("{pack}/agents/agent-{number}.md"), contract);
+    }
+}
+
+/// Adds a line to every `step`th of the first `count` skills.
+pub fn change_skills(bench: &Workbench, pack: &str, count: usize, step: usize, line: &str) {
+    for number in (0..count).step_by(step) {
+        let path = format!("{pack}/skills/skill-{number}/SKILL.md");
+        bench.write(&path, format!("{}{line}\n", bench.read(&path)));
+    }
+}

@@ -1,0 +1,146 @@
+//! Us beside kasetto and agnix, which must be on `PATH`, in turns on the same input.
+
+use std::time::Duration;
+
+use super::inputs;
+use super::workbench::{OURS, Workbench, median, time};
+
+const ROUNDS: usize = 11;
+const PROJECTS: usize = 100;
+
+type Row = fn(&Workbench) -> Vec<[Duration; 2]>;
+
+pub fn run(filter: &str) {
+    let rows: [(&str, Row); 7] = [
+        ("First install of 1,000 skills", first_install),
+        ("`update`, nothing to do", |bench| update(bench, false)),
+        ("`update`, 10 of 1,000 changed", |bench| update(bench, true)),
+        ("`update --all`, 100 projects of 30 skills, nothing to do", |bench| {
+            everywhere(bench, false)
+        }),
+        ("`update --all`, the same with one skill changed", |bench| everywhere(bench, true)),
+        ("`lint`, 1,000 skills", |bench| {
+            inputs::skills(bench, "pack", 1000);
+            lint(bench, "pack")
+        }),
+        ("`lint`, the folder in `CORPUS`", |bench| {
+            std::env::var("CORPUS").map_or(Vec::new(), |it| lint(bench, &it))
+        }),
+    ];
+    println!("| Work | skillfoundry | Peer | Ratio |\n|---|--:|--:|--:|");
+    for (name, row) in rows.into_iter().filter(|(name, _)| format!("peers {name}").contains(filter))
+    {
+        let rounds = row(&Workbench::empty());
+        if !rounds.is_empty() {
+            let [ours, theirs] =
+                [0, 1].map(|side| median(rounds.iter().map(|times| times[side]).collect()));
+            println!("| {name} | {ours:.0} ms | {theirs:.0} ms | {:.1}× |", theirs / ours);
+        }
+    }
+}
+
+/// Writes both tools' settings for the same source and the same two host folders.
+fn set_up(bench: &Workbench, name: &str) -> [String; 2] {
+    let (pack, folders) =
+        (bench.path("pack"), ["ours", "theirs"].map(|side| format!("{side}/{name}")));
+    let manifest =
+        format!("platforms = ['claude', 'codex']\n[sources.pack]\npath = '{}'\n", pack.display());
+    bench.write(&format!("{}/skillfoundry.toml", folders[0]), manifest);
+    let config = format!(
+        "scope: project\nagent: [claude-code, codex]\nskills:\n  - source: {}\n    skills: '*'\n",
+        pack.display()
+    );
+    bench.write(&format!("{}/kasetto.yaml", folders[1]), config);
+    folders
+}
+
+/// Each side goes first in every other round.
+fn in_turns(bench: &Workbench, round: usize, run: impl Fn(usize) -> Duration) -> [Duration; 2] {
+    let mut times = [Duration::ZERO; 2];
+    for side in [round % 2, 1 - round % 2] {
+        bench.settle();
+        times[side] = run(side);
+    }
+    times
+}
+
+fn install(bench: &Workbench, folders: &[String; 2], side: usize) -> Duration {
+    bench.time(&folders[side], [OURS, "kasetto"][side], "sync")
+}
+
+/// A time counts only for work that was done.
+fn assert_installed(bench: &Workbench, folders: &[String; 2], number: usize) {
+    let file = format!("skills/skill-{number}/SKILL.md");
+    for (folder, host) in
+        folders.iter().flat_map(|folder| [(folder, ".claude"), (folder, ".agents")])
+    {
+        assert_eq!(
+            bench.read(&format!("{folder}/{host}/{file}")),
+            bench.read(&format!("pack/{file}")),
+            "{folder}"
+        );
+    }
+}
+
+fn first_install(bench: &Workbench) -> Vec<[Duration; 2]> {
+    inputs::skills(bench, "pack", 1000);
+    let round = |round: usize| {
+        let folders = set_up(bench, &round.to_string());
+        // Nothing is remembered from the round before.
+        let _ = std::fs::remove_dir_all(bench.path("home/.cache"));
+        let times = in_turns(bench, round, |side| install(bench, &folders, side));
+        assert_installed(bench, &folders, 999);
+        times
+    };
+    (0..ROUNDS).map(round).collect()
+}
+
+fn update(bench: &Workbench, has_news: bool) -> Vec<[Duration; 2]> {
+    inputs::skills(bench, "pack", 1000);
+    let folders = set_up(bench, "project");
+    in_turns(bench, 0, |side| install(bench, &folders, side));
+    let round = |round: usize| {
+        inputs::change_skills(
+            bench,
+            "pack",
+            1000 * usize::from(has_news),
+            100,
+            &format!("Round {round}."),
+        );
+        let run = |side: usize| {
+            bench.time(&folders[side], [OURS, "kasetto"][side], ["update", "sync --update"][side])
+        };
+        let times = in_turns(bench, round, run);
+        assert_installed(bench, &folders, 900);
+        times
+    };
+    (0..ROUNDS).map(round).collect()
+}
+
+fn everywhere(bench: &Workbench, has_news: bool) -> Vec<[Duration; 2]> {
+    inputs::skills(bench, "pack", 30);
+    let projects: Vec<_> = (0..PROJECTS).map(|number| set_up(bench, &number.to_string())).collect();
+    for (folders, side) in projects.iter().flat_map(|folders| [(folders, 0), (folders, 1)]) {
+        install(bench, folders, side);
+    }
+    let run = |side: usize| match side {
+        0 => bench.time(".", OURS, "update --all"),
+        _ => {
+            projects.iter().map(|folders| bench.time(&folders[1], "kasetto", "sync --update")).sum()
+        }
+    };
+    let round = |round: usize| {
+        inputs::change_skills(bench, "pack", usize::from(has_news), 1, &format!("Round {round}."));
+        let times = in_turns(bench, round, run);
+        projects.iter().for_each(|folders| assert_installed(bench, folders, 0));
+        times
+    };
+    (0..ROUNDS).map(round).collect()
+}
+
+fn lint(bench: &Workbench, folder: &str) -> Vec<[Duration; 2]> {
+    let run = |side: usize| {
+        time(&mut bench.command(folder, [OURS, "agnix"][side], ["lint .", "."][side]), &[0, 1])
+    };
+    (0..ROUNDS).map(|round| in_turns(bench, round, run)).collect()
+}

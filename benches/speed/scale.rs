@@ -1,0 +1,222 @@
+//! Each command on a usual input and on one ten times as large. Memory comes from GNU `time`.
+
+use std::fs::File;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::inputs::{self, document, prose};
+use super::workbench::{OURS, Workbench, median, time};
+
+const ROUNDS: usize = 3;
+
+/// Prepares an input of some size, and gives the commands to time in turn, in `project`.
+/// One that starts with `mcp` is a tool call, with the server's start and handshake.
+type Setting = fn(&Workbench, usize) -> Vec<&'static str>;
+
+pub fn run(filter: &str) {
+    let settings: [(&str, usize, Setting); 8] = [
+        ("skills", 10_000, skills),
+        ("agents on six platforms", 600, agents),
+        ("MB in assets", 900, assets),
+        ("commits in a git source", 100_000, long_history),
+        ("KB to merge", 4000, merge),
+        ("changed lines", 100_000, large_change),
+        ("memories", 50_000, memories),
+        ("stories", 2000, stories),
+    ];
+    println!("\n| Input | Command | A tenth | Whole | Memory |\n|---|---|--:|--:|--:|");
+    for (unit, size, setting) in
+        settings.into_iter().filter(|(unit, ..)| format!("scale {unit}").contains(filter))
+    {
+        let [tenth, whole] = [size / 10, size].map(|size| measure(setting, size));
+        for ((command, small, _), (_, large, memory)) in tenth.into_iter().zip(whole) {
+            let shown = command.split(" {").next().unwrap_or(command);
+            println!("| {size} {unit} | `{shown}` | {small:.0} ms | {large:.0} ms | {memory} MB |");
+        }
+    }
+}
+
+/// Each command with its median time and its peak memory.
+fn measure(setting: Setting, size: usize) -> Vec<(&'static str, f64, usize)> {
+    // Deleting many files slows the next writes, so every round's folder stays until the end.
+    let benches: Vec<Workbench> = (0..ROUNDS).map(|_| Workbench::empty()).collect();
+    let round =
+        |bench| setting(bench, size).into_iter().map(|args| (args, once(bench, args))).collect();
+    let rounds: Vec<Vec<_>> = benches.iter().map(round).collect();
+    let of_command = |index: usize| {
+        let (times, peaks): (Vec<Duration>, Vec<usize>) =
+            rounds.iter().map(|round| round[index].1).unzip();
+        (rounds[0][index].0, median(times), peaks.into_iter().max().unwrap_or(0))
+    };
+    (0..rounds[0].len()).map(of_command).collect()
+}
+
+fn once(bench: &Workbench, args: &str) -> (Duration, usize) {
+    let mut command = bench.command("project", "time", "-f %M -o ../peak");
+    let call = args.strip_prefix("mcp ").map(|call| call.split_once(' ').unwrap_or((call, "{}")));
+    match call {
+        Some((tool, arguments)) => {
+            command.args([OURS, "mcp"]).stdin(session(bench, tool, arguments))
+        }
+        None => command.arg(OURS).args(args.split(' ')),
+    };
+    command.stdout(File::create(bench.path("output")).unwrap());
+    bench.settle();
+    let taken = time(&mut command, &[0]);
+    assert!(call.is_none() || bench.read("output").contains(r#""isError":false"#), "{args}");
+    (taken, bench.read("peak").trim().parse::<usize>().unwrap() / 1024)
+}
+
+fn session(bench: &Workbench, tool: &str, arguments: &str) -> File {
+    let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "bench", "version": "0" } });
+    let call =
+        json!({ "name": tool, "arguments": arguments.parse::<serde_json::Value>().unwrap() });
+    let messages = [
+        json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello }),
+        json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
+        json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": call }),
+    ];
+    bench.write("input", messages.map(|message| format!("{message}\n")).concat());
+    File::open(bench.path("input")).unwrap()
+}
+
+fn commit(bench: &Workbench, folder: &str) {
+    for args in ["init -q", "add -A", "commit -q --allow-empty -m change"] {
+        bench.time(folder, "git", args);
+    }
+}
+
+fn skills(bench: &Workbench, count: usize) -> Vec<&'static str> {
+    inputs::skills(bench, "pack", count);
+    bench.time("project", OURS, "init --bare -p claude,codex");
+    vec![
+        "add ../pack",
+        "sync",
+        "update",
+        "status",
+        "list",
+        "search deploy config",
+        "doctor codex",
+        "lint ../pack",
+        r#"mcp get_skill {"name": "skill-7"}"#,
+        r#"mcp triage_skill_request {"request": "deploy the config"}"#,
+        "remove skill-7",
+        "undo",
+        "uninstall",
+    ]
+}
+
+fn agents(bench: &Workbench, count: usize) -> Vec<&'static str> {
+    inputs::agents(bench, "pack", count);
+    bench.time("project", OURS, "init --bare -p all");
+    vec!["add ../pack", "sync", "update", "build ../pack --out ../built"]
+}
+
+/// Half of the size is in files of 45 MB, and half in files of 1 MB.
+fn assets(bench: &Workbench, megabytes: usize) -> Vec<&'static str> {
+    inputs::skills(bench, "pack", 1);
+    let sizes = [45].repeat(megabytes / 90).into_iter().chain([1].repeat(megabytes / 2));
+    for (number, size) in sizes.enumerate() {
+        let content = [&[0][..], &number.to_le_bytes()].concat().repeat(size * 1_000_000 / 9);
+        bench.write(&format!("pack/skills/skill-0/assets/{number}.bin"), content);
+    }
+    bench.time("project", OURS, "init --bare -p claude");
+    vec!["add ../pack"]
+}
+
+fn long_history(bench: &Workbench, commits: usize) -> Vec<&'static str> {
+    let commit = |number: usize| {
+        let (name, who) = (format!("skill-{}", number % 100), "bench <bench@example.invalid>");
+        let text = document(&name, number, "", 300);
+        format!(
+            "commit refs/heads/main\ncommitter {who} {number} +0000\ndata 0\nM 644 inline skills/{name}/SKILL.md\ndata {}\n{text}\n",
+            text.len()
+        )
+    };
+    bench.write("input", (0..commits).map(commit).collect::<String>());
+    bench.time("pack", "git", "init -q --bare -b main");
+    time(
+        bench.command("pack", "git", "fast-import").stdin(File::open(bench.path("input")).unwrap()),
+        &[0],
+    );
+    let manifest = format!(
+        "platforms = ['claude', 'codex']\n[sources.pack]\ngit = 'file://{}'\n",
+        bench.path("pack").display()
+    );
+    bench.write("project/skillfoundry.toml", manifest);
+    vec!["sync", "update"]
+}
+
+/// Each side changes one paragraph in fifty, and in every tenth of those both change a sentence.
+fn merge(bench: &Workbench, kilobytes: usize) -> Vec<&'static str> {
+    let base = document("large", 0, "", kilobytes * 1000);
+    bench.write("pack/large/SKILL.md", &base);
+    bench.time("project", OURS, "init --bare -p claude,codex");
+    bench.time("project", OURS, "add ../pack");
+    let edited = |edit: &dyn Fn(usize, &str) -> Option<String>| -> String {
+        let lines = base.split_inclusive('\n').enumerate();
+        lines.map(|(at, line)| edit(at, line).filter(|_| at > 5).unwrap_or(line.into())).collect()
+    };
+    bench.write(
+        "project/.claude/skills/large/SKILL.md",
+        edited(&|at, line| (at % 100 == 7).then(|| format!("Mine {line}"))),
+    );
+    let theirs = |at: usize, line: &str| {
+        (at % 100 == 57 || at % 1000 == 7).then(|| line.replace(".\n", " too.\n"))
+    };
+    bench.write("pack/large/SKILL.md", edited(&theirs));
+    vec!["update", "diff"]
+}
+
+fn large_change(bench: &Workbench, lines: usize) -> Vec<&'static str> {
+    bench.write("project/skillfoundry.toml", "[gate]\ntest = 'echo ok 1'\n");
+    let write = |factor: usize| {
+        for file in 0..lines / 200 {
+            let function = |at: usize| {
+                format!("def scale_{file}_{at}(value):\n    return value * {}\n", at * factor)
+            };
+            bench.write(
+                &format!("project/src/part_{file}.py"),
+                (0..100 * factor).map(function).collect::<String>(),
+            );
+        }
+    };
+    write(0);
+    commit(bench, "project");
+    write(1);
+    vec!["--version", "hook stop", "gate"]
+}
+
+fn memories(bench: &Workbench, count: usize) -> Vec<&'static str> {
+    let entry = |number: usize| {
+        format!(
+            "{}\n",
+            json!({ "id": format!("{number:012x}"), "type": "fact", "content": prose(number, 1) })
+        )
+    };
+    bench.write(
+        "project/memory_bank/knowledge/facts.jsonl",
+        (0..count).map(entry).collect::<String>(),
+    );
+    vec![
+        "memory recall deploy config",
+        "memory add Something",
+        r#"mcp memory_recall {"query": "deploy config"}"#,
+    ]
+}
+
+fn stories(bench: &Workbench, count: usize) -> Vec<&'static str> {
+    let prd = "## Problem\nSlow.\n## Requirements\n- FR-1: Add.\n## Acceptance criteria\n- AC-1 (FR-1): 1 and 2 give 3.\n## Out of scope\n- Fractions.\n";
+    bench.write("project/genesis/2027-01-01-sums.md", format!("---\ntitle: Sums\n---\n{prd}"));
+    for number in 1..=count {
+        let after = if number > 1 { format!("STORY-{}", number - 1) } else { String::new() };
+        let keys = format!(
+            "id: STORY-{number}\ntitle: Sum {number}\ncovers: [FR-1]\ndepends-on: [{after}]\nverify: [make]"
+        );
+        let story = format!("---\n{keys}\n---\n## Acceptance criteria\n- 1 and 2 give 3\n");
+        bench.write(&format!("project/docs/stories/sums/STORY-{number}.md"), story);
+    }
+    commit(bench, "project");
+    vec!["prd lint", "story list", "story claim", "mcp status"]
+}

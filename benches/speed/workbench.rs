@@ -1,0 +1,68 @@
+//! A throwaway folder and home, and timing commands in them.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+pub const OURS: &str = env!("CARGO_BIN_EXE_skillfoundry");
+
+pub struct Workbench(tempfile::TempDir);
+
+impl Workbench {
+    pub fn empty() -> Self {
+        let bench = Self(tempfile::tempdir().unwrap());
+        bench.write("home/.gitconfig", "[user]\nname = bench\nemail = bench@example.invalid\n");
+        bench
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.0.path().join(path)
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), content).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    /// `args` are split at spaces.
+    pub fn command(&self, folder: &str, program: &str, args: &str) -> Command {
+        fs::create_dir_all(self.path(folder)).unwrap();
+        let mut command = Command::new(program);
+        command.args(args.split_whitespace()).current_dir(self.path(folder)).env_clear();
+        command
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("HOME", self.path("home"))
+            .env("DO_NOT_TRACK", "1");
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+
+    /// How long a command takes that must succeed.
+    pub fn time(&self, folder: &str, program: &str, args: &str) -> Duration {
+        time(&mut self.command(folder, program, args), &[0])
+    }
+
+    /// Waits until earlier writes are on the disk, so that they slow nobody down.
+    pub fn settle(&self) {
+        self.time(".", "sync", "");
+        std::thread::sleep(Duration::from_millis(60));
+    }
+}
+
+pub fn time(command: &mut Command, statuses: &[i32]) -> Duration {
+    let start = Instant::now();
+    let status = command.status().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(status.code().is_some_and(|code| statuses.contains(&code)), "{command:?}: {status}");
+    start.elapsed()
+}
+
+/// In milliseconds.
+pub fn median(mut times: Vec<Duration>) -> f64 {
+    times.sort();
+    times[times.len() / 2].as_secs_f64() * 1000.0
+}
