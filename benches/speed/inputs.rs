@@ -9,10 +9,12 @@ pub fn prose(seed: usize, bytes: usize) -> String {
     let words: Vec<&str> = WORDS.split_whitespace().collect();
     let (mut state, mut text) = (seed as u64 + 1, String::new());
     while text.len() < bytes {
+        text += "We ";
         for place in 1..=24 {
             state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
             text += words[(state >> 33) as usize % words.len()];
-            text += [" ", ". ", ".\n\n"][usize::from(place % 12 == 0) + usize::from(place == 24)];
+            text +=
+                [" ", ". Then ", ".\n\n"][usize::from(place % 12 == 0) + usize::from(place == 24)];
         }
     }
     text

@@ -43,18 +43,20 @@ pub struct Version {
 }
 
 /// Cheap to clone.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Blob {
     pub version: Version,
     pub len: u64,
     data: Data,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 enum Data {
     Memory(Arc<Vec<u8>>),
     /// A large file stays where it is until it is copied.
     Disk(Arc<Path>),
+    /// Made again when it is written, from content that is held anyway.
+    Derived(Arc<dyn Fn() -> Vec<u8> + Send + Sync>),
     /// Only a record of the file is at hand.
     Unknown,
 }
@@ -64,6 +66,17 @@ impl Blob {
         let bytes = bytes.into();
         let version = Version { digest: Digest::of(&bytes), executable: false };
         Self { version, len: bytes.len() as u64, data: Data::Memory(Arc::new(bytes)) }
+    }
+
+    /// `make` must give the same bytes each time.
+    pub fn derived(make: impl Fn() -> Vec<u8> + Send + Sync + 'static) -> Self {
+        let Self { version, len, .. } = Self::new(make());
+        Self { version, len, data: Data::Derived(Arc::new(make)) }
+    }
+
+    /// Whether a file of this length, which starts like this, is too large to hold.
+    pub fn is_streamed(len: u64, start: &[u8]) -> bool {
+        len > limits::DOCUMENT_BYTES || (len > limits::HELD_BINARY_BYTES && !looks_like_text(start))
     }
 
     /// A file that is known by its version alone.
@@ -77,19 +90,26 @@ impl Blob {
 
     /// Reads a regular file. The caller has decided whether to follow a link to it.
     pub fn read(path: &Path) -> Result<Self> {
-        let file = fs_err::File::open(path)?;
+        let mut file = fs_err::File::open(path)?;
         let metadata = file.metadata()?;
         let len = metadata.len();
         if len > limits::FILE_BYTES {
             let limit = limits::FILE_BYTES >> 20;
             return Err(Error::new(format!("`{}` is larger than {limit} MiB", path.display())));
         }
-        let blob = if len > limits::DOCUMENT_BYTES {
-            let version = Version { digest: Digest::of_stream(file)?, executable: false };
-            Self { version, len, data: Data::Disk(path.into()) }
+        let mut bytes = vec![0; len.min(limits::HELD_BINARY_BYTES) as usize];
+        file.read_exact(&mut bytes).map_err(|error| Error::from(error).context(path.display()))?;
+        let blob = if Self::is_streamed(len, &bytes) {
+            let digest = Digest::of_stream(bytes.chain(file))?;
+            Self {
+                version: Version { digest, executable: false },
+                len,
+                data: Data::Disk(path.into()),
+            }
         } else {
-            let mut bytes = Vec::with_capacity(len as usize);
-            file.take(len).read_to_end(&mut bytes)?;
+            let rest = len - bytes.len() as u64;
+            bytes.reserve_exact(rest as usize);
+            file.take(rest).read_to_end(&mut bytes)?;
             Self::new(bytes)
         };
         Ok(blob.executable(super::files::is_executable(&metadata)))
@@ -109,7 +129,7 @@ impl Blob {
     pub fn bytes(&self) -> Option<&[u8]> {
         match &self.data {
             Data::Memory(bytes) => Some(bytes),
-            Data::Disk(_) | Data::Unknown => None,
+            Data::Disk(_) | Data::Derived(_) | Data::Unknown => None,
         }
     }
 
@@ -122,6 +142,7 @@ impl Blob {
     pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
         let path = match &self.data {
             Data::Memory(bytes) => return out.write_all(bytes),
+            Data::Derived(make) => return out.write_all(&make()),
             Data::Disk(path) => path,
             Data::Unknown => return Err(io::Error::other("the content is not at hand")),
         };
@@ -129,6 +150,12 @@ impl Blob {
             return Ok(());
         }
         Err(io::Error::other(format!("`{}` changed while it was being copied", path.display())))
+    }
+}
+
+impl fmt::Debug for Blob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.version, f)
     }
 }
 

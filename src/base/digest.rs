@@ -32,9 +32,11 @@ impl Digest {
 
     /// The same as [`Digest::of`], in constant memory.
     pub fn of_stream(mut reader: impl Read) -> io::Result<Self> {
-        let (mut hasher, mut buffer, mut is_text) = (Sha256::new(), Vec::new(), None);
+        const BLOCK: usize = 1 << 16;
+        let (mut hasher, mut buffer, mut is_text) =
+            (Sha256::new(), Vec::with_capacity(BLOCK + 1), None);
         loop {
-            let read = reader.by_ref().take(1 << 18).read_to_end(&mut buffer)?;
+            let read = reader.by_ref().take(BLOCK as u64).read_to_end(&mut buffer)?;
             let is_text = *is_text.get_or_insert_with(|| looks_like_text(&buffer));
             // A final CR waits for the next block, which may start with its LF.
             let ready = buffer.len() - usize::from(read > 0 && buffer.ends_with(b"\r"));

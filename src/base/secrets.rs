@@ -68,33 +68,42 @@ const PROVIDERS: &[(&str, &[&str], usize)] = &[
 
 const SHORTEST_KEY: usize = 20;
 
+/// A table, since nearly every byte of every file is looked up.
+const MAY_BE_IN_KEY: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte < 128 {
+        table[byte as usize] =
+            byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/');
+        byte += 1;
+    }
+    table
+};
+
 fn provider_keys(text: &str) -> impl Iterator<Item = Secret> {
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
-    long_runs(text, SHORTEST_KEY, move |byte| is_word(byte) || b"./".contains(&byte)).flat_map(
-        move |run| {
-            let (bytes, mut done) = (text.as_bytes(), 0);
-            (run.start..=run.end - SHORTEST_KEY).filter_map(move |start| {
-                // A key may follow an escaped line ending in a string.
-                let starts_word = start == run.start
-                    || !bytes[start - 1].is_ascii_alphanumeric()
-                    || bytes[..start].ends_with(b"\\n");
-                if !starts_word || start < done {
-                    return None;
-                }
-                let (kind, prefix, fewest) = provider_of(&text[start..run.end])?;
-                let has_parts = prefix == "eyJ" || prefix.contains('.');
-                let tail =
-                    run_of(&text[start + prefix.len()..run.end], |byte| is_word(byte) || has_parts);
-                let tail = tail.trim_end_matches(['.', '/']);
-                let span = start..start + prefix.len() + tail.len();
-                done = span.end;
-                let is_key = tail.len() >= fewest
-                    && has_shape(prefix, tail)
-                    && !is_placeholder(&text[span.clone()], &text[span.end..]);
-                is_key.then_some(Secret { kind, span })
-            })
-        },
-    )
+    long_runs(text, SHORTEST_KEY, |byte| MAY_BE_IN_KEY[usize::from(byte)]).flat_map(move |run| {
+        let (bytes, mut done) = (text.as_bytes(), 0);
+        (run.start..=run.end - SHORTEST_KEY).filter_map(move |start| {
+            // A key may follow an escaped line ending in a string.
+            let starts_word = start == run.start
+                || !bytes[start - 1].is_ascii_alphanumeric()
+                || bytes[..start].ends_with(b"\\n");
+            if !starts_word || start < done {
+                return None;
+            }
+            let (kind, prefix, fewest) = provider_of(&text[start..run.end])?;
+            let has_parts = prefix == "eyJ" || prefix.contains('.');
+            let tail =
+                run_of(&text[start + prefix.len()..run.end], |byte| is_word(byte) || has_parts);
+            let tail = tail.trim_end_matches(['.', '/']);
+            let span = start..start + prefix.len() + tail.len();
+            done = span.end;
+            let is_key = tail.len() >= fewest
+                && has_shape(prefix, tail)
+                && !is_placeholder(&text[span.clone()], &text[span.end..]);
+            is_key.then_some(Secret { kind, span })
+        })
+    })
 }
 
 fn provider_of(word: &str) -> Option<(&'static str, &'static str, usize)> {
@@ -216,10 +225,14 @@ fn assignments(text: &str) -> impl Iterator<Item = Secret> {
 /// `before` ends in the name that is assigned to.
 fn shortest_secret_for(before: &str) -> Option<usize> {
     let bytes = before.trim_end_matches([' ', '\t', '"', '\'', ']']).as_bytes();
-    let ends_in = |word: &&str| {
-        let mut letters = bytes.iter().rev().take(40).filter(|byte| !b"_-".contains(byte));
-        word.bytes().rev().all(|c| letters.next().is_some_and(|got| got.eq_ignore_ascii_case(&c)))
-    };
+    let letters = bytes.iter().rev().take(40).filter(|byte| !matches!(byte, b'_' | b'-'));
+    let mut end = [0; 20];
+    end.iter_mut()
+        .rev()
+        .zip(letters.take_while(|byte| byte.is_ascii_alphabetic()))
+        .for_each(|(slot, byte)| *slot = byte.to_ascii_lowercase());
+    let ends_in =
+        |word: &&str| word.as_bytes().last() == end.last() && end.ends_with(word.as_bytes());
     let (_, shortest) = SECRET_NAMES.iter().find(|(names, _)| names.iter().any(ends_in))?;
     (!["pagetoken", "nexttoken", "continuationtoken"].iter().any(ends_in)).then_some(*shortest)
 }

@@ -97,8 +97,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
     let distance = |word: &str| strsim::damerau_levenshtein(&typed, &word.to_lowercase());
-    let (distance, word) = known.into_iter().map(|word| (distance(word), word)).min()?;
-    (distance <= (typed.chars().count() / 3).max(1)).then_some(word)
+    let length = typed.chars().count();
+    let most = (length / 3).max(1);
+    let near = known.into_iter().filter(|word| word.chars().count().abs_diff(length) <= most);
+    let (distance, word) = near.map(|word| (distance(word), word)).min()?;
+    (distance <= most).then_some(word)
 }
 
 /// One word for a POSIX shell.

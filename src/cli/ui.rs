@@ -5,6 +5,9 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
+use anstream::adapter::strip_str;
+use anstream::stream::{AsLockedWrite, RawStream};
+use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
@@ -42,8 +45,7 @@ impl Ui {
 
     /// Data that is already printable. Its styles are dropped unless colour is on.
     pub fn raw(&self, text: &str) {
-        // A closed pipe means that the reader has seen enough.
-        let _ = anstream::stdout().lock().write_all(text.as_bytes());
+        write_styled(io::stdout().lock(), text);
     }
 
     /// Data that must arrive byte for byte, such as a patch.
@@ -77,7 +79,7 @@ impl Ui {
 
     /// Printable text for stderr that `--quiet` keeps.
     pub fn raw_problem(&self, text: &str) {
-        let _ = anstream::stderr().lock().write_all(text.as_bytes());
+        write_styled(io::stderr().lock(), text);
     }
 
     pub fn warn(&self, message: impl Display) {
@@ -128,6 +130,15 @@ impl Ui {
         let prompt = dialoguer::MultiSelect::new().with_prompt(question).report(false);
         Ok(prompt.items_checked(choices).interact().map_err(io::Error::from)?)
     }
+}
+
+fn write_styled<S: RawStream + AsLockedWrite>(mut stream: S, text: &str) {
+    // A closed pipe means that the reader has seen enough.
+    let _ = match AutoStream::choice(&stream) {
+        // Stripping while writing would make a system call of each piece.
+        ColorChoice::Never => stream.write_all(strip_str(text).to_string().as_bytes()),
+        choice => AutoStream::new(stream, choice).write_all(text.as_bytes()),
+    };
 }
 
 fn labelled(style: Style, label: &str, message: impl Display) -> String {

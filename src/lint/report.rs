@@ -80,6 +80,9 @@ impl Report {
             .collect();
         let skills = kinds.iter().filter(|kind| **kind == Kind::Skill).count();
         let (agents, warnings) = (kinds.len() - skills, diagnostics.len() - errors);
+        drop(seen);
+        // Freeing thousands of files takes a while, and nothing waits for that.
+        rayon::spawn(move || drop(all));
         Self { diagnostics, errors, warnings, skills, agents, listing, fixed: Vec::new() }
     }
 }

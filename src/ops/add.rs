@@ -172,8 +172,7 @@ impl Located {
             });
             let installed = workspace
                 .lock
-                .entries
-                .get(&self.config.installed_as(&offer.id))
+                .entry(&self.config.installed_as(&offer.id))
                 .is_some_and(|entry| entry.source == self.id);
             let path = offer.path.as_ref().map_or(".", |path| path.as_str()).to_owned();
             Listed {

@@ -96,7 +96,7 @@ pub fn upstream(workspace: &Workspace, sources: &Sources, names: &[String]) -> R
     let mut diff = Diff { items: Vec::new(), errors: selection.failures };
     open::prefetch(&opened, selection.jobs.iter());
     for job in &selection.jobs {
-        let entry = workspace.lock.entries.get(&job.old);
+        let entry = workspace.lock.entry(&job.old);
         let new = match (job.want, &job.remark) {
             (Want::Take(source, offer), _) => Some(source.item(offer)?),
             (Want::Release, _) if entry.is_some() => None,

@@ -46,7 +46,7 @@ pub fn contract_text(env: &Env, name: &str) -> Result<String> {
 
 /// Where an installed item was taken from, for people.
 pub fn origin_of(workspace: &Workspace, id: &ItemId) -> Option<String> {
-    let entry = workspace.lock.entries.get(id)?;
+    let entry = workspace.lock.entry(id)?;
     let config = workspace.manifest.sources.get(&entry.source).cloned().unwrap_or_default();
     let path = entry.path.as_ref().map_or(".", |path| path.as_str());
     Some(match (&entry.revision, config.git) {

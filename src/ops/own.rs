@@ -36,8 +36,7 @@ pub fn path_in_pack(id: &ItemId) -> Result<RelPath> {
 pub fn item(workspace: &Workspace, id: &ItemId, files: Tree) -> Result<Item> {
     let installed = workspace
         .lock
-        .entries
-        .get(id)
+        .entry(id)
         .filter(|entry| entry.source.as_str() == PROJECT)
         .and_then(|entry| entry.path.clone());
     let installed = installed.filter(|path| {

@@ -78,7 +78,9 @@ impl Session {
 
     /// Ends the turn. Where no project remains, and none is to be brought back, no trace does.
     pub fn close(self, keep_history: bool) -> Result<()> {
-        let site = &self.workspace.site;
+        let site = &self.workspace.site.clone();
+        // Freeing a large lock takes a while, and nothing waits for that.
+        rayon::spawn(move || drop(self.workspace));
         match self.writer {
             Some(writer)
                 if !site.root.join(crate::manifest::LOCK_FILE).exists()

@@ -41,7 +41,7 @@ pub fn risks(item: &Item, document: &Document) -> BTreeSet<String> {
     }
     let body = document.body();
     for (open, close) in [("!`", "`"), ("```!", "```")] {
-        for (at, _) in body.match_indices(open) {
+        for at in memchr::memmem::find_iter(body.as_bytes(), open) {
             let starts_word = body[..at].chars().next_back().is_none_or(char::is_whitespace);
             if let Some((command, _)) =
                 body[at + open.len()..].split_once(close).filter(|_| starts_word)

@@ -93,15 +93,22 @@ impl Baseline {
     }
 }
 
-pub fn encode<'a, 'b>(files: &'a Tree, rendered: impl IntoIterator<Item = &'b Blob>) -> Blob {
-    let file = |(path, blob): (&'a RelPath, &'a Blob)| {
+/// Holding every baseline's bytes would double the memory that an install takes.
+pub fn encode<'a>(files: &Tree, rendered: impl IntoIterator<Item = &'a Blob>) -> Blob {
+    let files: Vec<_> = files.iter().map(|(path, blob)| (path.clone(), blob.clone())).collect();
+    let rendered: Vec<Blob> = rendered.into_iter().cloned().collect();
+    Blob::derived(move || bytes_of(&files, &rendered))
+}
+
+fn bytes_of<'a>(files: &'a [(RelPath, Blob)], rendered: &[Blob]) -> Vec<u8> {
+    let file = |(path, blob): &'a (RelPath, Blob)| {
         (
             Cow::Borrowed(path),
             StoredFile { digest: blob.version, text: blob.text().map(Cow::Borrowed) },
         )
     };
     let mut rendered: Vec<Cow<str>> =
-        rendered.into_iter().filter_map(Blob::text).map(Cow::Borrowed).collect();
+        rendered.iter().filter_map(Blob::text).map(Cow::Borrowed).collect();
     rendered.sort();
     rendered.dedup();
     let generated = "by skillfoundry; do not edit".into();
@@ -111,10 +118,10 @@ pub fn encode<'a, 'b>(files: &'a Tree, rendered: impl IntoIterator<Item = &'b Bl
         files: files.iter().map(file).collect(),
         rendered,
     };
-    let mut bytes = Vec::with_capacity(
-        files.values().filter_map(Blob::bytes).map(|bytes| bytes.len() * 17 / 16 + 200).sum(),
-    );
+    let sizes =
+        files.iter().filter_map(|(_, blob)| blob.bytes()).map(|it| it.len() * 17 / 16 + 200);
+    let mut bytes = Vec::with_capacity(sizes.sum());
     serde_json::to_writer_pretty(&mut bytes, &stored).expect("every key is a string");
     bytes.push(b'\n');
-    Blob::new(bytes)
+    bytes
 }

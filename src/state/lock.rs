@@ -3,6 +3,7 @@
 //! A checkout's record of what it last wrote has the same form.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use crate::base::content::Version;
 use crate::base::digest::Digest;
@@ -23,7 +24,8 @@ pub struct Lock {
     pub overrides: Option<Digest>,
     /// By the name of the fragment, which starts with its file's.
     pub fragments: BTreeMap<String, Fragment>,
-    pub entries: BTreeMap<ItemId, Entry>,
+    /// Shared, since a lock, a record and their next states mostly hold the same ones.
+    pub entries: BTreeMap<ItemId, Arc<Entry>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -140,6 +142,10 @@ impl Entry {
 }
 
 impl Lock {
+    pub fn entry(&self, id: &ItemId) -> Option<&Entry> {
+        self.entries.get(id).map(Arc::as_ref)
+    }
+
     /// Replaces each folder by what `relabel` makes of it, so that two spellings of one real
     /// folder are one place, and one that leads astray is refused before anything is read.
     pub fn relabel(&mut self, relabel: impl Fn(&str) -> Result<String>) -> Result<()> {
@@ -161,7 +167,7 @@ impl Lock {
             *places = places.iter().map(moved).collect::<BTreeSet<_>>().into_iter().collect()
         };
         self.places.values_mut().for_each(move_all);
-        for entry in self.entries.values_mut() {
+        for entry in self.entries.values_mut().map(Arc::make_mut) {
             move_all(&mut entry.places);
             move_all(&mut entry.found);
             entry.hosts.rendered = entry

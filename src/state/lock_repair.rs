@@ -1,6 +1,7 @@
 //! Settles a lock that git left with conflict markers.
 
 use std::collections::btree_map::Entry as Slot;
+use std::sync::Arc;
 
 use super::lock::{Entry, Lock};
 use crate::base::error::{Error, Result};
@@ -23,7 +24,7 @@ pub fn settle(source: &str) -> Result<Lock> {
         match lock.entries.entry(id) {
             Slot::Vacant(slot) => drop(slot.insert(entry)),
             Slot::Occupied(mut slot) if is_same_upstream(slot.get(), &entry) => {
-                join(slot.get_mut(), entry)
+                join(Arc::make_mut(slot.get_mut()), Arc::unwrap_or_clone(entry))
             }
             Slot::Occupied(slot) => {
                 let message = format!(

@@ -94,7 +94,9 @@ impl Lock {
                 let id = ItemId { kind, name };
                 entries.insert(
                     id.clone(),
-                    entry.map_err(|error| damaged(error.context(format!("{LOCK_FILE}: {id}"))))?,
+                    entry
+                        .map_err(|error| damaged(error.context(format!("{LOCK_FILE}: {id}"))))?
+                        .into(),
                 );
             }
         }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use ignore::{DirEntry, WalkBuilder};
+use ignore::{DirEntry, WalkBuilder, WalkState};
 
 use super::Excluded;
 use crate::base::limits;
@@ -79,8 +79,15 @@ pub fn walk(root: &Path, project: &Arc<Project>, excluded: &Excluded, obeys_git:
     builder.standard_filters(false).follow_links(true).max_depth(Some(limits::DEPTH * 2));
     builder.git_ignore(obeys_git).parents(obeys_git).require_git(is_in_repository);
     builder.git_exclude(obeys_git && is_in_repository).git_global(obeys_git && is_in_repository);
+    let results = Mutex::new(Vec::new());
+    builder.filter_entry(keep).build_parallel().run(|| {
+        Box::new(|result| {
+            results.lock().expect("no thread panics here").push(result);
+            WalkState::Continue
+        })
+    });
     let mut walked = Walked::default();
-    for result in builder.filter_entry(keep).build() {
+    for result in results.into_inner().expect("no thread panics here") {
         match result {
             Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
                 let is_link = entry.path_is_symlink();
@@ -101,6 +108,7 @@ pub fn walk(root: &Path, project: &Arc<Project>, excluded: &Excluded, obeys_git:
     }
     walked.entries.append(&mut unfollowed.lock().expect("no thread panics here"));
     walked.entries.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    walked.faults.sort();
     walked.followed_links = followed.load(Ordering::Relaxed) > 0;
     walked
 }

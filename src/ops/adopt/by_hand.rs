@@ -31,7 +31,7 @@ pub fn request(workspace: &Workspace, typed: &Path) -> Result<Adoption> {
     let (kind, files) = read(workspace, &path, &shown)?;
     let id = identify(kind, &files, &path, &shown)?;
     let is_copy = |place: &crate::model::place::Place| site.path(&place.of(&id.name)) == path;
-    if workspace.lock.entries.get(&id).is_some_and(|entry| entry.places.iter().any(is_copy)) {
+    if workspace.lock.entry(&id).is_some_and(|entry| entry.places.iter().any(is_copy)) {
         return Err(Error::new(format!("`{shown}` is managed already"))
             .hint("edit it there, and `skillfoundry sync` carries the edit to every host"));
     }

@@ -131,7 +131,7 @@ fn take(workspace: &Workspace, sources: &Sources, name: &str, locked: &Locked) -
         kind: Kind::Skill,
         name: Name::from_text(name).ok_or_else(|| Error::new("it has no usable name"))?,
     };
-    if let Some(entry) = workspace.lock.entries.get(&id) {
+    if let Some(entry) = workspace.lock.entry(&id) {
         return Err(Error::new(format!("it is installed from `{}` too", entry.source))
             .hint(format!("run `skillfoundry remove {}` first", id.name)));
     }

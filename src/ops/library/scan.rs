@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -20,10 +21,11 @@ use crate::source::{Filter, Source};
 use crate::state::baseline::Baseline;
 use crate::state::copies::{Content, Observer};
 use crate::state::git_view::GitView;
+use crate::state::lock;
 
 pub fn installed(workspace: &Workspace) -> Vec<Entry> {
     let site = &workspace.site;
-    let entry = |(id, locked): (&ItemId, &crate::state::lock::Entry)| {
+    let entry = |(id, locked): (&ItemId, &Arc<lock::Entry>)| {
         let copies = copies_of(workspace, id);
         // An agent's copies are each in a host's own form.
         let contract = || Baseline::read(&site.baseline_file(id)).ok()?.item(id.kind, locked);
@@ -102,7 +104,7 @@ pub fn installed_files(workspace: &Workspace, id: &ItemId) -> Result<Tree> {
 /// From the copy that was edited, if only one was. A file that we generate for a host is left out.
 pub(super) fn files(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> Result<Tree> {
     let (site, main) = (&workspace.site, RelPath::fixed(id.kind.main_file()));
-    let locked = workspace.lock.entries.get(id);
+    let locked = workspace.lock.entry(id);
     let expected = locked.iter().flat_map(|it| it.shared.keys()).chain([&main]).collect();
     let observer = Observer { site, git: &GitView::of(site) };
     let mut found = Vec::new();

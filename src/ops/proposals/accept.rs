@@ -70,7 +70,7 @@ fn save(session: &Session, proposal: &Proposal, mut files: Tree) -> Result<Reque
         Ok((path.clone(), merged(path, texts, files.get(path))?))
     };
     let overlay: Overlay = proposal.files.iter().map(merged).collect::<Result<_>>()?;
-    if workspace.lock.entries.get(&id).is_some_and(|entry| entry.source.as_str() != PROJECT) {
+    if workspace.lock.entry(&id).is_some_and(|entry| entry.source.as_str() != PROJECT) {
         request.edits.insert(id, overlay);
         return Ok(request);
     }

@@ -36,7 +36,7 @@ pub struct Subject<'a> {
 impl<'a> Subject<'a> {
     pub fn of(workspace: &'a Workspace, name: &Name) -> Result<Self> {
         let id = ItemId { kind: Kind::Skill, name: name.clone() };
-        let files = match workspace.lock.entries.get(&id) {
+        let files = match workspace.lock.entry(&id) {
             // An own skill's copies may be behind its source.
             Some(entry) if entry.source.as_str() != PROJECT => {
                 library::installed_files(workspace, &id)?

@@ -159,8 +159,7 @@ impl<'a> Chooser<'a, '_> {
         jobs: &mut BTreeMap<ItemId, Job<'a>>,
         selection: &mut Selection<'a>,
     ) {
-        let locked =
-            || self.workspace.lock.entries.get(&job.id).map(|entry| (&entry.source, false));
+        let locked = || self.workspace.lock.entry(&job.id).map(|entry| (&entry.source, false));
         let owner = jobs
             .get(&job.id)
             .map(|owner| (&owner.source, matches!(owner.want, Want::Remove | Want::Release)))

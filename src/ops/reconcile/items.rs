@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -38,7 +39,7 @@ pub struct Planned {
     pub outcome: Outcome,
     pub changes: Vec<Change>,
     /// `None` if the lock and the record stay as they are.
-    pub entries: Option<Box<Entries>>,
+    pub entries: Option<Entries>,
     pub edits: Option<Box<Edits>>,
     pub stop: Option<StopKind>,
     /// Whether upstream's item as locked would help, and was not at hand.
@@ -46,8 +47,8 @@ pub struct Planned {
 }
 
 pub struct Entries {
-    pub lock: Option<Entry>,
-    pub record: Option<Entry>,
+    pub lock: Option<Arc<Entry>>,
+    pub record: Option<Arc<Entry>>,
 }
 
 struct Planning<'a> {
@@ -134,13 +135,8 @@ impl Planning<'_> {
         resolver: Resolver,
         key: Option<Digest>,
     ) -> Planned {
-        let entry = self
-            .inputs
-            .workspace
-            .lock
-            .entries
-            .get(&job.old)
-            .filter(|_| !matches!(job.want, Want::Skip));
+        let entry =
+            self.inputs.workspace.lock.entry(&job.old).filter(|_| !matches!(job.want, Want::Skip));
         let mut planned = self.try_plan(job, entry, spare, resolver, key).unwrap_or_else(|error| {
             let mut outcome = Outcome::new(job.old.clone(), job.source.clone(), entry.is_some());
             outcome.stop(error);
@@ -202,7 +198,7 @@ impl Planning<'_> {
             Want::Discard => Goal::Discard,
             Want::Release => Goal::Release,
         };
-        let (site, record) = (&workspace.site, workspace.record.entries.get(&job.old));
+        let (site, record) = (&workspace.site, workspace.record.entry(&job.old));
         let upstream = if let Goal::Take(item, _) = goal { Some(item) } else { None };
         let given = if let Want::Given(given) = job.want { Some(given) } else { None };
         let entries = || entry.into_iter().chain(record);
@@ -309,7 +305,15 @@ impl Planning<'_> {
             || stop == Some(StopKind::Missing);
         let is_as_before = stop.is_some()
             || (job.id == job.old && (lock.as_ref(), record.as_ref()) == (entry, situation.record));
-        let entries = (!is_as_before).then(|| Box::new(Entries { lock, record }));
+        let entries = (!is_as_before).then(|| {
+            let lock = lock.map(Arc::new);
+            let record = if lock.as_deref() == record.as_ref() {
+                lock.clone()
+            } else {
+                record.map(Arc::new)
+            };
+            Entries { lock, record }
+        });
         let planned = Planned { outcome, changes, entries, edits, stop, lacks_upstream };
         self.quiet.learn(job, key, &planned, &situation.actual);
         Ok(planned)
@@ -318,7 +322,7 @@ impl Planning<'_> {
     /// The item as its source had it when it was locked, or failing that as it has it now.
     fn fetch_locked(&self, job: &Job) -> Option<Item> {
         let Inputs { workspace, sources, opened, .. } = self.inputs;
-        let (entry, opened) = (workspace.lock.entries.get(&job.old)?, opened.get(&job.source)?);
+        let (entry, opened) = (workspace.lock.entry(&job.old)?, opened.get(&job.source)?);
         let locked = if let Revision::Commit(commit) = &entry.revision {
             Some(opened.origin.at(commit))
         } else {

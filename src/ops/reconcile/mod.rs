@@ -68,7 +68,7 @@ pub fn plan(
                 (&mut next.lock, &workspace.lock, entries.lock),
                 (&mut next.record, &workspace.record, entries.record),
             ] {
-                if job.old != job.id || old.entries.get(&job.id) != entry.as_ref() {
+                if job.old != job.id || old.entry(&job.id) != entry.as_deref() {
                     let lock = lock.get_or_insert_with(|| Lock::clone(old));
                     lock.entries.remove(&job.old);
                     lock.entries.extend(entry.map(|entry| (job.id.clone(), entry)));

@@ -51,13 +51,13 @@ impl<'a> Quiet<'a> {
     /// file comes or goes. It is taken before anything is read, so no change can slip past it.
     pub fn key(&self, job: &Job) -> Option<Digest> {
         let Inputs { workspace, request, .. } = self.inputs;
-        let entry = workspace.lock.entries.get(&job.id)?;
+        let entry = workspace.lock.entry(&job.id)?;
         let is_plain = matches!(job.want, Want::Keep | Want::Take(..))
             && job.id == job.old
             && job.remark.is_none()
             && entry.source == job.source;
         let is_recorded = std::sync::Arc::ptr_eq(&workspace.lock, &workspace.record)
-            || workspace.record.entries.get(&job.id) == Some(entry);
+            || workspace.record.entry(&job.id) == Some(entry);
         if !is_plain || !is_recorded || entry.has_edits() || request.edits.contains_key(&job.id) {
             return None;
         }
@@ -97,8 +97,7 @@ impl<'a> Quiet<'a> {
     }
 
     pub fn learn(&self, job: &Job, key: Option<Digest>, planned: &Planned, actual: &Actual) {
-        let (Some(key), Some(entry)) = (key, self.inputs.workspace.lock.entries.get(&job.id))
-        else {
+        let (Some(key), Some(entry)) = (key, self.inputs.workspace.lock.entry(&job.id)) else {
             return;
         };
         let outcome = &planned.outcome;

@@ -61,7 +61,7 @@ pub fn select<'a>(
     }
     for given in &request.given {
         let (id, source) = (given.item.id.clone(), given.source.clone());
-        let owner = workspace.lock.entries.get(&id).map(|entry| &entry.source);
+        let owner = workspace.lock.entry(&id).map(|entry| &entry.source);
         if let Some(owner) = owner.filter(|owner| **owner != source && owner.as_str() != BUNDLED) {
             return Err(Error::new(format!("{id} is already installed from `{owner}`"))
                 .hint("choose another name, or edit the installed copy"));

@@ -75,29 +75,32 @@ pub fn read(cache: &Cache, entries: &[&Entry]) -> Result<Vec<Blob>> {
     entries.iter().try_for_each(|entry| check(entry))?;
     // Files with the same content share one blob.
     let sizes: BTreeMap<&str, u64> = entries.iter().map(|it| (&*it.object, it.size)).collect();
-    let is_large = |size: u64| size > limits::DOCUMENT_BYTES;
-    if sizes.values().filter(|size| !is_large(**size)).sum::<u64>() > HELD_BYTES {
+    if sizes.values().filter(|size| **size <= limits::DOCUMENT_BYTES).sum::<u64>() > HELD_BYTES {
         let limit = HELD_BYTES >> 20;
         return Err(Error::new(format!("the chosen files add up to more than {limit} MiB"))
             .hint("choose fewer items, or leave files out with `exclude-files`"));
     }
+    let may_be_streamed = |size: u64| size > limits::HELD_BINARY_BYTES;
     let is_unpacked = |object: &str, size: u64| {
-        is_large(size) && cache.large_file(object).metadata().is_ok_and(|file| file.len() == size)
+        may_be_streamed(size)
+            && cache.large_file(object).metadata().is_ok_and(|file| file.len() == size)
     };
     let wanted: Vec<_> = sizes.iter().filter(|(id, size)| !is_unpacked(id, **size)).collect();
-    let _lock =
-        wanted.iter().any(|(_, size)| is_large(**size)).then(|| cache.lock()).transpose()?;
-    let mut blobs = HashMap::with_capacity(sizes.len());
+    let (mut blobs, mut lock) = (HashMap::with_capacity(sizes.len()), None);
     if !wanted.is_empty() {
         let request: String = wanted.iter().flat_map(|(object, _)| [**object, "\n"]).collect();
         stream(cache, &["cat-file", "--batch", "--buffer"], &request, |answers| {
             for (&object, &size) in wanted {
                 expect_line(cache, answers, &format!("{object} blob {size}\n"))?;
-                if is_large(size) {
-                    unpack(answers, size, &cache.large_file(object))?;
+                let mut bytes = vec![0; size.min(limits::HELD_BINARY_BYTES) as usize];
+                answers.read_exact(&mut bytes).map_err(|_| unexpected(cache))?;
+                let start = bytes.len();
+                if Blob::is_streamed(size, &bytes) {
+                    lock = Some(lock.take().map_or_else(|| cache.lock(), Ok)?);
+                    unpack(&mut bytes.chain(&mut *answers), size, &cache.large_file(object))?;
                 } else {
-                    let mut bytes = vec![0; size as usize];
-                    answers.read_exact(&mut bytes).map_err(|_| unexpected(cache))?;
+                    bytes.resize(size as usize, 0);
+                    answers.read_exact(&mut bytes[start..]).map_err(|_| unexpected(cache))?;
                     blobs.insert(object, Blob::new(bytes));
                 }
                 expect_line(cache, answers, "\n")?;
@@ -105,8 +108,10 @@ pub fn read(cache: &Cache, entries: &[&Entry]) -> Result<Vec<Blob>> {
             Ok(())
         })?;
     }
-    for (&object, _) in sizes.iter().filter(|(_, size)| is_large(**size)) {
-        blobs.insert(object, Blob::read(&cache.large_file(object))?);
+    for &object in sizes.keys() {
+        if !blobs.contains_key(object) {
+            blobs.insert(object, Blob::read(&cache.large_file(object))?);
+        }
     }
     let blob =
         |it: &&Entry| blobs[&*it.object].clone().executable(it.kind == EntryKind::Executable);
