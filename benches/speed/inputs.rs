@@ -4,7 +4,7 @@ use super::workbench::Workbench;
 
 /// About `bytes` of sentences, a paragraph a line.
 pub fn prose(seed: usize, bytes: usize) -> String {
-    const WORDS: &str = "check the config before each deploy and read every log that a worker writes while \
+    const WORDS: &str = "check the config before each deploy and read every log that one worker writes while \
         tests cover its queue cache schema index route token budget limit report branch review service";
     let words: Vec<&str> = WORDS.split_whitespace().collect();
     let (mut state, mut text) = (seed as u64 + 1, String::new());

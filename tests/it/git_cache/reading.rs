@@ -1,6 +1,6 @@
 //! Listing a commit and reading its files.
 
-use skillfoundry::base::limits::{DOCUMENT_BYTES, FILE_BYTES};
+use skillfoundry::base::limits::{DOCUMENT_BYTES, FILE_BYTES, HELD_BINARY_BYTES};
 use skillfoundry::source::git::{Entry, EntryKind, Repository};
 
 use super::world::{World, fails, isolated, noise};
@@ -80,7 +80,7 @@ fn a_large_file_stays_on_disk() {
     isolated(|world| {
         let bytes = noise(4099).repeat(1024);
         world.write("../kit/a", &bytes);
-        world.write("../kit/b", &bytes[..DOCUMENT_BYTES as usize]);
+        world.write("../kit/b", &bytes[..HELD_BINARY_BYTES as usize]);
         world.publish("1");
         let (repository, entries) = fetch(world);
         for _ in 0..2 {
