@@ -6,6 +6,7 @@ mod connect;
 mod gate;
 mod git_cache;
 mod install;
+mod layers;
 mod library;
 mod lint;
 mod mcp;
