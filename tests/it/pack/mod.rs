@@ -60,9 +60,11 @@ fn commands_in(line: &str) -> Vec<Vec<String>> {
 #[test]
 fn every_command_that_the_pack_and_the_docs_show_parses() {
     let (mut total, mut faults) = (0, Vec::new());
+    let expression = regex::Regex::new(r"\{\{.*?\}\}").unwrap();
     for (path, text) in
         pages(&["skills", "agents", "templates", "docs", "README.md", "CHANGELOG.md"])
     {
+        let text = expression.replace_all(&text, "VALUE");
         for mut words in code_and_links(&text).0.iter().flat_map(|line| commands_in(line)) {
             total += 1;
             for word in &mut words {
