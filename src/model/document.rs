@@ -84,6 +84,13 @@ impl<'a> Document<'a> {
                 .hint("move the text into the body")
                 .into());
         }
+        if let Some((span, fault)) = frontmatter::mistyped_colon(text, layout.header()) {
+            let diagnostic = Diagnostic::error("invalid-yaml", format!("this key ends in {fault}"));
+            return Err(diagnostic
+                .at(text, span)
+                .hint("type a plain `:` and a plain space")
+                .into());
+        }
         let entries = frontmatter::entries(text, layout.header());
         let mut document = Self { text, layout, entries, fields: Map::new(), repairs: Vec::new() };
         document.repair_fences();

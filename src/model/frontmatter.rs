@@ -79,6 +79,19 @@ pub fn entries(text: &str, header: Range<usize>) -> Vec<Entry<'_>> {
     entries
 }
 
+/// A key that looks whole and that YAML does not see, so that its restriction would be lost.
+pub fn mistyped_colon(text: &str, header: Range<usize>) -> Option<(Range<usize>, &'static str)> {
+    const LOOKALIKES: [(&str, &str); 2] =
+        [(":\u{a0}", "a colon and a no-break space"), ("\u{ff1a}", "a full-width colon")];
+    lines_with_offsets(&text[header.clone()]).find_map(|(offset, line)| {
+        let rest = line.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "-_".contains(c));
+        let (start, key) = (header.start + offset, line.len() - rest.len());
+        let (mark, fault) =
+            LOOKALIKES.iter().find(|(mark, _)| key > 0 && rest.starts_with(mark))?;
+        Some((start..start + key + mark.len(), *fault))
+    })
+}
+
 fn key_of(line: &str) -> Option<(&str, &str)> {
     let ends_key =
         |at: &usize| line[at + 1..].chars().next().is_none_or(|c| c.is_ascii_whitespace());

@@ -10,6 +10,7 @@ fn project(files: &[(&str, &str)]) -> tempfile::TempDir {
     folder
 }
 
+#[cfg(unix)]
 fn proposed(files: &[(&str, &str)], tier: Tier) -> Vec<String> {
     let text = propose_gate("", project(files).path()).unwrap();
     Manifest::parse(&text).unwrap().gate.commands(tier).to_vec()

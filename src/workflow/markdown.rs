@@ -84,7 +84,8 @@ impl Outline {
     pub fn named<'a>(&'a self, titles: &'a [&str]) -> impl Iterator<Item = &'a Section> {
         let mut covered = 0;
         self.sections.iter().filter(move |section| {
-            let plain = section.title.trim_matches(|c: char| !c.is_alphabetic()).replace('-', " ");
+            let plain = section.title.trim_matches(|c: char| !c.is_alphabetic());
+            let plain = plain.replace(|c: char| c == '-' || c.is_whitespace(), " ");
             let is_match = section.heading.start >= covered
                 && titles.iter().any(|title| plain.eq_ignore_ascii_case(title));
             covered = if is_match { section.body.end } else { covered };

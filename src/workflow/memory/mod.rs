@@ -62,6 +62,7 @@ impl FromStr for Kind {
     type Err = Error;
 
     fn from_str(word: &str) -> Result<Self> {
+        let word = word.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
         let found = Self::ALL.into_iter().find(|kind| kind.name() == word.trim_end_matches('s'));
         found.ok_or_else(|| Error::new("use `fact`, `decision`, `error` or `preference`"))
     }

@@ -101,13 +101,18 @@ fn the_folder_is_named_after_the_skill() {
 fn an_unreadable_item_is_named_and_the_rest_install() {
     let utf16: Vec<u8> =
         "\u{feff}---\nname: bad\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let cases: [(&[u8], &str); 6] = [
+    let cases: [(&[u8], &str); 8] = [
         (b"# Only a body\n", "bad/SKILL.md:1:1: there is no frontmatter"),
         (b"---\nname: bad\n", "never closed"),
         (b"---\nname: bad\n---\n", "no `description`"),
         (b"---\nname: bad\ndescription: a\ndescription: b\n---\n", "bad/SKILL.md:4:"),
         (b"---\nname: bad\ndescription: caf\xe9\n---\n", "not UTF-8"),
         (&utf16, "UTF-16"),
+        (
+            "---\nname: bad\ndescription:\u{a0}a\n---\n".as_bytes(),
+            "3:1: this key ends in a colon and",
+        ),
+        ("---\nname\u{ff1a}bad\ndescription: a\n---\n".as_bytes(), "a full-width colon"),
     ];
     for (content, cause) in cases {
         let sandbox = Sandbox::bare("claude");

@@ -161,3 +161,10 @@ fn only_lessons_from_three_projects_cross_over_and_only_when_asked() {
     assert_eq!(recall(&sandbox, "pin mock"), ["0.5 Pin the toolchain version"]);
     assert!(!sandbox.exists("memory_bank"));
 }
+
+#[test]
+fn a_type_reads_the_same_however_it_is_typed() {
+    let sandbox = Sandbox::new();
+    sandbox.write(FACTS, "{\"id\":\"a1\",\"type\":\" Decision.\",\"content\":\"Use cents\"}\n");
+    sandbox.run("memory recall cents --type DECISIONS").ok().says("Use cents");
+}

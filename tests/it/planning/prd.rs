@@ -122,6 +122,7 @@ fn a_prd_reads_the_same_however_it_is_saved() {
         PRD.replace('\n', "  \r\n"),
         format!("\u{feff}\n\n{}", PRD.trim()),
         format!("\u{feff}{bare}"),
+        PRD.replace("Out of scope", "Out\u{a0}of\u{a0}scope"),
     ] {
         sandbox.write(PRD_PATH, saved);
         assert_eq!(sandbox.run("prd lint --json").ok().json()["prds"][0]["requirements"], 2);
