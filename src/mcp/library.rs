@@ -11,10 +11,12 @@ use crate::base::content::{Tree, digest_of};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::{embedded, rank, text, usage};
+use crate::manifest::source::PROJECT;
 use crate::model::frontmatter;
 use crate::model::item::{Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::ops::library::{Entry, Layer, Library};
+use crate::ops::proposals::draft::Subject;
 use crate::ops::proposals::{self, log};
 use crate::state::site::Site;
 
@@ -70,6 +72,16 @@ pub fn find<'a>(library: &'a Library, name: &str) -> Result<&'a Entry> {
     })
 }
 
+/// What a save would start from: for an own skill, that may be its source.
+pub fn newest_files(library: &Library, entry: &Entry) -> Result<Tree> {
+    let is_own = entry.source.as_ref().is_some_and(|source| source.as_str() == PROJECT);
+    let workspace = library.workspace(entry.layer).filter(|_| is_own);
+    match workspace.and_then(|workspace| Subject::of(workspace, &entry.id.name).ok()) {
+        Some(subject) if !subject.files.is_empty() => Ok(subject.files),
+        _ => library.files(entry),
+    }
+}
+
 /// A skill's files, of which `file` is one. Reading its main file counts as loading it.
 pub fn load<'a>(
     env: &Env,
@@ -78,7 +90,7 @@ pub fn load<'a>(
     file: &str,
 ) -> Result<(&'a Entry, Tree)> {
     let entry = find(library, name)?;
-    let files = library.files(entry)?;
+    let files = newest_files(library, entry)?;
     if !files.contains_key(file) {
         let error = Error::new(format!("{} has no file `{}`", entry.id, text::cut(file, 200)));
         return Err(error.suggest(&text::cut(file, 200), files.keys().map(|path| path.as_str())));
@@ -179,8 +191,12 @@ fn overlap(request: &str, skill: &Entry) -> f64 {
     let words = |text: &str| rank::keywords(text).into_iter().collect::<BTreeSet<_>>();
     let (asked, name) = (words(request), words(skill.id.name.as_str()));
     let known = &name | &words(&skill.description);
-    let shared = asked.intersection(&known).count() + asked.intersection(&name).count();
-    shared as f64 / asked.len().clamp(1, 6) as f64
+    let shared = asked.intersection(&known).count();
+    // One word in common is chance, as in "write a haiku", unless it is the request or the name.
+    if shared < 2 && asked.len() > 1 && !name.is_subset(&asked) {
+        return 0.0;
+    }
+    (shared + asked.intersection(&name).count()) as f64 / asked.len().clamp(1, 6) as f64
 }
 
 fn guide(_: &Call, _: Nothing) -> Reply {

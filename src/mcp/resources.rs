@@ -7,7 +7,7 @@ use rmcp::model::{
     Resource, ResourceContents, Skill, SkillFrontmatter, SkillResource, SkillResources,
 };
 
-use super::library::{load, skills_of};
+use super::library::{load, newest_files, skills_of};
 use crate::base::content::Blob;
 use crate::base::digest::Digest;
 use crate::base::env::Env;
@@ -65,7 +65,7 @@ pub fn skill(env: &Env, uri: &str) -> Result<Skill> {
 }
 
 fn describe(library: &Library, entry: &Entry) -> Result<Skill> {
-    let files = library.files(entry)?;
+    let files = newest_files(library, entry)?;
     let document = Document::parse(files.get(SKILL_FILE).and_then(Blob::text).unwrap_or(""))?;
     let frontmatter: SkillFrontmatter = serde_json::from_value(document.fields.into())
         .map_err(|error| Error::new(format!("{}: {error}", entry.id)))?;

@@ -12,12 +12,16 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
 
 use super::resources;
 use super::tool::{Call, Refusal, Reply, Tool};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::text;
+
+/// How long the end waits for what is under way.
+const PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
 
 const INSTRUCTIONS: &str = "Before a task, call triage_skill_request, and follow the skill that fits. \
 When the user corrects you or you repeat the same steps, record it with request_skill_optimization, \
@@ -43,15 +47,34 @@ pub fn serve(env: &Env) -> Result<()> {
             .hint("an MCP client starts this command; `skillfoundry mcp install` sets that up")
     };
     let ended = runtime.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
+        let (replies, relayed) = tokio::io::duplex(64 << 10);
+        let relay = tokio::spawn(relay(relayed));
+        let ended = match server.serve((tokio::io::stdin(), replies)).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(&error)),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(failed(&error)),
-        }
+        };
+        let _ = tokio::time::timeout(PATIENCE, relay).await;
+        ended
     });
     // A read of stdin cannot be interrupted, and a write that is cut short is rolled back.
-    runtime.shutdown_timeout(std::time::Duration::from_secs(5));
+    runtime.shutdown_timeout(PATIENCE);
     ended
+}
+
+/// Writes the replies to stdout, and gives a cause to the one that rmcp words without any.
+async fn relay(replies: DuplexStream) -> std::io::Result<()> {
+    const BARE: &str = r#""message":"Invalid request"}}"#;
+    let (mut lines, mut stdout) = (BufReader::new(replies).lines(), tokio::io::stdout());
+    while let Some(line) = lines.next_line().await? {
+        let line = line.strip_suffix(BARE).map(|start| {
+            let limit = rmcp::transport::async_rw::DEFAULT_MAX_LINE_LENGTH >> 20;
+            format!(r#"{start}"message":"the message is over {limit} MiB or is no JSON-RPC request, and nothing was done"}}}}"#)
+        }).unwrap_or(line);
+        stdout.write_all((line + "\n").as_bytes()).await?;
+        stdout.flush().await?;
+    }
+    Ok(())
 }
 
 /// Ends the running command when the call is dropped, as it is when the client goes.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Entry, Layer};
-use crate::base::content::{Blob, Tree};
+use crate::base::content::{Blob, Tree, digest_of};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::base::{files, text, toml};
@@ -98,11 +98,21 @@ pub fn folders_read(workspace: &Workspace, host: &Platform, kind: Kind) -> Vec<P
 }
 
 pub fn installed_files(workspace: &Workspace, id: &ItemId) -> Result<Tree> {
-    files(workspace, id, &copies_of(workspace, id))
+    let mut versions = versions(workspace, id, &copies_of(workspace, id))?;
+    if versions.len() > 1 {
+        let error = Error::new(format!("{id} has other edits in each of two copies"));
+        return Err(error.hint("run `skillfoundry sync` first"));
+    }
+    Ok(versions.remove(0))
 }
 
-/// From the copy that was edited, if only one was. A file that we generate for a host is left out.
+/// From the first copy that was edited, if one was.
 pub(super) fn files(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> Result<Tree> {
+    Ok(versions(workspace, id, copies)?.remove(0))
+}
+
+/// The differently edited copies, or else one that is as synced. Files that we generate are left out.
+fn versions(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> Result<Vec<Tree>> {
     let (site, main) = (&workspace.site, RelPath::fixed(id.kind.main_file()));
     let locked = workspace.lock.entry(id);
     let expected = locked.iter().flat_map(|it| it.shared.keys()).chain([&main]).collect();
@@ -123,9 +133,14 @@ pub(super) fn files(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> R
         let synced = |path| locked.and_then(|it| it.shared.synced(path)).map(|it| it.digest);
         files.iter().all(|(path, blob)| synced(path) == Some(blob.digest()))
     };
-    found.into_iter().min_by_key(is_synced).ok_or_else(|| {
-        Error::new(format!("{id} has no copy that can be read")).hint("run `skillfoundry sync`")
-    })
+    let (synced, mut edited): (Vec<_>, Vec<_>) = found.into_iter().partition(is_synced);
+    edited.dedup_by_key(|files| digest_of(files));
+    if edited.is_empty() {
+        edited.push(synced.into_iter().next().ok_or_else(|| {
+            Error::new(format!("{id} has no copy that can be read")).hint("run `skillfoundry sync`")
+        })?);
+    }
+    Ok(edited)
 }
 
 fn candidates(workspace: &Workspace, is_new: impl Fn(&Path) -> bool) -> BTreeSet<(Kind, PathBuf)> {

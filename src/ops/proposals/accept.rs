@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::draft::Subject;
+use super::draft::{Subject, own_files};
 use super::{Action, Proposal, Texts, log};
 use crate::apply::undo;
 use crate::base::content::{Blob, Overlay, Tree, digest_of, lay_over};
@@ -64,7 +64,7 @@ fn plan(session: &Session, proposal: &Proposal) -> Result<Plan> {
     status::errors(&plan).into_iter().next().map_or(Ok(plan), Err)
 }
 
-fn save(session: &Session, proposal: &Proposal, mut files: Tree) -> Result<Request> {
+fn save(session: &Session, proposal: &Proposal, files: Tree) -> Result<Request> {
     let (workspace, id, mut request) = (&session.workspace, proposal.item(), Request::default());
     let merged = |(path, texts): (&RelPath, &Texts)| {
         Ok((path.clone(), merged(path, texts, files.get(path))?))
@@ -74,6 +74,12 @@ fn save(session: &Session, proposal: &Proposal, mut files: Tree) -> Result<Reque
         request.edits.insert(id, overlay);
         return Ok(request);
     }
+    // What a copy is ahead by is in the new text, so the copy takes that text as the source does.
+    let (newest, mut files) = (files, own_files(workspace, &id)?);
+    let is_ahead =
+        |path: &RelPath| newest.get(path).map(Blob::digest) != files.get(path).map(Blob::digest);
+    let ahead: Overlay = overlay.clone().into_iter().filter(|(path, _)| is_ahead(path)).collect();
+    request.edits.extend((!ahead.is_empty()).then(|| (id.clone(), ahead)));
     let gone = overlay.iter().filter(|(_, blob)| blob.is_none());
     let gone =
         gone.filter_map(|(path, _)| Some((path.clone(), files.get(path)?.clone()))).collect();

@@ -14,6 +14,7 @@ use crate::model::item::{Item, ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::ops::library::{self, Library};
 use crate::ops::{Origin, Sources, Workspace};
+use crate::state::lock::Entry;
 
 /// Warnings elsewhere, and errors in a skill that an agent saves.
 const ALSO_REFUSED: [&str; 6] = [
@@ -37,11 +38,9 @@ impl<'a> Subject<'a> {
     pub fn of(workspace: &'a Workspace, name: &Name) -> Result<Self> {
         let id = ItemId { kind: Kind::Skill, name: name.clone() };
         let files = match workspace.lock.entry(&id) {
-            // An own skill's copies may be behind its source.
-            Some(entry) if entry.source.as_str() != PROJECT => {
-                library::installed_files(workspace, &id)?
-            }
-            _ => own_files(workspace, &id)?,
+            Some(entry) if entry.source.as_str() == PROJECT => newest_files(workspace, &id, entry)?,
+            Some(_) => library::installed_files(workspace, &id)?,
+            None => own_files(workspace, &id)?,
         };
         Ok(Self { workspace, id, files })
     }
@@ -61,7 +60,7 @@ impl<'a> Subject<'a> {
         }
     }
 
-    fn is_installed(&self) -> bool {
+    pub fn is_installed(&self) -> bool {
         self.workspace.lock.entries.contains_key(&self.id)
     }
 
@@ -178,7 +177,23 @@ impl<'a> Subject<'a> {
     }
 }
 
-fn own_files(workspace: &Workspace, id: &ItemId) -> Result<Tree> {
+/// An own skill is edited in its source or in a copy, and whichever is ahead has all of the text.
+fn newest_files(workspace: &Workspace, id: &ItemId, entry: &Entry) -> Result<Tree> {
+    let (source, copies) = (own_files(workspace, id)?, library::installed_files(workspace, id)?);
+    let is_rendered = |(path, blob): (&RelPath, &Blob)| {
+        entry.shared.rendered.get(path).is_some_and(|version| version.digest == blob.digest())
+    };
+    if copies.iter().all(is_rendered) {
+        Ok(source)
+    } else if digest_of(&source) == entry.upstream {
+        Ok(copies)
+    } else {
+        Err(Error::new(format!("{id} has edits both in its source and in a copy"))
+            .hint("run `skillfoundry sync` first"))
+    }
+}
+
+pub(super) fn own_files(workspace: &Workspace, id: &ItemId) -> Result<Tree> {
     let origin = Origin::Own(workspace.site.root.clone());
     let source = Sources::offline(&workspace.env).open(workspace, &origin, &Default::default())?;
     if let Some(unreadable) = source.unreadable.iter().find(|it| it.id.as_ref() == Some(id)) {

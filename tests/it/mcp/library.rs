@@ -187,6 +187,60 @@ fn triage_says_reuse_improve_or_create() {
         assert_eq!(triage["suggestion"], suggestion, "{triage}");
         assert_eq!(triage["matches"][0]["name"].as_str(), best);
     }
+    for request in ["make a pizza", "write a haiku"] {
+        let triage = client.call("triage_skill_request", json!({ "request": request }));
+        assert_eq!(triage["suggestion"], "create", "{triage}");
+    }
     assert!(client.call("get_skill_guide", json!({}))["guide"].as_str().unwrap().len() > 1000);
     assert!(client.call("list_skills", json!({}))["skills"].as_array().unwrap().len() > 30);
+}
+
+/// Reads `s`, replaces some text and saves it, as an agent would.
+fn rewrite(client: &mut Client, old: &str, new: &str) -> Value {
+    let read = client.call("get_skill", json!({ "name": "s" }));
+    let content = read["content"].as_str().unwrap().replace(old, new);
+    json!({ "name": "s", "content": content, "revision": read["revision"] })
+}
+
+#[test]
+fn an_own_skill_is_changed_from_wherever_the_user_edited_it() {
+    const SOURCE: &str = ".skillfoundry/skills/s/SKILL.md";
+    let sandbox = Sandbox::bare("claude,codex");
+    sandbox.write(SOURCE, skill("s"));
+    sandbox.run("sync").ok();
+    let mut client = Client::start(&sandbox);
+    sandbox.edit(SOURCE, "Step 1 ", "In the source ");
+    let change = rewrite(&mut client, "Step 5 ", "Changed ");
+    decide(&sandbox, "accept", &client.call("save_skill", change)).ok();
+    sandbox.both_have(&["In the source ", "Changed "]);
+
+    sandbox.edit(CLAUDE, "Step 9 ", "In a copy ");
+    sandbox.edit(CLAUDE, "Step 20 ", "Wrong ");
+    let change = rewrite(&mut client, "Wrong ", "Right ");
+    decide(&sandbox, "accept", &client.call("save_skill", change)).ok();
+    sandbox.both_have(&["In a copy ", "Right "]);
+    assert_eq!((sandbox.read(SOURCE), sandbox.state("s")), (sandbox.read(CLAUDE), "clean".into()));
+
+    sandbox.write(".claude/skills/s/notes.md", "A note of mine.\n");
+    let token = client.call("delete_skill", json!({ "name": "s" }))["confirm"].take();
+    let deletion = client.call("delete_skill", json!({ "name": "s", "confirm": token }));
+    sandbox.run("proposals").ok().says("-A note of mine.");
+    sandbox.edit(CLAUDE, "Step 25 ", "Later ");
+    decide(&sandbox, "accept", &deletion).exits(1).says("has changed since the proposal");
+
+    sandbox.edit(SOURCE, "Step 28 ", "Both ");
+    let change = rewrite(&mut client, "Step 7 ", "Changed ");
+    client.refused("save_skill", change, "both in its source and in a copy");
+}
+
+#[test]
+fn a_save_that_would_drop_text_is_refused() {
+    let sandbox = Sandbox::installed("claude,codex");
+    let mut client = Client::start(&sandbox);
+    sandbox.edit(CLAUDE, "Step 1 ", "Left ");
+    sandbox.edit(".agents/skills/s/SKILL.md", "Step 9 ", "Right ");
+    let change = rewrite(&mut client, "Step 5 ", "Changed ");
+    client.refused("save_skill", change, "each of two copies");
+    let bundled = json!({ "name": "prd", "content": skill("prd") });
+    client.refused("save_skill", bundled, "bundled skill that is not installed");
 }

@@ -65,7 +65,9 @@ fn bad_input_gets_a_clear_error_and_the_server_goes_on() {
     let unknown = client.request("tools/call", json!({ "name": "get_skil" }));
     assert!(unknown["error"]["message"].as_str().unwrap().contains("did you mean `get_skill`?"));
     let huge = json!({ "name": "save_skill", "arguments": { "content": "x".repeat(17 << 20) } });
-    assert_eq!(client.request("tools/call", huge)["error"]["code"], -32600);
+    let refusal = client.request("tools/call", huge)["error"].take();
+    assert_eq!(refusal["code"], -32600);
+    assert!(refusal["message"].as_str().unwrap().contains("over 16 MiB"));
     client.send_line("not JSON");
     client.call("get_skill", json!({ "name": "s" }));
     assert!(sandbox.snapshot(".") == before);
