@@ -76,7 +76,7 @@ fn setup(project: &Project, dry_run: bool, context: &Context) -> Result<Exit> {
     for stack in setup.stacks.iter().filter(|_| !context.ui.json) {
         context.ui.status(format!("Found {} ({})", stack.id, stack.evidence));
     }
-    report::show(context.ui, &setup, setup.next, || match (&setup.added[..], setup.has_tests) {
+    report::show(context.ui, &setup, &setup.next, || match (&setup.added[..], setup.has_tests) {
         ([], true) => "Nothing to add to `[gate]`\n".to_owned(),
         ([], false) => "Found no test command to propose\n".to_owned(),
         (added, _) => report::planned(added),

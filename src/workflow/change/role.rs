@@ -102,5 +102,13 @@ pub fn is_test(path: &str) -> bool {
             .any(|known| word.eq_ignore_ascii_case(known))
             || ["Test", "Tests", "Spec"].iter().any(|ending| word.ends_with(ending))
     };
-    extension(path) == "feature" || path.split(['/', '_', '.', '-']).any(is_test_word)
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    // `ab_test_router.py` and `api-spec.yaml` are no tests.
+    let mut ends = name
+        .split('.')
+        .flat_map(|part| part.split(['_', '-']).take(1).chain(part.rsplit(['_', '-']).take(1)));
+    let is_data = matches!(extension(path), "yaml" | "yml" | "json" | "toml");
+    extension(path) == "feature"
+        || folders.split(['/', '_', '.', '-']).any(is_test_word)
+        || (!is_data && ends.any(is_test_word))
 }

@@ -77,11 +77,13 @@ pub fn tally(output: &str, custom: Option<&Regex>) -> Tally {
         summary.name(name).map_or(0, |digits| digits.as_str().parse().unwrap_or(u64::MAX))
     };
     // Earlier summaries may be the output of a test that runs tests.
-    if summaries.last().is_some_and(|last| {
-        last.name("broke").is_some() || number(last, "failed") > 0 || number(last, "errors") > 0
-    }) {
+    let has_failed = |it: &Captures| {
+        it.name("broke").is_some() || number(it, "failed") > 0 || number(it, "errors") > 0
+    };
+    if summaries.last().is_some_and(has_failed) {
         return Tally::Failed;
     }
+    summaries.retain(|summary| !has_failed(summary));
     let ran = |summary: &Captures| {
         number(summary, "passed")
             .max(number(summary, "total"))
@@ -168,6 +170,7 @@ mod tests {
             ("Ran 4 tests in 0.001s\n\nOK (skipped=1)", three),
             ("Ran 0 tests in 0.000s\n\nOK", NoneRan),
             ("Ran 3 tests in 0.000s\n\nFAILED (failures=1)", Failed),
+            ("Ran 2 tests in 0.0s\n\nFAILED (failures=1)\nRan 3 tests in 0.0s\n\nOK", three),
             ("?   \tx/a\t[no test files]\nok  \tx/b\t0.002s", Passed(None)),
             ("ok  \tx/b\t(cached) [no tests to run]", NoneRan),
             ("--- SKIP: TestA (0.00s)\nPASS\nok  \tx/b\t0.002s", NoneRan),

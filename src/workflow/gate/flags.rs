@@ -102,7 +102,7 @@ pub fn find(case: &Case, texts: &Texts) -> Vec<Diagnostic> {
             .filter(|it| it.gate.is_some())
             .map(|it| format!(", then {}", reclaim(&it.story.id)));
         flags.push(flag.hint(format!(
-            "the settings from before it were applied too; if a person wants the new ones, they commit them on their own{}",
+            "the settings from before it were applied too; if a person wants the new ones, they commit and merge them on their own, while the old commands still pass{}",
             renew.unwrap_or_default()
         )));
     }

@@ -209,7 +209,7 @@ fn next_step(report: &Report, options: &Options, is_whole: bool) -> String {
         _ if !is_whole => format!("a partial run is no evidence: run `{again}` before you finish"),
         _ if !report.evidence => format!("stop those files from changing, then run `{again}`"),
         (_, Some(id)) => format!("finish with `skillfoundry story done {id} --token TOKEN`"),
-        _ if report.files == 0 => {
+        _ if report.files == 0 && !matches!(options.scope, Scope::Since(_)) => {
             "no file has changed: `skillfoundry gate --since REF` judges what is committed"
                 .to_owned()
         }

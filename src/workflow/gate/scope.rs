@@ -27,10 +27,19 @@ impl Paths {
         Self { literal, patterns: builder.build().unwrap_or_else(|_| Gitignore::empty()) }
     }
 
+    /// A story's files, where a name without a wildcard is one place and not any of that name.
+    fn of_story<'a>(written: impl IntoIterator<Item = &'a String>) -> Self {
+        let anchored = |path: &String| match path.contains(['*', '?']) || path.starts_with('!') {
+            true => path.clone(),
+            false => format!("/{}", path.trim_start_matches("./").trim_start_matches('/')),
+        };
+        Self::new(&written.into_iter().map(anchored).collect::<Vec<_>>())
+    }
+
     pub fn contains(&self, path: &str) -> bool {
         match self.patterns.matched_path_or_any_parents(path, false) {
             ignore::Match::None => {
-                self.literal.iter().any(|it| role::is_within(path, it.trim_end_matches('/')))
+                self.literal.iter().any(|it| role::is_within(path, it.trim_matches('/')))
             }
             matched => matched.is_ignore(),
         }
@@ -44,7 +53,7 @@ pub fn find(case: &Case, standard: &Standard, ignored: &Paths) -> Result<Vec<Dia
     let shared = (standard.neighbours.iter())
         .filter(|(status, other)| *status == Status::Claimed || is_changed(&other.path))
         .flat_map(|(_, other)| &other.terms.files);
-    let (own, shared) = (Paths::new(&story.terms.files), Paths::new(shared));
+    let (own, shared) = (Paths::of_story(&story.terms.files), Paths::of_story(shared));
     let is_stray = |file: &&ChangedFile| {
         let path = &file.path;
         let goes_with_any_story = role::is_test(path)

@@ -16,7 +16,7 @@ pub struct Setup {
     pub added: Vec<Planned>,
     /// Whether the gate now has a test command.
     pub has_tests: bool,
-    pub next: &'static str,
+    pub next: String,
 }
 
 /// Makes the manifest if there is none. Runs nothing.
@@ -29,18 +29,24 @@ pub fn setup(project: &Project, dry_run: bool) -> Result<Setup> {
     }
     let filled = Tier::ALL.into_iter().filter(|tier| before.commands(*tier).is_empty());
     let has_tests = !after.commands(Tier::T3).is_empty();
+    let fresh = Manifest::parse(&stack::propose_gate("", &project.root)?)?.gate;
+    let other = fresh.commands(Tier::T3).iter().find(|it| !after.commands(Tier::T3).contains(it));
+    let other = other.map(|command| {
+        format!("`test` is left as it is, though this project suggests `{command}`; ")
+    });
     Ok(Setup {
         stacks: stack::detect(&project.root),
         added: super::planned(&after, filled),
         has_tests,
-        next: match (has_tests, dry_run && new != old) {
-            (_, true) => "run `skillfoundry gate --setup` to write them",
-            (true, _) => {
-                "check `[gate]` in `skillfoundry.toml`, commit it, and run `skillfoundry gate`"
-            }
-            (false, _) => {
-                "set `test = \"COMMAND\"` under `[gate]` in `skillfoundry.toml`, or run `skillfoundry gate --setup` again once there are tests"
-            }
-        },
+        next: other.unwrap_or_default()
+            + match (has_tests, dry_run && new != old) {
+                (_, true) => "run `skillfoundry gate --setup` to write them",
+                (true, _) => {
+                    "check `[gate]` in `skillfoundry.toml`, commit it, and run `skillfoundry gate`"
+                }
+                (false, _) => {
+                    "set `test = \"COMMAND\"` under `[gate]` in `skillfoundry.toml`, or run `skillfoundry gate --setup` again once there are tests"
+                }
+            },
     })
 }

@@ -90,8 +90,10 @@ impl<'a> Tiers<'a> {
                 && !self.ignored.contains(path)
         };
         let sources: Vec<&FileText> = self.texts.files.iter().filter(is_source).collect();
-        let findings: Vec<_> =
-            sources.par_iter().flat_map_iter(|text| stubs::find(self.texts, text)).collect();
+        let tests = self.case.settings.config.commands(Tier::T3).join(" ");
+        let is_unittest = tests.contains("-m unittest") && !tests.contains("pytest");
+        let find = |text: &&FileText| stubs::find(self.texts, text, is_unittest);
+        let findings: Vec<_> = sources.par_iter().flat_map_iter(find).collect();
         let summary = tally(&findings, format!("none in {}", count(sources.len(), "source file")));
         TierReport::new(Tier::T1, summary, findings, Vec::new())
     }

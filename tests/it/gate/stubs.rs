@@ -31,6 +31,10 @@ const FAULTS: &[(&str, &str, &str)] = &[
     ("A.kt", "fun a(): Int = TODO()", "stub"),
     ("a_spec.rb", "  skip \"later\"", "skipped-test"),
     ("a.sql", "select 1 -- TODO", "placeholder"),
+    ("a.py", "def a(\n    b,\n) -> int:\n    pass", "stub"),
+    ("test_a.py", "class A:\n    def test_a(self):\n        \"\"\"Gives 0.\"\"\"\n", "empty-test"),
+    ("a.js", "throw new Error(\n  \"Not implemented\"\n);", "placeholder"),
+    ("a.go", "panic(\"todo\")", "placeholder"),
     ("a.yml", "<<<<<<< HEAD", "conflict-markers"),
 ];
 
@@ -50,6 +54,11 @@ const INNOCENT: &[(&str, &str)] = &[
         "class A(Protocol):\n    def a(self): ...\ntry:\n    b()\nexcept NotImplementedError:\n    pass",
     ),
     ("a.py", "@click.group()\ndef cli():\n    pass"),
+    ("a.rs", "it.skip(1).count() + t.skip(1)"),
+    ("a.js", "this.skip(1); fit(\"linear\");"),
+    ("A.java", "@Ignore int x;"),
+    ("a.py", "abort(501, \"Not Implemented\")  # the rest of the code assumes UTC"),
+    ("test_a.py", "def test_a():\n    \"\"\"Gives 0.\"\"\"\n    assert a() == 0"),
     ("a.md", "<!-- TODO: say more -->"),
 ];
 
@@ -86,4 +95,11 @@ fn a_flood_of_findings_is_cut_short() {
     let sandbox = project();
     sandbox.write("a.rs", "todo!()\n".repeat(500));
     sandbox.run("gate").exits(1).says("and 450 more in T1").says("500 findings");
+}
+
+#[test]
+fn a_function_that_unittest_passes_over_is_a_skipped_test() {
+    let sandbox = super::project_with("test = \"python3 -m unittest discover\"");
+    sandbox.write("test_a.py", "def test_a():\n    assert a() == 2\n");
+    gate(&sandbox, "--tier T1", "block").says("`unittest` does not run");
 }

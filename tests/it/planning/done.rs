@@ -62,6 +62,15 @@ fn a_prd_goes_to_done_stories_with_or_without_commits() {
 }
 
 #[test]
+fn a_file_that_only_looks_like_the_story_s_or_a_test_is_out_of_scope() {
+    let (sandbox, held) = built();
+    for path in ["other/src/calc.sh", "api-spec.yaml", "ab_test_router.sh"] {
+        sandbox.write(path, "a=1\n");
+    }
+    done(&sandbox, &held).exits(1).says("3 findings");
+}
+
+#[test]
 fn a_failure_or_a_block_keeps_the_story_open() {
     let (sandbox, held) = built();
     let calc = sandbox.read("src/calc.sh");
