@@ -18,6 +18,7 @@ use crate::model::name::Name;
 use crate::model::platform::Scope;
 use crate::source::Source;
 use crate::source::git::Address;
+use crate::state::lock::Entry;
 
 /// A source as the user typed it.
 #[derive(Debug, Clone, Default)]
@@ -218,23 +219,16 @@ impl Located {
                 return Err(Error::new("`--as` names one item")
                     .hint("pick exactly one with `--skill` or `--agent`"));
             };
+            let wanted = ItemId { kind: id.kind, name: Name::new(alias)? };
+            let is_another = |entry: &&Entry| entry.source != self.id || entry.name != id.name;
+            if let Some(owner) = workspace.lock.entry(&wanted).filter(is_another) {
+                let message = format!("{wanted} is already installed from `{}`", owner.source);
+                return Err(Error::new(message).hint("choose another name for `--as`"));
+            }
             config.aliases.retain(|word, _| !id.answers_to(word));
-            config.aliases.extend(
-                (id.name.as_str() != alias)
-                    .then(|| Name::new(alias))
-                    .transpose()?
-                    .map(|alias| (id.qualified(), alias)),
-            );
+            config.aliases.extend((wanted != *id).then(|| (id.qualified(), wanted.name)));
         }
-        let has_moved = old.is_some_and(|old| {
-            (&old.reference, &old.path, &old.exclude_files)
-                != (&config.reference, &config.path, &config.exclude_files)
-        });
-        let refresh = if has_moved {
-            Refresh::Source(self.id.clone())
-        } else {
-            Refresh::Additions(self.id.clone())
-        };
+        let refresh = Refresh::Additions(self.id.clone());
         all.insert(self.id.clone(), config);
         Ok(Request {
             manifest: Some(manifest::edit::set_sources(&text, &all)?),

@@ -13,7 +13,7 @@ use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::base::text;
-use crate::merge::{self, Style};
+use crate::merge::{self, Chunk, Clash, Style};
 use crate::model::agent::without_leading_blank_lines;
 use crate::model::frontmatter;
 use crate::model::item::{CONTRACT_FILE, Item, ItemId, Kind};
@@ -63,12 +63,17 @@ pub fn edits(
         match plan.edits.get(&outcome.id) {
             Some(edits @ Edits { baseline: Some(old), .. }) => {
                 let files = in_source_form(old, edits, &mut item.left_out);
-                item.left_out.extend(
-                    edits
-                        .hosts
-                        .keys()
-                        .map(|path| format!("your edit of `{path}` belongs to one host")),
-                );
+                item.left_out.extend(edits.hosts.iter().map(|(path, (base, yours))| {
+                    let [base, yours] = [base, yours].map(|blob| blob.text().unwrap_or_default());
+                    let new = yours.lines().filter(|line| !base.lines().any(|old| old == *line));
+                    let new: Vec<_> = new.map(|line| text::cut(line, 200)).collect();
+                    let lines =
+                        (!new.is_empty()).then(|| format!(": {}", text::short_list(&new, 3)));
+                    format!(
+                        "your edit of `{path}` belongs to one host{}",
+                        lines.unwrap_or_default()
+                    )
+                }));
                 item.write(workspace, Some(old), Some(&Item { files, ..old.clone() }));
                 diff.items.push(item);
             }
@@ -130,11 +135,19 @@ pub fn upstream(workspace: &Workspace, sources: &Sources, names: &[String]) -> R
 fn in_source_form(old: &Item, edits: &Edits, left_out: &mut Vec<String>) -> Tree {
     let mut carry = |name: &str, rendered: &Blob, yours: &Blob, source: &str| {
         let [rendered, yours, plain] = [rendered.text()?, yours.text()?, source].map(text::to_lf);
-        let merged = merge::clean(&merge::merge(&rendered, &yours, &plain, Style::for_file(name)));
-        left_out.extend(merged.is_none().then(|| {
-            format!("your edit of `{name}` changes text that the source does not have in that form")
-        }));
-        Some(text::with_endings_of(&merged?, source).into_owned())
+        let mut merged = String::new();
+        for chunk in merge::merge(&rendered, &yours, &plain, Style::for_file(name)) {
+            merged.push_str(&match chunk {
+                Chunk::Clean(text) => text,
+                Chunk::Clash(Clash { line, theirs, .. }) => {
+                    left_out.push(format!(
+                        "your edit of `{name}` at line {line} changes text that the source does not have in that form"
+                    ));
+                    theirs
+                }
+            });
+        }
+        Some(text::with_endings_of(&merged, source).into_owned())
     };
     let mut files = old.files.clone();
     if old.id.kind == Kind::Agent {

@@ -20,11 +20,21 @@ pub struct Options {
 pub fn request(workspace: &Workspace, options: &Options, spared: &[ItemId]) -> Result<Request> {
     let (mut sources, mut leaving) = (workspace.manifest.sources.clone(), Vec::new());
     for word in &options.names {
-        if let Some((source, name)) = word.split_once('/') {
+        let qualified = word.split_once('/');
+        let of_source =
+            workspace.lock.entries.iter().filter(|(_, entry)| {
+                qualified == Some((entry.source.as_str(), entry.name.as_str()))
+            });
+        let of_source: Vec<&ItemId> = of_source.map(|(id, _)| id).collect();
+        if let Some((source, name)) = qualified {
             let config = sources
                 .get_mut(source)
                 .ok_or_else(|| Error::new(format!("the manifest has no source `{source}`")))?;
             let name = Name::new(name)?;
+            if of_source.iter().any(|id| spared.contains(id)) {
+                continue;
+            }
+            leaving.extend(of_source.into_iter().cloned());
             let is_picked = |kind: &Kind| config.takes_all() || config.names(*kind).contains(&name);
             Kind::ALL.into_iter().filter(is_picked).collect::<Vec<_>>().into_iter().for_each(
                 |kind| unwant(config, &ItemId { kind, name: name.clone() }, name.as_str()),

@@ -42,13 +42,11 @@ pub struct Given {
 /// What to take from sources outside the project. One inside it is always taken.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Refresh {
-    /// Only what the manifest names and the lock lacks.
+    /// Only what the manifest asks for and the lock lacks.
     #[default]
     Nothing,
     /// The wanted items of this source that are not installed yet.
     Additions(Name),
-    /// All that is new in this source.
-    Source(Name),
     Everything,
 }
 

@@ -7,6 +7,7 @@ use crate::apply::{Reader, Writer, history};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::text::{count, short_list};
+use crate::manifest::{FILE, LOCK_FILE};
 use crate::plan::{Action, Answer, Plan, Question, Resolver};
 use crate::state::site::Site;
 
@@ -53,7 +54,14 @@ impl Session {
         policy: Resolver,
         person: Option<Resolver>,
     ) -> Result<Plan> {
-        if request.manifest.is_none()
+        if self.workspace.manifest_file.text.is_none() && !self.workspace.lock.entries.is_empty() {
+            // A new manifest would want none of the locked items, and so remove them.
+            return Err(Error::new(format!("there is a `{LOCK_FILE}`, but no `{FILE}`")).hint(
+                format!(
+                    "restore it with `git checkout -- {FILE}`, or delete the lock to start again"
+                ),
+            ));
+        } else if request.manifest.is_none()
             && self.workspace.manifest_file.text.is_none()
             && self.writer.is_some()
         {
@@ -83,7 +91,7 @@ impl Session {
         rayon::spawn(move || drop(self.workspace));
         match self.writer {
             Some(writer)
-                if !site.root.join(crate::manifest::LOCK_FILE).exists()
+                if !site.root.join(LOCK_FILE).exists()
                     && (!keep_history
                         || (!site.is_set_up() && history::list(site)?.is_empty())) =>
             {

@@ -48,6 +48,14 @@ impl Planner<'_> {
         if situation.destination.is_some() {
             self.outcome.details.insert(0, format!("renamed from `{}`", situation.old_name));
         }
+        let only_in = |one: &Entry, other: &Entry| -> Vec<String> {
+            let places = one.places.iter().filter(|place| !other.places.contains(place));
+            places.map(|place| place.folder().to_owned()).collect()
+        };
+        let (left, entered) = (only_in(old, entry), only_in(entry, old));
+        self.outcome.details.extend((!left.is_empty() && !entered.is_empty()).then(|| {
+            format!("moved from {} to {}", short_list(&left, 6), short_list(&entered, 6))
+        }));
         let is_restoring = matches!(situation.goal, Goal::Restore);
         if !is_restoring {
             self.describe_edits(old, yours, writes);
@@ -91,8 +99,21 @@ impl Planner<'_> {
             version_of(yours.shared.get(*path)) != last.shared.synced(path)
         };
         let paths: BTreeSet<&RelPath> = old.shared.keys().chain(yours.shared.keys()).collect();
-        let (changed, deleted): (Vec<_>, Vec<_>) =
-            paths.into_iter().filter(is_new).partition(|path| yours.shared.contains_key(*path));
+        let overruled = Vec::from_iter(self.overruled.take());
+        details.extend((!overruled.is_empty()).then(|| {
+            let files = if is_agent { "the body".to_owned() } else { short_list(&overruled, 3) };
+            format!("upstream's text replaces yours where the two clash, in {files}")
+        }));
+        let written = situation.record.iter().flat_map(|record| {
+            record.shared.edits.iter().filter_map(|(path, version)| version.map(|_| path))
+        });
+        let stale: Vec<_> = written.filter(|path| writes && !paths.contains(path)).collect();
+        details.extend((!stale.is_empty()).then(|| {
+            format!("no copy keeps {}, which git no longer has", short_list(&stale, usize::MAX))
+        }));
+        let (changed, deleted): (Vec<_>, Vec<_>) = (paths.into_iter().filter(is_new))
+            .filter(|path| !overruled.contains(path))
+            .partition(|path| yours.shared.contains_key(*path));
         let edited = if is_agent { "the body".to_owned() } else { short_list(&changed, 3) };
         for (paths, what) in [
             (&changed, format!("edit of {edited}")),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::item::Planner;
+use super::layout::is_never_run;
 use super::pool::version_of;
 use super::soundness;
 use super::stop::Stop;
@@ -34,6 +35,8 @@ impl Planner<'_> {
                 (Some(fault), _) => return Err(self.broken(fault)),
             }
         }
+        // The chosen copy goes first, so that it is one side of every clash that it has a part in.
+        sound.sort_by_key(|view| chosen.is_none_or(|chosen| chosen.place != view.place));
         let recorded = self.situation.record.into_iter().flat_map(|record| record.shared.keys());
         let paths: BTreeSet<&RelPath> = entry
             .shared
@@ -43,16 +46,12 @@ impl Planner<'_> {
             .collect();
         let mut yours = Tree::new();
         for path in paths {
-            let picked = chosen
-                .map(|view| (view, self.reading(view, path, self.last_written(entry, view, path))));
-            let file = match (picked, || self.gather_file(entry, &sound, path)) {
-                (Some((view, file)), _)
-                    if version_of(file.as_ref()) != self.last_written(entry, view, path) =>
-                {
-                    file
+            let file = match (self.gather_file(entry, &sound, path), chosen) {
+                (Ok(file), _) => file,
+                (Err(_), Some(view)) => {
+                    self.reading(view, path, self.last_written(entry, view, path))
                 }
-                (Some((_, file)), gather) => gather().unwrap_or(file),
-                (None, gather) => gather().map_err(|unsettled| self.disagreement(unsettled))?,
+                (Err(unsettled), None) => return Err(self.disagreement(unsettled)),
             };
             let rendered = entry.shared.rendered.get(path).map(|version| self.pool.get(*version));
             if let Some(line) =
@@ -121,6 +120,7 @@ impl Planner<'_> {
             .flatten();
         // Some file systems call every file executable.
         let bit_counts = HAS_EXECUTABLE_BIT
+            && !is_never_run(path.as_str().as_ref())
             && !view.shared.get(SKILL_FILE).is_some_and(|main| main.version.executable);
         let executable =
             last.is_some_and(|last| last.executable) || (bit_counts && file.version.executable);

@@ -1,6 +1,7 @@
 //! The plan for one item.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::Change;
 use super::hosts::Held;
@@ -52,6 +53,8 @@ pub(super) struct Planner<'a> {
     pub locked: Option<(Item, Rendered)>,
     pub outcome: Outcome,
     pub edits: Option<Box<Edits>>,
+    /// The files in which the user chose upstream's text over their own.
+    pub overruled: RefCell<BTreeSet<RelPath>>,
 }
 
 /// The item as the user has it.
@@ -71,8 +74,15 @@ pub(super) struct Decided {
 pub fn plan_item(situation: &Situation, settings: &Settings) -> ItemPlan {
     let outcome =
         Outcome::new(situation.id.clone(), situation.source.clone(), situation.entry.is_some());
-    let mut planner =
-        Planner { situation, settings, pool: Pool::default(), locked: None, outcome, edits: None };
+    let mut planner = Planner {
+        situation,
+        settings,
+        pool: Pool::default(),
+        locked: None,
+        outcome,
+        edits: None,
+        overruled: RefCell::default(),
+    };
     let decided = planner.decide();
     let Planner { mut outcome, edits, .. } = planner;
     let stop = match decided {

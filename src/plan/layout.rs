@@ -1,7 +1,7 @@
 //! Compares an item as it should be with each place on disk, and gives the changes.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::change::{Change, Role};
 use super::item::{Planner, Yours};
@@ -13,6 +13,7 @@ use crate::base::error::Error;
 use crate::base::files::HAS_EXECUTABLE_BIT;
 use crate::base::rel_path::RelPath;
 use crate::base::text::{self, short_list};
+use crate::manifest::source::PROJECT;
 use crate::model::item::Kind;
 use crate::model::place::Place;
 use crate::render::{BODY, frame};
@@ -250,11 +251,16 @@ impl Planner<'_> {
             wanted.hosts.extend(view.own);
         } else {
             let (label, name) = (place.of(&situation.id.name), &situation.id.name);
-            let hint = format!(
-                "install this one under another name with `skillfoundry add {source} --{} {name} --as NAME`, or keep yours: `skillfoundry adopt` takes it over, and `skillfoundry remove {source}/{name}` stops asking",
-                self.kind(),
-                source = situation.source
-            );
+            let hint = match situation.source.as_str() {
+                PROJECT => {
+                    "it differs from the new item of that name: move it away, or make all copies equal and `skillfoundry adopt` one"
+                        .to_owned()
+                }
+                source => format!(
+                    "install this one under another name with `skillfoundry add {source} --{} {name} --as NAME`, or keep yours: `skillfoundry adopt` takes it over, and `skillfoundry remove {source}/{name}` stops asking",
+                    self.kind()
+                ),
+            };
             let error = Error::new(format!(
                 "`{label}` is already there and is not ours, so it was left alone"
             ))
@@ -280,6 +286,11 @@ impl Planner<'_> {
             _ => Err(missing(&place.of(&self.situation.id.name))),
         }
     }
+}
+
+/// On such a file an executable bit is neither an edit nor a reason to write.
+pub(super) fn is_never_run(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "md" || ending == "toml")
 }
 
 fn files_of(spot: &Spot) -> impl Iterator<Item = (PathBuf, Blob)> {
@@ -319,12 +330,10 @@ impl Files {
             let before = self.before.remove(&path);
             // A bit that we cannot see, or that every file has, is no reason to write.
             let satisfies = |has: Version| {
-                let is_plain_text =
-                    path.extension().is_some_and(|ending| ending == "md" || ending == "toml");
                 has.digest == after.digest()
                     && (!HAS_EXECUTABLE_BIT
                         || has == after.version
-                        || (has.executable && is_plain_text))
+                        || (has.executable && is_never_run(&path)))
             };
             if before.as_ref().is_some_and(|before| satisfies(before.version)) {
                 continue;

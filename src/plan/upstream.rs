@@ -1,12 +1,13 @@
 //! Merges upstream's change into the user's files.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::item::Planner;
 use super::pool::version_of;
 use super::soundness;
 use super::stop::Stop;
-use super::three_way::{Sides, ThreeWay, Unsettled};
+use super::three_way::{Answer, Question, Sides, ThreeWay, Unsettled};
 use crate::base::content::{Blob, Tree};
 use crate::base::rel_path::RelPath;
 use crate::merge::{self, Style};
@@ -33,7 +34,15 @@ impl Planner<'_> {
         let mut merged = Tree::new();
         for path in base.keys().chain(yours.keys()).chain(new.keys()).collect::<BTreeSet<_>>() {
             let file = match (base.get(path), yours.get(path), new.get(path)) {
-                (Some(_), None, _) => None,
+                (Some(base), None, new) => {
+                    let is_news = new.is_some_and(|new| new.digest() != base.digest());
+                    details.extend(is_news.then(|| {
+                        format!(
+                            "upstream changed `{path}`, which you deleted, and it stays deleted"
+                        )
+                    }));
+                    None
+                }
                 (Some(base), Some(yours), None) if base.digest() == yours.digest() => None,
                 (Some(_), Some(yours), None) => {
                     details.push(format!(
@@ -71,9 +80,23 @@ impl Planner<'_> {
             if self.is_skill_file(path) { soundness::check_skill(text) } else { Ok(()) }
         };
         let file = if self.kind() == Kind::Agent { "body" } else { path.as_str() };
-        let (item, resolver) = (self.situation.id, self.settings.resolver);
+        let is_chosen = |label: &str| {
+            self.settings.from.iter().any(|place| place.of(self.situation.old_name) == label)
+        };
+        let (ask, is_overruled) = (self.settings.resolver, AtomicBool::new(false));
+        let chosen = match sides {
+            Sides::Copies(ours, _) if is_chosen(ours) => Some(Answer::Ours),
+            Sides::Copies(_, theirs) if is_chosen(theirs) => Some(Answer::Theirs),
+            _ => None,
+        };
+        let resolver = &|question: &Question| {
+            let answer = chosen.clone().unwrap_or_else(|| ask(question));
+            let loses = matches!((sides, &answer), (Sides::Upstream, Answer::Theirs));
+            is_overruled.fetch_or(loses, Ordering::Relaxed);
+            answer
+        };
         let merged = ThreeWay {
-            item,
+            item: self.situation.id,
             file,
             style: Style::for_file(path.as_str()),
             sides,
@@ -81,6 +104,7 @@ impl Planner<'_> {
             check: &check,
         }
         .merge(base, ours, theirs);
+        self.overruled.borrow_mut().extend(is_overruled.into_inner().then(|| path.clone()));
         merged.map_err(|Unsettled(what)| match sides {
             Sides::Upstream => Unsettled(what),
             Sides::Copies(ours, theirs) => Unsettled(format!("{what}, in `{ours}` and `{theirs}`")),

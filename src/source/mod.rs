@@ -139,6 +139,10 @@ impl Source {
         Ok(source)
     }
 
+    pub fn has_file(&self, path: &RelPath) -> bool {
+        self.listing.files.iter().any(|file| file.path == *path)
+    }
+
     pub fn offer(&self, id: &ItemId) -> Option<&Offer> {
         self.offers.binary_search_by(|offer| offer.id.cmp(id)).ok().map(|index| &self.offers[index])
     }

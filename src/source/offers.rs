@@ -320,7 +320,9 @@ impl Candidate {
     fn unreadable(&self, listing: &Listing, text: Option<&str>, error: Error) -> Unreadable {
         let declared = text.and_then(|text| {
             let entries = frontmatter::entries(text, frontmatter::locate(text).ok()?.header());
-            Name::from_text(&text[entries.iter().find(|entry| entry.key == "name")?.value.clone()])
+            let value = entries.iter().find(|entry| entry.key == "name")?.value.clone();
+            // A broken key on the next line reads as more of the name.
+            Name::from_text(text[value].lines().next()?)
         });
         let id = declared
             .or_else(|| Name::from_text(&self.fallback))

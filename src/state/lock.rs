@@ -9,6 +9,7 @@ use crate::base::content::Version;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::rel_path::RelPath;
+use crate::manifest::source::SourceConfig;
 use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::place::Place;
@@ -22,10 +23,39 @@ pub struct Lock {
     pub places: BTreeMap<Kind, Vec<Place>>,
     /// The digest of the project's platform and template overrides.
     pub overrides: Option<Digest>,
+    /// For each source with items, what the manifest said when they were taken.
+    pub sources: BTreeMap<Name, Terms>,
     /// By the name of the fragment, which starts with its file's.
     pub fragments: BTreeMap<String, Fragment>,
     /// Shared, since a lock, a record and their next states mostly hold the same ones.
     pub entries: BTreeMap<ItemId, Arc<Entry>>,
+}
+
+/// The settings of a source whose change only reading the source again can carry out.
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Terms {
+    /// The digest of its `git`, `ref`, `path` and `exclude-files`, if it has any.
+    pub place: Option<Digest>,
+    /// The items that were not wanted, where `*` is all but the named ones.
+    pub exclude: Vec<String>,
+}
+
+impl Terms {
+    pub fn of(config: &SourceConfig) -> Self {
+        let parts = [&config.git, &config.reference, &config.path].map(Option::as_deref);
+        let is_set = parts.iter().any(Option::is_some) || !config.exclude_files.is_empty();
+        let parts = parts.into_iter().map(Option::unwrap_or_default);
+        let parts = parts.chain(config.exclude_files.iter().map(String::as_str));
+        Self {
+            place: is_set.then(|| Digest::of_all(parts.map(str::as_bytes))),
+            exclude: if config.takes_all() { config.exclude.clone() } else { vec!["*".into()] },
+        }
+    }
+
+    pub fn wants_more_than(&self, old: &Self) -> bool {
+        self.exclude != ["*"] && old.exclude.iter().any(|word| !self.exclude.contains(word))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -35,6 +35,9 @@ pub fn settle(source: &str) -> Result<Lock> {
             }
         }
     }
+    for (name, terms) in theirs.sources {
+        lock.sources.entry(name).or_insert(terms);
+    }
     for (name, fragment) in theirs.fragments {
         lock.fragments.entry(name).or_insert(fragment);
     }

@@ -6,7 +6,7 @@ use std::fmt::{Display, Write};
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use super::lock::{Entry, FORMAT, Fragment, Lock, Versions};
+use super::lock::{Entry, FORMAT, Fragment, Lock, Terms, Versions};
 use super::lock_repair;
 use crate::base::content::Version;
 use crate::base::digest::Digest;
@@ -28,6 +28,7 @@ struct LockFile {
     version: Option<u32>,
     overrides: Option<Digest>,
     places: BTreeMap<Kind, Vec<Place>>,
+    source: BTreeMap<Name, Terms>,
     fragment: BTreeMap<String, Fragment>,
     skill: BTreeMap<Name, EntryFile>,
     agent: BTreeMap<Name, EntryFile>,
@@ -103,6 +104,7 @@ impl Lock {
         Ok(Self {
             places: file.places,
             overrides: file.overrides,
+            sources: file.source,
             fragments: file.fragment,
             entries,
         })
@@ -115,6 +117,13 @@ impl Lock {
         self.overrides.iter().for_each(|digest| line(&mut text, "overrides", digest));
         text.push_str("\n[places]\n");
         self.places.iter().for_each(|(kind, places)| list(&mut text, kind.as_str(), places));
+        for (name, terms) in &self.sources {
+            let _ = writeln!(text, "\n[source.{}]", key(name));
+            terms.place.iter().for_each(|digest| line(&mut text, "place", digest));
+            if !terms.exclude.is_empty() {
+                list(&mut text, "exclude", &terms.exclude);
+            }
+        }
         for (name, fragment) in &self.fragments {
             let Fragment { renderer, text: content, gap, created } = fragment;
             let (name, content, gap) = (quoted(name), quoted(content), quoted(gap));
@@ -141,10 +150,12 @@ fn parse_in_halves(source: &str) -> Option<LockFile> {
     let (first, second) = rayon::join(|| parse_in_halves(first), || parse_in_halves(second));
     let (mut first, mut second) = (first?, second?);
     let size = |file: &LockFile| {
-        file.places.len() + file.fragment.len() + file.skill.len() + file.agent.len()
+        let heading = file.places.len() + file.source.len() + file.fragment.len();
+        heading + file.skill.len() + file.agent.len()
     };
     let expected = size(&first) + size(&second);
     first.places.append(&mut second.places);
+    first.source.append(&mut second.source);
     first.fragment.append(&mut second.fragment);
     first.skill.append(&mut second.skill);
     first.agent.append(&mut second.agent);
@@ -198,12 +209,7 @@ impl Entry {
     /// Edits come first and `source` next. That line never changes, so git can merge one branch's
     /// edit of an item with another's update of it.
     pub fn to_text(&self, id: &ItemId, usual_places: Option<&Vec<Place>>) -> String {
-        let name = if id.name.as_str().is_ascii() {
-            id.name.to_string()
-        } else {
-            quoted(id.name.as_str())
-        };
-        let mut text = format!("\n[{}.{name}]\n", id.kind);
+        let mut text = format!("\n[{}.{}]\n", id.kind, key(&id.name));
         let edited = |version: &Option<Version>| {
             version.map_or_else(|| DELETED.to_owned(), |version| version.to_string())
         };
@@ -241,6 +247,10 @@ impl Entry {
         table(&mut text, "host", &self.hosts.rendered);
         text
     }
+}
+
+fn key(name: &Name) -> String {
+    if name.as_str().is_ascii() { name.to_string() } else { quoted(name.as_str()) }
 }
 
 // YAML's double-quoted form is also a TOML string, and never spans lines.

@@ -6,7 +6,7 @@ use crate::ops::Request;
 
 /// Make the files match the manifest and the lock, and carry edits across hosts
 ///
-/// Takes nothing new from outside the project.
+/// Reads a source outside the project only if its table in the manifest has changed.
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  skillfoundry sync\n  skillfoundry sync --all --check\n  skillfoundry sync pdf --from claude"
@@ -18,7 +18,7 @@ pub struct Args {
     /// In every registered project
     #[arg(long)]
     all: bool,
-    /// Where copies disagree, keep this host's
+    /// Where copies clash, keep this host's text
     #[arg(long, value_name = "PLATFORM", requires = "names")]
     from: Option<String>,
     /// How to settle a clash with a source inside the project [default: ask on a terminal, else hold]

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::error::Result;
+use crate::base::text;
 use crate::manifest::Manifest;
 use crate::model::item::Kind;
 use crate::model::platform::Scope;
@@ -62,6 +63,14 @@ pub fn plan(
         };
     let skills: Vec<_> =
         lock.entries.keys().filter(|id| id.kind == Kind::Skill).map(|id| &id.name).collect();
+    let named = manifest.instructions.always.iter().chain(manifest.instructions.when.values());
+    for word in named.filter(|word| !skills.iter().any(|name| name.as_str() == *word)) {
+        if let Some(meant) = text::closest(word, skills.iter().map(|name| name.as_str())) {
+            plan.notes.push(format!(
+                "`[instructions]` names `{word}`, which is not installed; did you mean `{meant}`?"
+            ));
+        }
+    }
     let mut wanted: BTreeMap<&String, String> = BTreeMap::new();
     for (name, block) in renderer.instructions(&manifest.instructions, &skills, existing)? {
         // Where one file is a link to another, the block itself wins over an import of it.

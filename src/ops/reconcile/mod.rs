@@ -13,18 +13,20 @@ mod renames;
 pub mod select;
 mod takeover;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Goal, Request, Sources, Workspace};
 use crate::base::content::Blob;
 use crate::base::error::Result;
 use crate::base::text;
+use crate::manifest::source::PROJECT;
 use crate::manifest::{self, Manifest};
 use crate::model::item::Kind;
+use crate::model::name::Name;
 use crate::plan::{Change, Plan, Resolver, Role};
 use crate::render::Renderer;
 use crate::state::baseline;
-use crate::state::lock::Lock;
+use crate::state::lock::{Lock, Terms};
 use crate::state::stored::Stored;
 use job::{Selection, Want};
 
@@ -51,7 +53,7 @@ pub fn plan(
 
     let mut plan = Plan { failures, notes, changes: request.changes.clone(), ..Plan::default() };
     let mut next = Next { lock: None, record: None };
-    let mut configs = configs;
+    let (mut configs, mut behind) = (configs, BTreeSet::new());
     let mut conflicts = held::Conflicts::read(workspace)?;
     for (job, mut item) in jobs.iter().zip(planned) {
         if let Some(problem) =
@@ -62,6 +64,8 @@ pub fn plan(
             return Err(problem.clone().context(&job.id));
         }
         conflicts.track(job, &mut item);
+        let is_held = item.stop.is_some() || !item.outcome.problems.is_empty();
+        behind.extend((is_held && job.origin.is_some()).then_some(&job.source));
         if let Some(entries) = item.entries {
             job.follow_in_manifest(&mut configs);
             for (lock, old, entry) in [
@@ -80,9 +84,30 @@ pub fn plan(
         plan.edits.extend(item.edits.map(|edits| (job.old.clone(), *edits)));
     }
     plan.changes.extend(conflicts.change());
-    next.settle_heading(workspace, request, &manifest, &renderer, &mut plan)?;
+    let unread = opened.iter().filter(|(_, opened)| matches!(opened.source, Some(Err(_))));
+    behind.extend(unread.map(|(id, _)| id));
+    let entries = next.lock.as_ref().unwrap_or(&workspace.lock).entries.values();
+    let used: BTreeSet<&Name> = entries.map(|entry| &entry.source).collect();
+    let terms = used.into_iter().filter_map(|id| {
+        let terms = open::next_terms(workspace, request, id, configs.get(id)?, behind.contains(id));
+        Some((id.clone(), terms?))
+    });
+    next.set_sources(workspace, terms.collect());
+    // A command about some items leaves what concerns all of them.
+    if request.only.is_empty() {
+        next.settle_heading(workspace, &manifest, &renderer, &mut plan)?;
+    }
 
     if is_uninstall {
+        let own =
+            workspace.lock.entries.iter().filter(|(_, entry)| entry.source.as_str() == PROJECT);
+        let own: Vec<_> = own.filter_map(|(_, entry)| entry.path.as_ref()).collect();
+        plan.notes.extend((!own.is_empty()).then(|| {
+            format!(
+                "your own items stay in {}, where no host reads them",
+                text::short_list(&own, 5)
+            )
+        }));
         let stays = super::remove::has_own_settings(workspace)?;
         plan.notes.extend(stays.then(|| {
             format!("`{}` has settings or comments of yours, so it stays", manifest::FILE)
@@ -108,18 +133,23 @@ struct Next {
 }
 
 impl Next {
+    fn set_sources(&mut self, workspace: &Workspace, sources: BTreeMap<Name, Terms>) {
+        for (lock, old) in
+            [(&mut self.lock, &workspace.lock), (&mut self.record, &workspace.record)]
+        {
+            if old.sources != sources {
+                lock.get_or_insert_with(|| Lock::clone(old)).sources = sources.clone();
+            }
+        }
+    }
+
     fn settle_heading(
         &mut self,
         workspace: &Workspace,
-        request: &Request,
         manifest: &Manifest,
         renderer: &Renderer,
         plan: &mut Plan,
     ) -> Result<()> {
-        // A command about some items leaves what concerns all of them.
-        if !request.only.is_empty() {
-            return Ok(());
-        }
         let lock = self.lock.as_ref().unwrap_or(&workspace.lock);
         let mut fragments = blocks::plan(workspace, manifest, renderer, lock, plan)?;
         fragments.append(&mut host_settings::plan(workspace, manifest, renderer, lock, plan));
@@ -188,6 +218,7 @@ impl Next {
 
 fn differs_in_edits_only(old: &Lock, new: &Lock) -> bool {
     (&old.places, old.overrides, &old.fragments) == (&new.places, new.overrides, &new.fragments)
+        && old.sources == new.sources
         && old.entries.keys().eq(new.entries.keys())
         && old
             .entries

@@ -13,6 +13,7 @@ use crate::ops::sources::{Origin, host_folders};
 use crate::ops::{Goal, Refresh, Request, Sources, Workspace};
 use crate::render::Renderer;
 use crate::source::Source;
+use crate::state::lock::Terms;
 
 pub struct Opened {
     pub config: SourceConfig,
@@ -57,13 +58,17 @@ pub fn open_sources(
             (locked.is_empty() && config.takes_all())
                 || config.picks().any(|pick| !locked.contains(&pick) && !config.excludes(&pick))
         };
+        let terms = Terms::of(&config);
+        let taken = entries().next().filter(|_| request.only.is_empty());
+        let taken = taken.map(|_| workspace.lock.sources.get(&id).cloned().unwrap_or_default());
         let reach = match &request.refresh {
             _ if !is_named || renderer.targets.0.is_empty() || request.goal == Goal::Restore => {
                 Reach::Nothing
             }
             _ if origin.is_live(workspace) => Reach::Everything,
             Refresh::Everything => Reach::Everything,
-            Refresh::Source(named) if *named == id => Reach::Everything,
+            _ if taken.as_ref().is_some_and(|it| it.place != terms.place) => Reach::Everything,
+            _ if taken.as_ref().is_some_and(|it| terms.wants_more_than(it)) => Reach::Additions,
             Refresh::Additions(named) if *named == id => Reach::Additions,
             _ if request.only.is_empty() && lacks_named() => Reach::Named,
             _ => Reach::Nothing,
@@ -81,6 +86,27 @@ pub fn open_sources(
         }
     });
     Ok(opened)
+}
+
+/// What the lock is to say of a source. What was not carried out stays as it was, for the next `sync`.
+pub fn next_terms(
+    workspace: &Workspace,
+    request: &Request,
+    id: &Name,
+    config: &SourceConfig,
+    is_behind: bool,
+) -> Option<Terms> {
+    let mut terms = Terms::of(config);
+    let old = workspace.lock.sources.get(id).cloned().unwrap_or_default();
+    let is_whole = request.only.is_empty()
+        || (request.refresh == Refresh::Everything && request.only.contains(&id.to_string()));
+    if is_behind || !is_whole {
+        terms.place = old.place;
+    }
+    if !is_whole && terms.wants_more_than(&old) {
+        terms.exclude = old.exclude;
+    }
+    (terms != Terms::default() && id.as_str() != PROJECT).then_some(terms)
 }
 
 /// Writing copies into a source would make them its items, or overwrite the real ones.

@@ -44,6 +44,10 @@ pub fn settle_gone<'a>(chooser: &Chooser<'a, '_>, jobs: &mut BTreeMap<ItemId, Jo
             follow(chooser, job, new.remove(index));
         } else if let Some(unreadable) = unreadable {
             (job.want, job.remark) = (Want::Keep, Some(Remark::Problem(unreadable.error.clone())));
+        } else if let Some(path) = path.as_ref().filter(|path| source.has_file(path)) {
+            let error = Error::new(format!("`{path}` no longer reads as an agent"))
+                .hint("give it frontmatter with a `name` and a `description`, or delete it");
+            (job.want, job.remark) = (Want::Keep, Some(Remark::Problem(error)));
         } else if source.offers.is_empty() {
             let error = Error::new(format!(
                 "its source `{}` now has no items at all, which may be a mistake",

@@ -121,3 +121,29 @@ fn a_broken_copy_is_neither_carried_nor_overwritten() {
     sandbox.edit(".codex/agents/a.toml", "\"\"\"", "\"");
     sandbox.run_changing_nothing("sync").exits(1).says("no longer parses");
 }
+
+#[test]
+fn the_chosen_copy_wins_only_where_copies_clash() {
+    for (host, winner) in [("claude", "Left "), ("codex", "Right ")] {
+        let sandbox = Sandbox::installed("claude,codex");
+        for (copy, word, step) in [(CLAUDE, "Left ", "Step 9 "), (SHARED, "Right ", "Step 20 ")] {
+            sandbox.edit(copy, "Step 3 ", word);
+            sandbox.edit(copy, step, &format!("Only {word}here "));
+        }
+        sandbox.run(&format!("sync s --from {host}")).ok();
+        sandbox.both_have(&[&format!("\n{winner}of s"), "Only Left here", "Only Right here"]);
+    }
+}
+
+#[test]
+fn the_summary_says_what_was_not_kept() {
+    let sandbox = Sandbox::installed("claude,codex");
+    sandbox.edit(CLAUDE, "Step 3 ", "Mine ");
+    sandbox.edit(UPSTREAM, "Step 3 ", "News ");
+    sandbox.delete(".claude/skills/s/references/notes.md");
+    sandbox.edit("../pack/skills/s/references/notes.md", "First", "Newest");
+    (sandbox.run("update --on-conflict theirs").ok())
+        .says("upstream's text replaces yours")
+        .says("upstream changed `references/notes.md`, which you deleted")
+        .never_says("has your edit");
+}

@@ -51,3 +51,11 @@ fn upstreams_news_is_shown_without_being_taken() {
     assert!(!run.stdout.contains('\x1b'));
     sandbox.run("diff s --upstream --color always").ok().says("\x1b[").never_says("deleted");
 }
+
+#[test]
+fn a_patch_leaves_out_only_the_lines_that_it_cannot_express() {
+    let (sandbox, _) = Sandbox::adding("s/SKILL.md", skill("s").replace("Use when", "Use when:"));
+    sandbox.edit(CLAUDE, "for nothing", "for little");
+    sandbox.edit(CLAUDE, "Step 9 ", "Mine ");
+    sandbox.run("diff").says("+Mine of s.").says("does not have in that form");
+}

@@ -198,3 +198,14 @@ fn only_update_renders_an_older_entry_again() {
     sandbox.run("update").ok();
     assert!(!sandbox.read("skillfoundry.lock").contains("renderer = 0"));
 }
+
+#[test]
+fn a_file_that_leaves_an_ignored_copy_with_git_is_named() {
+    let sandbox = Sandbox::installed("claude,codex");
+    sandbox.write(".gitignore", ".claude/\n");
+    sandbox.commit(".");
+    sandbox.write(".claude/skills/s/new.md", "Mine.\n");
+    sandbox.run("sync").ok();
+    sandbox.git("stash -uq");
+    sandbox.run("sync").ok().says("no copy keeps `new.md`");
+}

@@ -168,3 +168,23 @@ fn a_missing_or_altered_baseline_never_costs_an_edit() {
         assert_eq!(sandbox.read(baseline), sound);
     }
 }
+
+#[test]
+fn an_agent_that_no_longer_looks_like_one_is_not_gone() {
+    let sandbox = Sandbox::installed("claude");
+    sandbox.rename("../pack/agents", "../pack/roles");
+    sandbox.run("update").ok();
+    sandbox.edit("../pack/roles/a.md", "description:", "summary:");
+    sandbox.run_changing_nothing("update").exits(1).says("no longer reads as an agent");
+}
+
+#[test]
+#[cfg(unix)]
+fn an_executable_bit_that_upstream_drops_from_markdown_is_no_edit() {
+    let sandbox = Sandbox::installed("claude");
+    for mode in [0o755, 0o644] {
+        sandbox.set_mode("../pack/skills/s/references/notes.md", mode);
+        sandbox.run("update").ok();
+    }
+    assert_eq!(sandbox.state("s"), "clean");
+}
