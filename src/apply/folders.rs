@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use crate::base::error::Result;
 use crate::base::{files, local};
 use crate::state::site::Site;
@@ -32,7 +34,7 @@ pub fn remember_empty<'a>(site: &Site, folders: impl Iterator<Item = &'a Path>) 
 pub fn prune<'a>(site: &Site, gone: impl Iterator<Item = &'a Path>) {
     let folders: BTreeSet<&Path> = gone.filter_map(Path::parent).collect();
     let kept = if folders.is_empty() { BTreeSet::new() } else { found_empty(site) };
-    for folder in folders.into_iter().rev() {
+    folders.into_par_iter().for_each(|folder| {
         let is_ours = |folder: &&Path| {
             !site.root.starts_with(folder)
                 && !folder.is_symlink()
@@ -43,7 +45,18 @@ pub fn prune<'a>(site: &Site, gone: impl Iterator<Item = &'a Path>) {
             .ancestors()
             .take_while(is_ours)
             .try_for_each(|folder| files::optional(std::fs::remove_dir(folder)).map(drop));
-    }
+    });
+}
+
+/// Each deletion may wait for the disk, so those of a folder's entries wait side by side.
+pub fn remove_all(folder: &Path) -> std::io::Result<()> {
+    let entries = std::fs::read_dir(folder).into_iter().filter(|_| !folder.is_symlink());
+    entries.flatten().flatten().collect::<Vec<_>>().par_iter().for_each(|entry| {
+        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+        let _ =
+            if is_folder { remove_all(&entry.path()) } else { std::fs::remove_file(entry.path()) };
+    });
+    fs_err::remove_dir_all(folder)
 }
 
 fn found_empty(site: &Site) -> BTreeSet<String> {

@@ -67,7 +67,7 @@ pub(super) fn commit(site: &Site, pending: &Path, is_worth_keeping: bool) -> Res
     for (count, folder) in older.into_iter().filter_map(|id| folder_of(site, id).ok()).enumerate() {
         total = total.saturating_add(size_of(&folder));
         if count + 1 >= MOST_ENTRIES || total > MOST_BYTES {
-            let _ = fs_err::remove_dir_all(folder);
+            let _ = super::folders::remove_all(&folder);
         }
     }
     Ok(Some(id))

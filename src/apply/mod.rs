@@ -52,7 +52,7 @@ impl Writer {
         let Self { site, _lock: lock, .. } = self;
         // Windows cannot delete a folder while a file in it is open.
         drop(lock);
-        fs_err::remove_dir_all(&site.local)?;
+        folders::remove_all(&site.local)?;
         let _ = site.local.parent().map(fs_err::remove_dir);
         Ok(())
     }
