@@ -45,7 +45,7 @@ pub fn ask(ui: Ui, question: &Question) -> Answer {
     choices.push(("Skip: hold the item at its old version".to_owned(), Some(Answer::Hold)));
     let labels: Vec<String> = choices.iter().map(|(label, _)| label.clone()).collect();
     loop {
-        let Ok(picked) = ui.select("What should stand?", &labels) else { return Answer::Hold };
+        let Ok(picked) = ui.select("What should stand", &labels) else { return Answer::Hold };
         match (&choices[picked].1, question.clash) {
             (None, Some(clash)) => match edit(clash, ours, theirs) {
                 Ok(text) => return Answer::Text(text),

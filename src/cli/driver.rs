@@ -1,7 +1,8 @@
 //! What every command that changes files does around its request: plan, ask, apply, report.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use super::spinner::Spinner;
 use super::{Context, Exit, conflict_prompt, report};
 use crate::base::error::Result;
 use crate::base::registry::Registry;
@@ -73,12 +74,7 @@ impl Context {
     /// Sources that show a spinner while they fetch, if anyone is watching.
     pub fn sources(&self) -> Sources {
         let spin = |url: &str| -> Box<dyn Send> {
-            let message = format!("Fetching {}", crate::base::text::printable(url));
-            let spinner = indicatif::ProgressBar::new_spinner()
-                .with_message(message)
-                .with_finish(indicatif::ProgressFinish::AndClear);
-            spinner.enable_steady_tick(Duration::from_millis(100));
-            Box::new(spinner)
+            Box::new(Spinner::start(&format!("Fetching {}", crate::base::text::printable(url))))
         };
         let access = Access { offline: self.offline, may_prompt: self.ui.can_prompt() };
         Sources::new(

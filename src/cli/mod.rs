@@ -16,7 +16,8 @@ mod planning;
 mod program;
 mod report;
 mod server;
-pub mod ui;
+pub mod spinner;
+mod ui;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

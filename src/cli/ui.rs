@@ -11,6 +11,8 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
+use dialoguer::theme::{SimpleTheme, Theme};
+
 use crate::base::error::{Error, Result};
 use crate::base::text::printable;
 
@@ -115,7 +117,8 @@ impl Ui {
 
     /// One of several. Call only if [`Ui::can_prompt`].
     pub fn select(&self, question: &str, choices: &[String]) -> Result<usize> {
-        let prompt = dialoguer::Select::new().with_prompt(printable(question)).default(0);
+        let prompt =
+            dialoguer::Select::with_theme(&WithCursor).with_prompt(printable(question)).default(0);
         let choices = choices.iter().map(|choice| printable(choice));
         Ok(prompt.items(choices).interact().map_err(io::Error::from)?)
     }
@@ -127,7 +130,8 @@ impl Ui {
         }
         let question = format!("{} (space picks, enter accepts)", printable(question));
         let choices = choices.iter().map(|(label, ticked)| (printable(label), *ticked));
-        let prompt = dialoguer::MultiSelect::new().with_prompt(question).report(false);
+        let prompt =
+            dialoguer::MultiSelect::with_theme(&WithCursor).with_prompt(question).report(false);
         Ok(prompt.items_checked(choices).interact().map_err(io::Error::from)?)
     }
 }
@@ -156,4 +160,32 @@ pub fn table(rows: &[Vec<String>]) -> String {
         format!("{}\n", printable(cells.collect::<String>().trim_end()))
     };
     rows.iter().map(line).collect()
+}
+
+/// A menu hides the cursor, which Ctrl-C would then leave hidden. So each item shows it again.
+struct WithCursor;
+
+const SHOW_CURSOR: &str = "\x1b[?25h";
+
+impl Theme for WithCursor {
+    fn format_select_prompt_item(
+        &self,
+        out: &mut dyn std::fmt::Write,
+        text: &str,
+        is_active: bool,
+    ) -> std::fmt::Result {
+        out.write_str(SHOW_CURSOR)?;
+        SimpleTheme.format_select_prompt_item(out, text, is_active)
+    }
+
+    fn format_multi_select_prompt_item(
+        &self,
+        out: &mut dyn std::fmt::Write,
+        text: &str,
+        is_ticked: bool,
+        is_active: bool,
+    ) -> std::fmt::Result {
+        out.write_str(SHOW_CURSOR)?;
+        SimpleTheme.format_multi_select_prompt_item(out, text, is_ticked, is_active)
+    }
 }
