@@ -9,9 +9,8 @@ use anstream::adapter::strip_str;
 use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use serde::Serialize;
-
 use dialoguer::theme::{SimpleTheme, Theme};
+use serde::Serialize;
 
 use crate::base::error::{Error, Result};
 use crate::base::text::printable;
