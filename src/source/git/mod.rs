@@ -185,7 +185,7 @@ impl Repository {
         let what =
             if name == DEFAULT_BRANCH { "the default branch".into() } else { format!("`{name}`") };
         Error::new(format!("{what} of `{}` is not in the cache", self.url))
-            .hint("run again without `--offline`")
+            .hint("fetch it with `skillfoundry sync` or `update`, without `--offline`")
     }
 
     fn cannot_read(&self, error: Error) -> Error {
