@@ -16,7 +16,7 @@ mod planning;
 mod program;
 mod report;
 mod server;
-pub mod spinner;
+mod spinner;
 mod ui;
 
 use std::path::PathBuf;

@@ -78,9 +78,7 @@ fn target<'a>(
 
 fn submit(call: &Call, workspace: &Workspace, proposal: &Proposal) -> Reply {
     match proposals::submit(call.env, &workspace.site, proposal)? {
-        Submitted::Applied(applied) => {
-            reply(json!({ "status": "applied", "backup": applied.history }))
-        }
+        Submitted::Applied(history) => reply(json!({ "status": "applied", "backup": history })),
         Submitted::Waiting(id) => reply(json!({
             "status": "proposed",
             "proposal": id,

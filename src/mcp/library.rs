@@ -201,7 +201,6 @@ fn overlap(request: &str, skill: &Entry) -> f64 {
 
 fn guide(_: &Call, _: Nothing) -> Reply {
     let skill = embedded::text("skills/write-skill/SKILL.md").unwrap_or_default();
-    let body = frontmatter::locate(skill).map_or(skill, |layout| &skill[layout.close.end..]);
     reply(json!({
         "required": [
             "`content` is the whole SKILL.md: `---`, `name:`, `description:`, `---`, then the body",
@@ -210,7 +209,7 @@ fn guide(_: &Call, _: Nothing) -> Reply {
             "the body has 3 to 500 lines; put depth in `files`, under `references/`",
             "no lint error, such as a secret or hidden Unicode",
         ],
-        "guide": body.trim(),
+        "guide": frontmatter::body(skill).trim(),
         "next": "save_skill takes the place of the guide's `new`, `lint` and `sync` commands",
     }))
 }

@@ -40,6 +40,11 @@ pub fn locate(text: &str) -> Result<Layout, Absent> {
     }
 }
 
+/// All of a text that has no frontmatter.
+pub fn body(text: &str) -> &str {
+    locate(text).map_or(text, |layout| &text[layout.close.end..])
+}
+
 /// One top-level key with all the lines of its value.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Entry<'a> {

@@ -12,7 +12,11 @@ pub enum Feature {
 }
 
 impl Feature {
-    pub fn is_on(self, manifest: &Manifest) -> bool {
+    pub fn all_on(manifest: &Manifest) -> impl Iterator<Item = Self> {
+        [Self::Hooks, Self::Server].into_iter().filter(|feature| feature.is_on(manifest))
+    }
+
+    fn is_on(self, manifest: &Manifest) -> bool {
         match self {
             Self::Hooks => manifest.hooks.enabled,
             Self::Server => manifest.mcp.enabled,

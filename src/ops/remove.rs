@@ -20,17 +20,15 @@ pub struct Options {
 pub fn request(workspace: &Workspace, options: &Options, spared: &[ItemId]) -> Result<Request> {
     let (mut sources, mut leaving) = (workspace.manifest.sources.clone(), Vec::new());
     for word in &options.names {
-        let qualified = word.split_once('/');
-        let of_source =
-            workspace.lock.entries.iter().filter(|(_, entry)| {
-                qualified == Some((entry.source.as_str(), entry.name.as_str()))
-            });
-        let of_source: Vec<&ItemId> = of_source.map(|(id, _)| id).collect();
-        if let Some((source, name)) = qualified {
+        if let Some((source, name)) = word.split_once('/') {
             let config = sources
                 .get_mut(source)
                 .ok_or_else(|| Error::new(format!("the manifest has no source `{source}`")))?;
             let name = Name::new(name)?;
+            let entries = workspace.lock.entries.iter();
+            let of_source =
+                entries.filter(|(_, it)| it.source.as_str() == source && it.name == name);
+            let of_source: Vec<&ItemId> = of_source.map(|(id, _)| id).collect();
             if of_source.iter().any(|id| spared.contains(id)) {
                 continue;
             }

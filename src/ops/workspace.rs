@@ -1,7 +1,9 @@
 //! A site's manifest, lock and overrides, as read at one moment.
 
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
+use super::{Origin, Sources};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::manifest::{self, LOCK_FILE, Manifest};
@@ -10,6 +12,7 @@ use crate::model::platforms::Platforms;
 use crate::render::Renderer;
 use crate::render::targets::{Target, Targets};
 use crate::render::templates::Templates;
+use crate::source::Source;
 use crate::source::overrides::Overrides;
 use crate::state::lock::Lock;
 use crate::state::site::Site;
@@ -27,6 +30,7 @@ pub struct Workspace {
     pub record: Arc<Lock>,
     pub overrides: Overrides,
     pub platforms: Platforms,
+    pub(super) own_source: OnceLock<Result<Arc<Source>>>,
 }
 
 impl Workspace {
@@ -70,6 +74,7 @@ impl Workspace {
             record,
             overrides,
             platforms: platforms?,
+            own_source: OnceLock::new(),
         })
     }
 
@@ -88,6 +93,23 @@ impl Workspace {
             targets,
             templates: Templates::new(&self.overrides.templates),
         })
+    }
+
+    /// The path of each copy of an item, if it is installed.
+    pub fn copies_of(&self, id: &ItemId) -> Vec<PathBuf> {
+        let places = self.lock.entry(id).into_iter().flat_map(|entry| &entry.places);
+        places.map(|place| self.site.path(&place.of(&id.name))).collect()
+    }
+
+    /// The project's own source, which is read when it is first needed.
+    pub fn own_source(&self) -> Result<Arc<Source>> {
+        // Reading uses rayon's threads, so none of them may wait for the cell meanwhile.
+        if let Some(source) = self.own_source.get() {
+            return source.clone();
+        }
+        let origin = Origin::Own(self.site.root.clone());
+        let source = Sources::offline(&self.env).open(self, &origin, &Default::default());
+        self.own_source.get_or_init(|| source).clone()
     }
 
     /// The installed items that a word means: by their name, or by their source's.

@@ -139,8 +139,9 @@ impl Source {
         Ok(source)
     }
 
+    /// For a folder or a repository, whose listing is sorted.
     pub fn has_file(&self, path: &RelPath) -> bool {
-        self.listing.files.iter().any(|file| file.path == *path)
+        self.listing.files.binary_search_by(|file| file.path.cmp(path)).is_ok()
     }
 
     pub fn offer(&self, id: &ItemId) -> Option<&Offer> {

@@ -77,7 +77,7 @@ fn find<'a>(all: &'a [Waiting], id: &str) -> Result<&'a Waiting> {
 fn decide(context: &Context, waiting: &Waiting, decision: &Decision) -> serde_json::Value {
     let (env, ui, id) = (&context.env, context.ui, &waiting.id);
     let done = match decision {
-        Decision::Accept => waiting.accept(env).map(|applied| ("accepted", applied.history)),
+        Decision::Accept => waiting.accept(env).map(|history| ("accepted", history)),
         Decision::Reject(reason) => waiting.reject(env, reason).map(|()| ("rejected", None)),
     };
     match done {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::{Adoption, host_folders, read_file, read_skill};
+use super::{Adoption, read_file, read_skill};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::files;
@@ -12,6 +12,7 @@ use crate::model::agent::Agent;
 use crate::model::document;
 use crate::model::item::{ItemId, Kind, SKILL_FILE};
 use crate::model::skill::Skill;
+use crate::ops::library::folders_any_host_reads;
 use crate::ops::{Workspace, init, own};
 use crate::plan::Mark;
 use crate::state::site::STATE_FOLDER;
@@ -30,13 +31,12 @@ pub fn request(workspace: &Workspace, typed: &Path) -> Result<Adoption> {
     }
     let (kind, files) = read(workspace, &path, &shown)?;
     let id = identify(kind, &files, &path, &shown)?;
-    let is_copy = |place: &crate::model::place::Place| site.path(&place.of(&id.name)) == path;
-    if workspace.lock.entry(&id).is_some_and(|entry| entry.places.iter().any(is_copy)) {
+    if workspace.copies_of(&id).contains(&path) {
         return Err(Error::new(format!("`{shown}` is managed already"))
             .hint("edit it there, and `skillfoundry sync` carries the edit to every host"));
     }
     let mut adoption = Adoption::default();
-    let folders = host_folders(workspace, kind);
+    let folders = folders_any_host_reads(workspace, kind);
     let parent = path.parent().unwrap_or(&path);
     let is_for_a_host = folders.contains(parent) || is_in_host_folder(workspace, parent);
     if is_for_a_host && path.is_dir() {

@@ -10,7 +10,6 @@ mod skills_lock;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::library::folders_read;
 use super::{Request, Sources, Workspace, init};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
@@ -100,11 +99,6 @@ impl Adoption {
         self.request.manifest = Some(init::with_platforms(workspace, text, platforms)?);
         Ok(())
     }
-}
-
-/// Every folder in which some host looks for items of a kind.
-fn host_folders(workspace: &Workspace, kind: Kind) -> BTreeSet<PathBuf> {
-    workspace.platforms.all().iter().flat_map(|host| folders_read(workspace, host, kind)).collect()
 }
 
 /// A skill's files, without the user's git-ignored ones, which stay where they are.

@@ -47,13 +47,15 @@ pub fn take_over(workspace: &Workspace, adoption: &mut Adoption) -> Result<()> {
         return Ok(());
     }
     let site = &workspace.site;
+    let managed: HashSet<PathBuf> =
+        workspace.lock.entries.keys().flat_map(|id| workspace.copies_of(id)).collect();
     let stock = checkout(workspace).map(Stock::of);
     let (mut folders, mut kept, mut removed) = (BTreeSet::new(), Vec::new(), 0);
     for label in marked_folders(workspace) {
         let folder = site.path(&site.relabel(label)?);
         for entry in files::optional(fs_err::read_dir(&folder))?.into_iter().flatten() {
             let unit = entry?.path();
-            if is_managed(workspace, &unit) {
+            if managed.contains(&unit) {
                 continue;
             }
             let is_stock = |(path, blob): &(PathBuf, Blob)| {
@@ -99,12 +101,6 @@ pub fn take_over(workspace: &Workspace, adoption: &mut Adoption) -> Result<()> {
     adoption.request.manifest = Some(manifest::edit::set_sources(&text, &sources)?);
     adoption.request.refresh = Refresh::Additions(bundled);
     Ok(())
-}
-
-fn is_managed(workspace: &Workspace, path: &Path) -> bool {
-    workspace.lock.entries.iter().any(|(id, entry)| {
-        entry.places.iter().any(|place| workspace.site.path(&place.of(&id.name)) == path)
-    })
 }
 
 /// The user's checkout of that tool. One inside the project would make every file look stock.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Adoption, folder_hash, host_folders, read_skill};
+use super::{Adoption, folder_hash, read_skill};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
@@ -17,6 +17,7 @@ use crate::merge::{self, Style};
 use crate::model::item::{Item, ItemId, Kind};
 use crate::model::name::Name;
 use crate::ops::add::{self, Located, Typed};
+use crate::ops::library::folders_any_host_reads;
 use crate::ops::{Given, Origin, Sources, Workspace};
 use crate::plan::{Change, Role};
 use crate::source::{Revision, Source};
@@ -192,7 +193,7 @@ fn copies_of(workspace: &Workspace, name: &str, ours: &Name) -> Vec<PathBuf> {
     let words: Vec<&str> = lower.split(|c| !is_kept(c)).filter(|word| !word.is_empty()).collect();
     let joined = words.join("-");
     let theirs = Some(joined.trim_matches(['.', '-'])).filter(|name| !name.is_empty());
-    let folders = host_folders(workspace, Kind::Skill).into_iter();
+    let folders = folders_any_host_reads(workspace, Kind::Skill).into_iter();
     let paths: Vec<PathBuf> = folders.map(|it| it.join(theirs.unwrap_or(ours.as_str()))).collect();
     let is_real = |path: &PathBuf| path.is_dir() && !path.is_symlink() && paths.contains(path);
     paths.iter().filter(|path| files::resolve(path).is_ok_and(|it| is_real(&it))).cloned().collect()

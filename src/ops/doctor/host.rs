@@ -10,6 +10,7 @@ use crate::lint::{self, Report, disk};
 use crate::model::item::Kind;
 use crate::model::platform::Platform;
 use crate::ops::Workspace;
+use crate::ops::connect::Feature;
 use crate::ops::library::{self, Entry, Layer, Library, folders_read};
 use crate::render;
 use crate::state::baseline::Baseline;
@@ -186,9 +187,8 @@ impl Host<'_> {
     }
 
     fn trust(&self) -> Option<Check> {
-        let manifest = &self.workspace.manifest;
-        let hooks = self.platform.hooks.iter().filter(|_| manifest.hooks.enabled);
-        let files = hooks.chain(self.platform.mcp.iter().filter(|_| manifest.mcp.enabled));
+        let features = Feature::all_on(&self.workspace.manifest);
+        let files = features.flat_map(|feature| feature.files(self.platform));
         let mut steps: Vec<&str> = Vec::new();
         for step in self.platform.trust.iter().chain(files.filter_map(|file| file.trust.as_ref())) {
             steps.extend((!steps.iter().any(|known| known.contains(step))).then_some(&**step));

@@ -16,7 +16,7 @@ use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::platform::{Platform, SameName, Scope};
 use crate::state::site::Site;
-pub use scan::{folders_read, hand_written, installed_files};
+pub use scan::{folders_any_host_reads, folders_read, hand_written, installed_files};
 
 pub struct Library {
     /// `None` outside a project, and for the user's library alone.

@@ -26,7 +26,7 @@ use crate::state::lock;
 pub fn installed(workspace: &Workspace) -> Vec<Entry> {
     let site = &workspace.site;
     let entry = |(id, locked): (&ItemId, &Arc<lock::Entry>)| {
-        let copies = copies_of(workspace, id);
+        let copies = workspace.copies_of(id);
         // An agent's copies are each in a host's own form.
         let contract = || Baseline::read(&site.baseline_file(id)).ok()?.item(id.kind, locked);
         let held = (id.kind == Kind::Agent).then(contract).flatten().map(|item| item.files);
@@ -61,7 +61,7 @@ pub fn unmanaged(workspace: &Workspace, known: &[Entry]) -> Vec<Entry> {
 /// The labels of the items in a site's host folders that its lock does not know.
 pub fn hand_written(workspace: &Workspace) -> Vec<String> {
     let ours: HashSet<PathBuf> =
-        workspace.lock.entries.keys().flat_map(|id| copies_of(workspace, id)).collect();
+        workspace.lock.entries.keys().flat_map(|id| workspace.copies_of(id)).collect();
     let paths = candidates(workspace, |path| !ours.contains(path)).into_iter();
     let items = paths.filter(|(kind, path)| header_of(path, *kind).is_some());
     items.map(|(_, path)| workspace.site.label(&path)).collect()
@@ -97,8 +97,12 @@ pub fn folders_read(workspace: &Workspace, host: &Platform, kind: Kind) -> Vec<P
     labels.map(|label| site.path(&label)).filter(|path| seen.insert(path.clone())).collect()
 }
 
+pub fn folders_any_host_reads(workspace: &Workspace, kind: Kind) -> BTreeSet<PathBuf> {
+    workspace.platforms.all().iter().flat_map(|host| folders_read(workspace, host, kind)).collect()
+}
+
 pub fn installed_files(workspace: &Workspace, id: &ItemId) -> Result<Tree> {
-    let mut versions = versions(workspace, id, &copies_of(workspace, id))?;
+    let mut versions = versions(workspace, id, &workspace.copies_of(id))?;
     if versions.len() > 1 {
         let error = Error::new(format!("{id} has other edits in each of two copies"));
         return Err(error.hint("run `skillfoundry sync` first"));
@@ -147,9 +151,7 @@ fn candidates(workspace: &Workspace, is_new: impl Fn(&Path) -> bool) -> BTreeSet
     let site = &workspace.site;
     let mut found = BTreeSet::new();
     for kind in Kind::ALL {
-        let hosts = workspace.platforms.all().iter();
-        let folders: BTreeSet<_> =
-            hosts.flat_map(|host| folders_read(workspace, host, kind)).collect();
+        let folders = folders_any_host_reads(workspace, kind);
         let entries =
             folders.iter().filter_map(|it| std::fs::read_dir(it).ok()).flatten().flatten();
         let visible = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
@@ -162,11 +164,6 @@ fn candidates(workspace: &Workspace, is_new: impl Fn(&Path) -> bool) -> BTreeSet
         found.extend(paths.filter(|path| is_new(path)).map(|path| (kind, path)));
     }
     found
-}
-
-fn copies_of(workspace: &Workspace, id: &ItemId) -> Vec<PathBuf> {
-    let places = workspace.lock.entries[id].places.iter();
-    places.map(|place| workspace.site.path(&place.of(&id.name))).collect()
 }
 
 fn layer_of(workspace: &Workspace) -> Layer {

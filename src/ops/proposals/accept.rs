@@ -1,7 +1,5 @@
 //! Carrying a proposal out, through the planner. What the user has changed since is merged in.
 
-use serde::Serialize;
-
 use super::draft::{Subject, own_files};
 use super::{Action, Proposal, Texts, log};
 use crate::apply::undo;
@@ -16,24 +14,17 @@ use crate::ops::{Mode, Request, Session, Sources, hold, own, remove, status};
 use crate::plan::{Change, Plan, Role};
 use crate::state::site::Site;
 
-#[derive(Debug, Clone, Serialize)]
-pub struct Applied {
-    /// The entry that `undo` takes back.
-    pub history: Option<u64>,
-    pub files: usize,
-}
-
+/// Gives the entry of the history that `undo` takes back.
 /// With [`Mode::Read`], only finds out whether it could be done.
-pub fn apply(env: &Env, site: &Site, proposal: &Proposal, mode: Mode) -> Result<Applied> {
+pub fn apply(env: &Env, site: &Site, proposal: &Proposal, mode: Mode) -> Result<Option<u64>> {
     let session = Session::open(env, site, mode, || ())?;
     let applied = plan(&session, proposal).and_then(|plan| {
-        let writes = mode == Mode::Write;
-        let command = format!("{} {}", proposal.verb(), proposal.skill);
-        let history = writes.then(|| session.apply(&plan, &command)).transpose()?.flatten();
-        if writes {
-            log::append(env, site, &proposal.skill, log::Kind::Applied, &proposal.reason)?;
+        if mode == Mode::Read {
+            return Ok(None);
         }
-        Ok(Applied { history, files: plan.visible_changes().count() })
+        let history = session.apply(&plan, &format!("{} {}", proposal.verb(), proposal.skill))?;
+        log::append(env, site, &proposal.skill, log::Kind::Applied, &proposal.reason)?;
+        Ok(history)
     });
     session.close(true)?;
     applied

@@ -12,8 +12,8 @@ use crate::lint;
 use crate::manifest::source::PROJECT;
 use crate::model::item::{Item, ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
+use crate::ops::Workspace;
 use crate::ops::library::{self, Library};
-use crate::ops::{Origin, Sources, Workspace};
 use crate::state::lock::Entry;
 
 /// Warnings elsewhere, and errors in a skill that an agent saves.
@@ -194,8 +194,7 @@ fn newest_files(workspace: &Workspace, id: &ItemId, entry: &Entry) -> Result<Tre
 }
 
 pub(super) fn own_files(workspace: &Workspace, id: &ItemId) -> Result<Tree> {
-    let origin = Origin::Own(workspace.site.root.clone());
-    let source = Sources::offline(&workspace.env).open(workspace, &origin, &Default::default())?;
+    let source = workspace.own_source()?;
     if let Some(unreadable) = source.unreadable.iter().find(|it| it.id.as_ref() == Some(id)) {
         return Err(unreadable.error.clone());
     }

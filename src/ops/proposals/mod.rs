@@ -22,7 +22,6 @@ use crate::model::item::{ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::model::platform::Scope;
 use crate::state::site::Site;
-pub use accept::Applied;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Proposal {
@@ -59,7 +58,8 @@ pub struct Waiting {
 }
 
 pub enum Submitted {
-    Applied(Applied),
+    /// With its entry of the history.
+    Applied(Option<u64>),
     Waiting(String),
 }
 
@@ -135,10 +135,10 @@ pub fn waiting(env: &Env, sites: &[Site]) -> Result<Vec<Waiting>> {
 }
 
 impl Waiting {
-    pub fn accept(&self, env: &Env) -> Result<Applied> {
-        let applied = accept::apply(env, &self.site, &self.proposal, Mode::Write)?;
+    pub fn accept(&self, env: &Env) -> Result<Option<u64>> {
+        let history = accept::apply(env, &self.site, &self.proposal, Mode::Write)?;
         files::optional(fs_err::remove_file(file(env, &self.site, &self.id)?))?;
-        Ok(applied)
+        Ok(history)
     }
 
     pub fn reject(&self, env: &Env, reason: &str) -> Result<()> {

@@ -7,6 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::manifest::Manifest;
 use crate::model::platform::{Platform, Scope, SettingsFile};
 use crate::ops::Workspace;
+use crate::ops::connect::Feature;
 use crate::plan::settings::{self, Wanted};
 use crate::plan::{Change, Plan, Role};
 use crate::render::Renderer;
@@ -21,14 +22,12 @@ pub fn plan(
     lock: &Lock,
     plan: &mut Plan,
 ) -> BTreeMap<String, Fragment> {
-    let hosts = || renderer.targets.0.iter().map(|target| &target.platform);
-    let hooks = hosts().flat_map(|host| host.hooks.iter().map(move |file| (host, file)));
-    let servers = hosts().flat_map(|host| host.mcp.iter().map(move |file| (host, file)));
     let mut wanted: BTreeMap<String, Wanted> = BTreeMap::new();
-    for files in [
-        hooks.filter(|_| manifest.hooks.enabled).collect::<Vec<_>>(),
-        servers.filter(|_| manifest.mcp.enabled).collect(),
-    ] {
+    for feature in Feature::all_on(manifest) {
+        let hosts = renderer.targets.0.iter().map(|target| &target.platform);
+        let files: Vec<_> = hosts
+            .flat_map(|host| feature.files(host).iter().map(move |file| (host, file)))
+            .collect();
         for (host, file) in &files {
             match label_of(workspace, host, file, &files) {
                 Ok(Some(label)) => {

@@ -93,8 +93,7 @@ fn follow<'a>(chooser: &Chooser<'a, '_>, job: &mut Job<'a>, offer: &'a Offer) {
 
 /// A rename rewrites the frontmatter, so only the body says whether two items are one.
 fn body(main: Option<&Blob>) -> &str {
-    let text = main.and_then(Blob::text).unwrap_or("");
-    frontmatter::locate(text).map_or(text, |layout| &text[layout.close.end..])
+    frontmatter::body(main.and_then(Blob::text).unwrap_or(""))
 }
 
 /// An item cannot move to a name that another has or is about to have.
