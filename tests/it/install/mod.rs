@@ -8,3 +8,4 @@ mod instructions;
 mod parsing;
 mod rendering;
 mod round_trip;
+mod windows;
