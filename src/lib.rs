@@ -4,19 +4,24 @@
 //! source ─▶ parse ─▶ render ─▶ plan ─▶ apply
 //! ```
 
-pub mod apply;
+mod apply;
 pub mod base;
 pub mod cli;
+mod engine;
+mod library;
 pub mod lint;
-pub mod manifest;
-pub mod mcp;
-pub mod merge;
+mod manifest;
+mod mcp;
+mod merge;
 pub mod model;
-pub mod ops;
-pub mod plan;
-pub mod release;
+mod ops;
+mod plan;
+mod release;
 pub mod render;
+mod scan;
 pub mod source;
-pub mod stack;
-pub mod state;
+mod stack;
+mod state;
+pub mod sys;
+mod user;
 pub mod workflow;

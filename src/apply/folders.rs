@@ -6,8 +6,8 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::base::error::Result;
-use crate::base::{files, local};
 use crate::state::site::Site;
+use crate::sys::{files, local};
 
 const FILE: &str = "empty-folders";
 

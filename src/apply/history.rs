@@ -8,9 +8,9 @@ use super::journal::{self, Heading, Step};
 use super::moves;
 use crate::base::content::{Blob, Overlay};
 use crate::base::error::{Error, Result};
-use crate::base::{files, local};
 use crate::plan::{Mark, Node};
 use crate::state::site::Site;
+use crate::sys::{files, local};
 
 /// The newest entries are kept while they number at most this many and fit in [`MOST_BYTES`].
 /// The very newest is kept whatever its size.

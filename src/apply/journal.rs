@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
-use crate::base::{files, local};
 use crate::model::platform::Scope;
 use crate::plan::{Mark, Role};
 use crate::state::site::Site;
+use crate::sys::{files, local};
 
 pub use crate::state::site::PENDING;
 

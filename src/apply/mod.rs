@@ -17,10 +17,10 @@ mod transaction;
 pub mod undo;
 
 use crate::base::error::Result;
-use crate::base::file_lock::FileLock;
-use crate::base::{files, local};
 use crate::plan::Change;
 use crate::state::site::Site;
+use crate::sys::file_lock::FileLock;
+use crate::sys::{files, local};
 
 const WRITE_LOCK: &str = "write.lock";
 

@@ -4,13 +4,14 @@ use std::io;
 use std::path::Path;
 
 use super::faults::before_write;
+use crate::base::content;
 use crate::base::content::Version;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
-use crate::base::files;
 use crate::model::platform::Scope;
 use crate::plan::{Mark, Node};
 use crate::state::site::Site;
+use crate::sys::files;
 
 /// What is at a path now. A folder is nothing, since only its files count.
 pub fn mark_at(path: &Path) -> Result<Option<Mark>> {
@@ -20,7 +21,7 @@ pub fn mark_at(path: &Path) -> Result<Option<Mark>> {
         }
         Some(metadata) if metadata.is_file() => {
             let digest = Digest::of_stream(fs_err::File::open(path)?)?;
-            Some(Mark::File(Version { digest, executable: files::is_executable(&metadata) }))
+            Some(Mark::File(Version { digest, executable: content::is_executable(&metadata) }))
         }
         _ => None,
     })

@@ -6,9 +6,9 @@ use super::journal::{self, Step};
 use super::{folders, history, moves};
 use crate::base::error::Result;
 use crate::base::text::short_list;
-use crate::base::{files, local};
 use crate::plan::Mark;
 use crate::state::site::Site;
+use crate::sys::{files, local};
 
 /// Says what was done, if anything had been changed.
 pub fn recover(site: &Site) -> Result<Option<String>> {

@@ -9,9 +9,9 @@ use super::faults::before_write;
 use super::journal::{self, Heading, Step};
 use super::{folders, history, moves, recover};
 use crate::base::error::{Error, Result};
-use crate::base::{files, local};
 use crate::plan::{Change, Mark, Node, Role};
 use crate::state::site::Site;
+use crate::sys::{files, local};
 
 struct Transaction<'a> {
     site: &'a Site,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::fs::Metadata;
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::str::FromStr;
@@ -33,6 +34,19 @@ pub fn lay_over(tree: &mut Tree, overlay: &Overlay) {
             None => tree.remove(path),
         };
     }
+}
+
+/// Whether this system's files have an executable bit at all.
+pub const HAS_EXECUTABLE_BIT: bool = cfg!(unix);
+
+#[cfg(unix)]
+pub fn is_executable(metadata: &Metadata) -> bool {
+    std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0
+}
+
+#[cfg(not(unix))]
+pub fn is_executable(_: &Metadata) -> bool {
+    false
 }
 
 /// What tells one state of a file from another. Written as the digest, then `+x` if executable.
@@ -112,7 +126,7 @@ impl Blob {
             file.take(rest).read_to_end(&mut bytes)?;
             Self::new(bytes)
         };
-        Ok(blob.executable(super::files::is_executable(&metadata)))
+        Ok(blob.executable(is_executable(&metadata)))
     }
 
     #[must_use]

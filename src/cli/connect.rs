@@ -4,9 +4,9 @@ use super::driver::{Driver, Finished, Preview};
 use super::ui::table;
 use super::{Context, report};
 use crate::base::error::Result;
+use crate::engine::{Mode, Workspace};
 use crate::model::platform::Scope;
 use crate::ops::connect::Feature;
-use crate::ops::{Mode, Workspace};
 use crate::state::site::Site;
 
 pub fn switch(

@@ -5,8 +5,8 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
 use crate::base::diagnostic::{Diagnostic, Severity};
-use crate::base::secrets;
 use crate::base::text::{printable, without_bom};
+use crate::scan::secrets;
 
 /// Styled text for [`super::ui::Ui::raw`]. Without `source`, the place is named but not quoted.
 pub fn render(diagnostic: &Diagnostic, source: Option<&str>) -> String {

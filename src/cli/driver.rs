@@ -5,14 +5,14 @@ use std::time::Instant;
 use super::spinner::Spinner;
 use super::{Context, Exit, conflict_prompt, report};
 use crate::base::error::Result;
-use crate::base::registry::Registry;
 use crate::base::text::count;
+use crate::engine::{Mode, Request, Session, Sources};
 use crate::manifest::source::{BUNDLED, PROJECT};
 use crate::model::platform::Scope;
-use crate::ops::{Mode, Request, Session, Sources};
 use crate::plan::{Answer, Plan, Question, Resolver, Sides};
 use crate::source::git::Access;
 use crate::state::site::Site;
+use crate::user::registry::Registry;
 
 #[derive(Debug, Clone, Copy, Default, clap::Args)]
 pub struct Preview {
@@ -61,6 +61,12 @@ impl OnConflict {
 impl Context {
     pub fn site(&self) -> Result<Site> {
         Site::find(&self.env, self.global)
+    }
+
+    /// Also finds a project without a manifest: undoing `init` removes it, and that can be undone.
+    pub fn site_with_history(&self) -> Result<Site> {
+        let nearest = if self.global { None } else { Site::nearest(&self.env, "history")? };
+        nearest.map_or_else(|| self.site(), Ok)
     }
 
     pub fn session(&self, site: &Site, mode: Mode) -> Result<Session> {

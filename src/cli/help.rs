@@ -3,7 +3,7 @@
 use clap::{Arg, Command, CommandFactory};
 
 use super::Cli;
-use super::groups::{FIRST_STEPS, HEADINGS};
+use super::commands::{FIRST_STEPS, HEADINGS};
 use crate::base::text::one_line;
 
 pub const EXIT_STATUS: &str = "The exit status is 0 when done; 1 for findings, a held or skipped \
@@ -40,7 +40,8 @@ fn visible(parent: &Command) -> impl Iterator<Item = &Command> {
 }
 
 fn groups(root: &Command) -> impl Iterator<Item = (&'static str, Vec<&Command>)> {
-    HEADINGS.iter().map(|(heading, holds)| {
+    HEADINGS.iter().map(|(heading, modules)| {
+        let holds = |name: &str| modules.contains(&name.replace('-', "_").as_str());
         (*heading, visible(root).filter(|command| holds(command.get_name())).collect())
     })
 }

@@ -1,21 +1,17 @@
 //! The command line: one file a command, each turning flags into a call and a result into text.
 
-mod authoring;
+mod all_projects;
+pub mod commands;
 mod conflict_prompt;
 mod connect;
 pub mod diagnostics;
 mod driver;
-mod edits;
-mod gates;
-pub mod groups;
+mod gate_report;
 pub mod help;
-mod install;
-mod library;
+mod library_entry;
 mod patch;
-mod planning;
-mod program;
+mod paths;
 mod report;
-mod server;
 mod spinner;
 mod ui;
 
@@ -25,9 +21,9 @@ use std::process::ExitCode;
 use clap::error::ErrorKind;
 use clap::{Args, ColorChoice, Parser};
 
-use crate::base::env::Env;
 use crate::base::error::Result;
-use groups::Command;
+use crate::sys::env::Env;
+use commands::Command;
 use ui::Ui;
 
 /// Compile and install skills and agents for AI coding hosts, with updates that keep your edits
@@ -92,7 +88,7 @@ impl Exit {
 }
 
 pub fn main() -> ExitCode {
-    if program::completions::answer_shell() {
+    if commands::completions::answer_shell() {
         return ExitCode::SUCCESS;
     }
     let Cli { command, options } = parse();

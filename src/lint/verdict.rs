@@ -10,10 +10,11 @@ use super::settings::Settings;
 use super::subject::{Content, Link, Subject};
 use super::suppression::Suppressed;
 use crate::base::diagnostic::{Diagnostic, Severity};
-use crate::base::{secrets, text};
+use crate::base::text;
 use crate::manifest::lint::RuleLevel;
 use crate::model::item::Kind;
 use crate::model::platform::{Format, Platform};
+use crate::scan::secrets;
 
 /// More of one fault in one file would only bury the rest.
 const MOST_OF_ONE_RULE: usize = 50;

@@ -12,8 +12,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
-use crate::base::{files, toml};
+use crate::base::toml;
 use crate::model::name::Name;
+use crate::sys::files;
 use source::SourceConfig;
 
 pub const FILE: &str = "skillfoundry.toml";

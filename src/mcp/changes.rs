@@ -11,10 +11,10 @@ use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::base::{limits, text};
+use crate::engine::Workspace;
+use crate::library::{Layer, Library};
 use crate::model::item::{ItemId, Kind, SKILL_FILE, is_litter};
 use crate::model::name::Name;
-use crate::ops::Workspace;
-use crate::ops::library::{Layer, Library};
 use crate::ops::proposals::draft::Subject;
 use crate::ops::proposals::{self, Proposal, Submitted};
 

@@ -8,17 +8,19 @@ use serde_json::{Value, json};
 
 use super::tool::{Call, Effect, Reply, Tool, reply};
 use crate::base::content::{Tree, digest_of};
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
-use crate::base::{embedded, rank, text, usage};
+use crate::base::{embedded, text};
+use crate::library::{Entry, Layer, Library};
 use crate::manifest::source::PROJECT;
 use crate::model::frontmatter;
 use crate::model::item::{Kind, SKILL_FILE};
 use crate::model::name::Name;
-use crate::ops::library::{Entry, Layer, Library};
 use crate::ops::proposals::draft::Subject;
 use crate::ops::proposals::{self, log};
+use crate::scan::rank;
 use crate::state::site::Site;
+use crate::sys::env::Env;
+use crate::user::usage;
 
 /// Past this many, a list has names alone.
 const MOST_DESCRIBED: usize = 100;

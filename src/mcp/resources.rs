@@ -10,11 +10,11 @@ use rmcp::model::{
 use super::library::{load, newest_files, skills_of};
 use crate::base::content::Blob;
 use crate::base::digest::Digest;
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
+use crate::library::{Entry, Library};
 use crate::model::document::Document;
 use crate::model::item::SKILL_FILE;
-use crate::ops::library::{Entry, Library};
+use crate::sys::env::Env;
 
 const SCHEME: &str = "skill://";
 const PAGE: usize = 500;

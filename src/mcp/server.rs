@@ -16,9 +16,9 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
 
 use super::resources;
 use super::tool::{Call, Refusal, Reply, Tool};
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::text;
+use crate::sys::env::Env;
 
 /// How long the end waits for what is under way.
 const PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);

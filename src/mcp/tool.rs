@@ -11,9 +11,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::base::env::Env;
 use crate::base::error::Error;
 use crate::base::toml;
+use crate::sys::env::Env;
 
 type Run = dyn Fn(&Call, Value) -> Reply + Send + Sync;
 

@@ -6,19 +6,20 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::sources::Origin;
-use super::{Refresh, Request, Sources, Workspace, init};
 use crate::base::error::{Error, Result};
-use crate::base::files;
+use crate::engine::sources::Origin;
+use crate::engine::{Refresh, Request, Sources, Workspace};
 use crate::manifest::source::{BUNDLED, PROJECT, SourceConfig};
 use crate::manifest::{self, Manifest};
 use crate::model::document::Document;
 use crate::model::item::{ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::model::platform::Scope;
+use crate::ops::init;
 use crate::source::Source;
 use crate::source::git::Address;
 use crate::state::lock::Entry;
+use crate::sys::files;
 
 /// A source as the user typed it.
 #[derive(Debug, Clone, Default)]

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::base::digest::Digest;
-use crate::base::env::Env;
 use crate::base::error::Result;
-use crate::base::files;
 use crate::manifest::Manifest;
+use crate::sys::env::Env;
+use crate::sys::files;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Record {

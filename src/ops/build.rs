@@ -5,22 +5,22 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::add::{self, Typed};
-use super::{Origin, Sources, Workspace};
 use crate::apply::Writer;
 use crate::base::content::Blob;
 use crate::base::digest::Digest;
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
-use crate::base::memo::Memo;
 use crate::base::rel_path::RelPath;
 use crate::base::text::short_list;
+use crate::engine::{Origin, Sources, Workspace};
 use crate::model::item::{Item, Kind};
 use crate::model::name::Name;
+use crate::ops::add::{self, Typed};
 use crate::plan::{Action, Change, Outcome, Plan, Role};
 use crate::render::{self, BODY, Renderer, frame};
 use crate::source::Source;
 use crate::state::site::Site;
+use crate::sys::env::Env;
+use crate::sys::memo::Memo;
 
 #[derive(Debug, Clone)]
 pub struct Options {
@@ -95,7 +95,7 @@ fn render(
             memo.put(key(&label, &blob), String::new());
             let after = blob
                 .clone()
-                .executable(blob.version.executable && crate::base::files::HAS_EXECUTABLE_BIT);
+                .executable(blob.version.executable && crate::base::content::HAS_EXECUTABLE_BIT);
             changes.extend(Change::of_file(
                 path,
                 before.map(|before| before.version),

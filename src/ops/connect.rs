@@ -1,9 +1,10 @@
 //! Turning the hooks or the server on and off. The planner then writes each host's entries.
 
-use super::{Request, Workspace, init};
 use crate::base::error::Result;
+use crate::engine::{Request, Workspace};
 use crate::manifest::{self, Manifest};
 use crate::model::platform::{Platform, SettingsFile};
+use crate::ops::init;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Feature {

@@ -5,14 +5,14 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use super::reconcile::job::{Remark, Want};
-use super::reconcile::{open, select};
-use super::sources::Origin;
-use super::{Refresh, Request, Session, Sources, Workspace, hold};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::base::text;
+use crate::engine::reconcile::job::{Remark, Want};
+use crate::engine::reconcile::{open, select};
+use crate::engine::sources::Origin;
+use crate::engine::{Refresh, Request, Session, Sources, Workspace, hold};
 use crate::merge::{self, Chunk, Clash, Style};
 use crate::model::agent::without_leading_blank_lines;
 use crate::model::frontmatter;
@@ -214,7 +214,7 @@ fn prefix_in_repository(workspace: &Workspace, source: &Name) -> String {
     };
     let top =
         folder.ancestors().find(|above| above.join(".git").exists()).filter(|top| *top != folder);
-    top.map_or_else(String::new, |top| format!("{}/", crate::base::files::shown(&folder, top)))
+    top.map_or_else(String::new, |top| format!("{}/", crate::sys::files::shown(&folder, top)))
 }
 
 /// `None` if the file is not text.

@@ -1,8 +1,8 @@
 //! Setting a project up, or adding hosts to it.
 
-use super::{Refresh, Request, Workspace};
 use crate::base::embedded;
 use crate::base::error::{Error, Result};
+use crate::engine::{Refresh, Request, Workspace};
 use crate::manifest::source::BUNDLED;
 use crate::manifest::{self, Manifest};
 use crate::model::document::Document;

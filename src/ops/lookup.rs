@@ -1,16 +1,16 @@
 //! Quick answers about installed items, for commands outside the installer.
 
-use super::sources::Origin;
-use super::{Sources, Workspace};
 use crate::base::content::Blob;
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
+use crate::engine::sources::Origin;
+use crate::engine::{Sources, Workspace};
 use crate::manifest::source::SourceConfig;
 use crate::model::item::{CONTRACT_FILE, ItemId, Kind};
 use crate::model::name::Name;
 use crate::source::Revision;
 use crate::state::baseline::Baseline;
 use crate::state::site::Site;
+use crate::sys::env::Env;
 
 /// For shell completion, which has nowhere to show an error.
 pub fn installed_names(env: &Env, global: bool) -> Vec<String> {

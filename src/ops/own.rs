@@ -2,19 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use super::sources::OWN_FOLDERS;
-use super::{Given, Request, Workspace, init};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
-use crate::base::files;
 use crate::base::rel_path::RelPath;
+use crate::engine::sources::OWN_FOLDERS;
+use crate::engine::{Given, Request, Workspace};
 use crate::manifest;
 use crate::manifest::source::PROJECT;
 use crate::model::item::{Item, ItemId, Kind};
 use crate::model::name::Name;
+use crate::ops::init;
 use crate::plan::{Change, Role};
 use crate::render::templates::Templates;
 use crate::source::Revision;
+use crate::sys::files;
 
 /// The first text of a new skill or agent.
 pub fn starter(workspace: &Workspace, id: &ItemId, description: Option<&str>) -> Result<Tree> {

@@ -1,11 +1,12 @@
 //! Removing items, a source or a host, and remembering that.
 
-use super::{Goal, Request, Workspace, init};
 use crate::base::error::{Error, Result};
+use crate::engine::{Goal, Request, Workspace};
 use crate::manifest::source::{PROJECT, SourceConfig};
 use crate::manifest::{self, Manifest};
 use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
+use crate::ops::init;
 use crate::stack;
 
 #[derive(Debug, Clone, Default)]
@@ -110,7 +111,7 @@ fn remaining_platforms(workspace: &Workspace, dropped: &[String]) -> Result<Vec<
 }
 
 /// Whether the manifest holds anything that the user wrote and no command would write again.
-pub(super) fn has_own_settings(workspace: &Workspace) -> Result<bool> {
+pub fn has_own_settings(workspace: &Workspace) -> Result<bool> {
     let generated = stack::propose_gate(init::blank_manifest(), &workspace.site.root)?;
     let settings = |text: &str| -> Result<serde_json::Map<String, serde_json::Value>> {
         let mut table: serde_json::Map<_, _> = crate::base::toml::parse(text, manifest::FILE)?;

@@ -6,9 +6,10 @@ use std::process::{Command, Output, Stdio};
 use serde::Serialize;
 
 use crate::base::digest::Digest;
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
-use crate::base::{files, text};
+use crate::base::text;
+use crate::sys::env::Env;
+use crate::sys::files;
 
 /// The installers write the address into this file, beside the binary.
 const ORIGIN: &str = ".skillfoundry-origin";

@@ -6,10 +6,11 @@ use rayon::prelude::*;
 
 use super::listing::{Content, File, Listing, Omission, Reader};
 use crate::base::error::{Error, Result};
-use crate::base::ignores::Ignores;
+use crate::base::limits;
 use crate::base::rel_path::{RelPath, is_git_folder};
-use crate::base::{files, limits, memo};
 use crate::model::item::is_litter;
+use crate::sys::ignores::Ignores;
+use crate::sys::{files, memo};
 
 struct Walk<'a> {
     root: &'a Path,

@@ -10,9 +10,9 @@ use crate::base::content::Blob;
 use crate::base::digest::Digest;
 use crate::base::embedded;
 use crate::base::error::{Error, Result};
-use crate::base::memo::Stamp;
 use crate::base::rel_path::RelPath;
 use crate::model::item::is_litter;
+use crate::sys::memo::Stamp;
 
 /// How many files links may add to a listing. A few links to folders of links multiply quickly.
 const LINKED_FILES: usize = 100_000;

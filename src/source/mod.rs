@@ -15,11 +15,12 @@ use std::sync::{Arc, OnceLock};
 
 use crate::base::content::{Blob, Tree};
 use crate::base::digest::Digest;
+use crate::base::embedded;
 use crate::base::error::{Error, Result};
-use crate::base::memo::Memo;
 use crate::base::rel_path::RelPath;
-use crate::base::{embedded, files};
 use crate::model::item::{Item, ItemId};
+use crate::sys::files;
+use crate::sys::memo::Memo;
 use listing::{Listing, Reader};
 
 /// The version of the bundled pack, which moves only with the binary.

@@ -12,8 +12,6 @@ use super::{Filter, Offer, Revision, Source, Unreadable};
 use crate::base::content::Blob;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
-use crate::base::ignores::Ignores;
-use crate::base::memo::Memo;
 use crate::base::rel_path::RelPath;
 use crate::base::{limits, text};
 use crate::model::agent::Agent;
@@ -22,6 +20,8 @@ use crate::model::frontmatter;
 use crate::model::item::{CONTRACT_FILE, ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::model::skill::Skill;
+use crate::sys::ignores::Ignores;
+use crate::sys::memo::Memo;
 
 /// Files that may be an item.
 struct Candidate {

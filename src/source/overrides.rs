@@ -5,7 +5,8 @@ use std::path::Path;
 
 use crate::base::digest::Digest;
 use crate::base::error::Result;
-use crate::base::{files, text};
+use crate::base::text;
+use crate::sys::files;
 
 /// Texts without a BOM and with LF endings, so that every checkout renders alike.
 #[derive(Debug, Clone, Default)]

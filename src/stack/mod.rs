@@ -9,9 +9,10 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use crate::base::error::Result;
-use crate::base::{files, text};
+use crate::base::text;
 use crate::manifest::gate::Tier;
 use crate::manifest::{Manifest, edit};
+use crate::sys::files;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Stack {

@@ -9,11 +9,12 @@ use super::git_view::GitView;
 use super::site::Site;
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
+use crate::base::limits;
 use crate::base::rel_path::{RelPath, is_git_folder};
-use crate::base::{files, limits};
 use crate::model::item::{SKILL_FILE, is_litter};
 use crate::model::name::Name;
 use crate::model::place::Place;
+use crate::sys::files;
 
 /// One item's copies and extras, by place.
 pub type Actual = BTreeMap<Place, Spot>;

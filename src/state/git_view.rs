@@ -7,9 +7,9 @@ use std::sync::{Mutex, OnceLock};
 use ignore::gitignore::GitignoreBuilder;
 
 use super::site::Site;
-use crate::base::git;
-use crate::base::ignores::Ignores;
 use crate::model::platform::Scope;
+use crate::sys::git;
+use crate::sys::ignores::Ignores;
 
 pub struct GitView {
     /// The top of the repository, or of the project if there is none. `None` in the user's library.

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
-use crate::base::{files, local};
 use crate::manifest;
 use crate::model::item::ItemId;
 use crate::model::platform::{Platform, Scope};
+use crate::sys::env::Env;
+use crate::sys::{files, local};
 
 pub const STATE_FOLDER: &str = ".skillfoundry";
 /// Within `local/`, the transaction that is under way or was interrupted.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::base::content::Version;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
-use crate::base::files;
+use crate::sys::files;
 
 #[derive(Debug, Clone)]
 pub struct Stored {

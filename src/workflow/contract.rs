@@ -118,7 +118,7 @@ fn compare(shape: &Value, value: &Value, place: &str, problems: &mut Vec<String>
         (Value::Bool(_), _) => misfit("boolean", value),
         (Value::Null, _) => None,
     };
-    let found = store::shortened(&crate::base::secrets::redact(&value.to_string()), 60);
+    let found = store::shortened(&crate::scan::secrets::redact(&value.to_string()), 60);
     problems
         .extend(expected.map(|expected| format!("{place}: expected {expected}, found `{found}`")));
 }

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::base::env::Env;
 use crate::base::error::Result;
-use crate::base::files;
 use crate::manifest;
 use crate::render::templates::Templates;
 use crate::source::overrides::Overrides;
+use crate::sys::env::Env;
+use crate::sys::files;
 
 pub const PRDS: &str = "genesis";
 pub const STORIES: &str = "docs/stories";

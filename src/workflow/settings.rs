@@ -4,9 +4,10 @@ use serde::Deserialize;
 
 use super::change::Change;
 use crate::base::error::Result;
-use crate::base::{files, text, toml};
+use crate::base::{text, toml};
 use crate::manifest::gate::{GateConfig, Tier};
 use crate::manifest::{self, Manifest};
+use crate::sys::files;
 
 #[derive(Debug, Clone)]
 pub struct Settings {

@@ -9,8 +9,10 @@ use serde::de::DeserializeOwned;
 
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
-use crate::base::file_lock::FileLock;
-use crate::base::{files, hidden, local, secrets, text};
+use crate::base::{hidden, text};
+use crate::scan::secrets;
+use crate::sys::file_lock::FileLock;
+use crate::sys::{files, local};
 
 /// The default value stands for a file that is absent.
 pub fn read<T: DeserializeOwned + Default>(folder: &Path, name: &str) -> Result<T> {

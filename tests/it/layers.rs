@@ -4,7 +4,7 @@ use std::path::Path;
 
 use regex::Regex;
 
-const INSTALLER: [&str; 4] = ["state", "plan", "apply", "ops"];
+const INSTALLER: [&str; 6] = ["state", "plan", "apply", "engine", "library", "ops"];
 
 #[test]
 fn a_module_imports_only_those_above_it() {

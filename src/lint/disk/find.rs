@@ -8,10 +8,10 @@ use super::Request;
 use super::folders::{HostFolders, with_slashes};
 use super::walk::{self, Entry, Project, Walked};
 use crate::base::error::{Error, Result};
-use crate::base::files;
 use crate::lint::subject::{Place, split};
 use crate::model::item::{Kind, SKILL_FILE};
 use crate::source::discover::discover;
+use crate::sys::files;
 
 /// An item that has not been read yet.
 pub struct Candidate {

@@ -18,9 +18,9 @@ use super::settings::Settings;
 use super::subject::{Content, File};
 use super::verdict;
 use crate::base::error::{Error, Result};
-use crate::base::files;
 use crate::model::document::apply_edits;
 use crate::model::item::Kind;
+use crate::sys::files;
 use find::Candidate;
 use folders::HostFolders;
 

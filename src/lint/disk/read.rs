@@ -8,12 +8,13 @@ use super::find::{Candidate, Proof};
 use super::folders::{HostFolders, with_slashes};
 use super::walk::Entry;
 use crate::base::digest::looks_like_text;
-use crate::base::{files, limits};
+use crate::base::limits;
 use crate::lint::subject::{Content, File, Link, Subject, stem_of};
 use crate::model::document::Document;
 use crate::model::frontmatter::{self, Absent};
 use crate::model::item::Kind;
 use crate::source::discover::reads_like_contract;
+use crate::sys::files;
 
 /// `None` if it turns out not to be an item.
 pub fn subject(candidate: &Candidate, cwd: &Path, folders: &HostFolders) -> Option<Subject> {

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::Page;
-use crate::base::{hidden, secrets, text};
+use crate::base::{hidden, text};
 use crate::lint::finding::Finding;
 use crate::lint::rule::{Level, Rule, rules};
 use crate::lint::suppression;
+use crate::scan::secrets;
 
 rules! {
     HIDDEN_UNICODE = "hidden-unicode", Error, [

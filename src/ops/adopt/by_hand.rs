@@ -6,16 +6,17 @@ use std::path::Path;
 use super::{Adoption, read_file, read_skill};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
-use crate::base::files;
 use crate::base::rel_path::RelPath;
+use crate::engine::Workspace;
+use crate::library::folders_any_host_reads;
 use crate::model::agent::Agent;
 use crate::model::document;
 use crate::model::item::{ItemId, Kind, SKILL_FILE};
 use crate::model::skill::Skill;
-use crate::ops::library::folders_any_host_reads;
-use crate::ops::{Workspace, init, own};
+use crate::ops::{init, own};
 use crate::plan::Mark;
 use crate::state::site::STATE_FOLDER;
+use crate::sys::files;
 
 /// An item in a host's folder is moved, since hosts would otherwise see it twice. Any other is copied.
 pub fn request(workspace: &Workspace, typed: &Path) -> Result<Adoption> {

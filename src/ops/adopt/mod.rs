@@ -10,17 +10,18 @@ mod skills_lock;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Request, Sources, Workspace, init};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
-use crate::base::files;
 use crate::base::rel_path::RelPath;
 use crate::base::text::short_list;
+use crate::engine::{Request, Sources, Workspace};
 use crate::model::item::{Kind, SKILL_FILE};
 use crate::model::platform::Platform;
+use crate::ops::init;
 use crate::plan::{Change, Mark, Role};
 use crate::state::copies::{Content, Observer};
 use crate::state::git_view::GitView;
+use crate::sys::files;
 pub use by_hand::request as of_path;
 
 #[derive(Default)]
@@ -37,7 +38,7 @@ pub fn has_other_install(workspace: &Workspace) -> bool {
 
 pub fn of_other_tools(workspace: &Workspace, sources: &Sources) -> Result<Adoption> {
     if !has_other_install(workspace) {
-        let found = super::library::hand_written(workspace);
+        let found = crate::library::hand_written(workspace);
         let hint = match found.is_empty() {
             true => "`skillfoundry adopt PATH` takes a hand-written skill or agent".to_owned(),
             false => format!("name a hand-written item to adopt: {}", short_list(&found, 5)),

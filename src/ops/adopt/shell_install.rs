@@ -7,13 +7,14 @@ use super::{Adoption, read_file};
 use crate::base::content::Blob;
 use crate::base::error::Result;
 use crate::base::text::{self, count, short_list};
-use crate::base::{files, git, toml};
+use crate::base::toml;
+use crate::engine::{Refresh, Workspace};
 use crate::manifest::source::BUNDLED;
 use crate::manifest::{self, Manifest};
 use crate::model::name::Name;
-use crate::ops::{Refresh, Workspace};
 use crate::plan::{Change, Mark, Role};
 use crate::state::stored::Stored;
+use crate::sys::{files, git};
 
 /// Where it puts its skills, in a project and in its own checkout alike.
 const FOLDERS: [&str; 6] = [

@@ -10,18 +10,19 @@ use super::{Adoption, folder_hash, read_skill};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
-use crate::base::{files, text};
+use crate::base::text;
+use crate::engine::{Given, Origin, Sources, Workspace};
+use crate::library::folders_any_host_reads;
 use crate::manifest::source::SourceConfig;
 use crate::manifest::{self, Manifest};
 use crate::merge::{self, Style};
 use crate::model::item::{Item, ItemId, Kind};
 use crate::model::name::Name;
 use crate::ops::add::{self, Located, Typed};
-use crate::ops::library::folders_any_host_reads;
-use crate::ops::{Given, Origin, Sources, Workspace};
 use crate::plan::{Change, Role};
 use crate::source::{Revision, Source};
 use crate::state::stored::Stored;
+use crate::sys::files;
 
 pub const FILE: &str = "skills-lock.json";
 /// That tool hashes this file, and does not install it.

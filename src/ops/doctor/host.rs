@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use super::{Check, leading};
 use crate::base::error::Result;
 use crate::base::text::short_list;
+use crate::engine::Workspace;
+use crate::library::{self, Entry, Layer, Library, folders_read};
 use crate::lint::{self, Report, disk};
 use crate::model::item::Kind;
 use crate::model::platform::Platform;
-use crate::ops::Workspace;
 use crate::ops::connect::Feature;
-use crate::ops::library::{self, Entry, Layer, Library, folders_read};
 use crate::render;
 use crate::state::baseline::Baseline;
 

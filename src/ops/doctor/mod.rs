@@ -4,12 +4,13 @@ mod host;
 
 use serde::Serialize;
 
-use super::library::Library;
-use super::{Request, Session, Sources, Workspace, hold, status};
 use crate::base::error::Result;
 use crate::base::text::{count, short_list};
+use crate::engine::{Request, Session, Sources, Workspace, hold};
+use crate::library::Library;
 use crate::manifest::{self, LOCK_FILE};
 use crate::model::platform::Scope;
+use crate::ops::status;
 use crate::state::git_view::GitView;
 pub use host::of_hosts;
 

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::base::{files, git, text};
+use crate::base::text;
+use crate::sys::{files, git};
 
 /// What `HEAD` names in a repository that keeps its refs in a reftable.
 const ELSEWHERE: &str = ".invalid";

@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
-use crate::base::registry::Registry;
-use crate::base::{files, local};
 use crate::manifest;
 use crate::state::site::{PENDING, Site};
+use crate::sys::env::Env;
+use crate::sys::{files, local};
+use crate::user::registry::Registry;
 pub use scan::scan;
 pub use sweep::{Risk, Standing, Sweep, Visit, Watcher};
 

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
-use crate::base::files;
 use crate::manifest;
 use crate::model::item::is_litter;
+use crate::sys::env::Env;
+use crate::sys::files;
 
 /// Build tools put this in the folders that they fill, such as `target/`.
 const CACHE_MARK: &str = "CACHEDIR.TAG";

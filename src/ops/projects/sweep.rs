@@ -10,17 +10,17 @@ use std::sync::Mutex;
 use serde::Serialize;
 
 use super::Project;
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
+use crate::engine::reconcile::open::open_sources;
+use crate::engine::{Mode, Request, Session, Sources, Workspace};
 use crate::manifest::Manifest;
 use crate::manifest::source::{BUNDLED, PROJECT, SourceConfig};
 use crate::model::item::ItemId;
 use crate::model::name::Name;
 use crate::model::platform::Scope;
-use crate::ops::reconcile::open::open_sources;
-use crate::ops::{Mode, Request, Session, Sources, Workspace};
 use crate::plan::{Outcome, Plan, Resolver, State};
 use crate::state::site::Site;
+use crate::sys::env::Env;
 
 /// More than there are cores, since a project mostly waits for the disk or the network.
 const MOST_THREADS: usize = 16;

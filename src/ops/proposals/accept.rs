@@ -4,15 +4,16 @@ use super::draft::{Subject, own_files};
 use super::{Action, Proposal, Texts, log};
 use crate::apply::undo;
 use crate::base::content::{Blob, Overlay, Tree, digest_of, lay_over};
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::base::text;
+use crate::engine::{Mode, Request, Session, Sources, hold};
 use crate::manifest::source::PROJECT;
 use crate::merge::{self, Style};
-use crate::ops::{Mode, Request, Session, Sources, hold, own, remove, status};
+use crate::ops::{own, remove, status};
 use crate::plan::{Change, Plan, Role};
 use crate::state::site::Site;
+use crate::sys::env::Env;
 
 /// Gives the entry of the history that `undo` takes back.
 /// With [`Mode::Read`], only finds out whether it could be done.

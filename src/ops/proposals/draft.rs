@@ -8,12 +8,12 @@ use crate::base::content::{Blob, Overlay, Tree, digest_of, lay_over};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
+use crate::engine::Workspace;
+use crate::library::{self, Library};
 use crate::lint;
 use crate::manifest::source::PROJECT;
 use crate::model::item::{Item, ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
-use crate::ops::Workspace;
-use crate::ops::library::{self, Library};
 use crate::state::lock::Entry;
 
 /// Warnings elsewhere, and errors in a skill that an agent saves.
@@ -172,7 +172,7 @@ impl<'a> Subject<'a> {
     }
 
     fn proposal(&self, action: Action, reason: &str, files: BTreeMap<RelPath, Texts>) -> Proposal {
-        let reason = crate::base::secrets::redact(reason).into_owned();
+        let reason = crate::scan::secrets::redact(reason).into_owned();
         Proposal { skill: self.id.name.clone(), action, reason, files }
     }
 }

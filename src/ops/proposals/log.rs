@@ -6,11 +6,13 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::base::env::Env;
 use crate::base::error::Result;
-use crate::base::{files, secrets, text};
+use crate::base::text;
 use crate::model::name::Name;
+use crate::scan::secrets;
 use crate::state::site::Site;
+use crate::sys::env::Env;
+use crate::sys::files;
 
 const LONGEST: usize = 4000;
 

@@ -10,18 +10,18 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Mode;
-use super::approval::Approval;
 use crate::base::content::Blob;
 use crate::base::digest::Digest;
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
-use crate::base::files;
 use crate::base::rel_path::RelPath;
+use crate::engine::Mode;
 use crate::model::item::{ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::model::platform::Scope;
+use crate::ops::approval::Approval;
 use crate::state::site::Site;
+use crate::sys::env::Env;
+use crate::sys::files;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Proposal {
@@ -84,7 +84,11 @@ impl Proposal {
     pub fn patch(&self) -> String {
         let patch = |(file, texts): (&RelPath, &Texts)| {
             let [old, new] = [&texts.old, &texts.new].map(|text| text.clone().map(Blob::new));
-            super::diff::file_patch(&format!("{}/{file}", self.skill), old.as_ref(), new.as_ref())
+            crate::ops::diff::file_patch(
+                &format!("{}/{file}", self.skill),
+                old.as_ref(),
+                new.as_ref(),
+            )
         };
         self.files.iter().filter_map(patch).collect()
     }

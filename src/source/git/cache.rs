@@ -15,10 +15,10 @@ use std::process::Command;
 
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
-use crate::base::file_lock::FileLock;
-use crate::base::files::{optional, write_atomically};
-use crate::base::git;
 use crate::base::text::slug;
+use crate::sys::file_lock::FileLock;
+use crate::sys::files::{optional, write_atomically};
+use crate::sys::git;
 
 use super::{reference, url};
 

@@ -17,8 +17,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::base::content::Blob;
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
+use crate::sys::env::Env;
 
 pub use self::address::Address;
 use self::cache::Cache;
@@ -130,7 +130,7 @@ impl Repository {
         }
         let mut git = self.cache.command();
         git.args(["--literal-pathspecs", "rev-list", "--full-history", &tip, "--", folder]);
-        let listing = crate::base::git::output(&mut git).map_err(|it| self.cannot_read(it))?;
+        let listing = crate::sys::git::output(&mut git).map_err(|it| self.cannot_read(it))?;
         Ok(String::from_utf8_lossy(&listing).lines().map(str::to_owned).collect())
     }
 

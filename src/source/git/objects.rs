@@ -7,8 +7,9 @@ use std::process::{ChildStdout, Output, Stdio};
 
 use crate::base::content::Blob;
 use crate::base::error::{Error, Result};
+use crate::base::limits;
 use crate::base::text::printable;
-use crate::base::{files, git, limits};
+use crate::sys::{files, git};
 
 use super::cache::Cache;
 use super::{failure, reference};

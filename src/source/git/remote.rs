@@ -4,8 +4,8 @@ use std::process::{Command, Output};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
+use crate::sys::env::Env;
 
 use super::cache::{Locked, seen_ref};
 use super::failure::{self, Failure};

@@ -6,8 +6,8 @@ use regex::Regex;
 
 use crate::base::error::{Error, Result};
 use crate::base::hidden::is_hidden;
-use crate::base::secrets;
 use crate::base::text::printable;
+use crate::scan::secrets;
 
 const LONGEST_URL: usize = 2048;
 const FORMS: &str = "use a form such as `https://host/owner/repo`, `git@host:owner/repo.git` \

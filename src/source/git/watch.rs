@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
 use crate::base::error::Result;
-use crate::base::git;
+use crate::sys::git;
 
 /// How much of the end of stderr to hold. The server decides how much there is.
 const MESSAGE_BYTES: usize = 64 << 10;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::repo::Repo;
 use super::role;
 use crate::base::error::Result;
-use crate::base::git;
+use crate::sys::git;
 
 /// Ignored folders and files that commands need. Build output is not shared: a build of the copy
 /// would leave it looking up to date for the work tree.

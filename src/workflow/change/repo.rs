@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{ChildStdout, Command, Stdio};
 
 use crate::base::error::{Error, Result};
-use crate::base::{files, git, limits};
+use crate::base::limits;
+use crate::sys::{files, git};
 use crate::workflow::project::{Project, is_checkout};
 
 #[derive(Debug, Clone)]

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use crate::base::error::Result;
-use crate::base::local;
 use crate::manifest;
 use crate::model::platform::Platform;
 use crate::model::platforms::Platforms;
 use crate::source::overrides::Overrides;
+use crate::sys::local;
 use crate::workflow::project::{PRDS, STORIES};
 
 /// The files and folders that skillfoundry and the hosts keep in a project.

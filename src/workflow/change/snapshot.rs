@@ -10,9 +10,10 @@ use rayon::prelude::*;
 
 use super::repo::{Repo, converse};
 use super::role;
+use crate::base::content;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
-use crate::base::{files, git};
+use crate::sys::{files, git};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Snapshot(pub BTreeMap<String, Entry>);
@@ -82,10 +83,10 @@ impl Snapshot {
                 files.0.extend(nested_repository(&on_disk)?.map(|entry| (path, entry)));
             } else if metadata.is_file() {
                 let mut executable = known.is_some_and(|entry| entry.mode == Mode::Executable);
-                if executable != files::is_executable(&metadata) {
+                if executable != content::is_executable(&metadata) {
                     executable ^= *trusts_modes.get_or_insert_with(|| {
                         let setting = repo.ask(&["config", "--bool", "core.fileMode"]);
-                        files::HAS_EXECUTABLE_BIT && setting != Ok(Some("false".to_owned()))
+                        content::HAS_EXECUTABLE_BIT && setting != Ok(Some("false".to_owned()))
                     });
                 }
                 to_hash.push((path, if executable { Mode::Executable } else { Mode::File }));

@@ -16,8 +16,10 @@ use super::project::Project;
 use super::store;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
-use crate::base::{files, local, secrets, text};
+use crate::base::text;
 use crate::manifest::gate::{GateConfig, Tier};
+use crate::scan::secrets;
+use crate::sys::{files, local};
 use process::Process;
 use tally::Tally;
 

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 
-use crate::base::git;
+use crate::sys::git;
 
 pub struct Process {
     child: Child,

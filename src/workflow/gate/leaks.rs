@@ -3,7 +3,7 @@
 use super::report::placed;
 use super::source;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::secrets;
+use crate::scan::secrets;
 use crate::workflow::change::texts::{FileText, Texts};
 
 /// A finding names the kind and the place, never the value.

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::report::{Report, TierStatus};
 use crate::base::error::Result;
-use crate::base::{local, text};
+use crate::base::text;
 use crate::manifest::gate::Tier;
+use crate::sys::local;
 use crate::workflow::change::Change;
 use crate::workflow::memory::{self, Bank, GATE_TAG, Kind, NewMemory};
 use crate::workflow::project::Project;

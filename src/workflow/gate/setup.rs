@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use crate::base::error::Result;
-use crate::base::files;
 use crate::manifest::gate::Tier;
 use crate::manifest::{self, Manifest};
 use crate::stack::{self, Stack};
+use crate::sys::files;
 use crate::workflow::command::Planned;
 use crate::workflow::project::Project;
 

@@ -117,7 +117,7 @@ pub fn excuse(mut finding: Diagnostic, suppression: Option<&str>) -> Diagnostic 
             finding.hint(format!("the suppression needs a reason: `{SUPPRESSION}: WHY`"))
         }
         Some(reason) => {
-            let reason = store::shortened(&crate::base::secrets::redact(reason), 120);
+            let reason = store::shortened(&crate::scan::secrets::redact(reason), 120);
             finding.message = format!("{}, allowed: {reason}", finding.message);
             Diagnostic { severity: Severity::Warning, hint: None, ..finding }
         }

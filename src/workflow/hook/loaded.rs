@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use crate::base::error::Result;
-use crate::base::usage;
 use crate::model::item::SKILL_FILE;
 use crate::model::name::Name;
+use crate::user::usage;
 use crate::workflow::project::Project;
 
 pub fn record(project: &Project, event: &Value) -> Result<()> {

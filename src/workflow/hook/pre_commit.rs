@@ -4,9 +4,11 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::base::content;
 use crate::base::error::{Error, Result};
-use crate::base::{files, text};
+use crate::base::text;
 use crate::manifest::{self, Manifest};
+use crate::sys::files;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::gate::{self, Freshness, Scope};
 use crate::workflow::project::Project;
@@ -125,7 +127,7 @@ fn is_shell(script: &str) -> bool {
 }
 
 fn may_run(path: &Path) -> bool {
-    !files::HAS_EXECUTABLE_BIT || path.metadata().is_ok_and(|it| files::is_executable(&it))
+    !content::HAS_EXECUTABLE_BIT || path.metadata().is_ok_and(|it| content::is_executable(&it))
 }
 
 /// The hook outlives a switch to a branch without it. An edit to the manifest alone does not turn

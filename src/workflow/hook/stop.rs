@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::base::digest::Digest;
 use crate::base::error::Result;
-use crate::base::local;
+use crate::sys::local;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::gate::{self, Freshness, Scope};
 use crate::workflow::project::Project;

@@ -10,10 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Kind, Memory, Owner};
 use crate::base::digest::Digest;
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
-use crate::base::file_lock::FileLock;
-use crate::base::{files, limits, local, text};
+use crate::base::{limits, text};
+use crate::sys::env::Env;
+use crate::sys::file_lock::FileLock;
+use crate::sys::{files, local};
 use crate::workflow::project::{MEMORY, Project};
 use crate::workflow::store;
 

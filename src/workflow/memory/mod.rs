@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::store;
 use crate::base::error::{Error, Result};
-use crate::base::{secrets, text};
+use crate::base::text;
+use crate::scan::secrets;
 pub use bank::Bank;
 use bank::{CORRECTION_WEIGHT, FIRST_WEIGHT, Line, Lineage};
 pub use promote::{Lesson, PromoteOptions, Promotion, promote};
@@ -192,7 +193,7 @@ fn save(bank: &Bank, kind: Kind, line: &Line) -> Result<Saved> {
 fn find<'a>(
     banks: &'a [Bank],
     id: &str,
-) -> Result<(&'a Bank, Memory, crate::base::file_lock::FileLock)> {
+) -> Result<(&'a Bank, Memory, crate::sys::file_lock::FileLock)> {
     for bank in banks {
         let mut found = bank.read()?.memories;
         let is_exact = found.iter().any(|memory| memory.id == id);

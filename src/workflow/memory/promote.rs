@@ -7,10 +7,11 @@ use serde::Serialize;
 
 use super::{Bank, GATE_TAG, Kind, Memory, NewMemory};
 use crate::base::digest::Digest;
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
-use crate::base::registry::Registry;
-use crate::base::{files, rank};
+use crate::scan::rank;
+use crate::sys::env::Env;
+use crate::sys::files;
+use crate::user::registry::Registry;
 
 const FEWEST_PROJECTS: usize = 3;
 /// How many wordings one is compared with, which keeps the search linear.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::bank::Contents;
 use super::{Bank, Kind, Memory};
 use crate::base::error::{Error, Result};
-use crate::base::rank;
+use crate::scan::rank;
 
 #[derive(Debug, Clone)]
 pub struct Query {

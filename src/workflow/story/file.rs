@@ -8,8 +8,10 @@ use serde_json::Value;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
-use crate::base::{files, secrets, text};
+use crate::base::text;
 use crate::model::document::{Document, Edit, Parsed, apply_edits};
+use crate::scan::secrets;
+use crate::sys::files;
 use crate::workflow::markdown::{self, Outline};
 use crate::workflow::project::{Project, STORIES};
 use crate::workflow::{prd, store};

@@ -67,7 +67,7 @@ pub fn findings(run: &Run) -> Vec<String> {
 }
 
 pub fn library_project(sandbox: &Sandbox) -> skillfoundry::workflow::project::Project {
-    let env = skillfoundry::base::env::Env::capture(Some(&sandbox.path("."))).unwrap();
+    let env = skillfoundry::sys::env::Env::capture(Some(&sandbox.path("."))).unwrap();
     skillfoundry::workflow::project::Project::find(&env)
 }
 

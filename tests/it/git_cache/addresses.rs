@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use skillfoundry::base::env::Env;
 use skillfoundry::source::git::{Access, Address, Repository};
+use skillfoundry::sys::env::Env;
 
 use super::world::fails;
 

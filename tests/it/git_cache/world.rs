@@ -9,9 +9,9 @@ use std::ops::Deref;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use skillfoundry::base::env::Env;
 use skillfoundry::base::error::Result;
 use skillfoundry::source::git::{Access, Repository};
+use skillfoundry::sys::env::Env;
 
 use crate::support::{Run, Sandbox};
 

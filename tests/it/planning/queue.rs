@@ -31,7 +31,7 @@ fn a_faulty_story_is_not_written() {
     story(&sandbox, "A", &["--verify", " "]).exits(2).says("needs a verification command");
     story(&sandbox, "A", &["--description", "```\nopen"]).exits(2).says("read back");
 
-    let env = skillfoundry::base::env::Env::capture(Some(&sandbox.path("."))).unwrap();
+    let env = skillfoundry::sys::env::Env::capture(Some(&sandbox.path("."))).unwrap();
     let project = skillfoundry::workflow::project::Project::find(&env);
     let new = |title: &str, needs: &[&str]| NewStory {
         title: title.into(),

@@ -2,7 +2,7 @@
 
 use clap::CommandFactory;
 use skillfoundry::cli::Cli;
-use skillfoundry::cli::groups::HEADINGS;
+use skillfoundry::cli::commands::HEADINGS;
 use skillfoundry::cli::help::Reference;
 
 use crate::support::{Run, Sandbox};
@@ -13,7 +13,9 @@ fn help_lists_each_command_under_its_heading() {
     let help = sandbox.run("--help").ok().says("--global").stdout;
     for command in Cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
         let name = command.get_name();
-        let (heading, _) = HEADINGS.iter().find(|(_, holds)| holds(name)).unwrap();
+        let module = name.replace('-', "_");
+        let (heading, _) =
+            HEADINGS.iter().find(|(_, modules)| modules.contains(&module.as_str())).unwrap();
         let section = help.split("\n\n").find(|it| it.starts_with(&format!("{heading}:\n")));
         assert!(section.unwrap().contains(&format!("\n  {name}  ")), "no `{name}` in:\n{help}");
     }

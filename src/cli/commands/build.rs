@@ -1,0 +1,53 @@
+use std::path::PathBuf;
+use std::time::Instant;
+
+use crate::base::error::{Error, Result};
+use crate::cli::driver::Preview;
+use crate::cli::{Context, Exit, report};
+use crate::engine::Mode;
+use crate::model::platform::Scope;
+use crate::ops::add::Typed;
+use crate::ops::build;
+use crate::state::site::Site;
+
+/// Render a source for each host into a folder, with no manifest, lock or baseline
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Examples:\n  skillfoundry build . --out dist\n  skillfoundry build bundled --out dist --platform claude"
+)]
+pub struct Args {
+    /// A folder, a git source as for `add`, or `bundled`
+    source: String,
+    /// Where the hosts' folders go
+    #[arg(short, long, value_name = "DIR")]
+    out: PathBuf,
+    /// Hosts to render for
+    #[arg(short, long, value_name = "PLATFORM", value_delimiter = ',', default_value = "all")]
+    platform: Vec<String>,
+    /// Replace files that no earlier build wrote
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    preview: Preview,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    if context.global {
+        return Err(Error::new("`build` writes only to `--out`").hint("leave out `--global`"));
+    }
+    let (started, writes) = (Instant::now(), args.preview.mode() == Mode::Write);
+    let out = Site::at(&context.env.cwd.join(&args.out), Scope::Project)?;
+    let options = build::Options {
+        source: Typed { source: args.source, ..Typed::default() },
+        platforms: args.platform,
+        force: args.force,
+    };
+    let built = build::plan(&context.env, &context.sources(), &out, &options)?;
+    if writes {
+        built.apply(&out, || context.announce_wait())?;
+    }
+    let done = report::Done { was_applied: writes, history: None, took: started.elapsed() };
+    report::review(context.ui, &built.plan);
+    report::result(context.ui, &out, &built.plan, &done, &serde_json::Map::new());
+    Ok(args.preview.exit(&built.plan))
+}

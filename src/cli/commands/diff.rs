@@ -1,0 +1,52 @@
+use std::io::IsTerminal;
+
+use crate::base::error::Result;
+use crate::cli::{Context, Exit, patch};
+use crate::engine::Mode;
+use crate::ops::diff;
+
+/// Show your edits, or upstream's news, as a patch that applies in the source
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:\n  skillfoundry diff pdf\n  skillfoundry diff --upstream")]
+pub struct Args {
+    /// Items or sources to show [default: all]
+    #[arg(value_name = "ITEM")]
+    names: Vec<String>,
+    /// Show what `update` would take
+    #[arg(long)]
+    upstream: bool,
+    /// Where copies disagree, show this host's
+    #[arg(long, value_name = "PLATFORM", conflicts_with = "upstream")]
+    from: Option<String>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let (ui, session, sources) =
+        (context.ui, context.session(&context.site()?, Mode::Read)?, context.sources());
+    let diff = match args.upstream {
+        true => diff::upstream(&session.workspace, &sources, &args.names)?,
+        false => diff::edits(&session, &sources, &args.names, args.from)?,
+    };
+    session.interruption.iter().for_each(|note| ui.warn(note));
+    if ui.json {
+        ui.print_json(&diff);
+        return Ok(Exit::findings_if(!diff.errors.is_empty()));
+    }
+    let is_for_people = std::io::stdout().is_terminal()
+        || anstream::ColorChoice::global() == anstream::ColorChoice::Always;
+    for item in &diff.items {
+        if is_for_people {
+            ui.raw(&patch::coloured(&item.patch))
+        } else {
+            ui.bytes(item.patch.as_bytes())
+        }
+        item.left_out
+            .iter()
+            .for_each(|what| ui.warn(format!("{}: not in the patch: {what}", item.id)));
+    }
+    diff.errors.iter().for_each(|error| ui.error(error));
+    if diff.items.is_empty() && diff.errors.is_empty() {
+        ui.status(if args.upstream { "Nothing is new upstream" } else { "Nothing is edited" });
+    }
+    Ok(Exit::findings_if(!diff.errors.is_empty()))
+}

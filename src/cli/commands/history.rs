@@ -1,0 +1,30 @@
+use crate::apply::Reader;
+use crate::apply::history::{self, Past};
+use crate::base::error::Result;
+use crate::cli::ui::table;
+use crate::cli::{Context, Exit};
+
+/// List the changes that can be undone in this checkout, newest first
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  skillfoundry history")]
+pub struct Args {}
+
+pub fn run(_: Args, context: &Context) -> Result<Exit> {
+    let (ui, site) = (context.ui, context.site_with_history()?);
+    let reader = Reader::open(&site, || context.announce_wait())?;
+    reader.interruption.iter().for_each(|note| ui.warn(note));
+    let entries = history::list(&site)?;
+    if ui.json {
+        ui.print_json(&serde_json::json!({ "entries": entries }));
+    } else if entries.is_empty() {
+        ui.status("This checkout has no history yet");
+    } else {
+        let zone = jiff::tz::TimeZone::system();
+        let row = |Past { id, heading }: &Past| {
+            let time = heading.time.to_zoned(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string();
+            vec![id.to_string(), time, heading.command.clone(), heading.summary.clone()]
+        };
+        ui.raw(&table(&entries.iter().map(row).collect::<Vec<_>>()));
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,181 @@
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use crate::base::error::{Error, Result};
+use crate::cli::driver::{Driver, Preview};
+use crate::cli::ui::{Ui, table};
+use crate::cli::{Context, Exit};
+use crate::engine::{Mode, Workspace};
+use crate::model::item::Kind;
+use crate::model::platform::Scope;
+use crate::ops::init::{self, Options, Recommendation};
+use crate::plan::{Action, Plan};
+use crate::state::site::Site;
+
+/// Set a project up and install the bundled skills and agents
+///
+/// Safe to repeat: `--platform` then adds hosts.
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Examples:\n  skillfoundry init\n  skillfoundry init my-app --platform claude,codex"
+)]
+pub struct Args {
+    /// The project's folder, made if need be [default: the working folder]
+    #[arg(value_name = "DIR", conflicts_with = "global")]
+    dir: Option<PathBuf>,
+    /// Hosts to install for, or `all` [default: the detected hosts, else all]
+    #[arg(short, long, value_name = "PLATFORM", value_delimiter = ',')]
+    platform: Vec<String>,
+    /// Leave the bundled pack out
+    #[arg(long)]
+    bare: bool,
+    #[command(flatten)]
+    preview: Preview,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let (env, ui) = (&context.env, context.ui);
+    let site = match context.global {
+        true => Site::global(env)?,
+        false => Site::at(&env.cwd.join(args.dir.unwrap_or_default()), Scope::Project)?,
+    };
+    if site.root.is_file() {
+        return Err(
+            Error::new(format!("`{}` is a file", site.root.display())).hint("give a folder")
+        );
+    }
+    // Every question comes before the first write, so that giving up leaves nothing behind.
+    let before = Workspace::read(env, &site)
+        .or_else(|_| Ok::<_, Error>(context.session(&site, args.preview.mode())?.workspace))?;
+    before.platforms.choose(&args.platform)?;
+    let is_new = before.manifest_file.text.is_none();
+    let mut options = Options { platforms: args.platform, bare: args.bare, extra: Vec::new() };
+    if options.platforms.is_empty() && is_new {
+        options.platforms = pick_platforms(ui, &before)?;
+    }
+    let stacks =
+        if site.scope == Scope::Project { crate::stack::detect(&site.root) } else { Vec::new() };
+    let mut recommended =
+        if args.bare || !is_new { Vec::new() } else { init::recommendations(&before, &stacks) };
+    recommended.retain(|it| it.evidence.is_some() || (stacks.is_empty() && ui.can_prompt()));
+    if ui.can_prompt() && !recommended.is_empty() {
+        let choices: Vec<_> = recommended
+            .iter()
+            .map(|it| (format!("{}: {}", it.id.name, reason(it)), it.evidence.is_some()))
+            .collect();
+        options.extra = ui
+            .pick("Which of these skills too?", &choices)?
+            .into_iter()
+            .map(|index| recommended[index].id.clone())
+            .collect();
+        recommended.clear();
+    }
+
+    let was_there = site.root.exists();
+    let mut driver = Driver::open(context, &site, args.preview)?;
+    driver.always_confirms = true;
+    driver.json.insert("recommended".into(), serde_json::json!(recommended));
+    let finished = driver.run("init", |driver| init::request(&driver.session.workspace, &options));
+    if !was_there && !site.is_set_up() {
+        let _ = fs_err::remove_dir(&site.root);
+    }
+    let finished = finished?;
+    if finished.was_applied {
+        context.register(&site);
+    }
+    if finished.was_applied && !ui.json && !ui.quiet {
+        next_steps(
+            ui,
+            &context.session(&site, Mode::Read)?.workspace,
+            &finished.plan,
+            &recommended,
+        )?;
+    }
+    Ok(finished.exit())
+}
+
+fn pick_platforms(ui: Ui, workspace: &Workspace) -> Result<Vec<String>> {
+    let (all, ticked) = (workspace.platforms.all(), init::default_platforms(workspace));
+    let choices: Vec<_> = all
+        .iter()
+        .map(|host| (host.name.clone(), ticked.iter().any(|it| it.id == host.id)))
+        .collect();
+    let picked = ui.pick("Which hosts do you use?", &choices)?;
+    if picked.is_empty() {
+        return Err(Error::new("no host was picked")
+            .hint("press space on each host that you use, then enter"));
+    }
+    Ok(picked.into_iter().map(|index| all[index].id.clone()).collect())
+}
+
+fn reason(recommendation: &Recommendation) -> String {
+    match &recommendation.evidence {
+        Some(file) => format!("the project has `{file}`"),
+        None => format!("for {}", recommendation.stacks.join(", ")),
+    }
+}
+
+fn next_steps(
+    ui: Ui,
+    workspace: &Workspace,
+    plan: &Plan,
+    recommended: &[Recommendation],
+) -> Result<()> {
+    let skills = || {
+        workspace.lock.entries.keys().filter(|id| id.kind == Kind::Skill).map(|id| id.name.as_str())
+    };
+    let example =
+        skills().find(|name| *name == "prd").or_else(|| skills().next()).unwrap_or("NAME");
+    let targets = workspace.renderer(&workspace.manifest.platforms)?.targets;
+    let row = |target: &crate::render::targets::Target| {
+        let folders: Vec<&str> =
+            Kind::ALL.into_iter().filter_map(|kind| Some(target.place(kind)?.folder())).collect();
+        let trust = target
+            .platform
+            .trust
+            .iter()
+            .filter(|_| workspace.site.scope == Scope::Project)
+            .map(|step| format!("{step}; then "));
+        let invoke = target
+            .platform
+            .invoke
+            .iter()
+            .map(|what| format!("type `{}`", what.replace("{name}", example)));
+        vec![
+            format!("  {}", target.platform.name),
+            folders.join(", "),
+            trust.chain(invoke).collect(),
+        ]
+    };
+    ui.raw_status(&format!("\n{}\n", table(&targets.0.iter().map(row).collect::<Vec<_>>())));
+    for it in recommended {
+        ui.status(format!(
+            "Recommended, as {}: `skillfoundry add bundled --skill {}`",
+            reason(it),
+            it.id.name
+        ));
+    }
+    if workspace.site.scope == Scope::Global {
+        return Ok(());
+    }
+    let hand_written = crate::library::hand_written(workspace);
+    if crate::ops::adopt::has_other_install(workspace) {
+        ui.status("Another tool has installed skills here: `skillfoundry adopt` takes them over.");
+    } else if !hand_written.is_empty() {
+        ui.status(format!(
+            "Not managed: {}. `skillfoundry adopt PATH` brings one to every host.",
+            crate::base::text::short_list(&hand_written, 5)
+        ));
+    }
+    if plan.outcomes.iter().any(|outcome| outcome.action == Action::Added) {
+        ui.status("The gate's hooks are opt-in: `skillfoundry hook install` turns them on.");
+    }
+    let top = |change: &crate::plan::Change| {
+        workspace.site.label(&change.path).split('/').next().map(str::to_owned)
+    };
+    let to_commit: BTreeSet<String> = plan.visible_changes().filter_map(top).collect();
+    if !to_commit.is_empty() {
+        ui.status(format!("Commit: {}", to_commit.into_iter().collect::<Vec<_>>().join(" ")));
+    }
+    Ok(())
+}

@@ -1,0 +1,68 @@
+use jiff::{SignedDuration, Timestamp};
+
+use crate::base::error::Result;
+use crate::base::text::{count, short_list};
+use crate::cli::library_entry::{Shown, states};
+use crate::cli::ui::table;
+use crate::cli::{Context, Exit};
+use crate::library::{Layer, Library};
+use crate::model::item::Kind;
+use crate::plan::State;
+
+/// List the project's, your own and the hand-written skills and agents
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:\n  skillfoundry list\n  skillfoundry list --stale 30")]
+pub struct Args {
+    /// Only skills that were last loaded more than DAYS ago
+    #[arg(long, value_name = "DAYS")]
+    stale: Option<u16>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let (ui, library) = (context.ui, Library::read(&context.env, context.global)?);
+    let states = states(context, &library, &[])?;
+    let all = library.entries.iter().map(|entry| Shown::of(context, &library, entry, &states));
+    let (available, mut items): (Vec<_>, Vec<_>) = all.partition(|it| it.scope == Layer::Bundled);
+    items.sort_by_key(|item| item.scope);
+    let mut unknown = Vec::new();
+    if let Some(days) = args.stale {
+        let limit = Timestamp::now() - SignedDuration::from_hours(24 * i64::from(days));
+        items.retain(|item| item.id.kind == Kind::Skill);
+        (unknown, items) = items.into_iter().partition(|item| item.last_loaded.is_none());
+        items.retain(|item| item.last_loaded < Some(limit));
+    }
+    if ui.json {
+        let mut json = serde_json::json!({ "items": items });
+        let (key, rest) =
+            if args.stale.is_some() { ("unknown", unknown) } else { ("available", available) };
+        json[key] = serde_json::json!(rest);
+        ui.print_json(&json);
+        return Ok(Exit::Done);
+    }
+    let row = |item: &Shown| {
+        let state = item.state.filter(|_| item.managed).map_or("", State::as_str).to_owned();
+        let last =
+            if args.stale.is_some() { item.when_loaded() } else { item.shadowing.join("; ") };
+        [item.cells(), vec![item.source.to_owned(), state, last]].concat()
+    };
+    ui.raw(&table(&items.iter().map(row).collect::<Vec<_>>()));
+    let names = |items: &[Shown]| {
+        let names: Vec<_> = items.iter().map(|item| &item.id.name).collect();
+        short_list(&names, if ui.verbose { usize::MAX } else { 4 })
+    };
+    match args.stale {
+        Some(days) => {
+            let (stale, days) = (count(items.len(), "skill"), count(days.into(), "day"));
+            ui.status(format!("{stale} last loaded more than {days} ago"));
+            if !unknown.is_empty() {
+                ui.status(format!("Unknown, with no record on this machine: {}", names(&unknown)));
+            }
+        }
+        None if available.is_empty() => {}
+        None => ui.status(format!(
+            "Bundled, and not installed: {} (`skillfoundry add bundled --list`)",
+            names(&available)
+        )),
+    }
+    Ok(Exit::Done)
+}

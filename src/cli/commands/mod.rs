@@ -1,0 +1,108 @@
+//! The commands, one file each: an `Args` whose doc comment is the help, and a `run`.
+
+mod add;
+mod adopt;
+mod build;
+pub(super) mod completions;
+mod diff;
+mod doctor;
+mod gate;
+mod history;
+mod hook;
+mod init;
+mod lint;
+mod list;
+mod man;
+mod mcp;
+mod memory;
+mod new;
+mod prd;
+mod projects;
+mod proposals;
+mod remove;
+mod restore;
+mod search;
+mod self_update;
+mod show;
+mod status;
+mod story;
+mod sync;
+mod undo;
+mod uninstall;
+mod update;
+
+use super::{Context, Exit};
+use crate::base::error::Result;
+
+/// The commands that `--help` leads with.
+pub const FIRST_STEPS: [&str; 5] = ["init", "add", "update", "status", "lint"];
+
+/// Declares `Command` and `HEADINGS` from one table of help headings and their commands.
+macro_rules! commands {
+    ($($heading:literal { $($variant:ident => $module:ident,)* })*) => {
+        #[derive(Debug, clap::Subcommand)]
+        pub enum Command {
+            $($($variant($module::Args),)*)*
+        }
+
+        impl Command {
+            pub fn run(self, context: &Context) -> Result<Exit> {
+                match self {
+                    $($(Self::$variant(args) => $module::run(args, context),)*)*
+                }
+            }
+        }
+
+        /// Each heading of `--help`, with the module names of the commands under it.
+        pub const HEADINGS: &[(&str, &[&str])] = &[$(($heading, &[$(stringify!($module)),*]),)*];
+    };
+}
+
+commands! {
+    "Install and update" {
+        Init => init,
+        Add => add,
+        Update => update,
+        Sync => sync,
+        Remove => remove,
+        Adopt => adopt,
+        Uninstall => uninstall,
+    }
+    "Your edits" {
+        Status => status,
+        Diff => diff,
+        Restore => restore,
+        History => history,
+        Undo => undo,
+    }
+    "Library and projects" {
+        List => list,
+        Show => show,
+        Search => search,
+        Projects => projects,
+        Doctor => doctor,
+    }
+    "Write skills and agents" {
+        New => new,
+        Lint => lint,
+        Build => build,
+    }
+    "Check a change" {
+        Gate => gate,
+        Hook => hook,
+    }
+    "Plan and remember" {
+        Prd => prd,
+        Story => story,
+        Memory => memory,
+    }
+    "Serve agents" {
+        Mcp => mcp,
+        Proposals => proposals,
+    }
+    "This program" {
+        SelfUpdate => self_update,
+        Completions => completions,
+        Man => man,
+    }
+}

@@ -1,0 +1,65 @@
+use crate::base::error::Result;
+use crate::base::text::count;
+use crate::cli::all_projects;
+use crate::cli::ui::table;
+use crate::cli::{Context, Exit, report};
+use crate::engine::{Mode, Request, Sources, hold};
+use crate::ops::status::{self, ItemStatus};
+use crate::plan::State;
+
+/// Show what is edited, missing or in conflict
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:\n  skillfoundry status\n  skillfoundry status --all --json")]
+pub struct Args {
+    /// Items or sources to show [default: all]
+    #[arg(value_name = "ITEM")]
+    names: Vec<String>,
+    /// In every registered project
+    #[arg(long)]
+    all: bool,
+    /// Exit 1 if `sync` has work to do
+    #[arg(long)]
+    check: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let request = Request { only: args.names, ..Request::default() };
+    if args.all {
+        return all_projects::status(context, &request, args.check);
+    }
+    let (ui, session) = (context.ui, context.session(&context.site()?, Mode::Read)?);
+    let plan = session.plan(&request, &Sources::offline(&context.env), &hold, None)?;
+    let items = status::of(&plan);
+    let exit = Exit::findings_if(status::needs_attention(&plan) || (args.check && plan.is_pending));
+    if ui.json {
+        ui.print_json(&serde_json::json!({ "pending": plan.is_pending, "items": items, "warnings": plan.notes, "errors": status::errors(&plan) }));
+        return Ok(exit);
+    }
+    let row = |item: &ItemStatus| {
+        vec![
+            item.state.as_str().to_owned(),
+            item.id.kind.to_string(),
+            item.id.name.to_string(),
+            item.edits.join(", "),
+        ]
+    };
+    ui.raw(&table(
+        &items
+            .iter()
+            .filter(|item| ui.verbose || item.state != State::Clean)
+            .map(row)
+            .collect::<Vec<_>>(),
+    ));
+    report::warnings(ui, &plan);
+    report::problems(ui, &plan);
+    let clean = items.iter().filter(|item| item.state == State::Clean).count();
+    ui.out(format!("{} installed, {clean} clean", count(items.len(), "item")));
+    if plan.is_pending {
+        ui.hint(format!(
+            "`skillfoundry sync` would change {}{}",
+            count(plan.visible_changes().count(), "file"),
+            report::tally(&plan)
+        ));
+    }
+    Ok(exit)
+}

@@ -1,0 +1,51 @@
+use super::hook;
+use crate::apply::{Reader, Writer, undo};
+use crate::base::error::Result;
+use crate::base::text::count;
+use crate::cli::{Context, Exit};
+use crate::plan::Role;
+
+/// Take back a past change, unless that would discard work done since
+///
+/// An undo is a change too, so a second `undo` takes the first one back.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:\n  skillfoundry undo\n  skillfoundry undo 7")]
+pub struct Args {
+    /// The entry of `history` to take back [default: the newest]
+    id: Option<u64>,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let (ui, site) = (context.ui, context.site_with_history()?);
+    let writer =
+        (!args.dry_run).then(|| Writer::open(&site, || context.announce_wait())).transpose()?;
+    let reader =
+        args.dry_run.then(|| Reader::open(&site, || context.announce_wait())).transpose()?;
+    writer
+        .iter()
+        .flat_map(|it| &it.recovered)
+        .chain(reader.iter().flat_map(|it| &it.interruption))
+        .for_each(|note| ui.warn(note));
+    let undo = undo::plan(&site, args.id)?;
+    let (past, refusal) = (&undo.past, undo.refusal());
+    let files = undo.changes.iter().filter(|change| change.role != Role::Local).count();
+    let summary = format!("took back {}, `{}`", past.id, past.heading.command);
+    let writer = writer.filter(|_| refusal.is_none() && files > 0);
+    let had_hooks = hook::are_enabled(&site);
+    let history =
+        writer.map(|writer| writer.apply(&undo.changes, "undo", &summary)).transpose()?.flatten();
+    match &refusal {
+        _ if ui.json => ui.print_json(&serde_json::json!({ "undone": past, "applied": history.is_some(), "files": files, "history": history, "blockers": undo.blockers })),
+        Some(refusal) => ui.error(refusal),
+        None if files == 0 => ui.status(format!("Nothing to do: the files are already as they were before entry {}", past.id)),
+        None => {
+            let verb = if args.dry_run { "Would undo" } else { "Undid" };
+            ui.status(format!("{verb} {}, `{}` ({}): {}", past.id, past.heading.command, past.heading.summary, count(files, "file")));
+        }
+    }
+    hook::follow_manifest(context, &site, had_hooks)?;
+    Ok(Exit::findings_if(refusal.is_some()))
+}

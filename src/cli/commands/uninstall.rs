@@ -1,0 +1,35 @@
+use super::hook;
+use crate::base::error::Result;
+use crate::cli::driver::{Driver, Preview};
+use crate::cli::{Context, Exit};
+use crate::engine::{Goal, Request};
+use crate::user::registry::Registry;
+
+/// Take everything of skillfoundry's out of the project, and leave your own work
+///
+/// Edited items and the project's own sources stay. The undo history goes too.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  skillfoundry uninstall --dry-run")]
+pub struct Args {
+    #[command(flatten)]
+    preview: Preview,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let site = context.site()?;
+    let mut driver = Driver::open(context, &site, args.preview)?;
+    (driver.always_confirms, driver.keeps_history) = (true, false);
+    let had_hooks = driver.session.workspace.manifest.hooks.enabled;
+    let keep_manifest = crate::ops::remove::has_own_settings(&driver.session.workspace)?;
+    let finished =
+        driver.run("uninstall", |_| Ok(Request { goal: Goal::Uninstall, keep_manifest, ..Request::default() }))?;
+    if finished.was_applied && had_hooks {
+        hook::remove_script(&site)?;
+    }
+    if finished.was_applied {
+        Registry::change(&context.env, |projects| {
+            projects.retain(|project| *project != site.root)
+        })?;
+    }
+    Ok(finished.exit())
+}

@@ -1,0 +1,77 @@
+//! What is to become of one item.
+
+use std::collections::BTreeMap;
+
+use crate::base::error::Error;
+use crate::engine::Given;
+use crate::manifest::source::SourceConfig;
+use crate::model::item::ItemId;
+use crate::model::name::Name;
+use crate::source::{Offer, Source};
+
+pub struct Job<'a> {
+    pub id: ItemId,
+    /// The id that it has in the lock, which a rename makes differ.
+    pub old: ItemId,
+    pub source: Name,
+    pub want: Want<'a>,
+    /// Its id in its source before this plan, if it was installed.
+    pub origin: Option<ItemId>,
+    pub remark: Option<Remark>,
+}
+
+pub enum Remark {
+    Detail(String),
+    Note(String),
+    Problem(Error),
+}
+
+#[derive(Clone, Copy)]
+pub enum Want<'a> {
+    Keep,
+    Take(&'a Source, &'a Offer),
+    Given(&'a Given),
+    Restore,
+    Remove,
+    Discard,
+    Release,
+    /// It cannot be installed, and the remark says why.
+    Skip,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(id: ItemId, source: Name, want: Want<'a>) -> Self {
+        Self { old: id.clone(), id, source, want, origin: None, remark: None }
+    }
+
+    /// The offer that it takes from a source.
+    pub fn offer_from(&self, source: &Source) -> Option<&'a Offer> {
+        match self.want {
+            Want::Take(from, offer) if std::ptr::eq(from, source) => Some(offer),
+            _ => None,
+        }
+    }
+
+    /// Keeps the manifest in step with an item that was renamed, has gone, or was needed by another.
+    pub fn follow_in_manifest(&self, configs: &mut BTreeMap<Name, SourceConfig>) {
+        let Some(config) = configs.get_mut(&self.source) else {
+            return;
+        };
+        match (self.want, &self.origin) {
+            (Want::Take(_, offer), Some(origin)) if *origin != offer.id => {
+                config.rename(origin, &offer.id)
+            }
+            (Want::Take(_, offer), None) if !config.takes_all() => config.pick(&offer.id),
+            (Want::Release, Some(origin)) => config.forget(origin),
+            _ => {}
+        }
+    }
+}
+
+pub struct Selection<'a> {
+    /// Sorted.
+    pub jobs: Vec<Job<'a>>,
+    pub configs: BTreeMap<Name, SourceConfig>,
+    pub failures: Vec<Error>,
+    pub notes: Vec<String>,
+}

@@ -1,0 +1,65 @@
+//! The target state that a command asks for.
+
+use std::collections::BTreeMap;
+
+use crate::base::content::{Overlay, Tree};
+use crate::model::item::{Item, ItemId};
+use crate::model::name::Name;
+use crate::plan::Change;
+use crate::source::Revision;
+
+/// The default is `sync`.
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    /// The manifest's new text.
+    pub manifest: Option<String>,
+    pub refresh: Refresh,
+    /// Names of items or sources. If there are any, every other item is left as it is.
+    pub only: Vec<String>,
+    pub goal: Goal,
+    /// Whether an uninstall leaves the manifest.
+    pub keep_manifest: bool,
+    /// The platform whose copy wins where copies disagree.
+    pub from: Option<String>,
+    /// Files to lay over an installed item, as an edit by the user. An agent's is `body.md`.
+    pub edits: BTreeMap<ItemId, Overlay>,
+    /// Items to take at a version that the command has in hand. If one of them would be held or
+    /// skipped, planning fails, since `changes` may depend on it.
+    pub given: Vec<Given>,
+    /// Further changes, which succeed or fail with the rest. What they delete is no obstacle to an
+    /// item.
+    pub changes: Vec<Change>,
+}
+
+/// An item that this same plan writes into the project's own source, or one that is adopted.
+#[derive(Debug, Clone)]
+pub struct Given {
+    pub item: Item,
+    pub source: Name,
+    pub revision: Revision,
+    /// For an adopted skill, its files with the user's edits.
+    pub yours: Option<Tree>,
+}
+
+/// What to take from sources outside the project. One inside it is always taken.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Refresh {
+    /// Only what the manifest asks for and the lock lacks.
+    #[default]
+    Nothing,
+    /// The wanted items of this source that are not installed yet.
+    Additions(Name),
+    Everything,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Goal {
+    #[default]
+    Match,
+    /// Drop the edits of the items in `only`.
+    Restore,
+    /// These items, which the manifest no longer wants, go even if they are edited.
+    Discard(Vec<ItemId>),
+    /// Leave nothing of ours.
+    Uninstall,
+}

@@ -1,0 +1,119 @@
+//! One command's turn at a site: read it, plan, and perhaps apply.
+
+use std::collections::BTreeMap;
+
+use crate::apply::{Reader, Writer, history};
+use crate::base::error::{Error, Result};
+use crate::base::text::{count, short_list};
+use crate::engine::{Request, Sources, Workspace, reconcile};
+use crate::manifest::{FILE, LOCK_FILE};
+use crate::plan::{Action, Answer, Plan, Question, Resolver};
+use crate::state::site::Site;
+use crate::sys::env::Env;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Read,
+    Write,
+}
+
+pub struct Session {
+    pub workspace: Workspace,
+    /// About a command that was interrupted before this one.
+    pub interruption: Option<String>,
+    writer: Option<Writer>,
+    _reader: Option<Reader>,
+}
+
+/// The resolver that settles nothing.
+pub fn hold(_: &Question) -> Answer {
+    Answer::Hold
+}
+
+impl Session {
+    /// `on_wait` is called if another command has the site.
+    pub fn open(env: &Env, site: &Site, mode: Mode, on_wait: impl FnOnce()) -> Result<Self> {
+        let (writer, reader) = match mode {
+            Mode::Write => (Some(Writer::open(site, on_wait)?), None),
+            Mode::Read => (None, Some(Reader::open(site, on_wait)?)),
+        };
+        let unrecovered = reader.as_ref().and_then(|reader| reader.interruption.clone());
+        let workspace = Workspace::read(env, site).map_err(|error| match &unrecovered {
+            Some(note) => error.hint(note),
+            None => error,
+        })?;
+        let interruption = unrecovered.or_else(|| writer.as_ref()?.recovered.clone());
+        Ok(Self { workspace, interruption, writer, _reader: reader })
+    }
+
+    /// `policy` answers every clash. `person`, if given, is then asked about what is still held.
+    pub fn plan(
+        &self,
+        request: &Request,
+        sources: &Sources,
+        policy: Resolver,
+        person: Option<Resolver>,
+    ) -> Result<Plan> {
+        if self.workspace.manifest_file.text.is_none() && !self.workspace.lock.entries.is_empty() {
+            // A new manifest would want none of the locked items, and so remove them.
+            return Err(Error::new(format!("there is a `{LOCK_FILE}`, but no `{FILE}`")).hint(
+                format!(
+                    "restore it with `git checkout -- {FILE}`, or delete the lock to start again"
+                ),
+            ));
+        } else if request.manifest.is_none()
+            && self.workspace.manifest_file.text.is_none()
+            && self.writer.is_some()
+        {
+            let error =
+                Error::new(format!("`{}` is not set up", self.workspace.site.root.display()));
+            return Err(
+                error.hint("run `skillfoundry init`, with `--global` for your user-level library")
+            );
+        }
+        let mut plan = reconcile::plan(&self.workspace, request, sources, policy, person)?;
+        plan.notes.splice(0..0, self.interruption.clone());
+        plan.is_pending |= self.interruption.is_some() && self.writer.is_none();
+        Ok(plan)
+    }
+
+    /// Gives the id of the history entry, if anything changed. `command` is what the history shows.
+    pub fn apply(&self, plan: &Plan, command: &str) -> Result<Option<u64>> {
+        let writer =
+            self.writer.as_ref().expect("only a session opened for writing applies a plan");
+        writer.apply(&plan.changes, command, &summary(plan))
+    }
+
+    /// Ends the turn. Where no project remains, and none is to be brought back, no trace does.
+    pub fn close(self, keep_history: bool) -> Result<()> {
+        let site = &self.workspace.site.clone();
+        // Freeing a large lock takes a while, and nothing waits for that.
+        rayon::spawn(move || drop(self.workspace));
+        match self.writer {
+            Some(writer)
+                if !site.root.join(LOCK_FILE).exists()
+                    && (!keep_history
+                        || (!site.is_set_up() && history::list(site)?.is_empty())) =>
+            {
+                writer.leave_no_trace()
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn summary(plan: &Plan) -> String {
+    let mut names: BTreeMap<Action, Vec<&str>> = BTreeMap::new();
+    for outcome in plan.outcomes.iter().filter(|outcome| outcome.action < Action::Held) {
+        names.entry(outcome.action).or_default().push(outcome.id.name.as_str());
+    }
+    let parts: Vec<String> = names
+        .iter()
+        .map(|(action, names)| format!("{} {}", action.as_str(), short_list(names, 3)))
+        .collect();
+    if parts.is_empty() {
+        format!("changed {}", count(plan.visible_changes().count(), "file"))
+    } else {
+        parts.join("; ")
+    }
+}

@@ -1,0 +1,227 @@
+//! Opens the sources that manifests name, each once however many projects use it.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use crate::base::error::{Error, Result};
+use crate::base::rel_path::RelPath;
+use crate::engine::Workspace;
+use crate::manifest::source::{BUNDLED, PROJECT, SourceConfig};
+use crate::manifest::{self, LOCK_FILE};
+use crate::model::item::Kind;
+use crate::model::name::Name;
+use crate::model::platform::Scope;
+use crate::source::git::{Access, Address, Repository};
+use crate::source::{Filter, Source};
+use crate::state::site::STATE_FOLDER;
+use crate::sys::env::Env;
+use crate::sys::files;
+use crate::sys::memo::Memo;
+
+/// The folders of the project's own source.
+pub const OWN_FOLDERS: [&str; 2] = [".skillfoundry/skills", ".skillfoundry/agents"];
+
+/// Called with an address before it is fetched. What it returns is dropped when the fetch ends.
+pub type OnFetch = Box<dyn Fn(&str) -> Box<dyn Send> + Send + Sync>;
+
+/// It may be shared between threads, but not between rayon's: opening a source blocks on them.
+pub struct Sources {
+    env: Env,
+    access: Access,
+    on_fetch: Option<OnFetch>,
+    repositories: Once<String, Arc<Repository>>,
+    opened: Once<(Origin, Filter), Arc<Source>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Origin {
+    Bundled,
+    Own(PathBuf),
+    Folder(PathBuf),
+    Git { url: String, reference: Option<String>, folder: Option<RelPath> },
+}
+
+type Slot<V> = Arc<OnceLock<Result<V>>>;
+
+struct Once<K, V>(Mutex<HashMap<K, Slot<V>>>);
+
+impl<K: Hash + Eq, V: Clone> Once<K, V> {
+    fn get(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<V> {
+        let slot = self.0.lock().expect("no holder panics").entry(key).or_default().clone();
+        slot.get_or_init(make).clone()
+    }
+}
+
+impl Origin {
+    pub fn of(workspace: &Workspace, id: &Name, config: &SourceConfig) -> Result<Self> {
+        let root = &workspace.site.root;
+        let invalid =
+            |why: &str| Err(Error::new(format!("{}: `sources.{id}` {why}", manifest::FILE)));
+        match (id.as_str(), &config.git, &config.path) {
+            (BUNDLED, None, None) => Ok(Self::Bundled),
+            (PROJECT, None, None) => Ok(Self::Own(root.clone())),
+            (BUNDLED | PROJECT, ..) => invalid("is built in, and takes no `git` or `path`"),
+            (_, Some(url), folder) => {
+                let folder = folder
+                    .as_deref()
+                    .map(|folder| folder.trim_start_matches("./").trim_end_matches('/'));
+                let folder = folder
+                    .filter(|folder| !matches!(*folder, "" | "."))
+                    .map(RelPath::new)
+                    .transpose()?;
+                Ok(Self::Git { url: url.clone(), reference: config.reference.clone(), folder })
+            }
+            (_, None, Some(_)) if config.reference.is_some() => invalid("has a `ref` but no `git`"),
+            (_, None, Some(path)) => {
+                Ok(Self::Folder(files::resolve(&match path.strip_prefix("~/") {
+                    Some(rest) => workspace.env.home()?.join(rest),
+                    None => root.join(path),
+                })?))
+            }
+            (_, None, None) => invalid("needs a `git` or a `path`"),
+        }
+    }
+
+    /// Whether it lies inside the project, so that `sync` takes its changes.
+    pub fn is_live(&self, workspace: &Workspace) -> bool {
+        match self {
+            Self::Own(_) => true,
+            Self::Folder(folder) => folder.starts_with(&workspace.site.root),
+            Self::Bundled | Self::Git { .. } => false,
+        }
+    }
+
+    /// A path in a folder source, as the user would type it in the project.
+    pub fn shown_path(&self, workspace: &Workspace, path: &str) -> String {
+        match self {
+            Self::Folder(folder) => workspace.site.label(&folder.join(path)),
+            _ => path.to_owned(),
+        }
+    }
+
+    /// The same source, at a commit.
+    #[must_use]
+    pub fn at(&self, commit: &str) -> Self {
+        match self.clone() {
+            Self::Git { url, folder, .. } => {
+                Self::Git { url, reference: Some(commit.to_owned()), folder }
+            }
+            other => other,
+        }
+    }
+}
+
+impl Sources {
+    pub fn new(env: &Env, access: Access, on_fetch: Option<OnFetch>) -> Self {
+        Self {
+            env: env.clone(),
+            access,
+            on_fetch,
+            repositories: Once(Mutex::default()),
+            opened: Once(Mutex::default()),
+        }
+    }
+
+    /// Sources for a command that only looks, and so never uses the network.
+    pub fn offline(env: &Env) -> Self {
+        Self::new(env, Access { offline: true, may_prompt: false }, None)
+    }
+
+    /// Whether a fetch may ask for a password, so that only one should run at a time.
+    pub fn may_prompt(&self) -> bool {
+        self.access.may_prompt
+    }
+
+    /// Keeps what has been opened. Any further fetch asks nothing and shows nothing.
+    pub fn stop_prompting(&mut self) {
+        self.access.may_prompt = false;
+        (self.on_fetch, self.repositories) = (None, Once(Mutex::default()));
+    }
+
+    pub fn repository(&self, url: &str) -> Result<Arc<Repository>> {
+        self.repositories
+            .get(url.to_owned(), || Repository::open(url, &self.env, self.access).map(Arc::new))
+    }
+
+    pub fn open(
+        &self,
+        workspace: &Workspace,
+        origin: &Origin,
+        config: &SourceConfig,
+    ) -> Result<Arc<Source>> {
+        let own_paths = if let Origin::Folder(folder) = origin {
+            own_paths_within(workspace, folder)
+        } else {
+            Vec::new()
+        };
+        let filter = Filter { exclude_files: config.exclude_files.clone(), own_paths };
+        self.opened
+            .get((origin.clone(), filter.clone()), || self.read(origin, &filter).map(Arc::new))
+    }
+
+    fn read(&self, origin: &Origin, filter: &Filter) -> Result<Source> {
+        let with_memo = |subject: &str, read: &dyn Fn(&Memo) -> Result<Source>| {
+            let memo = Memo::open(&self.env, &["source", subject]);
+            read(&memo).inspect(|_| memo.save())
+        };
+        match origin {
+            Origin::Bundled => Ok(Source::bundled(filter)),
+            Origin::Own(root) => Source::folder(root, Some(&OWN_FOLDERS), filter, &Memo::default()),
+            Origin::Folder(root) => {
+                with_memo(&root.to_string_lossy(), &|memo| Source::folder(root, None, filter, memo))
+            }
+            Origin::Git { url, reference, folder } => {
+                let repository = self.repository(url)?;
+                let fetching = self.on_fetch.as_ref().map(|on_fetch| on_fetch(url));
+                let commit = repository.resolve(reference.as_deref())?;
+                drop(fetching);
+                let name =
+                    Address::parse(url).map(|address| address.suggested_id()).unwrap_or_default();
+                with_memo(url, &|memo| {
+                    Source::git(
+                        repository.clone(),
+                        commit.clone(),
+                        folder.as_ref(),
+                        &name,
+                        filter,
+                        memo,
+                    )
+                })
+            }
+        }
+    }
+}
+
+/// Every folder that any known platform could have us write, as its file spells it.
+pub fn host_folders(workspace: &Workspace) -> Vec<PathBuf> {
+    let site = &workspace.site;
+    let folders = workspace.platforms.all().iter().flat_map(|platform| {
+        let extras = platform.skills.iter().flat_map(|skills| skills.extras.values());
+        let extras = extras.filter_map(|extra| {
+            Some(site.scope.pick(&extra.project, &extra.user)?.split_once("/{name}")?.0)
+        });
+        let own = Kind::ALL.into_iter().filter_map(|kind| platform.folder(kind, site.scope));
+        own.chain(extras).filter_map(move |folder| match site.scope {
+            Scope::Project => Some(site.path(folder)),
+            Scope::Global => crate::state::site::user_path(&workspace.env, platform, folder).ok(),
+        })
+    });
+    folders.collect()
+}
+
+/// What of the project lies inside a source that holds it, and is no part of that source.
+fn own_paths_within(workspace: &Workspace, source: &std::path::Path) -> Vec<PathBuf> {
+    let site = &workspace.site;
+    let instructions = workspace
+        .platforms
+        .all()
+        .iter()
+        .filter_map(|platform| Some(platform.instructions.as_ref()?.file.as_str()));
+    let files = [STATE_FOLDER, manifest::FILE, LOCK_FILE]
+        .into_iter()
+        .chain(instructions)
+        .map(|name| site.path(name));
+    files.chain(host_folders(workspace)).filter(|path| path.starts_with(source)).collect()
+}

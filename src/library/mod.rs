@@ -1,0 +1,191 @@
+//! Every skill and agent within reach: the project's, then the user's, then the bundled ones.
+
+mod scan;
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::base::content::{Blob, Tree};
+use crate::base::error::{Error, Result};
+use crate::engine::Workspace;
+use crate::model::item::{ItemId, Kind};
+use crate::model::name::Name;
+use crate::model::platform::{Platform, SameName, Scope};
+use crate::scan::rank;
+use crate::state::site::Site;
+use crate::sys::env::Env;
+use crate::user::usage;
+pub use scan::{folders_any_host_reads, folders_read, hand_written, installed_files};
+
+pub struct Library {
+    /// `None` outside a project, and for the user's library alone.
+    pub project: Option<Workspace>,
+    pub global: Option<Workspace>,
+    /// By id, and for one id the entry that counts comes first.
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layer {
+    Project,
+    Global,
+    /// In the binary, and not installed.
+    Bundled,
+}
+
+#[derive(Debug, Clone)]
+pub struct Entry {
+    pub id: ItemId,
+    pub layer: Layer,
+    /// `None` if it is not managed.
+    pub source: Option<Name>,
+    pub description: String,
+    /// The real path of each copy.
+    pub copies: Vec<PathBuf>,
+    /// All the files of a bundled item, or the contract of an installed agent.
+    held: Option<Tree>,
+}
+
+impl Layer {
+    pub fn as_str(self) -> &'static str {
+        ["project", "global", "bundled"][self as usize]
+    }
+}
+
+impl Library {
+    pub fn read(env: &Env, only_global: bool) -> Result<Self> {
+        let in_reach = Site::in_reach(env, only_global)?;
+        let read = |scope| {
+            let site = in_reach.iter().find(|site| site.scope == scope);
+            site.map(|site| Workspace::read(env, site)).transpose()
+        };
+        let (project, global) = rayon::join(|| read(Scope::Project), || read(Scope::Global));
+        let (project, global) = (project?, global?);
+        let sites = || project.iter().chain(&global);
+        let mut entries: Vec<Entry> = sites().flat_map(scan::installed).collect();
+        for workspace in sites() {
+            entries.extend(scan::unmanaged(workspace, &entries));
+        }
+        entries.extend(scan::bundled(&entries));
+        entries.sort_by(|a, b| (&a.id, a.layer).cmp(&(&b.id, b.layer)));
+        Ok(Self { project, global, entries })
+    }
+
+    pub fn workspace(&self, layer: Layer) -> Option<&Workspace> {
+        match layer {
+            Layer::Project => self.project.as_ref(),
+            Layer::Global => self.global.as_ref(),
+            Layer::Bundled => None,
+        }
+    }
+
+    /// The entries that nothing shadows.
+    pub fn winners(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.chunk_by(|a, b| a.id == b.id).map(|namesakes| &namesakes[0])
+    }
+
+    /// The entries of one id, the winner first.
+    pub fn namesakes(&self, id: &ItemId) -> &[Entry] {
+        let start = self.entries.partition_point(|entry| entry.id < *id);
+        &self.entries[start..self.entries.partition_point(|entry| entry.id <= *id)]
+    }
+
+    /// The winner that a user's word means. A skill comes before an agent of the same name.
+    pub fn find(&self, word: &str) -> Result<&Entry> {
+        self.winners().find(|entry| entry.id.answers_to(word)).ok_or_else(|| {
+            let names = self.winners().map(|entry| entry.id.name.as_str());
+            Error::new(format!("the library has nothing named `{word}`")).suggest(word, names)
+        })
+    }
+
+    /// The winners that share a word with the query, best first, each with its score.
+    pub fn search(&self, query: &str, kind: Option<Kind>) -> Result<Vec<(&Entry, f64)>> {
+        if !query.contains(char::is_alphanumeric) {
+            return Err(Error::new("there are no words to look for"));
+        }
+        let is_wanted = |entry: &&Entry| kind.is_none_or(|kind| entry.id.kind == kind);
+        let entries: Vec<&Entry> = self.winners().filter(is_wanted).collect();
+        // A word of the name counts as three of the description.
+        let text = |it: &&Entry| format!("{0} {0} {0} {1}", it.id.name, it.description);
+        let ranked = rank::rank(query, &entries.iter().map(text).collect::<Vec<_>>());
+        Ok(ranked.into_iter().map(|(index, score)| (entries[index], score)).collect())
+    }
+
+    /// What an entry hides or is hidden by, and which hosts choose otherwise.
+    pub fn shadowing(&self, entry: &Entry) -> Vec<String> {
+        let [winner, others @ ..] = self.namesakes(&entry.id) else { return Vec::new() };
+        let which = |other: &Entry| match other.source {
+            None if other.layer == entry.layer => "the hand-written one".to_owned(),
+            _ if other.layer == entry.layer => "the installed one".to_owned(),
+            _ => format!("the {} one", other.layer.as_str()),
+        };
+        let mut notes: Vec<String> = match std::ptr::eq(winner, entry) {
+            true => others.iter().map(|other| format!("shadows {}", which(other))).collect(),
+            false => vec![format!("shadowed by {}", which(winner))],
+        };
+        let global = others.iter().find(|other| other.layer == Layer::Global);
+        if let Some(global) = global.filter(|_| winner.layer == Layer::Project) {
+            let hosts = self.hosts().into_iter();
+            let sees_both = hosts.filter(|host| self.sees(host, winner) && self.sees(host, global));
+            notes.extend(sees_both.filter_map(|host| choice_of(host, entry.id.kind)));
+        }
+        notes
+    }
+
+    /// The project's hosts, else those of the user's library, else all.
+    pub fn hosts(&self) -> Vec<&Platform> {
+        let mut sites = self.project.iter().chain(&self.global);
+        let all = sites.clone().next().map(|it| it.platforms.all().iter().collect());
+        let chosen = sites.find_map(|it| {
+            it.platforms.choose(&it.manifest.platforms).ok().filter(|hosts| !hosts.is_empty())
+        });
+        chosen.or(all).unwrap_or_default()
+    }
+
+    /// Whether an entry has a copy in a folder that the host reads.
+    pub fn sees(&self, host: &Platform, entry: &Entry) -> bool {
+        let folders = self.workspace(entry.layer).map(|it| folders_read(it, host, entry.id.kind));
+        entry.lies_in(&folders.unwrap_or_default())
+    }
+
+    /// A skill's files, without links and the user's git-ignored ones, or an agent's contract.
+    pub fn files(&self, entry: &Entry) -> Result<Tree> {
+        match (&entry.held, self.workspace(entry.layer)) {
+            (None, Some(workspace)) => scan::files(workspace, &entry.id, &entry.copies),
+            (held, _) => Ok(held.clone().unwrap_or_default()),
+        }
+    }
+
+    pub fn main_file(&self, entry: &Entry) -> Result<Blob> {
+        let main = self.files(entry)?.remove(entry.id.kind.main_file());
+        main.ok_or_else(|| Error::new(format!("{} has no text", entry.id)))
+    }
+
+    pub fn last_loaded(&self, env: &Env, entry: &Entry) -> Option<Timestamp> {
+        let root = self.project_root().filter(|_| entry.layer == Layer::Project);
+        usage::last_loaded(env, root, entry.id.name.as_str())
+            .filter(|_| entry.id.kind == Kind::Skill)
+    }
+
+    pub fn project_root(&self) -> Option<&Path> {
+        self.project.as_ref().map(|workspace| workspace.site.root.as_path())
+    }
+}
+
+impl Entry {
+    pub fn lies_in(&self, folders: &[PathBuf]) -> bool {
+        self.copies.iter().any(|copy| folders.iter().any(|folder| copy.parent() == Some(folder)))
+    }
+}
+
+/// What a host does with a name that the project and the user both have, unless the project wins.
+pub fn choice_of(host: &Platform, kind: Kind) -> Option<String> {
+    match host.loading(kind)?.same_name {
+        SameName::ProjectWins => None,
+        SameName::UserWins => Some(format!("{} loads the global one", host.name)),
+        SameName::BothScopes | SameName::EveryCopy => Some(format!("{} lists both", host.name)),
+    }
+}

@@ -1,0 +1,198 @@
+//! Finding the library's entries: in the locks, in the hosts' folders and in the binary.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{Entry, Layer};
+use crate::base::content::{Blob, Tree, digest_of};
+use crate::base::error::{Error, Result};
+use crate::base::rel_path::RelPath;
+use crate::base::{text, toml};
+use crate::engine::Workspace;
+use crate::manifest::source::BUNDLED;
+use crate::model::document::Document;
+use crate::model::item::{ItemId, Kind, SKILL_FILE};
+use crate::model::name::Name;
+use crate::model::platform::{Platform, Scope};
+use crate::source::{Filter, Source};
+use crate::state::baseline::Baseline;
+use crate::state::copies::{Content, Observer};
+use crate::state::git_view::GitView;
+use crate::state::lock;
+use crate::sys::files;
+
+pub fn installed(workspace: &Workspace) -> Vec<Entry> {
+    let site = &workspace.site;
+    let entry = |(id, locked): (&ItemId, &Arc<lock::Entry>)| {
+        let copies = workspace.copies_of(id);
+        // An agent's copies are each in a host's own form.
+        let contract = || Baseline::read(&site.baseline_file(id)).ok()?.item(id.kind, locked);
+        let held = (id.kind == Kind::Agent).then(contract).flatten().map(|item| item.files);
+        let description = match &held {
+            Some(files) => description_in(files, id.kind),
+            None => copies.iter().find_map(|copy| header_of(copy, id.kind)?.description),
+        };
+        let (source, description) = (Some(locked.source.clone()), description.unwrap_or_default());
+        Entry { id: id.clone(), layer: layer_of(workspace), source, description, copies, held }
+    };
+    workspace.lock.entries.par_iter().map(entry).collect()
+}
+
+/// The items in the hosts' folders that are no copy of a `known` one.
+pub fn unmanaged(workspace: &Workspace, known: &[Entry]) -> Vec<Entry> {
+    let ours: HashSet<&Path> = known.iter().flat_map(|it| &it.copies).map(|it| &**it).collect();
+    let mut found: BTreeMap<ItemId, Entry> = BTreeMap::new();
+    for (kind, path) in candidates(workspace, |path| !ours.contains(path)) {
+        let Some(header) = header_of(&path, kind) else { continue };
+        let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+        let stem = file_name.split('.').next().filter(|_| kind == Kind::Agent);
+        let names = header.name.iter().map(String::as_str).chain(stem).chain([&*file_name]);
+        let Some(name) = names.filter_map(Name::from_text).next() else { continue };
+        let (id, description) = (ItemId { kind, name }, header.description.unwrap_or_default());
+        let (layer, copies) = (layer_of(workspace), Vec::new());
+        let new = Entry { id: id.clone(), layer, source: None, description, copies, held: None };
+        found.entry(id).or_insert(new).copies.push(path);
+    }
+    found.into_values().collect()
+}
+
+/// The labels of the items in a site's host folders that its lock does not know.
+pub fn hand_written(workspace: &Workspace) -> Vec<String> {
+    let ours: HashSet<PathBuf> =
+        workspace.lock.entries.keys().flat_map(|id| workspace.copies_of(id)).collect();
+    let paths = candidates(workspace, |path| !ours.contains(path)).into_iter();
+    let items = paths.filter(|(kind, path)| header_of(path, *kind).is_some());
+    items.map(|(_, path)| workspace.site.label(&path)).collect()
+}
+
+pub fn bundled(known: &[Entry]) -> Vec<Entry> {
+    let is_installed = |id: &ItemId| {
+        known
+            .iter()
+            .any(|it| it.id == *id && it.source.as_ref().is_some_and(|it| it.as_str() == BUNDLED))
+    };
+    let pack = Source::bundled(&Filter::default());
+    let offers = pack.offers.iter().filter(|offer| !is_installed(&offer.id));
+    let entry = |item: &crate::model::item::Item| Entry {
+        id: item.id.clone(),
+        layer: Layer::Bundled,
+        source: Name::new(BUNDLED).ok(),
+        description: description_in(&item.files, item.id.kind).unwrap_or_default(),
+        copies: Vec::new(),
+        held: Some(item.files.clone()),
+    };
+    offers.filter_map(|offer| pack.item(offer).ok()).map(entry).collect()
+}
+
+/// The real paths of the folders that a host reads within a site's scope.
+pub fn folders_read(workspace: &Workspace, host: &Platform, kind: Kind) -> Vec<PathBuf> {
+    let site = &workspace.site;
+    let reads = host.loading(kind).into_iter().flat_map(|loading| &loading.reads);
+    let in_scope = reads.filter(|read| read.starts_with('~') == (site.scope == Scope::Global));
+    let spelled = in_scope.map(String::as_str).chain(host.folder(kind, site.scope));
+    let labels = spelled.filter_map(|folder| site.locate(&workspace.env, host, folder).ok());
+    let mut seen = HashSet::new();
+    labels.map(|label| site.path(&label)).filter(|path| seen.insert(path.clone())).collect()
+}
+
+pub fn folders_any_host_reads(workspace: &Workspace, kind: Kind) -> BTreeSet<PathBuf> {
+    workspace.platforms.all().iter().flat_map(|host| folders_read(workspace, host, kind)).collect()
+}
+
+pub fn installed_files(workspace: &Workspace, id: &ItemId) -> Result<Tree> {
+    let mut versions = versions(workspace, id, &workspace.copies_of(id))?;
+    if versions.len() > 1 {
+        let error = Error::new(format!("{id} has other edits in each of two copies"));
+        return Err(error.hint("run `skillfoundry sync` first"));
+    }
+    Ok(versions.remove(0))
+}
+
+/// From the first copy that was edited, if one was.
+pub(super) fn files(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> Result<Tree> {
+    Ok(versions(workspace, id, copies)?.remove(0))
+}
+
+/// The differently edited copies, or else one that is as synced. Files that we generate are left out.
+fn versions(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> Result<Vec<Tree>> {
+    let (site, main) = (&workspace.site, RelPath::fixed(id.kind.main_file()));
+    let locked = workspace.lock.entry(id);
+    let expected = locked.iter().flat_map(|it| it.shared.keys()).chain([&main]).collect();
+    let observer = Observer { site, git: &GitView::of(site) };
+    let mut found = Vec::new();
+    for copy in copies {
+        match observer.spot(copy.clone(), id.kind == Kind::Skill, &expected)?.content {
+            Content::Folder(folder) if folder.files.contains_key(&main) => found.push(folder.files),
+            Content::File(blob) => found.push([(main.clone(), blob)].into()),
+            _ => {}
+        }
+    }
+    let extras = locked.iter().flat_map(|it| it.hosts.keys()).filter_map(|it| it.within_skill());
+    for (_, extra) in extras {
+        found.iter_mut().for_each(|files| drop(files.remove(&extra)));
+    }
+    let is_synced = |files: &Tree| {
+        let synced = |path| locked.and_then(|it| it.shared.synced(path)).map(|it| it.digest);
+        files.iter().all(|(path, blob)| synced(path) == Some(blob.digest()))
+    };
+    let (synced, mut edited): (Vec<_>, Vec<_>) = found.into_iter().partition(is_synced);
+    edited.dedup_by_key(|files| digest_of(files));
+    if edited.is_empty() {
+        edited.push(synced.into_iter().next().ok_or_else(|| {
+            Error::new(format!("{id} has no copy that can be read")).hint("run `skillfoundry sync`")
+        })?);
+    }
+    Ok(edited)
+}
+
+fn candidates(workspace: &Workspace, is_new: impl Fn(&Path) -> bool) -> BTreeSet<(Kind, PathBuf)> {
+    let site = &workspace.site;
+    let mut found = BTreeSet::new();
+    for kind in Kind::ALL {
+        let folders = folders_any_host_reads(workspace, kind);
+        let entries =
+            folders.iter().filter_map(|it| std::fs::read_dir(it).ok()).flatten().flatten();
+        let visible = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+        // A clone's link must not make us serve what lies outside it.
+        let real = |path: PathBuf| match site.scope {
+            Scope::Project => files::resolve_inside(&site.root, &path).ok(),
+            Scope::Global => files::resolve(&path).ok(),
+        };
+        let paths = visible.map(|entry| entry.path()).filter(|path| is_new(path)).filter_map(real);
+        found.extend(paths.filter(|path| is_new(path)).map(|path| (kind, path)));
+    }
+    found
+}
+
+fn layer_of(workspace: &Workspace) -> Layer {
+    if workspace.site.scope == Scope::Project { Layer::Project } else { Layer::Global }
+}
+
+#[derive(Default, serde::Deserialize)]
+struct Header {
+    name: Option<String>,
+    description: Option<String>,
+}
+
+/// `None` if there is no item at `copy`. One that does not parse is still an item.
+fn header_of(copy: &Path, kind: Kind) -> Option<Header> {
+    let file = if kind == Kind::Skill { copy.join(SKILL_FILE) } else { copy.to_owned() };
+    let ending = file.extension()?.to_str().filter(|ending| ["md", "toml"].contains(ending))?;
+    let is_regular = !copy.is_symlink() && std::fs::symlink_metadata(&file).ok()?.is_file();
+    let text = is_regular.then(|| files::read_text(&file))?.ok().flatten().unwrap_or_default();
+    let header = if ending == "toml" { toml::parse(&text, "").ok() } else { parse(&text) };
+    Some(header.unwrap_or_default())
+}
+
+fn parse(text: &str) -> Option<Header> {
+    let document = Document::parse(text).ok()?;
+    let field = |key| document.string(key).map(text::one_line);
+    Some(Header { name: field("name"), description: field("description") })
+}
+
+fn description_in(files: &Tree, kind: Kind) -> Option<String> {
+    parse(files.get(kind.main_file()).and_then(Blob::text)?)?.description
+}

@@ -1,0 +1,92 @@
+//! Answers remembered between runs, under the metadata of the files that they came from.
+//!
+//! A memo only ever saves time. It lives in the user's cache, where no clone can plant one.
+
+use std::collections::HashMap;
+use std::fs::Metadata;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use crate::base::digest::Digest;
+use crate::sys::env::Env;
+use crate::sys::files;
+
+/// Differs whenever the file may have been written to.
+pub type Stamp = [u8; 32];
+
+/// `None` if a later write could leave the same metadata. As in git, the inode's change time
+/// exposes a restored timestamp, and a file changed within a clock tick of now is not trusted.
+/// Take it before the file is read.
+#[cfg(unix)]
+pub fn stamp(metadata: &Metadata) -> Option<Stamp> {
+    use std::os::unix::fs::MetadataExt;
+    use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+    let changed =
+        Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    // Whole seconds suggest a file system with a coarse clock.
+    let tick = Duration::from_millis(if changed.subsec_nanos() == 0 { 2500 } else { 50 });
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    let modified = (metadata.mtime() as u64)
+        .wrapping_mul(1_000_000_000)
+        .wrapping_add(metadata.mtime_nsec() as u64);
+    let size_and_mode = metadata.len() << 16 | u64::from(metadata.mode() & 0xffff);
+    let fields = [metadata.ino(), size_and_mode, modified, changed.as_nanos() as u64];
+    (changed + tick < now).then(|| fields.map(u64::to_le_bytes).as_flattened().try_into().ok())?
+}
+
+/// Windows shows no change time, so a restored timestamp could hide an edit.
+#[cfg(not(unix))]
+pub fn stamp(_: &Metadata) -> Option<Stamp> {
+    None
+}
+
+#[derive(Debug, Default)]
+pub struct Memo {
+    file: Option<PathBuf>,
+    old: HashMap<Digest, String>,
+    used: Mutex<HashMap<Digest, String>>,
+}
+
+impl Memo {
+    /// The memo of one subject, such as a project or a source, for this build of the program.
+    pub fn open(env: &Env, subject: &[&str]) -> Self {
+        let name = Digest::of_all(subject).to_string();
+        let file = env.cache_folder().ok().map(|cache| cache.join("memo").join(&name[..32]));
+        let text =
+            file.as_ref().and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
+        let entry = |line: &str| {
+            let (key, value) = line.strip_suffix('\n')?.split_once(' ')?;
+            Some((key.parse().ok()?, value.to_owned()))
+        };
+        let entries = text.strip_prefix(HEADER).unwrap_or("").split_inclusive('\n');
+        Self { file, old: entries.filter_map(entry).collect(), used: Mutex::default() }
+    }
+
+    pub fn get(&self, key: Digest) -> Option<&str> {
+        let value = self.old.get(&key)?;
+        self.put(key, value.clone());
+        Some(value)
+    }
+
+    /// `value` is one line.
+    pub fn put(&self, key: Digest, value: String) {
+        self.used.lock().expect("no holder panics").insert(key, value);
+    }
+
+    /// Keeps what this run learned or used. Failing to is no error.
+    pub fn save(&self) {
+        let used = self.used.lock().expect("no holder panics");
+        let Some(file) =
+            self.file.as_ref().filter(|_| used.keys().any(|key| !self.old.contains_key(key)))
+        else {
+            return;
+        };
+        let lines: String = used.iter().map(|(key, value)| format!("{key} {value}\n")).collect();
+        // Replacing a file in one step makes some file systems flush it, which a cache can spare.
+        let _ = std::fs::remove_file(file);
+        let _ = files::write_atomically(file, format!("{HEADER}{lines}").as_bytes());
+    }
+}
+
+const HEADER: &str = concat!("skillfoundry ", env!("CARGO_PKG_VERSION"), "\n");
