@@ -3,7 +3,7 @@
 use super::workbench::Workbench;
 
 /// About `bytes` of sentences, a paragraph a line.
-pub fn prose(seed: usize, bytes: usize) -> String {
+pub(crate) fn prose(seed: usize, bytes: usize) -> String {
     const WORDS: &str = "check the config before each deploy and read every log that one worker writes while \
         tests cover its queue cache schema index route token budget limit report branch review service";
     let words: Vec<&str> = WORDS.split_whitespace().collect();
@@ -20,7 +20,7 @@ pub fn prose(seed: usize, bytes: usize) -> String {
     text
 }
 
-pub fn document(name: &str, seed: usize, keys: &str, bytes: usize) -> String {
+pub(crate) fn document(name: &str, seed: usize, keys: &str, bytes: usize) -> String {
     let topic = prose(seed + (1 << 20), 1).trim().replace('.', ",");
     format!(
         "---\nname: {name}\ndescription: Use when you {topic} for {name}\n{keys}---\n\n{}",
@@ -29,7 +29,7 @@ pub fn document(name: &str, seed: usize, keys: &str, bytes: usize) -> String {
 }
 
 /// Each has three files, of 6 KB in all.
-pub fn skills(bench: &Workbench, pack: &str, count: usize) {
+pub(crate) fn skills(bench: &Workbench, pack: &str, count: usize) {
     for number in 0..count {
         let (name, folder) = (format!("skill-{number}"), format!("{pack}/skills/skill-{number}"));
         bench.write(&format!("{folder}/SKILL.md"), document(&name, number, "", 3500));
@@ -41,7 +41,7 @@ pub fn skills(bench: &Workbench, pack: &str, count: usize) {
     }
 }
 
-pub fn agents(bench: &Workbench, pack: &str, count: usize) {
+pub(crate) fn agents(bench: &Workbench, pack: &str, count: usize) {
     for number in 0..count {
         let contract =
             document(&format!("agent-{number}"), number, "tools: [read, search]\n", 5000);
@@ -50,7 +50,7 @@ pub fn agents(bench: &Workbench, pack: &str, count: usize) {
 }
 
 /// Adds a line to every `step`th of the first `count` skills.
-pub fn change_skills(bench: &Workbench, pack: &str, count: usize, step: usize, line: &str) {
+pub(crate) fn change_skills(bench: &Workbench, pack: &str, count: usize, step: usize, line: &str) {
     for number in (0..count).step_by(step) {
         let path = format!("{pack}/skills/skill-{number}/SKILL.md");
         bench.write(&path, format!("{}{line}\n", bench.read(&path)));

@@ -10,7 +10,7 @@ const PROJECTS: usize = 100;
 
 type Row = fn(&Workbench) -> Vec<[Duration; 2]>;
 
-pub fn run(filter: &str) {
+pub(crate) fn run(filter: &str) {
     let rows: [(&str, Row); 7] = [
         ("First install of 1,000 skills", first_install),
         ("`update`, nothing to do", |bench| update(bench, false)),

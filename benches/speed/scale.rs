@@ -14,7 +14,7 @@ const ROUNDS: usize = 3;
 /// One that starts with `mcp` is a tool call, with the server's start and handshake.
 type Setting = fn(&Workbench, usize) -> Vec<&'static str>;
 
-pub fn run(filter: &str) {
+pub(crate) fn run(filter: &str) {
     let settings: [(&str, usize, Setting); 8] = [
         ("skills", 10_000, skills),
         ("agents on six platforms", 600, agents),

@@ -5,32 +5,32 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-pub const OURS: &str = env!("CARGO_BIN_EXE_skillfoundry");
+pub(crate) const OURS: &str = env!("CARGO_BIN_EXE_skillfoundry");
 
-pub struct Workbench(tempfile::TempDir);
+pub(crate) struct Workbench(tempfile::TempDir);
 
 impl Workbench {
-    pub fn empty() -> Self {
+    pub(crate) fn empty() -> Self {
         let bench = Self(tempfile::tempdir().unwrap());
         bench.write("home/.gitconfig", "[user]\nname = bench\nemail = bench@example.invalid\n");
         bench
     }
 
-    pub fn path(&self, path: &str) -> PathBuf {
+    pub(crate) fn path(&self, path: &str) -> PathBuf {
         self.0.path().join(path)
     }
 
-    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+    pub(crate) fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
         fs::write(self.path(path), content).unwrap();
     }
 
-    pub fn read(&self, path: &str) -> String {
+    pub(crate) fn read(&self, path: &str) -> String {
         fs::read_to_string(self.path(path)).unwrap()
     }
 
     /// `args` are split at spaces.
-    pub fn command(&self, folder: &str, program: &str, args: &str) -> Command {
+    pub(crate) fn command(&self, folder: &str, program: &str, args: &str) -> Command {
         fs::create_dir_all(self.path(folder)).unwrap();
         let mut command = Command::new(program);
         command.args(args.split_whitespace()).current_dir(self.path(folder)).env_clear();
@@ -43,18 +43,18 @@ impl Workbench {
     }
 
     /// How long a command takes that must succeed.
-    pub fn time(&self, folder: &str, program: &str, args: &str) -> Duration {
+    pub(crate) fn time(&self, folder: &str, program: &str, args: &str) -> Duration {
         time(&mut self.command(folder, program, args), &[0])
     }
 
     /// Waits until earlier writes are on the disk, so that they slow nobody down.
-    pub fn settle(&self) {
+    pub(crate) fn settle(&self) {
         self.time(".", "sync", "");
         std::thread::sleep(Duration::from_millis(60));
     }
 }
 
-pub fn time(command: &mut Command, statuses: &[i32]) -> Duration {
+pub(crate) fn time(command: &mut Command, statuses: &[i32]) -> Duration {
     let start = Instant::now();
     let status = command.status().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     assert!(status.code().is_some_and(|code| statuses.contains(&code)), "{command:?}: {status}");
@@ -62,7 +62,7 @@ pub fn time(command: &mut Command, statuses: &[i32]) -> Duration {
 }
 
 /// In milliseconds.
-pub fn median(mut times: Vec<Duration>) -> f64 {
+pub(crate) fn median(mut times: Vec<Duration>) -> f64 {
     times.sort();
     times[times.len() / 2].as_secs_f64() * 1000.0
 }

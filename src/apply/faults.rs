@@ -4,7 +4,7 @@
 /// and `pause:N` waits there for a line on stdin.
 #[cfg(debug_assertions)]
 #[expect(clippy::disallowed_methods, clippy::exit, reason = "it stands in for the world outside")]
-pub fn before_write() -> std::io::Result<()> {
+pub(crate) fn before_write() -> std::io::Result<()> {
     use std::io::Write;
     use std::sync::LazyLock;
     use std::sync::atomic::{AtomicUsize, Ordering};

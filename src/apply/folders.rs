@@ -12,7 +12,10 @@ use crate::sys::{files, local};
 const FILE: &str = "empty-folders";
 
 /// Notes which of the folders that are about to be written to are empty.
-pub fn remember_empty<'a>(site: &Site, folders: impl Iterator<Item = &'a Path>) -> Result<()> {
+pub(crate) fn remember_empty<'a>(
+    site: &Site,
+    folders: impl Iterator<Item = &'a Path>,
+) -> Result<()> {
     let is_empty = |folder: &&Path| {
         std::fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none())
     };
@@ -31,7 +34,7 @@ pub fn remember_empty<'a>(site: &Site, folders: impl Iterator<Item = &'a Path>) 
 }
 
 /// Removes the empty folders above files that are gone.
-pub fn prune<'a>(site: &Site, gone: impl Iterator<Item = &'a Path>) {
+pub(crate) fn prune<'a>(site: &Site, gone: impl Iterator<Item = &'a Path>) {
     let folders: BTreeSet<&Path> = gone.filter_map(Path::parent).collect();
     let kept = if folders.is_empty() { BTreeSet::new() } else { found_empty(site) };
     folders.into_par_iter().for_each(|folder| {
@@ -49,7 +52,7 @@ pub fn prune<'a>(site: &Site, gone: impl Iterator<Item = &'a Path>) {
 }
 
 /// Each deletion may wait for the disk, so those of a folder's entries wait side by side.
-pub fn remove_all(folder: &Path) -> std::io::Result<()> {
+pub(crate) fn remove_all(folder: &Path) -> std::io::Result<()> {
     let entries = std::fs::read_dir(folder).into_iter().filter(|_| !folder.is_symlink());
     entries.flatten().flatten().collect::<Vec<_>>().par_iter().for_each(|entry| {
         let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());

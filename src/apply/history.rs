@@ -14,20 +14,20 @@ use crate::sys::{files, local};
 
 /// The newest entries are kept while they number at most this many and fit in [`MOST_BYTES`].
 /// The very newest is kept whatever its size.
-pub const MOST_ENTRIES: usize = 50;
-pub const MOST_BYTES: u64 = 256 << 20;
+pub(crate) const MOST_ENTRIES: usize = 50;
+pub(crate) const MOST_BYTES: u64 = 256 << 20;
 
 const SIZE_FILE: &str = "size";
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Past {
+pub(crate) struct Past {
     pub id: u64,
     #[serde(flatten)]
     pub heading: Heading,
 }
 
 /// Newest first. An entry that cannot be read cannot be undone, and is left out.
-pub fn list(site: &Site) -> Result<Vec<Past>> {
+pub(crate) fn list(site: &Site) -> Result<Vec<Past>> {
     let read =
         |id: u64| Some(Past { id, heading: journal::read(&folder_of(site, id).ok()?).ok()??.0 });
     Ok(ids(site)?.into_iter().filter_map(read).collect())
@@ -86,7 +86,7 @@ fn size_of(folder: &Path) -> u64 {
 }
 
 /// The entries that changed a file in any of some folders, newest first.
-pub fn touching(site: &Site, folders: &[String]) -> Result<Vec<Past>> {
+pub(crate) fn touching(site: &Site, folders: &[String]) -> Result<Vec<Past>> {
     let mut found = Vec::new();
     for past in list(site)? {
         let is_within = |step: &Step| folders.iter().any(|it| step.within(it).is_some());
@@ -97,7 +97,7 @@ pub fn touching(site: &Site, folders: &[String]) -> Result<Vec<Past>> {
 
 /// What takes a skill back to before an entry: each file that it or a later one changed. Where
 /// the skill's copies differed, it is the one that we did not write, and so has the user's edit.
-pub fn files_before(site: &Site, first: u64, folders: &[String]) -> Result<Overlay> {
+pub(crate) fn files_before(site: &Site, first: u64, folders: &[String]) -> Result<Overlay> {
     let (mut files, mut written) = (Overlay::new(), Vec::new());
     for id in ids(site)?.into_iter().rev() {
         let within = |(index, step): (usize, Step)| {

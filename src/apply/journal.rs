@@ -14,12 +14,12 @@ use crate::plan::{Mark, Role};
 use crate::state::site::Site;
 use crate::sys::{files, local};
 
-pub use crate::state::site::PENDING;
+pub(crate) use crate::sys::local::PENDING;
 
-pub const FILE: &str = "journal";
+pub(crate) const FILE: &str = "journal";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Heading {
+pub(crate) struct Heading {
     pub time: jiff::Timestamp,
     pub command: String,
     pub summary: String,
@@ -28,7 +28,7 @@ pub struct Heading {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Step {
+pub(crate) struct Step {
     /// As [`Site::label`] gives it, so that a project can be moved.
     pub path: String,
     pub before: Option<Mark>,
@@ -38,12 +38,12 @@ pub struct Step {
 
 impl Step {
     /// Its path below a folder with this label.
-    pub fn within(&self, folder: &str) -> Option<RelPath> {
+    pub(crate) fn within(&self, folder: &str) -> Option<RelPath> {
         RelPath::new(self.path.strip_prefix(folder)?.strip_prefix('/')?).ok()
     }
 
     /// Where the step's file is. A journal may have come with a clone, so it is checked.
-    pub fn target(&self, site: &Site) -> Result<PathBuf> {
+    pub(crate) fn target(&self, site: &Site) -> Result<PathBuf> {
         if site.scope == Scope::Global {
             return Ok(site.path(&self.path));
         }
@@ -51,7 +51,7 @@ impl Step {
     }
 }
 
-pub fn write(
+pub(crate) fn write(
     path: &Path,
     heading: &Heading,
     steps: impl Iterator<Item = Step>,
@@ -66,7 +66,7 @@ pub fn write(
 }
 
 /// The heading, and the steps as they are asked for. `None` if the folder has no journal.
-pub fn read(
+pub(crate) fn read(
     folder: &Path,
 ) -> Result<Option<(Heading, impl Iterator<Item = Result<Step>> + use<>)>> {
     let path = local::child(folder, FILE)?;
@@ -83,17 +83,17 @@ fn parse<T: serde::de::DeserializeOwned>(line: &str, path: &Path) -> Result<T> {
     })
 }
 
-pub fn old_file(folder: &Path, index: usize) -> PathBuf {
+pub(crate) fn old_file(folder: &Path, index: usize) -> PathBuf {
     folder.join(format!("old-{index}"))
 }
 
 /// Where a new file or folder waits, in a tree that mirrors the real one.
-pub fn staged(folder: &Path, site: &Site, path: &Path) -> PathBuf {
+pub(crate) fn staged(folder: &Path, site: &Site, path: &Path) -> PathBuf {
     let mut staged = folder.join("new");
     match path.strip_prefix(&site.root) {
         Ok(rest) => staged.push(rest),
         Err(_) => {
-            staged.extend(path.components().filter(|part| matches!(part, Component::Normal(_))))
+            staged.extend(path.components().filter(|part| matches!(part, Component::Normal(_))));
         }
     }
     staged

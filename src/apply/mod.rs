@@ -9,12 +9,12 @@
 
 mod faults;
 mod folders;
-pub mod history;
+pub(crate) mod history;
 mod journal;
 mod moves;
 mod recover;
 mod transaction;
-pub mod undo;
+pub(crate) mod undo;
 
 use crate::base::error::Result;
 use crate::plan::Change;
@@ -25,7 +25,7 @@ use crate::sys::{files, local};
 const WRITE_LOCK: &str = "write.lock";
 
 /// The right to change a site, held from before its plan is made.
-pub struct Writer {
+pub(crate) struct Writer {
     site: Site,
     _lock: FileLock,
     /// What recovery from an interrupted command found, if there was one.
@@ -34,13 +34,18 @@ pub struct Writer {
 
 impl Writer {
     /// Waits for any other command, and rolls back one that was killed.
-    pub fn open(site: &Site, on_wait: impl FnOnce()) -> Result<Self> {
+    pub(crate) fn open(site: &Site, on_wait: impl FnOnce()) -> Result<Self> {
         let lock = FileLock::acquire(&local::ensure(&site.root)?.join(WRITE_LOCK), on_wait)?;
         Ok(Self { site: site.clone(), _lock: lock, recovered: recover::recover(site)? })
     }
 
     /// Gives the id of the new history entry, unless only local records changed.
-    pub fn apply(&self, changes: &[Change], command: &str, summary: &str) -> Result<Option<u64>> {
+    pub(crate) fn apply(
+        &self,
+        changes: &[Change],
+        command: &str,
+        summary: &str,
+    ) -> Result<Option<u64>> {
         if changes.is_empty() {
             return Ok(None);
         }
@@ -48,7 +53,7 @@ impl Writer {
     }
 
     /// Deletes this checkout's own folder, undo history and all.
-    pub fn leave_no_trace(self) -> Result<()> {
+    pub(crate) fn leave_no_trace(self) -> Result<()> {
         let Self { site, _lock: lock, .. } = self;
         // Windows cannot delete a folder while a file in it is open.
         drop(lock);
@@ -59,14 +64,14 @@ impl Writer {
 }
 
 /// For commands that only read: waits for any writer, and writes nothing where none has been.
-pub struct Reader {
+pub(crate) struct Reader {
     _lock: Option<FileLock>,
     /// A warning, if a command was killed and is yet to be rolled back.
     pub interruption: Option<String>,
 }
 
 impl Reader {
-    pub fn open(site: &Site, on_wait: impl FnOnce()) -> Result<Self> {
+    pub(crate) fn open(site: &Site, on_wait: impl FnOnce()) -> Result<Self> {
         let path = site.local.join(WRITE_LOCK);
         // A checkout that we may not write to has no writer either.
         let lock = path.is_file().then(|| FileLock::acquire(&path, on_wait).ok()).flatten();

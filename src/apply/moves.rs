@@ -14,7 +14,7 @@ use crate::state::site::Site;
 use crate::sys::files;
 
 /// What is at a path now. A folder is nothing, since only its files count.
-pub fn mark_at(path: &Path) -> Result<Option<Mark>> {
+pub(crate) fn mark_at(path: &Path) -> Result<Option<Mark>> {
     Ok(match files::optional(fs_err::symlink_metadata(path))? {
         Some(metadata) if metadata.is_symlink() => {
             Some(Mark::Link { link: fs_err::read_link(path)? })
@@ -28,7 +28,7 @@ pub fn mark_at(path: &Path) -> Result<Option<Mark>> {
 }
 
 /// Refuses a folder that a link has since taken out of the project, or into `.git`.
-pub fn check_folder(site: &Site, folder: &Path) -> Result<()> {
+pub(crate) fn check_folder(site: &Site, folder: &Path) -> Result<()> {
     if site.scope == Scope::Project && files::resolve_inside(&site.root, folder)? != folder {
         let message = format!("`{}` is reached through a link", site.label(folder));
         return Err(Error::new(message).hint("replace the link with a real folder"));
@@ -37,7 +37,7 @@ pub fn check_folder(site: &Site, folder: &Path) -> Result<()> {
 }
 
 /// Makes a new file. `like` is the one that it will replace, whose permissions it keeps.
-pub fn create(path: &Path, node: &Node, like: Option<&Path>) -> io::Result<()> {
+pub(crate) fn create(path: &Path, node: &Node, like: Option<&Path>) -> io::Result<()> {
     before_write()?;
     match node {
         Node::File(blob) => blob.write_to(open_new(path, blob.version.executable, like)?),
@@ -55,8 +55,9 @@ fn open_new(path: &Path, executable: bool, like: Option<&Path>) -> io::Result<fs
         .create_new(true)
         .mode(if executable { 0o777 } else { 0o666 })
         .open(path)?;
-    if let Some(old) =
-        like.and_then(|like| std::fs::symlink_metadata(like).ok()).filter(|old| old.is_file())
+    if let Some(old) = like
+        .and_then(|like| std::fs::symlink_metadata(like).ok())
+        .filter(std::fs::Metadata::is_file)
     {
         let plain = old.permissions().mode() & 0o666;
         file.set_permissions(PermissionsExt::from_mode(if executable {
@@ -84,7 +85,7 @@ fn link(target: &Path, path: &Path) -> io::Result<()> {
 }
 
 /// Moves a file or a folder to a path where there is nothing, also to another disk.
-pub fn move_new(from: &Path, to: &Path) -> io::Result<()> {
+pub(crate) fn move_new(from: &Path, to: &Path) -> io::Result<()> {
     before_write()?;
     if std::fs::symlink_metadata(to).is_ok() {
         return Err(io::Error::new(
@@ -132,14 +133,14 @@ fn copy_across(from: &Path, to: &Path) -> io::Result<()> {
     remove(from)
 }
 
-pub fn remove(path: &Path) -> io::Result<()> {
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
     before_write()?;
     // Windows removes a link to a folder as a folder.
     fs_err::remove_file(path)
         .or_else(|error| if path.is_symlink() { fs_err::remove_dir(path) } else { Err(error) })
 }
 
-pub fn flush(path: &Path) -> io::Result<()> {
+pub(crate) fn flush(path: &Path) -> io::Result<()> {
     // Windows flushes only a file that is open for writing, and no folder at all.
     if cfg!(windows) {
         return fs_err::OpenOptions::new()

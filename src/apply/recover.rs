@@ -11,7 +11,7 @@ use crate::state::site::Site;
 use crate::sys::{files, local};
 
 /// Says what was done, if anything had been changed.
-pub fn recover(site: &Site) -> Result<Option<String>> {
+pub(crate) fn recover(site: &Site) -> Result<Option<String>> {
     let folder = local::child(&site.local, journal::PENDING)?;
     if !folder.exists() {
         return Ok(None);

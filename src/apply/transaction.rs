@@ -19,7 +19,12 @@ struct Transaction<'a> {
     folder: PathBuf,
 }
 
-pub fn run(site: &Site, changes: &[Change], command: &str, summary: &str) -> Result<Option<u64>> {
+pub(crate) fn run(
+    site: &Site,
+    changes: &[Change],
+    command: &str,
+    summary: &str,
+) -> Result<Option<u64>> {
     let transaction =
         Transaction { site, changes, folder: local::child(&site.local, journal::PENDING)? };
     let files = changes.iter().filter(|change| change.role != Role::Local).count();
@@ -31,6 +36,7 @@ pub fn run(site: &Site, changes: &[Change], command: &str, summary: &str) -> Res
     };
     transaction.carry_out(&heading).map_err(|error| match recover::recover(site) {
         Ok(_) => Error {
+            kind: error.kind,
             hint: error
                 .hint
                 .or(Some("nothing was changed; fix the cause and run the command again".into())),

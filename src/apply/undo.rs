@@ -13,7 +13,7 @@ use crate::merge::{self, Style};
 use crate::plan::{Change, Mark, Node, Role};
 use crate::state::site::Site;
 
-pub struct Undo {
+pub(crate) struct Undo {
     pub past: Past,
     pub changes: Vec<Change>,
     /// Files with work done since, which the undo would discard. It must not go ahead if any.
@@ -21,7 +21,7 @@ pub struct Undo {
 }
 
 /// Plans to take back one entry, or the newest.
-pub fn plan(site: &Site, id: Option<u64>) -> Result<Undo> {
+pub(crate) fn plan(site: &Site, id: Option<u64>) -> Result<Undo> {
     let all = history::list(site)?;
     let past =
         all.into_iter().find(|past| id.is_none_or(|id| past.id == id)).ok_or_else(|| match id {
@@ -83,7 +83,7 @@ pub fn plan(site: &Site, id: Option<u64>) -> Result<Undo> {
 }
 
 impl Undo {
-    pub fn refusal(&self) -> Option<Error> {
+    pub(crate) fn refusal(&self) -> Option<Error> {
         (!self.blockers.is_empty()).then(|| {
             let message = format!(
                 "undoing `{}` would discard work done since, in {}",

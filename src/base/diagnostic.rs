@@ -70,7 +70,8 @@ impl fmt::Display for Diagnostic {
 
 impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self { message: diagnostic.to_string(), hint: diagnostic.hint }
+        let error = Self::new(diagnostic.to_string());
+        Self { hint: diagnostic.hint, ..error }
     }
 }
 

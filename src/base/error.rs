@@ -6,13 +6,43 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub struct Error {
+    #[serde(skip)]
+    pub kind: ErrorKind,
     pub message: String,
     pub hint: Option<String>,
 }
 
+/// What went wrong, for callers that must react without reading the message.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ErrorKind {
+    /// An argument or a file that the user can correct.
+    Input,
+    /// The operating system refused a read or a write.
+    Io,
+    /// Git could not be started, or failed.
+    Git,
+    /// A newer skillfoundry wrote the file.
+    NewerFormat,
+    /// Your edit and upstream's change touch the same text.
+    MergeConflict,
+    /// The copies of an item contradict each other, or one is unusable.
+    CopyConflict,
+    /// A file that we did not write is in the way.
+    Occupied,
+    /// A file's content is in no copy, baseline or source.
+    ContentLost,
+}
+
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), hint: None }
+        Self { kind: ErrorKind::Input, message: message.into(), hint: None }
+    }
+
+    #[must_use]
+    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.kind = kind;
+        self
     }
 
     #[must_use]
@@ -51,6 +81,6 @@ impl std::error::Error for Error {}
 /// I/O goes through `fs_err`, whose errors already name the path.
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        Self::new(error.to_string())
+        Self::new(error.to_string()).with_kind(ErrorKind::Io)
     }
 }

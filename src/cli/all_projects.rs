@@ -19,7 +19,7 @@ use crate::ops::status;
 use crate::plan::{Action, Question, State};
 
 /// `sync --all` and `update --all`.
-pub fn change(
+pub(crate) fn change(
     context: &Context,
     command: &str,
     request: &Request,
@@ -37,7 +37,7 @@ pub fn change(
 }
 
 /// `status --all`.
-pub fn status(context: &Context, request: &Request, check: bool) -> Result<Exit> {
+pub(crate) fn status(context: &Context, request: &Request, check: bool) -> Result<Exit> {
     let (env, policy) = (&context.env, &crate::engine::hold);
     let sweep = Sweep { env, request, mode: Mode::Read, policy, command: "sync" };
     let view = View { items: |visit| json!(status::of(&visit.plan)), details: states, check };
@@ -89,9 +89,10 @@ fn unmet(request: &Request, visits: &[Visit]) -> Vec<Error> {
         Error::new(format!("no project has an item or a source named `{word}`"))
             .hint("`skillfoundry list` shows what a project has")
     };
-    match visits.iter().all(|visit| visit.project.gone) {
-        true => vec![Error::new("every registered project is gone")],
-        false => request.only.iter().filter(is_unknown).map(unknown).collect(),
+    if visits.iter().all(|visit| visit.project.gone) {
+        vec![Error::new("every registered project is gone")]
+    } else {
+        request.only.iter().filter(is_unknown).map(unknown).collect()
     }
 }
 
@@ -134,7 +135,7 @@ fn remarks(context: &Context, visits: &[Visit]) {
             projects.extend((projects.last() != Some(&project)).then(|| project.clone()));
             names.extend(id.map(|id| id.name.as_str()));
         }
-        for Error { message, hint } in status::errors(&visit.plan) {
+        for Error { message, hint, .. } in status::errors(&visit.plan) {
             errors.entry((message, hint)).or_default().push(project.clone());
         }
         for outcome in outcomes().filter(|it| it.action != Action::Unchanged) {
@@ -153,7 +154,10 @@ fn remarks(context: &Context, visits: &[Visit]) {
         ui.warn(format!("{}: {note}", subject.trim_start()));
     }
     for ((message, hint), projects) in errors {
-        ui.error(&Error { message, hint }.context(format!("in {}", short_list(&projects, most))));
+        ui.error(
+            &Error { hint, ..Error::new(message) }
+                .context(format!("in {}", short_list(&projects, most))),
+        );
     }
 }
 

@@ -8,7 +8,7 @@ use crate::plan::{Answer, Question, Sides};
 use crate::render::frame;
 
 /// Any failure to ask holds the item, which loses nothing.
-pub fn ask(ui: Ui, question: &Question) -> Answer {
+pub(crate) fn ask(ui: Ui, question: &Question) -> Answer {
     let (ours, theirs) = question.sides.labels();
     let place = question.clash.map_or_else(String::new, |clash| format!(" at line {}", clash.line));
     ui.raw_problem(&format!(

@@ -9,7 +9,7 @@ use crate::model::platform::Scope;
 use crate::ops::connect::Feature;
 use crate::state::site::Site;
 
-pub fn switch(
+pub(crate) fn switch(
     context: &Context,
     site: &Site,
     feature: Feature,

@@ -12,10 +12,11 @@ use crate::model::platform::Scope;
 use crate::plan::{Answer, Plan, Question, Resolver, Sides};
 use crate::source::git::Access;
 use crate::state::site::Site;
+use crate::sys::project_root;
 use crate::user::registry::Registry;
 
 #[derive(Debug, Clone, Copy, Default, clap::Args)]
-pub struct Preview {
+pub(crate) struct Preview {
     /// Show what would change, and change nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -25,7 +26,7 @@ pub struct Preview {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum OnConflict {
+pub(crate) enum OnConflict {
     /// Leave the item at its old version
     Hold,
     /// Keep your text where the two clash
@@ -37,18 +38,18 @@ pub enum OnConflict {
 }
 
 impl Preview {
-    pub fn mode(self) -> Mode {
+    pub(crate) fn mode(self) -> Mode {
         if self.dry_run || self.check { Mode::Read } else { Mode::Write }
     }
 
-    pub fn exit(self, plan: &Plan) -> Exit {
+    pub(crate) fn exit(self, plan: &Plan) -> Exit {
         Exit::findings_if(plan.has_problems() || (self.check && plan.is_pending))
     }
 }
 
 impl OnConflict {
     /// Two of the user's own copies have no "ours" and "theirs", so those stay held.
-    pub fn answer(policy: Option<Self>, question: &Question) -> Answer {
+    pub(crate) fn answer(policy: Option<Self>, question: &Question) -> Answer {
         match (policy, question.sides) {
             (Some(Self::Ours), Sides::Upstream) => Answer::Ours,
             (Some(Self::Theirs), Sides::Upstream) => Answer::Theirs,
@@ -65,8 +66,10 @@ impl Context {
 
     /// Also finds a project without a manifest: undoing `init` removes it, and that can be undone.
     pub fn site_with_history(&self) -> Result<Site> {
-        let nearest = if self.global { None } else { Site::nearest(&self.env, "history")? };
-        nearest.map_or_else(|| self.site(), Ok)
+        match project_root::with_history(&self.env.cwd) {
+            Some(root) if !self.global => Site::at(root, Scope::Project),
+            _ => self.site(),
+        }
     }
 
     pub fn session(&self, site: &Site, mode: Mode) -> Result<Session> {
@@ -104,7 +107,7 @@ impl Context {
 }
 
 /// One command's turn at one site.
-pub struct Driver<'a> {
+pub(crate) struct Driver<'a> {
     pub context: &'a Context,
     pub session: Session,
     pub sources: Sources,
@@ -119,14 +122,14 @@ pub struct Driver<'a> {
     started: Instant,
 }
 
-pub struct Finished {
+pub(crate) struct Finished {
     pub plan: Plan,
     pub exit: Exit,
     pub was_applied: bool,
 }
 
 impl<'a> Driver<'a> {
-    pub fn open(context: &'a Context, site: &Site, preview: Preview) -> Result<Self> {
+    pub(crate) fn open(context: &'a Context, site: &Site, preview: Preview) -> Result<Self> {
         let (started, session, sources) =
             (Instant::now(), context.session(site, preview.mode())?, context.sources());
         let json = serde_json::Map::new();
@@ -143,7 +146,7 @@ impl<'a> Driver<'a> {
         })
     }
 
-    pub fn plan(&self, request: &Request) -> Result<Plan> {
+    pub(crate) fn plan(&self, request: &Request) -> Result<Plan> {
         let (policy, ui) = (self.on_conflict, self.context.ui);
         let person = |question: &Question| conflict_prompt::ask(ui, question);
         let asks = policy.is_none() && ui.can_prompt() && self.preview.mode() == Mode::Write;
@@ -156,7 +159,7 @@ impl<'a> Driver<'a> {
     }
 
     /// Plans a request and sees it through. `command` is what the history will show.
-    pub fn run(
+    pub(crate) fn run(
         self,
         command: &str,
         request: impl FnOnce(&Self) -> Result<Request>,
@@ -165,7 +168,7 @@ impl<'a> Driver<'a> {
         self.finish(command, plan)
     }
 
-    pub fn finish(self, command: &str, plan: Result<Plan>) -> Result<Finished> {
+    pub(crate) fn finish(self, command: &str, plan: Result<Plan>) -> Result<Finished> {
         let finished = plan.and_then(|plan| self.carry_out(command, plan));
         let was_applied = finished.as_ref().is_ok_and(|finished| finished.was_applied);
         self.session.close(self.keeps_history || !was_applied)?;
@@ -212,7 +215,7 @@ impl<'a> Driver<'a> {
 
 impl Finished {
     /// For a command that has nothing more to say.
-    pub fn exit(self) -> Exit {
+    pub(crate) fn exit(self) -> Exit {
         std::mem::forget(self.plan);
         self.exit
     }

@@ -17,7 +17,7 @@ use crate::workflow::command::{Control, Planned, Ran};
 use crate::workflow::gate::{Report, TierStatus, Verdict};
 use crate::workflow::project::Project;
 
-pub fn project(context: &Context) -> Result<Project> {
+pub(crate) fn project(context: &Context) -> Result<Project> {
     if context.global {
         return Err(Error::new("this command works on a project").hint("leave out `--global`"));
     }
@@ -25,7 +25,7 @@ pub fn project(context: &Context) -> Result<Project> {
 }
 
 /// Prints a result as JSON, or as `text`, which is printable, and the next step if there is one.
-pub fn show(ui: Ui, result: &impl Serialize, next: &str, text: impl FnOnce() -> String) {
+pub(crate) fn show(ui: Ui, result: &impl Serialize, next: &str, text: impl FnOnce() -> String) {
     if ui.json {
         return ui.print_json(result);
     }
@@ -35,7 +35,7 @@ pub fn show(ui: Ui, result: &impl Serialize, next: &str, text: impl FnOnce() -> 
     }
 }
 
-pub fn read_stdin(what: &str) -> Result<String> {
+pub(crate) fn read_stdin(what: &str) -> Result<String> {
     if std::io::stdin().is_terminal() {
         return Err(
             Error::new(format!("{what} is read from stdin")).hint("pipe it in, or use `< FILE`")
@@ -53,7 +53,7 @@ pub fn read_stdin(what: &str) -> Result<String> {
 }
 
 /// Names the running command: in a spinner for a person, and in a line with `--verbose`.
-pub fn with_progress<T>(ui: Ui, work: impl FnOnce(Control) -> T) -> T {
+pub(crate) fn with_progress<T>(ui: Ui, work: impl FnOnce(Control) -> T) -> T {
     let spinner = ui.is_watched().then(indicatif::ProgressBar::new_spinner);
     spinner.iter().for_each(|spinner| spinner.enable_steady_tick(Duration::from_millis(100)));
     let progress = |planned: &Planned, taken: Duration| {
@@ -69,7 +69,7 @@ pub fn with_progress<T>(ui: Ui, work: impl FnOnce(Control) -> T) -> T {
     result
 }
 
-pub fn print_planned(ui: Ui, commands: &[Planned]) -> Exit {
+pub(crate) fn print_planned(ui: Ui, commands: &[Planned]) -> Exit {
     let next = if commands.is_empty() {
         "there is no command: run `skillfoundry gate --setup`"
     } else {
@@ -79,18 +79,18 @@ pub fn print_planned(ui: Ui, commands: &[Planned]) -> Exit {
     Exit::Done
 }
 
-pub fn planned(commands: &[Planned]) -> String {
+pub(crate) fn planned(commands: &[Planned]) -> String {
     let row =
         |it: &Planned| vec![it.tier.map_or("verify", Tier::name).to_owned(), it.command.clone()];
     ui::table(&commands.iter().map(row).collect::<Vec<_>>())
 }
 
-pub fn verdict(verdict: Verdict) -> String {
+pub(crate) fn verdict(verdict: Verdict) -> String {
     styled([GOOD, NOTICE, BAD][verdict as usize], verdict)
 }
 
 /// The details first, so that the table and the verdict are what a reader of the end sees.
-pub fn gate(report: &Report) -> String {
+pub(crate) fn gate(report: &Report) -> String {
     let mut out = String::new();
     for tier in &report.tiers {
         out += &findings(&tier.findings);
@@ -118,7 +118,7 @@ pub fn gate(report: &Report) -> String {
 }
 
 /// One line each, since a source line may hold a secret. A hint follows the last that shares it.
-pub fn findings(all: &[Diagnostic]) -> String {
+pub(crate) fn findings(all: &[Diagnostic]) -> String {
     let mut out = String::new();
     for (at, finding) in all.iter().enumerate() {
         let level = match finding.severity {
@@ -137,7 +137,7 @@ pub fn findings(all: &[Diagnostic]) -> String {
     out
 }
 
-pub fn failure(ran: &Ran) -> String {
+pub(crate) fn failure(ran: &Ran) -> String {
     let mut out =
         format!("{} `{}` {}\n", styled(BAD, "error:"), printable(&ran.command), ran.message);
     out.extend(ran.excerpt.lines().map(|line| format!("  | {}\n", printable(line))));

@@ -14,7 +14,7 @@ use crate::plan::State;
 use crate::sys::files;
 
 #[derive(Serialize)]
-pub struct Shown<'a> {
+pub(crate) struct Shown<'a> {
     #[serde(flatten)]
     pub id: &'a ItemId,
     pub scope: Layer,
@@ -30,7 +30,12 @@ pub struct Shown<'a> {
 }
 
 impl<'a> Shown<'a> {
-    pub fn of(context: &Context, library: &Library, entry: &'a Entry, states: &States) -> Self {
+    pub(crate) fn of(
+        context: &Context,
+        library: &Library,
+        entry: &'a Entry,
+        states: &States,
+    ) -> Self {
         let path = |copy: &std::path::PathBuf| match library.project_root() {
             Some(root) if entry.layer == Layer::Project => files::shown(copy, root),
             _ => crate::cli::paths::shown(&context.env, copy),
@@ -53,21 +58,21 @@ impl<'a> Shown<'a> {
     }
 
     /// The start of its row.
-    pub fn cells(&self) -> Vec<String> {
+    pub(crate) fn cells(&self) -> Vec<String> {
         [self.id.kind.as_str(), self.id.name.as_str(), self.scope.as_str()].map(String::from).into()
     }
 
-    pub fn when_loaded(&self) -> String {
+    pub(crate) fn when_loaded(&self) -> String {
         let local = |time: Timestamp| time.to_zoned(jiff::tz::TimeZone::system());
         let known = self.last_loaded.map(|time| local(time).strftime("%Y-%m-%d %H:%M").to_string());
         known.unwrap_or_else(|| "unknown".to_owned())
     }
 }
 
-pub type States = BTreeMap<(Layer, ItemId), State>;
+pub(crate) type States = BTreeMap<(Layer, ItemId), State>;
 
 /// Of the named items, or of all.
-pub fn states(context: &Context, library: &Library, named: &[&ItemId]) -> Result<States> {
+pub(crate) fn states(context: &Context, library: &Library, named: &[&ItemId]) -> Result<States> {
     let mut states = States::new();
     for layer in [Layer::Project, Layer::Global] {
         let Some(workspace) = library.workspace(layer) else { continue };

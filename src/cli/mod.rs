@@ -104,7 +104,7 @@ pub fn main() -> ExitCode {
         Err(error) => {
             ui.error(&error);
             if json {
-                ui.print_json(&serde_json::json!({ "error": error.message, "hint": error.hint }));
+                ui.print_json(&serde_json::json!({ "error": error.message, "kind": error.kind, "hint": error.hint }));
             }
             ExitCode::from(2)
         }

@@ -2,7 +2,7 @@
 
 use super::ui::{ACCENT, BAD, GOOD, styled};
 
-pub fn coloured(patch: &str) -> String {
+pub(crate) fn coloured(patch: &str) -> String {
     let mut is_in_hunk = false;
     let mut style = |line: &str| {
         is_in_hunk = line.starts_with("@@") || (is_in_hunk && !line.starts_with("diff "));

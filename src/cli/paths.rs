@@ -7,7 +7,7 @@ use crate::ops::projects::Project;
 use crate::sys::env::Env;
 
 /// A path, from `~` where it lies in the home folder.
-pub fn shown(env: &Env, path: &Path) -> String {
+pub(crate) fn shown(env: &Env, path: &Path) -> String {
     match env.home().ok().and_then(|home| path.strip_prefix(home).ok()) {
         Some(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
         Some(rest) => Path::new("~").join(rest).display().to_string(),
@@ -16,7 +16,7 @@ pub fn shown(env: &Env, path: &Path) -> String {
 }
 
 /// A project's path and branch, and then further cells.
-pub fn project_row(
+pub(crate) fn project_row(
     env: &Env,
     project: &Project,
     cells: impl IntoIterator<Item = String>,

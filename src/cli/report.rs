@@ -17,14 +17,14 @@ use crate::state::site::Site;
 /// Beyond this many, lines with nothing particular to say are run together.
 const ROOM: usize = 12;
 
-pub struct Done {
+pub(crate) struct Done {
     pub was_applied: bool,
     pub history: Option<u64>,
     pub took: Duration,
 }
 
 #[derive(Serialize)]
-pub struct Json<'a> {
+pub(crate) struct Json<'a> {
     root: &'a std::path::Path,
     applied: bool,
     /// Whether `--check` fails.
@@ -39,7 +39,7 @@ pub struct Json<'a> {
 }
 
 impl<'a> Json<'a> {
-    pub fn of(
+    pub(crate) fn of(
         site: &'a Site,
         plan: &'a Plan,
         done: &Done,
@@ -62,7 +62,7 @@ impl<'a> Json<'a> {
     }
 }
 
-pub fn place(site: &Site) -> String {
+pub(crate) fn place(site: &Site) -> String {
     match site.scope {
         Scope::Project => format!("`{}`", site.root.display()),
         Scope::Global => "your user-level library".to_owned(),
@@ -70,7 +70,7 @@ pub fn place(site: &Site) -> String {
 }
 
 /// What is about to land that can run or pre-approve something.
-pub fn review(ui: Ui, plan: &Plan) {
+pub(crate) fn review(ui: Ui, plan: &Plan) {
     let risky: Vec<&Outcome> =
         plan.outcomes.iter().filter(|outcome| !outcome.risks.is_empty()).collect();
     if !risky.is_empty() && !ui.json {
@@ -86,21 +86,22 @@ pub fn review(ui: Ui, plan: &Plan) {
 }
 
 /// `more` holds further fields for JSON.
-pub fn result(
+pub(crate) fn result(
     ui: Ui,
     site: &Site,
     plan: &Plan,
     done: &Done,
     more: &serde_json::Map<String, serde_json::Value>,
 ) {
-    match ui.json {
-        true => ui.print_json(&Json::of(site, plan, done, more)),
-        false => summary(ui, site, plan, done),
+    if ui.json {
+        ui.print_json(&Json::of(site, plan, done, more))
+    } else {
+        summary(ui, site, plan, done)
     }
 }
 
 /// What a person is asked to agree to.
-pub fn preview(ui: Ui, plan: &Plan) {
+pub(crate) fn preview(ui: Ui, plan: &Plan) {
     marks(ui, plan);
     warnings(ui, plan);
     problems(ui, plan);
@@ -133,7 +134,7 @@ fn summary(ui: Ui, site: &Site, plan: &Plan, done: &Done) {
 }
 
 /// For a command that changes a few files of the user's, and no item.
-pub fn files(ui: Ui, site: &Site, plan: &Plan) {
+pub(crate) fn files(ui: Ui, site: &Site, plan: &Plan) {
     if !ui.verbose && !ui.json {
         list_files(ui, site, plan);
     }
@@ -152,7 +153,7 @@ fn problem_count(plan: &Plan) -> usize {
 }
 
 /// ": 2 skills added, 1 agent held", or nothing.
-pub fn tally(plan: &Plan) -> String {
+pub(crate) fn tally(plan: &Plan) -> String {
     let mut counts: BTreeMap<(Action, Kind), usize> = BTreeMap::new();
     for outcome in plan.outcomes.iter().filter(|outcome| outcome.action != Action::Unchanged) {
         *counts.entry((outcome.action, outcome.id.kind)).or_default() += 1;
@@ -216,7 +217,7 @@ fn marks(ui: Ui, plan: &Plan) {
 }
 
 /// Items with the same thing to say share a line.
-pub fn warnings(ui: Ui, plan: &Plan) {
+pub(crate) fn warnings(ui: Ui, plan: &Plan) {
     plan.notes.iter().for_each(|note| ui.warn(note));
     let mut notes: BTreeMap<&str, Vec<&Outcome>> = BTreeMap::new();
     for outcome in &plan.outcomes {
@@ -239,7 +240,7 @@ pub fn warnings(ui: Ui, plan: &Plan) {
     }
 }
 
-pub fn problems(ui: Ui, plan: &Plan) {
+pub(crate) fn problems(ui: Ui, plan: &Plan) {
     for outcome in &plan.outcomes {
         outcome.problems.iter().for_each(|problem| ui.error(&problem.clone().context(&outcome.id)));
     }

@@ -6,10 +6,10 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 /// Turns until it is dropped.
-pub struct Spinner(Option<(Sender<()>, JoinHandle<()>)>);
+pub(crate) struct Spinner(Option<(Sender<()>, JoinHandle<()>)>);
 
 impl Spinner {
-    pub fn start(message: &str) -> Self {
+    pub(crate) fn start(message: &str) -> Self {
         let _ = writeln!(stderr(), "{message}");
         let (running, stopped) = channel();
         let turn = move || {

@@ -15,14 +15,14 @@ use serde::Serialize;
 use crate::base::error::{Error, Result};
 use crate::base::text::printable;
 
-pub const GOOD: Style = AnsiColor::Green.on_default().bold();
-pub const NOTICE: Style = AnsiColor::Yellow.on_default().bold();
-pub const BAD: Style = AnsiColor::Red.on_default().bold();
-pub const ACCENT: Style = AnsiColor::Cyan.on_default().bold();
-pub const FAINT: Style = Style::new().dimmed();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub(crate) const NOTICE: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const ACCENT: Style = AnsiColor::Cyan.on_default().bold();
+pub(crate) const FAINT: Style = Style::new().dimmed();
 
 /// The `version` of every JSON document that the commands print.
-pub const JSON_VERSION: u32 = 1;
+pub(crate) const JSON_VERSION: u32 = 1;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Ui {
@@ -34,7 +34,7 @@ pub struct Ui {
 }
 
 /// Untrusted text in a style, for [`Ui::raw`] and [`Ui::raw_status`].
-pub fn styled(style: Style, text: impl Display) -> String {
+pub(crate) fn styled(style: Style, text: impl Display) -> String {
     format!("{style}{}{style:#}", printable(&text.to_string()))
 }
 
@@ -149,7 +149,7 @@ fn labelled(style: Style, label: &str, message: impl Display) -> String {
 }
 
 /// Rows with their columns lined up. The last column is not padded.
-pub fn table(rows: &[Vec<String>]) -> String {
+pub(crate) fn table(rows: &[Vec<String>]) -> String {
     let width = |column: usize| {
         rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
     };

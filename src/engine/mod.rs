@@ -1,12 +1,12 @@
 //! Turns a [`Request`] into a plan: opens the sources, reads the disk and calls the planner.
 
-pub mod reconcile;
+pub(crate) mod reconcile;
 mod request;
 mod session;
-pub mod sources;
+pub(crate) mod sources;
 mod workspace;
 
-pub use request::{Given, Goal, Refresh, Request};
-pub use session::{Mode, Session, hold};
-pub use sources::{Origin, Sources};
-pub use workspace::Workspace;
+pub(crate) use request::{Given, Goal, Refresh, Request};
+pub(crate) use session::{Mode, Session, hold};
+pub(crate) use sources::{Origin, Sources};
+pub(crate) use workspace::Workspace;

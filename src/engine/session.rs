@@ -26,7 +26,7 @@ pub struct Session {
 }
 
 /// The resolver that settles nothing.
-pub fn hold(_: &Question) -> Answer {
+pub(crate) fn hold(_: &Question) -> Answer {
     Answer::Hold
 }
 

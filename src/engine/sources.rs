@@ -21,10 +21,10 @@ use crate::sys::files;
 use crate::sys::memo::Memo;
 
 /// The folders of the project's own source.
-pub const OWN_FOLDERS: [&str; 2] = [".skillfoundry/skills", ".skillfoundry/agents"];
+pub(crate) const OWN_FOLDERS: [&str; 2] = [".skillfoundry/skills", ".skillfoundry/agents"];
 
 /// Called with an address before it is fetched. What it returns is dropped when the fetch ends.
-pub type OnFetch = Box<dyn Fn(&str) -> Box<dyn Send> + Send + Sync>;
+pub(crate) type OnFetch = Box<dyn Fn(&str) -> Box<dyn Send> + Send + Sync>;
 
 /// It may be shared between threads, but not between rayon's: opening a source blocks on them.
 pub struct Sources {
@@ -195,7 +195,7 @@ impl Sources {
 }
 
 /// Every folder that any known platform could have us write, as its file spells it.
-pub fn host_folders(workspace: &Workspace) -> Vec<PathBuf> {
+pub(crate) fn host_folders(workspace: &Workspace) -> Vec<PathBuf> {
     let site = &workspace.site;
     let folders = workspace.platforms.all().iter().flat_map(|platform| {
         let extras = platform.skills.iter().flat_map(|skills| skills.extras.values());

@@ -30,7 +30,7 @@ pub struct Workspace {
     pub record: Arc<Lock>,
     pub overrides: Overrides,
     pub platforms: Platforms,
-    pub(super) own_source: OnceLock<Result<Arc<Source>>>,
+    pub own_source: OnceLock<Result<Arc<Source>>>,
 }
 
 impl Workspace {

@@ -17,9 +17,9 @@ use crate::scan::rank;
 use crate::state::site::Site;
 use crate::sys::env::Env;
 use crate::user::usage;
-pub use scan::{folders_any_host_reads, folders_read, hand_written, installed_files};
+pub(crate) use scan::{folders_any_host_reads, folders_read, hand_written, installed_files};
 
-pub struct Library {
+pub(crate) struct Library {
     /// `None` outside a project, and for the user's library alone.
     pub project: Option<Workspace>,
     pub global: Option<Workspace>,
@@ -29,7 +29,7 @@ pub struct Library {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Layer {
+pub(crate) enum Layer {
     Project,
     Global,
     /// In the binary, and not installed.
@@ -37,7 +37,7 @@ pub enum Layer {
 }
 
 #[derive(Debug, Clone)]
-pub struct Entry {
+pub(crate) struct Entry {
     pub id: ItemId,
     pub layer: Layer,
     /// `None` if it is not managed.
@@ -50,13 +50,13 @@ pub struct Entry {
 }
 
 impl Layer {
-    pub fn as_str(self) -> &'static str {
+    pub(crate) fn as_str(self) -> &'static str {
         ["project", "global", "bundled"][self as usize]
     }
 }
 
 impl Library {
-    pub fn read(env: &Env, only_global: bool) -> Result<Self> {
+    pub(crate) fn read(env: &Env, only_global: bool) -> Result<Self> {
         let in_reach = Site::in_reach(env, only_global)?;
         let read = |scope| {
             let site = in_reach.iter().find(|site| site.scope == scope);
@@ -74,7 +74,7 @@ impl Library {
         Ok(Self { project, global, entries })
     }
 
-    pub fn workspace(&self, layer: Layer) -> Option<&Workspace> {
+    pub(crate) fn workspace(&self, layer: Layer) -> Option<&Workspace> {
         match layer {
             Layer::Project => self.project.as_ref(),
             Layer::Global => self.global.as_ref(),
@@ -83,18 +83,18 @@ impl Library {
     }
 
     /// The entries that nothing shadows.
-    pub fn winners(&self) -> impl Iterator<Item = &Entry> {
+    pub(crate) fn winners(&self) -> impl Iterator<Item = &Entry> {
         self.entries.chunk_by(|a, b| a.id == b.id).map(|namesakes| &namesakes[0])
     }
 
     /// The entries of one id, the winner first.
-    pub fn namesakes(&self, id: &ItemId) -> &[Entry] {
+    pub(crate) fn namesakes(&self, id: &ItemId) -> &[Entry] {
         let start = self.entries.partition_point(|entry| entry.id < *id);
         &self.entries[start..self.entries.partition_point(|entry| entry.id <= *id)]
     }
 
     /// The winner that a user's word means. A skill comes before an agent of the same name.
-    pub fn find(&self, word: &str) -> Result<&Entry> {
+    pub(crate) fn find(&self, word: &str) -> Result<&Entry> {
         self.winners().find(|entry| entry.id.answers_to(word)).ok_or_else(|| {
             let names = self.winners().map(|entry| entry.id.name.as_str());
             Error::new(format!("the library has nothing named `{word}`")).suggest(word, names)
@@ -102,7 +102,7 @@ impl Library {
     }
 
     /// The winners that share a word with the query, best first, each with its score.
-    pub fn search(&self, query: &str, kind: Option<Kind>) -> Result<Vec<(&Entry, f64)>> {
+    pub(crate) fn search(&self, query: &str, kind: Option<Kind>) -> Result<Vec<(&Entry, f64)>> {
         if !query.contains(char::is_alphanumeric) {
             return Err(Error::new("there are no words to look for"));
         }
@@ -115,16 +115,17 @@ impl Library {
     }
 
     /// What an entry hides or is hidden by, and which hosts choose otherwise.
-    pub fn shadowing(&self, entry: &Entry) -> Vec<String> {
+    pub(crate) fn shadowing(&self, entry: &Entry) -> Vec<String> {
         let [winner, others @ ..] = self.namesakes(&entry.id) else { return Vec::new() };
         let which = |other: &Entry| match other.source {
             None if other.layer == entry.layer => "the hand-written one".to_owned(),
             _ if other.layer == entry.layer => "the installed one".to_owned(),
             _ => format!("the {} one", other.layer.as_str()),
         };
-        let mut notes: Vec<String> = match std::ptr::eq(winner, entry) {
-            true => others.iter().map(|other| format!("shadows {}", which(other))).collect(),
-            false => vec![format!("shadowed by {}", which(winner))],
+        let mut notes: Vec<String> = if std::ptr::eq(winner, entry) {
+            others.iter().map(|other| format!("shadows {}", which(other))).collect()
+        } else {
+            vec![format!("shadowed by {}", which(winner))]
         };
         let global = others.iter().find(|other| other.layer == Layer::Global);
         if let Some(global) = global.filter(|_| winner.layer == Layer::Project) {
@@ -136,7 +137,7 @@ impl Library {
     }
 
     /// The project's hosts, else those of the user's library, else all.
-    pub fn hosts(&self) -> Vec<&Platform> {
+    pub(crate) fn hosts(&self) -> Vec<&Platform> {
         let mut sites = self.project.iter().chain(&self.global);
         let all = sites.clone().next().map(|it| it.platforms.all().iter().collect());
         let chosen = sites.find_map(|it| {
@@ -146,43 +147,43 @@ impl Library {
     }
 
     /// Whether an entry has a copy in a folder that the host reads.
-    pub fn sees(&self, host: &Platform, entry: &Entry) -> bool {
+    pub(crate) fn sees(&self, host: &Platform, entry: &Entry) -> bool {
         let folders = self.workspace(entry.layer).map(|it| folders_read(it, host, entry.id.kind));
         entry.lies_in(&folders.unwrap_or_default())
     }
 
     /// A skill's files, without links and the user's git-ignored ones, or an agent's contract.
-    pub fn files(&self, entry: &Entry) -> Result<Tree> {
+    pub(crate) fn files(&self, entry: &Entry) -> Result<Tree> {
         match (&entry.held, self.workspace(entry.layer)) {
             (None, Some(workspace)) => scan::files(workspace, &entry.id, &entry.copies),
             (held, _) => Ok(held.clone().unwrap_or_default()),
         }
     }
 
-    pub fn main_file(&self, entry: &Entry) -> Result<Blob> {
+    pub(crate) fn main_file(&self, entry: &Entry) -> Result<Blob> {
         let main = self.files(entry)?.remove(entry.id.kind.main_file());
         main.ok_or_else(|| Error::new(format!("{} has no text", entry.id)))
     }
 
-    pub fn last_loaded(&self, env: &Env, entry: &Entry) -> Option<Timestamp> {
+    pub(crate) fn last_loaded(&self, env: &Env, entry: &Entry) -> Option<Timestamp> {
         let root = self.project_root().filter(|_| entry.layer == Layer::Project);
         usage::last_loaded(env, root, entry.id.name.as_str())
             .filter(|_| entry.id.kind == Kind::Skill)
     }
 
-    pub fn project_root(&self) -> Option<&Path> {
+    pub(crate) fn project_root(&self) -> Option<&Path> {
         self.project.as_ref().map(|workspace| workspace.site.root.as_path())
     }
 }
 
 impl Entry {
-    pub fn lies_in(&self, folders: &[PathBuf]) -> bool {
+    pub(crate) fn lies_in(&self, folders: &[PathBuf]) -> bool {
         self.copies.iter().any(|copy| folders.iter().any(|folder| copy.parent() == Some(folder)))
     }
 }
 
 /// What a host does with a name that the project and the user both have, unless the project wins.
-pub fn choice_of(host: &Platform, kind: Kind) -> Option<String> {
+pub(crate) fn choice_of(host: &Platform, kind: Kind) -> Option<String> {
     match host.loading(kind)?.same_name {
         SameName::ProjectWins => None,
         SameName::UserWins => Some(format!("{} loads the global one", host.name)),

@@ -24,7 +24,7 @@ use crate::state::git_view::GitView;
 use crate::state::lock;
 use crate::sys::files;
 
-pub fn installed(workspace: &Workspace) -> Vec<Entry> {
+pub(crate) fn installed(workspace: &Workspace) -> Vec<Entry> {
     let site = &workspace.site;
     let entry = |(id, locked): (&ItemId, &Arc<lock::Entry>)| {
         let copies = workspace.copies_of(id);
@@ -42,7 +42,7 @@ pub fn installed(workspace: &Workspace) -> Vec<Entry> {
 }
 
 /// The items in the hosts' folders that are no copy of a `known` one.
-pub fn unmanaged(workspace: &Workspace, known: &[Entry]) -> Vec<Entry> {
+pub(crate) fn unmanaged(workspace: &Workspace, known: &[Entry]) -> Vec<Entry> {
     let ours: HashSet<&Path> = known.iter().flat_map(|it| &it.copies).map(|it| &**it).collect();
     let mut found: BTreeMap<ItemId, Entry> = BTreeMap::new();
     for (kind, path) in candidates(workspace, |path| !ours.contains(path)) {
@@ -60,7 +60,7 @@ pub fn unmanaged(workspace: &Workspace, known: &[Entry]) -> Vec<Entry> {
 }
 
 /// The labels of the items in a site's host folders that its lock does not know.
-pub fn hand_written(workspace: &Workspace) -> Vec<String> {
+pub(crate) fn hand_written(workspace: &Workspace) -> Vec<String> {
     let ours: HashSet<PathBuf> =
         workspace.lock.entries.keys().flat_map(|id| workspace.copies_of(id)).collect();
     let paths = candidates(workspace, |path| !ours.contains(path)).into_iter();
@@ -68,7 +68,7 @@ pub fn hand_written(workspace: &Workspace) -> Vec<String> {
     items.map(|(_, path)| workspace.site.label(&path)).collect()
 }
 
-pub fn bundled(known: &[Entry]) -> Vec<Entry> {
+pub(crate) fn bundled(known: &[Entry]) -> Vec<Entry> {
     let is_installed = |id: &ItemId| {
         known
             .iter()
@@ -88,7 +88,7 @@ pub fn bundled(known: &[Entry]) -> Vec<Entry> {
 }
 
 /// The real paths of the folders that a host reads within a site's scope.
-pub fn folders_read(workspace: &Workspace, host: &Platform, kind: Kind) -> Vec<PathBuf> {
+pub(crate) fn folders_read(workspace: &Workspace, host: &Platform, kind: Kind) -> Vec<PathBuf> {
     let site = &workspace.site;
     let reads = host.loading(kind).into_iter().flat_map(|loading| &loading.reads);
     let in_scope = reads.filter(|read| read.starts_with('~') == (site.scope == Scope::Global));
@@ -98,11 +98,11 @@ pub fn folders_read(workspace: &Workspace, host: &Platform, kind: Kind) -> Vec<P
     labels.map(|label| site.path(&label)).filter(|path| seen.insert(path.clone())).collect()
 }
 
-pub fn folders_any_host_reads(workspace: &Workspace, kind: Kind) -> BTreeSet<PathBuf> {
+pub(crate) fn folders_any_host_reads(workspace: &Workspace, kind: Kind) -> BTreeSet<PathBuf> {
     workspace.platforms.all().iter().flat_map(|host| folders_read(workspace, host, kind)).collect()
 }
 
-pub fn installed_files(workspace: &Workspace, id: &ItemId) -> Result<Tree> {
+pub(crate) fn installed_files(workspace: &Workspace, id: &ItemId) -> Result<Tree> {
     let mut versions = versions(workspace, id, &workspace.copies_of(id))?;
     if versions.len() > 1 {
         let error = Error::new(format!("{id} has other edits in each of two copies"));

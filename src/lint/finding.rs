@@ -9,7 +9,7 @@ use crate::model::item::Kind;
 use crate::model::platform::Platform;
 
 #[derive(Debug, Clone)]
-pub struct Finding {
+pub(crate) struct Finding {
     pub rule: &'static Rule,
     /// An index into the subject's files.
     pub file: usize,
@@ -26,7 +26,7 @@ pub struct Finding {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Failure {
+pub(crate) enum Failure {
     Rejects,
     Garbles,
 }
@@ -50,45 +50,48 @@ impl Rule {
 }
 
 impl Finding {
-    pub fn of_parser(diagnostic: &Diagnostic) -> Self {
+    pub(crate) fn of_parser(diagnostic: &Diagnostic) -> Self {
         let rule =
             Rule::named(diagnostic.rule).expect("the parser reports only rules that we list");
         let finding = rule.at(diagnostic.span.clone(), &diagnostic.message);
         Self { hint: diagnostic.hint.clone(), ..finding }
     }
 
-    pub fn in_file(self, file: usize) -> Self {
+    pub(crate) fn in_file(self, file: usize) -> Self {
         Self { file, ..self }
     }
 
-    pub fn hint(self, hint: impl Into<String>) -> Self {
+    pub(crate) fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }
 
-    pub fn level(self, level: Level) -> Self {
+    pub(crate) fn level(self, level: Level) -> Self {
         Self { level, ..self }
     }
 
-    pub fn breaks_spec(self, breaks_spec: bool) -> Self {
+    pub(crate) fn breaks_spec(self, breaks_spec: bool) -> Self {
         Self { breaks_spec, ..self }
     }
 
-    pub fn case(mut self, case: impl Into<String>) -> Self {
+    pub(crate) fn case(mut self, case: impl Into<String>) -> Self {
         self.cases.push(case.into());
         self
     }
 
-    pub fn fixed_by(self, edits: impl IntoIterator<Item = Edit>) -> Self {
+    pub(crate) fn fixed_by(self, edits: impl IntoIterator<Item = Edit>) -> Self {
         Self { edits: edits.into_iter().collect(), ..self }
     }
 
-    pub fn fails_in<'a>(self, hosts: impl IntoIterator<Item = (&'a Platform, Failure)>) -> Self {
+    pub(crate) fn fails_in<'a>(
+        self,
+        hosts: impl IntoIterator<Item = (&'a Platform, Failure)>,
+    ) -> Self {
         let failures = hosts.into_iter().map(|(host, failure)| (host.id.clone(), failure));
         Self { failures: Some(failures.collect()), ..self }
     }
 
     /// What the fault does to one host.
-    pub fn failure_in(&self, host: &Platform, kind: Kind) -> Option<Failure> {
+    pub(crate) fn failure_in(&self, host: &Platform, kind: Kind) -> Option<Failure> {
         if let Some(failures) = &self.failures {
             return failures.iter().find(|(id, _)| *id == host.id).map(|(_, failure)| *failure);
         }

@@ -10,7 +10,7 @@ use crate::model::document::{Document, Parsed};
 use crate::model::frontmatter::{self, Entry};
 
 #[derive(Debug)]
-pub struct Header<'a> {
+pub(crate) struct Header<'a> {
     pub fields: Map<String, Value>,
     keys: Vec<Key>,
     pub body: &'a str,
@@ -28,7 +28,7 @@ struct Key {
 }
 
 impl<'a> Header<'a> {
-    pub fn of_document(document: &Document<'a>) -> Self {
+    pub(crate) fn of_document(document: &Document<'a>) -> Self {
         let key = |entry: &Entry| {
             let line = &document.text[entry.lines.clone()];
             let start = entry.lines.start + line.find(entry.key).unwrap_or(0);
@@ -47,7 +47,7 @@ impl<'a> Header<'a> {
     }
 
     /// Takes each `key: value` line as it stands.
-    pub fn of_lines(text: &'a str) -> Parsed<Self> {
+    pub(crate) fn of_lines(text: &'a str) -> Parsed<Self> {
         let layout = match frontmatter::locate(text) {
             Ok(layout) => layout,
             Err(_) => return Document::parse(text).map(|document| Self::of_document(&document)),
@@ -81,7 +81,7 @@ impl<'a> Header<'a> {
     }
 
     /// The body is the value of `body_key` as it is typed, without its quotation marks.
-    pub fn of_toml(text: &'a str, body_key: &str) -> Parsed<Self> {
+    pub(crate) fn of_toml(text: &'a str, body_key: &str) -> Parsed<Self> {
         let plain = text::without_bom(text);
         let shift = text.len() - plain.len();
         let in_file =
@@ -110,24 +110,24 @@ impl<'a> Header<'a> {
     }
 
     /// A text field that is not blank.
-    pub fn string(&self, key: &str) -> Option<&str> {
+    pub(crate) fn string(&self, key: &str) -> Option<&str> {
         self.fields.get(key)?.as_str().map(str::trim).filter(|text| !text.is_empty())
     }
 
-    pub fn is_true(&self, key: &str) -> bool {
+    pub(crate) fn is_true(&self, key: &str) -> bool {
         self.fields.get(key) == Some(&Value::Bool(true))
     }
 
-    pub fn key_span(&self, name: &str) -> Range<usize> {
+    pub(crate) fn key_span(&self, name: &str) -> Range<usize> {
         self.key(name).map_or(&self.start, |key| &key.span).clone()
     }
 
-    pub fn value_span(&self, name: &str) -> Range<usize> {
+    pub(crate) fn value_span(&self, name: &str) -> Range<usize> {
         self.key(name).map_or(&self.start, |key| &key.value).clone()
     }
 
     /// A word within a key's value, or else the whole value.
-    pub fn word_span(&self, text: &str, name: &str, word: &str) -> Range<usize> {
+    pub(crate) fn word_span(&self, text: &str, name: &str, word: &str) -> Range<usize> {
         let value = self.value_span(name);
         let found = text[value.clone()].find(word).map(|at| value.start + at);
         found.map_or(value, |start| start..start + word.len())

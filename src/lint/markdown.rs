@@ -6,7 +6,7 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 
 /// Each list is in the order of the text. Spans are offsets in the file.
 #[derive(Debug, Default)]
-pub struct Markdown {
+pub(crate) struct Markdown {
     /// Destinations of links and images.
     pub links: Vec<(Range<usize>, String)>,
     /// With their backticks.
@@ -16,7 +16,7 @@ pub struct Markdown {
 
 impl Markdown {
     /// `body` lies at `start` in its file.
-    pub fn parse(body: &str, start: usize) -> Self {
+    pub(crate) fn parse(body: &str, start: usize) -> Self {
         let mut found = Self::default();
         let in_file = |span: Range<usize>| span.start + start..span.end + start;
         let mut events = Parser::new_ext(body, Options::ENABLE_FOOTNOTES).into_offset_iter();
@@ -48,11 +48,11 @@ impl Markdown {
         found
     }
 
-    pub fn is_in_block(&self, offset: usize) -> bool {
+    pub(crate) fn is_in_block(&self, offset: usize) -> bool {
         contains(&self.code_blocks, offset)
     }
 
-    pub fn is_code(&self, offset: usize) -> bool {
+    pub(crate) fn is_code(&self, offset: usize) -> bool {
         self.is_in_block(offset) || contains(&self.inline_code, offset)
     }
 }

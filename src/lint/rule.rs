@@ -77,7 +77,7 @@ macro_rules! rules {
             &[$($crate::lint::rule::Trait::$trait),*],
             $texts,
         );)*
-        pub const RULES: &[&$crate::lint::rule::Rule] = &[$($constant),*];
+        pub(crate) const RULES: &[&$crate::lint::rule::Rule] = &[$($constant),*];
     };
 }
 pub(super) use rules;

@@ -24,7 +24,7 @@ pub struct Subject {
 }
 
 #[derive(Debug, Clone)]
-pub struct File {
+pub(crate) struct File {
     /// Within the skill's folder.
     pub name: String,
     pub content: Content,
@@ -32,7 +32,7 @@ pub struct File {
 }
 
 #[derive(Debug, Clone)]
-pub enum Content {
+pub(crate) enum Content {
     Bytes(Arc<Vec<u8>>),
     /// Not text, too large, or not ours to read.
     Skipped,
@@ -40,14 +40,14 @@ pub enum Content {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Link {
+pub(crate) enum Link {
     InProject,
     OutOfProject,
 }
 
 /// A folder that hosts read, and an item's position in it.
 #[derive(Debug, Clone)]
-pub struct Place {
+pub(crate) struct Place {
     /// What holds the folder: a project, or the user's home. Ends in a slash.
     pub root: String,
     /// As the platforms spell it, such as `.claude/agents` or `~/.claude/agents`.
@@ -80,8 +80,10 @@ impl Subject {
             };
             File { name: name.to_owned(), content, link: None }
         };
-        let others =
-            files.keys().map(|name| name.as_str()).filter(|name| *name != kind.main_file());
+        let others = files
+            .keys()
+            .map(super::super::base::rel_path::RelPath::as_str)
+            .filter(|name| *name != kind.main_file());
         let files = [kind.main_file()].into_iter().chain(others).map(file).collect();
         let stem = stem_of(kind, path).to_owned();
         Self { kind, path: path.to_owned(), stem, files, place: None, is_flat: false, link: None }
@@ -112,14 +114,14 @@ impl Subject {
 }
 
 impl File {
-    pub fn bytes(&self) -> Option<&[u8]> {
+    pub(crate) fn bytes(&self) -> Option<&[u8]> {
         match &self.content {
             Content::Bytes(bytes) => Some(bytes),
             Content::Skipped | Content::Unreadable(_) => None,
         }
     }
 
-    pub fn text(&self) -> Option<&str> {
+    pub(crate) fn text(&self) -> Option<&str> {
         text::decode(self.bytes()?).ok()
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 const MARK: &str = "skillfoundry-ignore";
 
 /// One rule's name in such a comment.
-pub struct Suppression<'a> {
+pub(crate) struct Suppression<'a> {
     pub rule: &'a str,
     pub span: Range<usize>,
     /// The comment's line, from 1. `None` for the whole file.
@@ -15,7 +15,7 @@ pub struct Suppression<'a> {
     is_alone: bool,
 }
 
-pub fn find(text: &str) -> Vec<Suppression<'_>> {
+pub(crate) fn find(text: &str) -> Vec<Suppression<'_>> {
     let mut found = Vec::new();
     if memchr::memmem::find(text.as_bytes(), MARK.as_bytes()).is_none() {
         return found;
@@ -49,16 +49,16 @@ pub fn find(text: &str) -> Vec<Suppression<'_>> {
 
 /// The rules that a file turns off, and where.
 #[derive(Default)]
-pub struct Suppressed<'a>(HashSet<(&'a str, Option<usize>)>);
+pub(crate) struct Suppressed<'a>(HashSet<(&'a str, Option<usize>)>);
 
 impl<'a> Suppressed<'a> {
-    pub fn in_text(text: &'a str) -> Self {
+    pub(crate) fn in_text(text: &'a str) -> Self {
         let target =
             |it: &Suppression<'a>| (it.rule, it.line.map(|line| line + usize::from(it.is_alone)));
         Self(find(text).iter().map(target).collect())
     }
 
-    pub fn covers(&self, rule: &'a str, line: usize) -> bool {
+    pub(crate) fn covers(&self, rule: &'a str, line: usize) -> bool {
         self.0.contains(&(rule, None)) || self.0.contains(&(rule, Some(line)))
     }
 }

@@ -20,7 +20,7 @@ use crate::scan::secrets;
 const MOST_OF_ONE_RULE: usize = 50;
 
 /// A finding that is to be reported.
-pub struct Verdict<'a> {
+pub(crate) struct Verdict<'a> {
     pub finding: &'a Finding,
     severity: Severity,
     failures: Vec<(&'a Platform, Failure)>,
@@ -28,7 +28,7 @@ pub struct Verdict<'a> {
 }
 
 /// The findings that count, by file and position.
-pub fn verdicts<'a>(checked: &'a Checked, settings: &Settings<'a>) -> Vec<Verdict<'a>> {
+pub(crate) fn verdicts<'a>(checked: &'a Checked, settings: &Settings<'a>) -> Vec<Verdict<'a>> {
     let subject = &checked.subject;
     let mut findings: Vec<&Finding> = checked.findings.iter().collect();
     findings.sort_by_key(|finding| (finding.file, finding.span.start));
@@ -56,7 +56,7 @@ pub fn verdicts<'a>(checked: &'a Checked, settings: &Settings<'a>) -> Vec<Verdic
 }
 
 /// The chosen hosts that read a subject. A skill may be copied to any, and a contract to none.
-pub fn readers<'a>(subject: &Subject, settings: &Settings<'a>) -> Vec<&'a Platform> {
+pub(crate) fn readers<'a>(subject: &Subject, settings: &Settings<'a>) -> Vec<&'a Platform> {
     let reads = |host: &&Platform| match subject.host_agent() {
         Some(place) => place.readers.contains(&host.id),
         None => subject.kind == Kind::Skill && host.skills.is_some(),
@@ -102,7 +102,7 @@ fn severity(
     Some(if is_error && !settings.spec { Severity::Error } else { Severity::Warning })
 }
 
-pub fn report(checked: &Checked, settings: &Settings) -> Vec<Reported> {
+pub(crate) fn report(checked: &Checked, settings: &Settings) -> Vec<Reported> {
     let mut counts = HashMap::new();
     let mut verdicts = verdicts(checked, settings);
     verdicts.retain(|Verdict { finding, severity, .. }| {
@@ -179,7 +179,7 @@ fn consequence(failures: &[(&Platform, Failure)]) -> String {
 }
 
 /// "a, b and c".
-pub fn and_list(words: &[&str]) -> String {
+pub(crate) fn and_list(words: &[&str]) -> String {
     match words {
         [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
         _ => words.concat(),

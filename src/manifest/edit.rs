@@ -12,12 +12,12 @@ use crate::base::toml;
 use crate::model::name::Name;
 
 /// Sets the key at `path`, making the tables above it. `null` removes it.
-pub fn set(text: &str, path: &[&str], value: &Json) -> Result<String> {
+pub(crate) fn set(text: &str, path: &[&str], value: &Json) -> Result<String> {
     toml::edit(text, FILE, |document| set_in(document.as_table_mut(), path, value))
 }
 
 /// Makes the `[sources]` tables say `wanted`, touching only the keys that differ.
-pub fn set_sources(text: &str, wanted: &BTreeMap<Name, SourceConfig>) -> Result<String> {
+pub(crate) fn set_sources(text: &str, wanted: &BTreeMap<Name, SourceConfig>) -> Result<String> {
     let current = Manifest::parse(text)?.sources;
     let keys = |config: &SourceConfig| match serde_json::to_value(config) {
         Ok(Json::Object(keys)) => keys,
@@ -48,21 +48,22 @@ fn set_in(table: &mut dyn TableLike, path: &[&str], value: &Json) -> Result<()> 
     match (path, toml::value(value)) {
         ([], _) => {}
         ([key], None) => drop(table.remove(key)),
-        ([key], Some(mut new)) => match table.get_mut(key) {
-            Some(Item::Value(old)) => match (old, new) {
-                (toml_edit::Value::Array(old), toml_edit::Value::Array(new)) => {
-                    update_list(old, &new)
+        ([key], Some(mut new)) => {
+            if let Some(Item::Value(old)) = table.get_mut(key) {
+                match (old, new) {
+                    (toml_edit::Value::Array(old), toml_edit::Value::Array(new)) => {
+                        update_list(old, &new)
+                    }
+                    (old, mut new) => {
+                        *new.decor_mut() = old.decor().clone();
+                        *old = new;
+                    }
                 }
-                (old, mut new) => {
-                    *new.decor_mut() = old.decor().clone();
-                    *old = new;
-                }
-            },
-            _ => {
+            } else {
                 new.as_array_mut().filter(|list| list.len() > 6).map(spread_over_lines);
                 table.insert(key, Item::Value(new));
             }
-        },
+        }
         ([key, ..], None) if !table.contains_key(key) => {}
         ([key, rest @ ..], _) => set_in(toml::table_in(table, key)?, rest, value)?,
     }
@@ -93,14 +94,14 @@ fn update_list(old: &mut toml_edit::Array, new: &toml_edit::Array) {
             let comment = removed.rsplit_once('\n').map_or("", |(comment, _)| comment);
             match old.get_mut(index) {
                 Some(next) if !removed.contains('\n') && !lead(next).contains('#') => {
-                    next.decor_mut().set_prefix(removed)
+                    next.decor_mut().set_prefix(removed);
                 }
                 Some(next) => {
                     let joined = format!("{comment}{}", lead(next));
                     next.decor_mut().set_prefix(joined);
                 }
                 None => {
-                    old.set_trailing(format!("{comment}{}", old.trailing().as_str().unwrap_or("")))
+                    old.set_trailing(format!("{comment}{}", old.trailing().as_str().unwrap_or("")));
                 }
             }
         }

@@ -1,9 +1,9 @@
 //! The schema of `skillfoundry.toml`, which the installer and the workflow commands both read.
 
-pub mod edit;
-pub mod gate;
-pub mod lint;
-pub mod source;
+pub(crate) mod edit;
+pub(crate) mod gate;
+pub(crate) mod lint;
+pub(crate) mod source;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,8 +17,8 @@ use crate::model::name::Name;
 use crate::sys::files;
 use source::SourceConfig;
 
-pub const FILE: &str = "skillfoundry.toml";
-pub const LOCK_FILE: &str = "skillfoundry.lock";
+pub(crate) const FILE: &str = crate::sys::project_root::MANIFEST_FILE;
+pub(crate) const LOCK_FILE: &str = "skillfoundry.lock";
 
 /// What a project wants installed, and its lint and gate settings.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -98,9 +98,4 @@ impl Manifest {
     pub fn read(root: &Path) -> Result<Option<Self>> {
         files::read_text(&root.join(FILE))?.as_deref().map(Self::parse).transpose()
     }
-}
-
-/// The nearest folder, from `start` upwards, that holds a manifest.
-pub fn find_root(start: &Path) -> Option<&Path> {
-    start.ancestors().find(|folder| folder.join(FILE).is_file())
 }

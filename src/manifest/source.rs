@@ -9,9 +9,9 @@ use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
 
 /// The pack inside the binary.
-pub const BUNDLED: &str = "bundled";
+pub(crate) const BUNDLED: &str = "bundled";
 /// The project's own items, in `.skillfoundry/`. It needs no table.
-pub const PROJECT: &str = "project";
+pub(crate) const PROJECT: &str = "project";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

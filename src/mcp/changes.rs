@@ -18,7 +18,7 @@ use crate::model::name::Name;
 use crate::ops::proposals::draft::Subject;
 use crate::ops::proposals::{self, Proposal, Submitted};
 
-pub fn tools() -> Vec<Tool> {
+pub(crate) fn tools() -> Vec<Tool> {
     vec![
         Tool::new(
             "save_skill",
@@ -47,7 +47,7 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-pub fn revision(digest: Digest) -> String {
+pub(crate) fn revision(digest: Digest) -> String {
     digest.to_string()[..12].to_owned()
 }
 
@@ -97,7 +97,7 @@ struct Save {
     #[serde(default)]
     files: Vec<File>,
     scope: Option<Scope>,
-    /// From get_skill, to refuse if it has changed since
+    /// From `get_skill`, to refuse if it has changed since
     revision: Option<String>,
     /// For the reviewer
     #[serde(default)]
@@ -210,7 +210,7 @@ fn backups(call: &Call, args: Backups) -> Reply {
 #[serde(deny_unknown_fields)]
 struct Restore {
     name: String,
-    /// An `id` from list_backups
+    /// An `id` from `list_backups`
     backup: Option<u64>,
     scope: Option<Scope>,
 }

@@ -26,7 +26,7 @@ use crate::user::usage;
 const MOST_DESCRIBED: usize = 100;
 const MOST_EVENTS: usize = 50;
 
-pub fn tools() -> Vec<Tool> {
+pub(crate) fn tools() -> Vec<Tool> {
     vec![
         Tool::new(
             "list_skills",
@@ -62,11 +62,11 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-pub fn skills_of(library: &Library) -> impl Iterator<Item = &Entry> {
+pub(crate) fn skills_of(library: &Library) -> impl Iterator<Item = &Entry> {
     library.winners().filter(|entry| entry.id.kind == Kind::Skill)
 }
 
-pub fn find<'a>(library: &'a Library, name: &str) -> Result<&'a Entry> {
+pub(crate) fn find<'a>(library: &'a Library, name: &str) -> Result<&'a Entry> {
     let name = Name::new(name)?;
     skills_of(library).find(|entry| entry.id.name == name).ok_or_else(|| {
         let names = skills_of(library).map(|entry| entry.id.name.as_str());
@@ -75,7 +75,7 @@ pub fn find<'a>(library: &'a Library, name: &str) -> Result<&'a Entry> {
 }
 
 /// What a save would start from: for an own skill, that may be its source.
-pub fn newest_files(library: &Library, entry: &Entry) -> Result<Tree> {
+pub(crate) fn newest_files(library: &Library, entry: &Entry) -> Result<Tree> {
     let is_own = entry.source.as_ref().is_some_and(|source| source.as_str() == PROJECT);
     let workspace = library.workspace(entry.layer).filter(|_| is_own);
     match workspace.and_then(|workspace| Subject::of(workspace, &entry.id.name).ok()) {
@@ -85,7 +85,7 @@ pub fn newest_files(library: &Library, entry: &Entry) -> Result<Tree> {
 }
 
 /// A skill's files, of which `file` is one. Reading its main file counts as loading it.
-pub fn load<'a>(
+pub(crate) fn load<'a>(
     env: &Env,
     library: &'a Library,
     name: &str,
@@ -95,7 +95,10 @@ pub fn load<'a>(
     let files = newest_files(library, entry)?;
     if !files.contains_key(file) {
         let error = Error::new(format!("{} has no file `{}`", entry.id, text::cut(file, 200)));
-        return Err(error.suggest(&text::cut(file, 200), files.keys().map(|path| path.as_str())));
+        return Err(error.suggest(
+            &text::cut(file, 200),
+            files.keys().map(super::super::base::rel_path::RelPath::as_str),
+        ));
     } else if file == SKILL_FILE {
         // A home folder that cannot be written is no reason to withhold the skill.
         let _ = usage::record(env, library.project_root(), name);

@@ -8,7 +8,7 @@ mod server;
 mod tool;
 mod verify;
 
-pub use server::serve;
+pub(crate) use server::serve;
 
 fn tools() -> Vec<tool::Tool> {
     [library::tools(), changes::tools(), queue::tools(), verify::tools()]

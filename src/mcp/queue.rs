@@ -12,7 +12,7 @@ use crate::workflow::prd::{self, NewPrd};
 use crate::workflow::project::Project;
 use crate::workflow::story::{self, ClaimOptions, NewStory, Status, Update};
 
-pub fn tools() -> Vec<Tool> {
+pub(crate) fn tools() -> Vec<Tool> {
     vec![
         Tool::new(
             "submit_plan",
@@ -159,7 +159,7 @@ fn claim(call: &Call, args: Claim) -> Reply {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Held {
+pub(crate) struct Held {
     pub task: String,
     pub token: String,
 }
@@ -169,7 +169,7 @@ fn heartbeat(call: &Call, args: Held) -> Reply {
 }
 
 /// A task's state, with the next step in the terms of these tools.
-pub fn state(update: &Update) -> serde_json::Value {
+pub(crate) fn state(update: &Update) -> serde_json::Value {
     let next = match update.status {
         Status::Claimed => "when it is built or fixed, call submit_task_result",
         Status::Failed => {

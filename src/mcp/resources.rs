@@ -23,7 +23,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'
 /// With the cursor of the next page.
 type Page<T> = (Vec<T>, Option<String>);
 
-pub fn list(env: &Env, cursor: Option<String>) -> Result<Page<Resource>> {
+pub(crate) fn list(env: &Env, cursor: Option<String>) -> Result<Page<Resource>> {
     let library = Library::read(env, false)?;
     let (entries, next) = page(&library, cursor);
     let resource = |entry: &Entry| {
@@ -33,7 +33,7 @@ pub fn list(env: &Env, cursor: Option<String>) -> Result<Page<Resource>> {
     Ok((entries.into_iter().map(resource).collect(), next))
 }
 
-pub fn read(env: &Env, uri: &str) -> Result<ResourceContents> {
+pub(crate) fn read(env: &Env, uri: &str) -> Result<ResourceContents> {
     let (library, (name, file)) = (Library::read(env, false)?, split(uri)?);
     let (_, files) = load(env, &library, &name, &file)?;
     let blob = &files[file.as_str()];
@@ -50,13 +50,13 @@ pub fn read(env: &Env, uri: &str) -> Result<ResourceContents> {
 }
 
 /// Leaves out a skill that the extension cannot describe, such as one that does not parse.
-pub fn skills(env: &Env, cursor: Option<String>) -> Result<Page<Skill>> {
+pub(crate) fn skills(env: &Env, cursor: Option<String>) -> Result<Page<Skill>> {
     let library = Library::read(env, false)?;
     let (entries, next) = page(&library, cursor);
     Ok((entries.par_iter().filter_map(|entry| describe(&library, entry).ok()).collect(), next))
 }
 
-pub fn skill(env: &Env, uri: &str) -> Result<Skill> {
+pub(crate) fn skill(env: &Env, uri: &str) -> Result<Skill> {
     let (library, (name, file)) = (Library::read(env, false)?, split(uri)?);
     if file != SKILL_FILE {
         return Err(Error::new(format!("a skill's address ends in `/{SKILL_FILE}`")));

@@ -39,7 +39,7 @@ type Context = RequestContext<RoleServer>;
 type Answer<T> = Result<T, ErrorData>;
 
 /// Returns when the client closes stdin.
-pub fn serve(env: &Env) -> Result<()> {
+pub(crate) fn serve(env: &Env) -> Result<()> {
     let server = Server { env: Arc::new(env.clone()), tools: Arc::new(super::tools()) };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let failed = |error: &dyn std::fmt::Display| {

@@ -17,7 +17,7 @@ use crate::sys::env::Env;
 
 type Run = dyn Fn(&Call, Value) -> Reply + Send + Sync;
 
-pub struct Tool {
+pub(crate) struct Tool {
     pub name: &'static str,
     description: &'static str,
     effect: Effect,
@@ -26,7 +26,7 @@ pub struct Tool {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Effect {
+pub(crate) enum Effect {
     /// Changes nothing, apart from our own note of when a skill was loaded.
     Reads,
     Adds,
@@ -36,16 +36,16 @@ pub enum Effect {
     Runs,
 }
 
-pub struct Call<'a> {
+pub(crate) struct Call<'a> {
     pub env: &'a Env,
     pub cancel: &'a AtomicBool,
     pub progress: &'a (dyn Fn(String) + Sync),
 }
 
 /// Either is a JSON object.
-pub type Reply = Result<Value, Refusal>;
+pub(crate) type Reply = Result<Value, Refusal>;
 
-pub struct Refusal(pub Value);
+pub(crate) struct Refusal(pub Value);
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
@@ -53,12 +53,12 @@ impl From<Error> for Refusal {
     }
 }
 
-pub fn reply(result: impl Serialize) -> Reply {
+pub(crate) fn reply(result: impl Serialize) -> Reply {
     Ok(serde_json::json!(result))
 }
 
 impl Tool {
-    pub fn new<Args: DeserializeOwned + JsonSchema + 'static>(
+    pub(crate) fn new<Args: DeserializeOwned + JsonSchema + 'static>(
         name: &'static str,
         effect: Effect,
         description: &'static str,
@@ -77,7 +77,7 @@ impl Tool {
         Self { name, description, effect, schema: schema::<Args>, run: Box::new(run) }
     }
 
-    pub fn definition(&self) -> model::Tool {
+    pub(crate) fn definition(&self) -> model::Tool {
         let hints = ToolAnnotations::new().read_only(self.effect == Effect::Reads);
         let hints = match self.effect {
             Effect::Reads => hints.open_world(false),

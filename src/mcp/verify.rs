@@ -18,7 +18,7 @@ use crate::workflow::gate::{self, Scope, Verdict};
 use crate::workflow::project::Project;
 use crate::workflow::{finish, story};
 
-pub fn tools() -> Vec<Tool> {
+pub(crate) fn tools() -> Vec<Tool> {
     vec![
         Tool::new(
             "submit_task_result",
@@ -60,9 +60,12 @@ fn approved<T>(
         })));
     }
     // The files may be edited between the plan and each start.
-    let permit = |it: &Planned| match is_allowed(&Approval::read(call.env, &project.root)?, it) {
-        true => Ok(()),
-        false => Err(Error::new("the settings changed during the run, and are not approved")),
+    let permit = |it: &Planned| {
+        if is_allowed(&Approval::read(call.env, &project.root)?, it) {
+            Ok(())
+        } else {
+            Err(Error::new("the settings changed during the run, and are not approved"))
+        }
     };
     let progress = |it: &Planned, taken: Duration| {
         let command = text::one_line(&secrets::redact(&it.command));
@@ -72,9 +75,10 @@ fn approved<T>(
 }
 
 fn quoted(word: &str) -> String {
-    match word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c)) {
-        true => word.to_owned(),
-        false => text::single_quoted(word),
+    if word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c)) {
+        word.to_owned()
+    } else {
+        text::single_quoted(word)
     }
 }
 
@@ -125,9 +129,12 @@ fn run_gate(call: &Call, args: Gate) -> Reply {
 
 /// A tier that passed or was skipped needs no more than its line.
 fn brief(report: &gate::Report) -> serde_json::Value {
-    let tier = |it: &gate::TierReport| match it.status > gate::TierStatus::Pass {
-        true => json!(it),
-        false => json!({ "tier": it.tier, "status": it.status, "summary": it.summary }),
+    let tier = |it: &gate::TierReport| {
+        if it.status > gate::TierStatus::Pass {
+            json!(it)
+        } else {
+            json!({ "tier": it.tier, "status": it.status, "summary": it.summary })
+        }
     };
     let tiers: Vec<_> = report.tiers.iter().map(tier).collect();
     json!({ "verdict": report.verdict, "change": report.change, "tiers": tiers, "flags": report.flags })

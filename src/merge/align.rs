@@ -10,7 +10,7 @@ const DRIFT: usize = 12;
 /// A stretch that needs more comparisons for each of its units stays whole.
 const MOST_COMPARISONS: usize = 64;
 
-pub fn refine(old: &[&str], new: &[&str], edits: &[Edit]) -> Vec<Edit> {
+pub(crate) fn refine(old: &[&str], new: &[&str], edits: &[Edit]) -> Vec<Edit> {
     // A diff matches blank lines and bare fences by luck, so they don't end a stretch.
     let same_stretch =
         |a: &Edit, b: &Edit| !old[a.old.end..b.old.start].iter().any(|unit| has_words(unit));

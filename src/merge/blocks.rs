@@ -1,19 +1,19 @@
 //! What each line of Markdown is part of. It errs towards code, which is merged with more care.
 //!
-//! A CommonMark parser would not do: skills put fences straight inside XML-like tags, where it sees
+//! A `CommonMark` parser would not do: skills put fences straight inside XML-like tags, where it sees
 //! only HTML, and a merge needs the state between any two lines.
 
 use super::diff::is_blank;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Fence {
+pub(crate) struct Fence {
     mark: char,
     length: usize,
 }
 
 impl Fence {
     /// The fence that `line` could open, and the text after it.
-    pub fn of(line: &str) -> Option<(Fence, &str)> {
+    pub(crate) fn of(line: &str) -> Option<(Fence, &str)> {
         let text = after_marker(line);
         let mark = text.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
         let info = text.trim_start_matches(mark);
@@ -22,7 +22,7 @@ impl Fence {
     }
 }
 
-pub struct Blocks {
+pub(crate) struct Blocks {
     /// The fence that is open before each line, and after the last.
     pub open: Vec<Option<Fence>>,
     pub is_code: Vec<bool>,
@@ -31,7 +31,7 @@ pub struct Blocks {
 }
 
 impl Blocks {
-    pub fn of(lines: &[&str]) -> Blocks {
+    pub(crate) fn of(lines: &[&str]) -> Blocks {
         let mut blocks = Blocks { open: vec![None], is_code: Vec::new(), broken_fences: 0 };
         let mut open: Option<Fence> = None;
         // The column at which the text of each enclosing list item starts.
@@ -65,7 +65,7 @@ impl Blocks {
 }
 
 /// The columns of white space that start a line, after any quotation marks.
-pub fn indent(line: &str) -> usize {
+pub(crate) fn indent(line: &str) -> usize {
     let lead = &line[..line.len() - line.trim_start_matches([' ', '\t', '>']).len()];
     let lead =
         lead.rsplit_once('>').map_or(lead, |(_, rest)| rest.strip_prefix(' ').unwrap_or(rest));
@@ -73,7 +73,7 @@ pub fn indent(line: &str) -> usize {
 }
 
 /// A line without its indentation, quotation marks, and bullet or number.
-pub fn after_marker(line: &str) -> &str {
+pub(crate) fn after_marker(line: &str) -> &str {
     let text = line.trim_start_matches([' ', '\t', '>']);
     let rest = text.strip_prefix(['-', '*', '+']).or_else(|| Some(list_number(text)?.1));
     rest.filter(|rest| rest.starts_with([' ', '\t']))
@@ -81,7 +81,7 @@ pub fn after_marker(line: &str) -> &str {
 }
 
 /// The number of a list item, and the text after its full stop or bracket.
-pub fn list_number(line: &str) -> Option<(usize, &str)> {
+pub(crate) fn list_number(line: &str) -> Option<(usize, &str)> {
     let text = line.trim_start_matches([' ', '\t', '>']);
     let (digits, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
     let rest = rest.strip_prefix(['.', ')']).filter(|rest| rest.starts_with([' ', '\t']))?;
@@ -89,7 +89,7 @@ pub fn list_number(line: &str) -> Option<(usize, &str)> {
 }
 
 /// Headings by level, then all other lines by indentation.
-pub fn depth(line: &str) -> usize {
+pub(crate) fn depth(line: &str) -> usize {
     let title = line.trim_start_matches('#');
     match line.len() - title.len() {
         level @ 1..=6 if title.starts_with(' ') => level,

@@ -12,38 +12,38 @@ const WINDOW: usize = 512;
 
 /// The base's units `old` became the side's units `new`.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Edit {
+pub(crate) struct Edit {
     pub old: Range<usize>,
     pub new: Range<usize>,
 }
 
 impl Edit {
-    pub fn is_insertion(&self) -> bool {
+    pub(crate) fn is_insertion(&self) -> bool {
         self.old.is_empty()
     }
 
-    pub fn is_deletion(&self) -> bool {
+    pub(crate) fn is_deletion(&self) -> bool {
         self.new.is_empty()
     }
 
-    pub fn is_pure(&self) -> bool {
+    pub(crate) fn is_pure(&self) -> bool {
         self.is_insertion() || self.is_deletion()
     }
 
-    pub fn keeps_count(&self) -> bool {
+    pub(crate) fn keeps_count(&self) -> bool {
         self.old.len() == self.new.len()
     }
 
-    pub fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.old.len() + self.new.len()
     }
 
     /// This edit, `last`, and all between them.
-    pub fn through(&self, last: &Edit) -> Edit {
+    pub(crate) fn through(&self, last: &Edit) -> Edit {
         Edit { old: self.old.start..last.old.end, new: self.new.start..last.new.end }
     }
 
-    pub fn shifted(&self, by: isize) -> Edit {
+    pub(crate) fn shifted(&self, by: isize) -> Edit {
         let shift = |range: &Range<usize>| {
             range.start.wrapping_add_signed(by)..range.end.wrapping_add_signed(by)
         };
@@ -51,17 +51,17 @@ impl Edit {
     }
 }
 
-pub fn is_blank(unit: &str) -> bool {
+pub(crate) fn is_blank(unit: &str) -> bool {
     unit.trim_start().is_empty()
 }
 
 /// Whether a unit says something, unlike a blank line, a bare fence or a closing brace.
-pub fn has_words(unit: &str) -> bool {
+pub(crate) fn has_words(unit: &str) -> bool {
     unit.contains(char::is_alphanumeric)
 }
 
 /// A patience diff: units that occur once in each list are matched first.
-pub fn edits(old: &[&str], new: &[&str]) -> Vec<Edit> {
+pub(crate) fn edits(old: &[&str], new: &[&str]) -> Vec<Edit> {
     let mut ids = HashMap::new();
     let [old, new] = [old, new].map(|units| -> Vec<usize> {
         let id = |unit| {

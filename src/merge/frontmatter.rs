@@ -6,7 +6,7 @@ use super::{keys, lines, values};
 use crate::model::frontmatter::locate;
 
 /// None unless both sides have frontmatter.
-pub fn merge(texts: Three<&str>) -> Option<Chunks> {
+pub(crate) fn merge(texts: Three<&str>) -> Option<Chunks> {
     let mut files = texts.map(File::of);
     files.base.get_or_insert(File { body: texts.base, ..File::default() });
     let files = files.transpose()?;

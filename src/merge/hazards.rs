@@ -8,7 +8,7 @@ use super::regions::{Change, Comparison, Region, Span, Verdict};
 use super::three::Side;
 
 /// Ties between changes whose order or target is a guess, or that would say one thing twice.
-pub fn ambiguous(comparison: &Comparison) -> Vec<Span> {
+pub(crate) fn ambiguous(comparison: &Comparison) -> Vec<Span> {
     let mut ties = added_twice(comparison);
     for side in Side::BOTH {
         for change in comparison.own_changes(side) {
@@ -62,7 +62,7 @@ fn added_twice(comparison: &Comparison) -> Vec<Span> {
 
 /// Ties each insertion to a deletion beside it that takes away what it belongs to: its paragraph,
 /// or a parent such as a heading. A line's `depth` is greater than its parent's.
-pub fn orphans(comparison: &Comparison, depth: fn(&str) -> usize) -> Vec<Span> {
+pub(crate) fn orphans(comparison: &Comparison, depth: fn(&str) -> usize) -> Vec<Span> {
     let base = comparison.units.base;
     let has_text = |line: Option<&&str>| line.is_some_and(|line| !is_blank(line));
     let top =
@@ -98,7 +98,7 @@ pub fn orphans(comparison: &Comparison, depth: fn(&str) -> usize) -> Vec<Span> {
 
 /// A move is a deletion here and an insertion there, and half of one loses or doubles the text.
 /// So both ends clash if either does, or if the other side changed what was moved.
-pub fn guard_moves(comparison: &Comparison, regions: &mut [Region]) {
+pub(crate) fn guard_moves(comparison: &Comparison, regions: &mut [Region]) {
     let mut links: HashMap<usize, Vec<usize>> = HashMap::new();
     let mut clashing = Vec::new();
     for side in Side::BOTH {

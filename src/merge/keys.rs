@@ -10,7 +10,7 @@ use super::values;
 use crate::model::frontmatter::entries;
 
 /// None if a key repeats in one of the texts, or it is not made of keys at all.
-pub fn merge(texts: Three<&str>) -> Option<Chunks> {
+pub(crate) fn merge(texts: Three<&str>) -> Option<Chunks> {
     Some(merge_headers(texts.map(Header::of).transpose()?.as_ref()))
 }
 

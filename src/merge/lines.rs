@@ -7,19 +7,19 @@ use super::three::{Side, Three};
 use super::{hazards, sentences, structure};
 use crate::model::frontmatter::locate;
 
-pub fn like_git(texts: Three<&str>) -> Chunks {
+pub(crate) fn like_git(texts: Three<&str>) -> Chunks {
     let lines = texts.map(lines_of);
     collect(&Comparison::coarse(lines.as_deref()), &[], &|_| false)
 }
 
-pub fn settings(texts: Three<&str>) -> Chunks {
+pub(crate) fn settings(texts: Three<&str>) -> Chunks {
     let depth = |line: &str| if line.starts_with('[') { 0 } else { 1 + blocks::indent(line) };
     compare_finely(texts, |comparison| {
         collect(comparison, &hazards::orphans(comparison, depth), &|_| false)
     })
 }
 
-pub fn markdown(texts: Three<&str>) -> Chunks {
+pub(crate) fn markdown(texts: Three<&str>) -> Chunks {
     compare_finely(texts, |comparison| {
         let blocks = comparison.units.map(Blocks::of);
         let header_lines =

@@ -24,14 +24,14 @@ mod three;
 mod values;
 
 use chunks::Chunks;
-pub use renames::pair_up;
+pub(crate) use renames::pair_up;
 use three::Three;
 
 use crate::base::text::{BOM, without_bom};
 
 /// What is known of a text's structure, and so how finely it may be merged.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Style {
+pub(crate) enum Style {
     /// Frontmatter key by key, neighbouring lines, and separate sentences of one line of prose.
     Markdown,
     /// Changes to neighbouring lines both apply, and a line is never split.
@@ -41,7 +41,7 @@ pub enum Style {
 }
 
 impl Style {
-    pub fn for_file(name: &str) -> Style {
+    pub(crate) fn for_file(name: &str) -> Style {
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
         let is_markdown =
             ["md", "markdown", "mdx"].iter().any(|known| extension.eq_ignore_ascii_case(known));
@@ -80,7 +80,7 @@ pub enum Chunk {
 /// Applies both sides' changes to `base`. All three have LF line endings.
 ///
 /// Taking `ours` (or `theirs`) from every clash gives a text with all the other changes in it.
-pub fn merge(base: &str, ours: &str, theirs: &str, style: Style) -> Vec<Chunk> {
+pub(crate) fn merge(base: &str, ours: &str, theirs: &str, style: Style) -> Vec<Chunk> {
     let texts = Three { base, ours, theirs };
     if let Some(text) = texts.pick() {
         return Chunks::clean(text).into();
@@ -107,7 +107,7 @@ pub fn merge(base: &str, ours: &str, theirs: &str, style: Style) -> Vec<Chunk> {
 }
 
 /// The merged text, if nothing clashes.
-pub fn clean(chunks: &[Chunk]) -> Option<String> {
+pub(crate) fn clean(chunks: &[Chunk]) -> Option<String> {
     chunks
         .iter()
         .map(|chunk| match chunk {

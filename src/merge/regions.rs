@@ -10,24 +10,24 @@ use super::{align, hazards};
 /// A place in the base, with both ends included. Unit `n` is `2n + 1` and the gap before it `2n`,
 /// so that an insertion can lie beside a changed unit without touching it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Span {
+pub(crate) struct Span {
     pub first: usize,
     pub last: usize,
 }
 
 impl Span {
     /// The units of `range`, or the gap at an empty one.
-    pub fn of(range: &Range<usize>) -> Span {
+    pub(crate) fn of(range: &Range<usize>) -> Span {
         let inset = usize::from(!range.is_empty());
         Span { first: 2 * range.start + inset, last: 2 * range.end - inset }
     }
 
     /// The units of `range` with the gaps at both its ends.
-    pub fn around(range: &Range<usize>) -> Span {
+    pub(crate) fn around(range: &Range<usize>) -> Span {
         Span { first: 2 * range.start, last: 2 * range.end }
     }
 
-    pub fn join(self, other: Span) -> Span {
+    pub(crate) fn join(self, other: Span) -> Span {
         Span { first: self.first.min(other.first), last: self.last.max(other.last) }
     }
 
@@ -37,7 +37,7 @@ impl Span {
 }
 
 #[derive(Debug)]
-pub struct Change {
+pub(crate) struct Change {
     pub edit: Edit,
     pub span: Span,
     /// Where else it may be meant, among repeated units.
@@ -47,7 +47,7 @@ pub struct Change {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Verdict {
+pub(crate) enum Verdict {
     Take(Side),
     /// Both sides changed it, but only by replacing units one for one: a finer merge may succeed.
     Overlap,
@@ -55,7 +55,7 @@ pub enum Verdict {
 }
 
 #[derive(Debug)]
-pub struct Region {
+pub(crate) struct Region {
     pub ranges: Three<Range<usize>>,
     pub verdict: Verdict,
     pub sides_agree: bool,
@@ -71,7 +71,7 @@ impl Region {
 }
 
 /// Three lists of units, and what each side changed.
-pub struct Comparison<'a> {
+pub(crate) struct Comparison<'a> {
     pub units: Three<&'a [&'a str]>,
     changes: [Vec<Change>; 2],
     neighbours_clash: bool,
@@ -79,13 +79,13 @@ pub struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     /// Changes to neighbouring units both apply.
-    pub fn fine(units: Three<&'a [&'a str]>) -> Self {
+    pub(crate) fn fine(units: Three<&'a [&'a str]>) -> Self {
         let edits = |new| align::refine(units.base, new, &diff::edits(units.base, new));
         Self::new(units, [edits(units.ours), edits(units.theirs)], false)
     }
 
     /// Changes to neighbouring units clash.
-    pub fn coarse(units: Three<&'a [&'a str]>) -> Self {
+    pub(crate) fn coarse(units: Three<&'a [&'a str]>) -> Self {
         Self::new(units, Side::BOTH.map(|side| diff::edits(units.base, units[side])), true)
     }
 
@@ -113,39 +113,39 @@ impl<'a> Comparison<'a> {
         Comparison { units, changes: [ours, theirs], neighbours_clash }
     }
 
-    pub fn changes(&self, side: Side) -> &[Change] {
+    pub(crate) fn changes(&self, side: Side) -> &[Change] {
         &self.changes[side as usize]
     }
 
     /// The changes that only `side` made.
-    pub fn own_changes(&self, side: Side) -> impl Iterator<Item = &Change> {
+    pub(crate) fn own_changes(&self, side: Side) -> impl Iterator<Item = &Change> {
         self.changes(side).iter().filter(|change| !change.is_shared)
     }
 
-    pub fn changes_at(&self, side: Side, span: Span) -> &[Change] {
+    pub(crate) fn changes_at(&self, side: Side, span: Span) -> &[Change] {
         let changes = self.changes(side);
         let changes = &changes[changes.partition_point(|change| change.span.last < span.first)..];
         &changes[..changes.partition_point(|change| change.span.first <= span.last)]
     }
 
-    pub fn own_changes_at(&self, side: Side, span: Span) -> impl Iterator<Item = &Change> {
+    pub(crate) fn own_changes_at(&self, side: Side, span: Span) -> impl Iterator<Item = &Change> {
         self.changes_at(side, span).iter().filter(|change| !change.is_shared)
     }
 
-    pub fn removed(&self, change: &Change) -> &'a [&'a str] {
+    pub(crate) fn removed(&self, change: &Change) -> &'a [&'a str] {
         &self.units.base[change.edit.old.clone()]
     }
 
-    pub fn added(&self, side: Side, change: &Change) -> &'a [&'a str] {
+    pub(crate) fn added(&self, side: Side, change: &Change) -> &'a [&'a str] {
         &self.units[side][change.edit.new.clone()]
     }
 
-    pub fn slices(&self, ranges: &Three<Range<usize>>) -> Three<&'a [&'a str]> {
+    pub(crate) fn slices(&self, ranges: &Three<Range<usize>>) -> Three<&'a [&'a str]> {
         self.units.zip(ranges.clone()).map(|(units, range)| &units[range])
     }
 
     /// Regions that cover all three lists, in order. The changes within a tie stand or fall as one.
-    pub fn regions(&self, ties: &[Span]) -> Vec<Region> {
+    pub(crate) fn regions(&self, ties: &[Span]) -> Vec<Region> {
         let changes = self.changes.iter().flatten().map(|change| (change.span, false));
         let ties = ties.iter().copied().chain(hazards::ambiguous(self)).map(|tie| (tie, true));
         let mut spans: Vec<_> = changes.chain(ties).collect();

@@ -10,7 +10,7 @@ const MOST_CANDIDATES: usize = 64;
 /// Pairs each gone text with its only close match among the new ones, when it is also that one's
 /// only close match. An identical text beats merely close ones, and blank texts never pair.
 /// The pairs are indexes, in the order of `gone`.
-pub fn pair_up(gone: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
+pub(crate) fn pair_up(gone: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
     let mut holders: HashMap<&str, [Vec<usize>; 2]> = HashMap::new();
     for (side, texts) in [gone, new].into_iter().enumerate() {
         for (at, text) in texts.iter().enumerate().filter(|(_, text)| !text.trim().is_empty()) {

@@ -15,7 +15,7 @@ const ABBREVIATIONS: [&str; 26] = [
 const UNSPACED_STOPS: [char; 4] = ['。', '！', '？', '｡'];
 
 /// Gives each side the changes that don't clash, so the two are equal if nothing does.
-pub fn merge(lines: Three<&str>) -> Three<String> {
+pub(crate) fn merge(lines: Three<&str>) -> Three<String> {
     let unmerged = || lines.map(str::to_owned);
     let parts = lines.map(Parts::of);
     let padded = parts.map(|parts| with_gap(parts.text));
@@ -32,7 +32,7 @@ pub fn merge(lines: Three<&str>) -> Three<String> {
             match region.verdict {
                 Verdict::Take(side) => chosen.extend(sentences[side]),
                 Verdict::Overlap => {
-                    chosen.extend(one_by_one().unwrap_or(sentences[winner].to_vec()))
+                    chosen.extend(one_by_one().unwrap_or(sentences[winner].to_vec()));
                 }
                 Verdict::Clash => chosen.extend(sentences[winner]),
             }
@@ -128,7 +128,7 @@ struct Spans<'a> {
     last_seen: HashMap<char, Option<usize>>,
 }
 
-impl<'a> Spans<'a> {
+impl Spans<'_> {
     fn is_in_code(&self) -> bool {
         self.closers.last().is_some_and(|closer| closer.starts_with('`'))
     }

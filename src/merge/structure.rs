@@ -8,13 +8,13 @@ use super::regions::{Change, Comparison, Span};
 use super::three::{Side, Three};
 
 /// The stretch over which one side's fences differ from the base's. Half of it is a broken fence.
-pub struct FenceMove {
+pub(crate) struct FenceMove {
     pub span: Span,
     /// The other side changed something there that the fence would swallow, expose or break.
     pub is_contested: bool,
 }
 
-pub fn fence_moves(comparison: &Comparison, blocks: &Three<Blocks>) -> Vec<FenceMove> {
+pub(crate) fn fence_moves(comparison: &Comparison, blocks: &Three<Blocks>) -> Vec<FenceMove> {
     let mut moves = Vec::new();
     for side in Side::BOTH {
         let (base, open) = (&blocks.base.open, &blocks[side].open);
@@ -80,7 +80,7 @@ fn ends_list_or_table(line: &str) -> bool {
 }
 
 /// Counts items whose number doesn't follow the last, and rows with other columns than the last.
-pub fn misfits(text: &str) -> usize {
+pub(crate) fn misfits(text: &str) -> usize {
     let (mut misfits, mut last_shape) = (0, None);
     // The first and the latest number of the list at each indentation.
     let mut lists: Vec<(usize, usize, usize)> = Vec::new();
@@ -88,7 +88,7 @@ pub fn misfits(text: &str) -> usize {
         let this = shape(line);
         match (last_shape, this) {
             (Some(Shape::Row { .. }), Some(Shape::Row { .. })) => {
-                misfits += usize::from(last_shape != this)
+                misfits += usize::from(last_shape != this);
             }
             (_, Some(Shape::Item { number, indent })) => {
                 lists.truncate(lists.partition_point(|list| list.0 <= indent));
@@ -102,7 +102,7 @@ pub fn misfits(text: &str) -> usize {
                 }
             }
             _ if !is_blank(line) => {
-                lists.truncate(lists.partition_point(|list| list.0 < indent(line)))
+                lists.truncate(lists.partition_point(|list| list.0 < indent(line)));
             }
             _ => {}
         }
@@ -112,7 +112,7 @@ pub fn misfits(text: &str) -> usize {
 }
 
 /// For each list or table whose numbers or columns both sides changed, a tie over those changes.
-pub fn shape_ties(comparison: &Comparison) -> Vec<Span> {
+pub(crate) fn shape_ties(comparison: &Comparison) -> Vec<Span> {
     let mut block_at = vec![0];
     for line in comparison.units.base {
         block_at.push(block_at[block_at.len() - 1] + usize::from(ends_list_or_table(line)));

@@ -13,7 +13,7 @@ use crate::model::frontmatter::entries;
 use crate::model::yaml;
 
 /// An entry is empty in a version that lacks the key.
-pub fn merge(entries: Three<&str>) -> Chunks {
+pub(crate) fn merge(entries: Three<&str>) -> Chunks {
     match entries.pick() {
         Some(entry) => Chunks::clean(entry),
         None => merge_within(entries).unwrap_or_else(|| Chunks::clash(entries)),
@@ -21,7 +21,7 @@ pub fn merge(entries: Three<&str>) -> Chunks {
 }
 
 /// Placeholders count as ordinary text, though YAML forbids control characters.
-pub fn parse(text: &str) -> Option<Map<String, Value>> {
+pub(crate) fn parse(text: &str) -> Option<Map<String, Value>> {
     yaml::parse_map(&text.replace(['\u{1}', '\u{2}', '\u{3}'], "x")).ok()
 }
 

@@ -103,5 +103,8 @@ pub fn is_litter(name: &str) -> bool {
         ".DS_Store" | "Thumbs.db" | "desktop.ini" | "__pycache__" | "node_modules" | ".venv"
     ) || name.ends_with('~')
         || name.starts_with(".#")
+        // macOS and Windows keep a file's metadata beside it on foreign disks.
+        || name.starts_with("._")
+        || name.ends_with(":Zone.Identifier")
         || (name.starts_with('.') && (name.ends_with(".swp") || name.ends_with(".swo")))
 }

@@ -23,7 +23,7 @@ use crate::sys::files;
 
 /// A source as the user typed it.
 #[derive(Debug, Clone, Default)]
-pub struct Typed {
+pub(crate) struct Typed {
     pub source: String,
     pub reference: Option<String>,
     pub path: Option<String>,
@@ -31,7 +31,7 @@ pub struct Typed {
 }
 
 /// A source that has been found and read.
-pub struct Located {
+pub(crate) struct Located {
     pub id: Name,
     /// As the manifest has it, or would.
     pub config: SourceConfig,
@@ -41,7 +41,7 @@ pub struct Located {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Choice {
+pub(crate) struct Choice {
     pub skills: Vec<String>,
     pub agents: Vec<String>,
     /// Every item, also those that a pack installs only on request.
@@ -50,7 +50,7 @@ pub struct Choice {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Listed {
+pub(crate) struct Listed {
     #[serde(flatten)]
     pub id: ItemId,
     pub description: String,
@@ -60,7 +60,7 @@ pub struct Listed {
     pub default: bool,
 }
 
-pub fn locate(workspace: &Workspace, sources: &Sources, typed: &Typed) -> Result<Located> {
+pub(crate) fn locate(workspace: &Workspace, sources: &Sources, typed: &Typed) -> Result<Located> {
     let known = &workspace.manifest.sources;
     let (id, mut config, skill) = match typed.source.as_str() {
         id if id == BUNDLED
@@ -165,7 +165,7 @@ pub(super) fn free_id(known: &BTreeMap<Name, SourceConfig>, name: &str) -> Name 
 }
 
 impl Located {
-    pub fn list(&self, workspace: &Workspace) -> Vec<Listed> {
+    pub(crate) fn list(&self, workspace: &Workspace) -> Vec<Listed> {
         self.source.prefetch(&self.source.offers.iter().collect::<Vec<_>>());
         let listed = |offer: &crate::source::Offer| {
             let text = self.source.item(offer).ok().and_then(|item| item.main()?.text());
@@ -188,7 +188,7 @@ impl Located {
         self.source.offers.iter().map(listed).collect()
     }
 
-    pub fn request(&self, workspace: &Workspace, choice: &Choice) -> Result<Request> {
+    pub(crate) fn request(&self, workspace: &Workspace, choice: &Choice) -> Result<Request> {
         let text = init::manifest_with_platforms(workspace)?;
         let manifest = Manifest::parse(&text)?;
         let (picks, mut config, mut all) =

@@ -21,7 +21,7 @@ struct Record {
 
 /// What holds under the manifest as it is now.
 #[derive(Debug, Default)]
-pub struct Approval {
+pub(crate) struct Approval {
     pub skips_review: bool,
     runs_any_verification: bool,
     commands: BTreeSet<Digest>,
@@ -29,7 +29,7 @@ pub struct Approval {
 
 impl Approval {
     /// Allows nothing if the settings are not those that were approved.
-    pub fn read(env: &Env, root: &Path) -> Result<Self> {
+    pub(crate) fn read(env: &Env, root: &Path) -> Result<Self> {
         let saved = files::read_text(&file(env, root)?)?.unwrap_or_default();
         let record: Record = serde_json::from_str(&saved).unwrap_or_default();
         let manifest = Manifest::read(root)?.unwrap_or_default();
@@ -41,23 +41,28 @@ impl Approval {
         Ok(Self { skips_review, runs_any_verification, commands: record.commands })
     }
 
-    pub fn allows(&self, command: &str) -> bool {
+    pub(crate) fn allows(&self, command: &str) -> bool {
         self.commands.contains(&Digest::exact(command.as_bytes()))
     }
 
-    pub fn allows_verification(&self, command: &str) -> bool {
+    pub(crate) fn allows_verification(&self, command: &str) -> bool {
         self.runs_any_verification || self.allows(command)
     }
 }
 
 /// `manifest` and `commands` are those that the user was shown.
-pub fn grant(env: &Env, root: &Path, manifest: &Manifest, commands: &[String]) -> Result<()> {
+pub(crate) fn grant(
+    env: &Env,
+    root: &Path,
+    manifest: &Manifest,
+    commands: &[String],
+) -> Result<()> {
     let commands = commands.iter().map(|command| Digest::exact(command.as_bytes())).collect();
     let record = Record { settings: Some(digest(manifest)), commands };
     files::write_atomically(&file(env, root)?, serde_json::json!(record).to_string().as_bytes())
 }
 
-pub fn revoke(env: &Env, root: &Path) -> Result<()> {
+pub(crate) fn revoke(env: &Env, root: &Path) -> Result<()> {
     Ok(files::optional(fs_err::remove_file(file(env, root)?)).map(drop)?)
 }
 

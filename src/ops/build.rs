@@ -23,21 +23,21 @@ use crate::sys::env::Env;
 use crate::sys::memo::Memo;
 
 #[derive(Debug, Clone)]
-pub struct Options {
+pub(crate) struct Options {
     pub source: Typed,
     pub platforms: Vec<String>,
     /// Whether to replace files that no earlier build wrote.
     pub force: bool,
 }
 
-pub struct Built {
+pub(crate) struct Built {
     pub plan: Plan,
     /// Tells an earlier build's files from any other.
     memo: Memo,
 }
 
 impl Built {
-    pub fn apply(&self, out: &Site, on_wait: impl FnOnce()) -> Result<()> {
+    pub(crate) fn apply(&self, out: &Site, on_wait: impl FnOnce()) -> Result<()> {
         if !self.plan.changes.is_empty() {
             let writer = Writer::open(out, on_wait)?;
             let applied = writer.apply(&self.plan.changes, "build", "built");
@@ -49,7 +49,7 @@ impl Built {
     }
 }
 
-pub fn plan(env: &Env, sources: &Sources, out: &Site, options: &Options) -> Result<Built> {
+pub(crate) fn plan(env: &Env, sources: &Sources, out: &Site, options: &Options) -> Result<Built> {
     if out.is_set_up() {
         return Err(Error::new(format!("`{}` is a project", out.root.display()))
             .hint("install into it with `skillfoundry add`, or build into another folder"));
@@ -110,13 +110,14 @@ fn render(
         });
         let built =
             files.and_then(|files| files.into_iter().try_for_each(&mut compare)).and_then(|()| {
-                match foreign.is_empty() {
-                    true => Ok(()),
-                    false => Err(Error::new(format!(
+                if foreign.is_empty() {
+                    Ok(())
+                } else {
+                    Err(Error::new(format!(
                         "{} is not what an earlier build wrote, so it was left alone",
                         short_list(&foreign, 3)
                     ))
-                    .hint("pass `--force` to replace it")),
+                    .hint("pass `--force` to replace it"))
                 }
             });
         match built {

@@ -7,13 +7,13 @@ use crate::model::platform::{Platform, SettingsFile};
 use crate::ops::init;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Feature {
+pub(crate) enum Feature {
     Hooks,
     Server,
 }
 
 impl Feature {
-    pub fn all_on(manifest: &Manifest) -> impl Iterator<Item = Self> {
+    pub(crate) fn all_on(manifest: &Manifest) -> impl Iterator<Item = Self> {
         [Self::Hooks, Self::Server].into_iter().filter(|feature| feature.is_on(manifest))
     }
 
@@ -24,14 +24,14 @@ impl Feature {
         }
     }
 
-    pub fn files(self, platform: &Platform) -> &[SettingsFile] {
+    pub(crate) fn files(self, platform: &Platform) -> &[SettingsFile] {
         match self {
             Self::Hooks => &platform.hooks,
             Self::Server => &platform.mcp,
         }
     }
 
-    pub fn request(self, workspace: &Workspace, enabled: bool) -> Result<Request> {
+    pub(crate) fn request(self, workspace: &Workspace, enabled: bool) -> Result<Request> {
         if self.is_on(&workspace.manifest) == enabled {
             return Ok(Request::default());
         }

@@ -23,14 +23,14 @@ use crate::render::BODY;
 use crate::state::baseline::Baseline;
 
 #[derive(Debug, Default, Serialize)]
-pub struct Diff {
+pub(crate) struct Diff {
     pub items: Vec<ItemDiff>,
     /// Items and sources that could not be compared.
     pub errors: Vec<Error>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct ItemDiff {
+pub(crate) struct ItemDiff {
     #[serde(flatten)]
     pub id: ItemId,
     pub source: Name,
@@ -39,7 +39,7 @@ pub struct ItemDiff {
     pub left_out: Vec<String>,
 }
 
-pub fn edits(
+pub(crate) fn edits(
     session: &Session,
     sources: &Sources,
     names: &[String],
@@ -92,7 +92,7 @@ pub fn edits(
     Ok(diff)
 }
 
-pub fn upstream(workspace: &Workspace, sources: &Sources, names: &[String]) -> Result<Diff> {
+pub(crate) fn upstream(workspace: &Workspace, sources: &Sources, names: &[String]) -> Result<Diff> {
     let request =
         Request { only: names.to_vec(), refresh: Refresh::Everything, ..Request::default() };
     let renderer = workspace.renderer(&workspace.manifest.platforms)?;
@@ -212,8 +212,10 @@ fn prefix_in_repository(workspace: &Workspace, source: &Name) -> String {
     else {
         return String::new();
     };
-    let top =
-        folder.ancestors().find(|above| above.join(".git").exists()).filter(|top| *top != folder);
+    let top = folder
+        .ancestors()
+        .find(|above| crate::sys::git::is_top(above))
+        .filter(|top| *top != folder);
     top.map_or_else(String::new, |top| format!("{}/", crate::sys::files::shown(&folder, top)))
 }
 

@@ -14,7 +14,7 @@ use crate::stack::{self, Stack};
 use crate::state::site::user_path;
 
 #[derive(Debug, Clone, Default)]
-pub struct Options {
+pub(crate) struct Options {
     /// Hosts to add. With none, a new project gets [`default_platforms`].
     pub platforms: Vec<String>,
     /// Leave the bundled pack out.
@@ -25,7 +25,7 @@ pub struct Options {
 
 /// A bundled skill that is installed on request, and what it is good for.
 #[derive(Debug, Clone, serde::Serialize)]
-pub struct Recommendation {
+pub(crate) struct Recommendation {
     #[serde(flatten)]
     pub id: ItemId,
     /// The stacks that it is for.
@@ -34,7 +34,7 @@ pub struct Recommendation {
     pub evidence: Option<String>,
 }
 
-pub fn request(workspace: &Workspace, options: &Options) -> Result<Request> {
+pub(crate) fn request(workspace: &Workspace, options: &Options) -> Result<Request> {
     let is_new = workspace.manifest_file.text.is_none();
     let old = workspace.manifest_file.text.clone();
     let mut text = with_platforms(workspace, old, options.platforms.clone())?;
@@ -58,9 +58,10 @@ pub(super) fn with_platforms(
     let is_new = text.is_none();
     let mut text = text.unwrap_or_else(|| blank_manifest().to_owned());
     let mut platforms = Manifest::parse(&text)?.platforms;
-    let added = match added.is_empty() && platforms.is_empty() {
-        true => default_platforms(workspace),
-        false => workspace.platforms.choose(&added)?,
+    let added = if added.is_empty() && platforms.is_empty() {
+        default_platforms(workspace)
+    } else {
+        workspace.platforms.choose(&added)?
     };
     let present = workspace.platforms.choose(&platforms)?;
     let mut lacking =
@@ -91,12 +92,15 @@ pub(super) fn blank_manifest() -> &'static str {
 }
 
 /// The hosts that the project or the machine shows signs of, or else all of them.
-pub fn default_platforms(workspace: &Workspace) -> Vec<&Platform> {
+pub(crate) fn default_platforms(workspace: &Workspace) -> Vec<&Platform> {
     let (env, all) = (&workspace.env, workspace.platforms.all());
     let is_detected = |platform: &&Platform| {
-        let exists = |path: &String| match path.starts_with("~/") {
-            true => user_path(env, platform, path).is_ok_and(|path| path.exists()),
-            false => workspace.site.path(path).exists(),
+        let exists = |path: &String| {
+            if path.starts_with("~/") {
+                user_path(env, platform, path).is_ok_and(|path| path.exists())
+            } else {
+                workspace.site.path(path).exists()
+            }
         };
         platform.detect.paths.iter().any(exists)
             || platform.detect.programs.iter().any(|name| env.find_program(name).is_some())
@@ -106,7 +110,7 @@ pub fn default_platforms(workspace: &Workspace) -> Vec<&Platform> {
 }
 
 /// The bundled skills for stacks that are not installed yet.
-pub fn recommendations(workspace: &Workspace, stacks: &[Stack]) -> Vec<Recommendation> {
+pub(crate) fn recommendations(workspace: &Workspace, stacks: &[Stack]) -> Vec<Recommendation> {
     let pack = Source::bundled(&Filter::default());
     let is_declined = |id: &ItemId| {
         workspace.manifest.sources.get(BUNDLED).is_some_and(|config| config.excludes(id))

@@ -1,19 +1,22 @@
 //! Quick answers about installed items, for commands outside the installer.
 
 use crate::base::content::Blob;
+use crate::base::embedded;
 use crate::base::error::{Error, Result};
 use crate::engine::sources::Origin;
 use crate::engine::{Sources, Workspace};
 use crate::manifest::source::SourceConfig;
 use crate::model::item::{CONTRACT_FILE, ItemId, Kind};
 use crate::model::name::Name;
+use crate::model::platform::Scope;
 use crate::source::Revision;
 use crate::state::baseline::Baseline;
 use crate::state::site::Site;
 use crate::sys::env::Env;
+use crate::sys::project_root;
 
 /// For shell completion, which has nowhere to show an error.
-pub fn installed_names(env: &Env, global: bool) -> Vec<String> {
+pub(crate) fn installed_names(env: &Env, global: bool) -> Vec<String> {
     let workspace = Site::find(env, global).and_then(|site| Workspace::read(env, &site));
     let mut names: Vec<String> = workspace
         .iter()
@@ -26,9 +29,9 @@ pub fn installed_names(env: &Env, global: bool) -> Vec<String> {
 }
 
 /// An agent's contract: the project's own, else an installed one's, else the bundled one.
-pub fn contract_text(env: &Env, name: &str) -> Result<String> {
+pub(crate) fn contract_text(env: &Env, name: &str) -> Result<String> {
     let id = ItemId { kind: Kind::Agent, name: Name::new(name)? };
-    let site = Site::here(env)?;
+    let site = Site::at(project_root::or_work_tree(&env.cwd), Scope::Project)?;
     let (workspace, sources) = (Workspace::read(env, &site)?, Sources::offline(env));
     let offered = |origin: Origin| {
         let source = sources.open(&workspace, &origin, &SourceConfig::default()).ok()?;
@@ -39,13 +42,15 @@ pub fn contract_text(env: &Env, name: &str) -> Result<String> {
     let contract = (offered(Origin::Own(site.root.clone())).or_else(|| installed(&site)))
         .or_else(|| installed(&Site::global(env).ok()?))
         .or_else(|| offered(Origin::Bundled));
-    let unknown =
-        || Error::new(format!("there is no {id}")).hint("`skillfoundry list` shows the agents");
+    let unknown = || {
+        let bundled = embedded::folder("agents").filter_map(|(file, _)| file.strip_suffix(".md"));
+        Error::new(format!("there is no {id}")).suggest(name, bundled)
+    };
     contract.as_ref().and_then(Blob::text).map(str::to_owned).ok_or_else(unknown)
 }
 
 /// Where an installed item was taken from, for people.
-pub fn origin_of(workspace: &Workspace, id: &ItemId) -> Option<String> {
+pub(crate) fn origin_of(workspace: &Workspace, id: &ItemId) -> Option<String> {
     let entry = workspace.lock.entry(id)?;
     let config = workspace.manifest.sources.get(&entry.source).cloned().unwrap_or_default();
     let path = entry.path.as_ref().map_or(".", |path| path.as_str());

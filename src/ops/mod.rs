@@ -2,19 +2,19 @@
 //!
 //! Most of them only build a `Request`, a target state, for the one planner.
 
-pub mod add;
-pub mod adopt;
-pub mod approval;
-pub mod build;
-pub mod connect;
-pub mod diff;
-pub mod doctor;
-pub mod init;
+pub(crate) mod add;
+pub(crate) mod adopt;
+pub(crate) mod approval;
+pub(crate) mod build;
+pub(crate) mod connect;
+pub(crate) mod diff;
+pub(crate) mod doctor;
+pub(crate) mod init;
 mod lookup;
-pub mod own;
-pub mod projects;
-pub mod proposals;
-pub mod remove;
-pub mod status;
+pub(crate) mod own;
+pub(crate) mod projects;
+pub(crate) mod proposals;
+pub(crate) mod remove;
+pub(crate) mod status;
 
-pub use lookup::{contract_text, installed_names, origin_of};
+pub(crate) use lookup::{contract_text, installed_names, origin_of};

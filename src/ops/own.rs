@@ -18,7 +18,11 @@ use crate::source::Revision;
 use crate::sys::files;
 
 /// The first text of a new skill or agent.
-pub fn starter(workspace: &Workspace, id: &ItemId, description: Option<&str>) -> Result<Tree> {
+pub(crate) fn starter(
+    workspace: &Workspace,
+    id: &ItemId,
+    description: Option<&str>,
+) -> Result<Tree> {
     let context = serde_json::json!({ "name": id.name, "description": description });
     let templates = Templates::new(&workspace.overrides.templates);
     let text = templates.render(&format!("new-{}.md", id.kind), &context)?;
@@ -26,7 +30,7 @@ pub fn starter(workspace: &Workspace, id: &ItemId, description: Option<&str>) ->
 }
 
 /// Where an item belongs in a folder that has `skills/` and `agents/`.
-pub fn path_in_pack(id: &ItemId) -> Result<RelPath> {
+pub(crate) fn path_in_pack(id: &ItemId) -> Result<RelPath> {
     RelPath::new(match id.kind {
         Kind::Skill => format!("skills/{}", id.name),
         Kind::Agent => format!("agents/{}.md", id.name),
@@ -34,7 +38,7 @@ pub fn path_in_pack(id: &ItemId) -> Result<RelPath> {
 }
 
 /// The item with these files in the project's own source.
-pub fn item(workspace: &Workspace, id: &ItemId, files: Tree) -> Result<Item> {
+pub(crate) fn item(workspace: &Workspace, id: &ItemId, files: Tree) -> Result<Item> {
     let installed = workspace
         .lock
         .entry(id)
@@ -55,7 +59,7 @@ pub fn item(workspace: &Workspace, id: &ItemId, files: Tree) -> Result<Item> {
 }
 
 /// Refuses to make an item where one already is.
-pub fn refuse_existing(root: &Path, item: &Item) -> Result<()> {
+pub(crate) fn refuse_existing(root: &Path, item: &Item) -> Result<()> {
     match item.path.as_ref().filter(|path| path.under(root).symlink_metadata().is_ok()) {
         Some(path) => {
             Err(Error::new(format!("`{path}` already exists"))
@@ -66,7 +70,7 @@ pub fn refuse_existing(root: &Path, item: &Item) -> Result<()> {
 }
 
 /// Each of an item's files with its real path below `root`.
-pub fn file_paths<'a>(
+pub(crate) fn file_paths<'a>(
     root: &'a Path,
     item: &'a Item,
 ) -> impl Iterator<Item = Result<(PathBuf, &'a Blob)>> {
@@ -76,7 +80,7 @@ pub fn file_paths<'a>(
 }
 
 /// Adds to `request` the writing and installing of `item`, whose `files` must be all that it has.
-pub fn save(workspace: &Workspace, item: Item, request: &mut Request) -> Result<()> {
+pub(crate) fn save(workspace: &Workspace, item: Item, request: &mut Request) -> Result<()> {
     for file in file_paths(&workspace.site.root, &item) {
         let (path, blob) = file?;
         let before = path.is_file().then(|| Blob::read(&path)).transpose()?.map(|old| old.version);

@@ -10,7 +10,7 @@ use crate::ops::init;
 use crate::stack;
 
 #[derive(Debug, Clone, Default)]
-pub struct Options {
+pub(crate) struct Options {
     /// Each an installed item, a source, or `source/item` for one that is wanted but not installed.
     pub names: Vec<String>,
     pub platforms: Vec<String>,
@@ -18,7 +18,11 @@ pub struct Options {
 }
 
 /// `spared` items stay wanted. They are those that an earlier plan held for their edits.
-pub fn request(workspace: &Workspace, options: &Options, spared: &[ItemId]) -> Result<Request> {
+pub(crate) fn request(
+    workspace: &Workspace,
+    options: &Options,
+    spared: &[ItemId],
+) -> Result<Request> {
     let (mut sources, mut leaving) = (workspace.manifest.sources.clone(), Vec::new());
     for word in &options.names {
         if let Some((source, name)) = word.split_once('/') {
@@ -102,16 +106,17 @@ fn remaining_platforms(workspace: &Workspace, dropped: &[String]) -> Result<Vec<
     let mut remaining = Vec::new();
     for word in &workspace.manifest.platforms {
         let meant = ids(std::slice::from_ref(word))?;
-        match meant.iter().any(|id| dropped.contains(id)) {
-            true => remaining.extend(meant.into_iter().filter(|id| !dropped.contains(id))),
-            false => remaining.push(word.clone()),
+        if meant.iter().any(|id| dropped.contains(id)) {
+            remaining.extend(meant.into_iter().filter(|id| !dropped.contains(id)))
+        } else {
+            remaining.push(word.clone())
         }
     }
     Ok(remaining)
 }
 
 /// Whether the manifest holds anything that the user wrote and no command would write again.
-pub fn has_own_settings(workspace: &Workspace) -> Result<bool> {
+pub(crate) fn has_own_settings(workspace: &Workspace) -> Result<bool> {
     let generated = stack::propose_gate(init::blank_manifest(), &workspace.site.root)?;
     let settings = |text: &str| -> Result<serde_json::Map<String, serde_json::Value>> {
         let mut table: serde_json::Map<_, _> = crate::base::toml::parse(text, manifest::FILE)?;

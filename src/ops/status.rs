@@ -10,7 +10,7 @@ use crate::model::name::Name;
 use crate::plan::{Edits, Plan, State};
 
 #[derive(Debug, Clone, Serialize)]
-pub struct ItemStatus {
+pub(crate) struct ItemStatus {
     #[serde(flatten)]
     pub id: ItemId,
     pub source: Name,
@@ -19,7 +19,7 @@ pub struct ItemStatus {
     pub edits: Vec<String>,
 }
 
-pub fn of(plan: &Plan) -> Vec<ItemStatus> {
+pub(crate) fn of(plan: &Plan) -> Vec<ItemStatus> {
     let status = |outcome: &crate::plan::Outcome| {
         let edits = plan
             .edits
@@ -37,11 +37,11 @@ pub fn of(plan: &Plan) -> Vec<ItemStatus> {
 }
 
 /// Whether anything is in a state that `sync` alone will not end.
-pub fn needs_attention(plan: &Plan) -> bool {
+pub(crate) fn needs_attention(plan: &Plan) -> bool {
     plan.has_problems() || plan.outcomes.iter().any(|outcome| outcome.state == State::Conflict)
 }
 
-pub fn errors(plan: &Plan) -> Vec<Error> {
+pub(crate) fn errors(plan: &Plan) -> Vec<Error> {
     let of_items = plan.outcomes.iter().flat_map(|outcome| {
         outcome.problems.iter().map(|problem| problem.clone().context(&outcome.id))
     });

@@ -12,7 +12,7 @@ const START: &str = "<!-- skillfoundry:start -->";
 const END: &str = "<!-- skillfoundry:end -->";
 
 /// A file once our part of it is as wanted.
-pub struct Placed {
+pub(crate) struct Placed {
     /// `None` if the file is not to exist.
     pub text: Option<String>,
     pub fragment: Option<Fragment>,
@@ -25,14 +25,14 @@ struct Block {
 }
 
 /// The file's text without our block.
-pub fn outside_block(file: &str) -> String {
+pub(crate) fn outside_block(file: &str) -> String {
     match find(file) {
         Ok(Some(block)) => format!("{}{}", &file[..block.whole.start], &file[block.whole.end..]),
         _ => file.to_owned(),
     }
 }
 
-pub fn place_block(
+pub(crate) fn place_block(
     file: Option<&str>,
     recorded: Option<&Fragment>,
     wanted: Option<&str>,

@@ -17,7 +17,7 @@ use crate::render::frame;
 use crate::state::lock::Entry;
 
 /// A host's part as it is on disk.
-pub struct Held {
+pub(crate) struct Held {
     /// What we rendered for it.
     pub base: Blob,
     pub yours: Blob,
@@ -27,7 +27,7 @@ pub struct Held {
 }
 
 impl Held {
-    pub fn is_edited(&self) -> bool {
+    pub(crate) fn is_edited(&self) -> bool {
         self.base.digest() != self.yours.digest()
     }
 }
@@ -115,7 +115,7 @@ impl Planner<'_> {
                         .synced(place)
                         .map(|version| self.pool.get(version))
                         .filter(Blob::is_known)
-                        .unwrap_or(base)
+                        .unwrap_or(base);
                 }
             }
             parts.insert(place.clone(), held);

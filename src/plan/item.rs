@@ -23,7 +23,7 @@ use crate::state::copies::Content;
 use crate::state::lock::Entry;
 
 #[derive(Debug)]
-pub struct ItemPlan {
+pub(crate) struct ItemPlan {
     pub outcome: Outcome,
     pub changes: Vec<Change>,
     /// The item's lock entry and record afterwards. Both are as before if it was held or skipped.
@@ -71,7 +71,7 @@ pub(super) struct Decided {
     pub record: Option<Entry>,
 }
 
-pub fn plan_item(situation: &Situation, settings: &Settings) -> ItemPlan {
+pub(crate) fn plan_item(situation: &Situation, settings: &Settings) -> ItemPlan {
     let outcome =
         Outcome::new(situation.id.clone(), situation.source.clone(), situation.entry.is_some());
     let mut planner = Planner {
@@ -285,7 +285,7 @@ impl<'a> Planner<'a> {
 }
 
 impl Yours {
-    pub fn is_edited(&self) -> bool {
+    pub(crate) fn is_edited(&self) -> bool {
         !is_same(&self.rendered, &self.shared) || self.hosts.values().any(Held::is_edited)
     }
 }

@@ -22,7 +22,7 @@ use crate::state::lock::Entry;
 
 /// The item as it should be, edits included.
 #[derive(Default)]
-pub struct Wanted {
+pub(crate) struct Wanted {
     pub shared: Tree,
     pub hosts: BTreeMap<Place, Blob>,
     pub places: Vec<Place>,
@@ -68,7 +68,7 @@ impl Planner<'_> {
             match view {
                 Some(view) => self.lay_out_own(view, wanted, &mut files)?,
                 None => {
-                    self.lay_out_new(&place, entry.is_some() && !is_renamed, wanted, &mut files)?
+                    self.lay_out_new(&place, entry.is_some() && !is_renamed, wanted, &mut files)?;
                 }
             }
         }

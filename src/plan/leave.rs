@@ -24,12 +24,14 @@ impl Planner<'_> {
         // What another branch has committed is no edit here.
         let is_edited = |yours: &Yours| match entry.filter(|_| is_leftover) {
             Some(left) => {
-                !left.private.is_empty() || yours.hosts.values().any(|held| held.is_edited()) || {
-                    let written = left.shared.keys().filter_map(|path| {
-                        Some((path.clone(), Blob::unknown(left.shared.synced(path)?)))
-                    });
-                    !is_same(&written.collect(), &yours.shared)
-                }
+                !left.private.is_empty()
+                    || yours.hosts.values().any(super::hosts::Held::is_edited)
+                    || {
+                        let written = left.shared.keys().filter_map(|path| {
+                            Some((path.clone(), Blob::unknown(left.shared.synced(path)?)))
+                        });
+                        !is_same(&written.collect(), &yours.shared)
+                    }
             }
             None => yours.is_edited(),
         };
@@ -37,10 +39,10 @@ impl Planner<'_> {
         match (yours, situation.goal) {
             (Ok(None), _) => {}
             (yours, Goal::Discard) => {
-                changes = self.remove(entry, views, &yours.ok().flatten().unwrap_or_default())?
+                changes = self.remove(entry, views, &yours.ok().flatten().unwrap_or_default())?;
             }
             (Ok(Some(yours)), _) if !is_edited(&yours) => {
-                changes = self.remove(entry, views, &yours)?
+                changes = self.remove(entry, views, &yours)?;
             }
             (_, Goal::Remove) => {
                 let hint = format!(

@@ -5,7 +5,7 @@
 
 mod change;
 mod describe;
-pub mod fragments;
+pub(crate) mod fragments;
 mod gather;
 mod hosts;
 mod item;
@@ -15,7 +15,7 @@ mod outcome;
 mod pool;
 mod record;
 mod rendering;
-pub mod settings;
+pub(crate) mod settings;
 mod situation;
 mod soundness;
 mod stop;
@@ -23,12 +23,12 @@ mod three_way;
 mod upstream;
 mod views;
 
-pub use change::{Change, Mark, Node, Role};
-pub use item::{Edits, ItemPlan, plan_item};
-pub use outcome::{Action, Outcome, State};
-pub use situation::{Destination, Goal, Settings, Situation};
-pub use stop::StopKind;
-pub use three_way::{Answer, Question, Resolver, Sides};
+pub(crate) use change::{Change, Mark, Node, Role};
+pub(crate) use item::{Edits, ItemPlan, plan_item};
+pub(crate) use outcome::{Action, Outcome, State};
+pub(crate) use situation::{Destination, Goal, Settings, Situation};
+pub(crate) use stop::StopKind;
+pub(crate) use three_way::{Answer, Question, Resolver, Sides};
 
 use crate::base::error::Error;
 

@@ -6,18 +6,18 @@ use crate::base::content::{Blob, Version};
 use crate::base::digest::Digest;
 
 #[derive(Default)]
-pub struct Pool(HashMap<Digest, Blob>);
+pub(crate) struct Pool(HashMap<Digest, Blob>);
 
 impl Pool {
     /// The first one added stands, since it has upstream's own line endings.
-    pub fn add<'a>(&mut self, blobs: impl IntoIterator<Item = &'a Blob>) {
+    pub(crate) fn add<'a>(&mut self, blobs: impl IntoIterator<Item = &'a Blob>) {
         for blob in blobs.into_iter().filter(|blob| blob.is_known()) {
             self.0.entry(blob.digest()).or_insert_with(|| blob.clone());
         }
     }
 
     /// The file at that version, with its bytes if they are here.
-    pub fn get(&self, version: Version) -> Blob {
+    pub(crate) fn get(&self, version: Version) -> Blob {
         self.0.get(&version.digest).map_or_else(
             || Blob::unknown(version),
             |blob| blob.clone().executable(version.executable),
@@ -25,6 +25,6 @@ impl Pool {
     }
 }
 
-pub fn version_of(blob: Option<&Blob>) -> Option<Version> {
+pub(crate) fn version_of(blob: Option<&Blob>) -> Option<Version> {
     blob.map(|blob| blob.version)
 }

@@ -139,7 +139,7 @@ impl Planner<'_> {
             !self.renders_again(Some(entry))
                 && entry.shared.synced(&main) == shared.get(&main).map(|blob| blob.version)
         };
-        if entry.filter(is_settled).is_some() {
+        if entry.as_ref().is_some_and(is_settled) {
             let standing = yours
                 .hosts
                 .iter()

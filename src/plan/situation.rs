@@ -11,7 +11,7 @@ use crate::state::baseline::Baseline;
 use crate::state::copies::Actual;
 use crate::state::lock::Entry;
 
-pub struct Situation<'a> {
+pub(crate) struct Situation<'a> {
     /// The id that it is to have.
     pub id: &'a ItemId,
     /// The name that it has on disk.
@@ -37,14 +37,14 @@ pub struct Situation<'a> {
     pub spare: Option<&'a Item>,
 }
 
-pub struct Destination {
+pub(crate) struct Destination {
     pub actual: Actual,
     pub baseline: Baseline,
     pub texts: Baseline,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub enum Goal<'a> {
+pub(crate) enum Goal<'a> {
     /// Stay at the locked version.
     Keep,
     /// Move to upstream's version.
@@ -60,7 +60,7 @@ pub enum Goal<'a> {
 }
 
 /// What holds for every item of a plan.
-pub struct Settings<'a> {
+pub(crate) struct Settings<'a> {
     pub renderer: &'a Renderer,
     /// Whether the overrides differ from those that the lock was rendered with.
     pub overrides_changed: bool,
@@ -71,7 +71,7 @@ pub struct Settings<'a> {
 
 impl Situation<'_> {
     /// What is on disk where the item is to be.
-    pub fn target(&self) -> &Actual {
+    pub(crate) fn target(&self) -> &Actual {
         self.destination.as_ref().map_or(&self.actual, |destination| &destination.actual)
     }
 }

@@ -6,7 +6,7 @@ use crate::base::text;
 use crate::model::document::{self, Document, Repair, apply_edits};
 
 /// The edited `SKILL.md`, with the slips repaired that can only mean one thing.
-pub fn mend_skill(blob: &Blob) -> Result<Blob> {
+pub(crate) fn mend_skill(blob: &Blob) -> Result<Blob> {
     let text = document::decode(blob.bytes()).map_err(|fault| Error::new(fault.message))?;
     let repairs = repairs(text)?;
     if repairs.is_empty() {
@@ -17,7 +17,7 @@ pub fn mend_skill(blob: &Blob) -> Result<Blob> {
 }
 
 /// A merge must not need repairs, since both of its sides were sound.
-pub fn check_skill(text: &str) -> Result<()> {
+pub(crate) fn check_skill(text: &str) -> Result<()> {
     repairs(text)?.first().map_or(Ok(()), |repair| Err(Error::new(&repair.diagnostic.message)))
 }
 
@@ -34,7 +34,7 @@ fn repairs(text: &str) -> Result<Vec<Repair>> {
 }
 
 /// The line of conflict markers that `blob` has and upstream's text of it has not.
-pub fn gained_markers(blob: &Blob, upstream: Option<&Blob>) -> Option<usize> {
+pub(crate) fn gained_markers(blob: &Blob, upstream: Option<&Blob>) -> Option<usize> {
     if upstream.is_some_and(|upstream| upstream.digest() == blob.digest()) {
         return None;
     }

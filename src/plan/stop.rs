@@ -4,13 +4,13 @@ use super::item::Planner;
 use super::three_way::Unsettled;
 use crate::base::error::Error;
 
-pub struct Stop {
+pub(crate) struct Stop {
     pub kind: StopKind,
     pub error: Error,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum StopKind {
+pub(crate) enum StopKind {
     /// The user's change clashes with upstream's.
     Clash,
     /// The copies disagree, or one is broken.
@@ -23,7 +23,7 @@ pub enum StopKind {
 }
 
 impl Stop {
-    pub fn refused(error: Error) -> Self {
+    pub(crate) fn refused(error: Error) -> Self {
         Self { kind: StopKind::Refused, error }
     }
 }

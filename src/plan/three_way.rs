@@ -8,7 +8,7 @@ use crate::merge::{self, Chunk, Clash, Style};
 use crate::model::item::ItemId;
 
 /// Answers for a person or a script. It is asked once for each clash.
-pub type Resolver<'a> = &'a (dyn Fn(&Question) -> Answer + Sync);
+pub(crate) type Resolver<'a> = &'a (dyn Fn(&Question) -> Answer + Sync);
 
 pub struct Question<'a> {
     pub item: &'a ItemId,
@@ -46,9 +46,9 @@ impl Sides<'_> {
 }
 
 /// What a clash that was left unsettled is, in a few words.
-pub struct Unsettled(pub String);
+pub(crate) struct Unsettled(pub String);
 
-pub struct ThreeWay<'a> {
+pub(crate) struct ThreeWay<'a> {
     pub item: &'a ItemId,
     pub file: &'a str,
     pub style: Style,
@@ -59,7 +59,7 @@ pub struct ThreeWay<'a> {
 }
 
 impl ThreeWay<'_> {
-    pub fn merge(
+    pub(crate) fn merge(
         &self,
         base: Option<&Blob>,
         ours: Option<&Blob>,

@@ -15,7 +15,7 @@ use crate::render::{BODY, Renderer};
 use crate::state::copies::{Content, Folder, Spot};
 use crate::state::lock::Entry;
 
-pub struct View<'a> {
+pub(crate) struct View<'a> {
     pub place: &'a Place,
     pub spot: &'a Spot,
     /// The copy's path, for messages.
@@ -31,7 +31,7 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     /// `entry` tells which files of a skill's folder are extras, and how a frame used to look.
-    pub fn of(
+    pub(crate) fn of(
         situation: &Situation,
         renderer: &Renderer,
         pool: &Pool,
@@ -75,7 +75,7 @@ impl<'a> View<'a> {
                         view.shared.insert(RelPath::fixed(BODY), Blob::new(body));
                     }
                     Err(error) => {
-                        view.fault = Some(format!("`{}` no longer parses: {error}", view.label))
+                        view.fault = Some(format!("`{}` no longer parses: {error}", view.label));
                     }
                 }
             }
@@ -85,7 +85,7 @@ impl<'a> View<'a> {
     }
 
     /// Whether git leaves this copy's file where it is when the branch changes.
-    pub fn ignores(&self, path: &RelPath) -> bool {
+    pub(crate) fn ignores(&self, path: &RelPath) -> bool {
         // A file that only another copy has would be ignored here if the whole copy is.
         let is_as_copy = |folder: &Folder| self.spot.is_ignored && !folder.files.contains_key(path);
         self.spot.folder().map_or(self.spot.is_ignored, |folder| {
@@ -94,11 +94,11 @@ impl<'a> View<'a> {
     }
 
     /// The link, if any, that stands at a path or on the way to it.
-    pub fn link_at(&self, path: &RelPath) -> Option<&RelPath> {
+    pub(crate) fn link_at(&self, path: &RelPath) -> Option<&RelPath> {
         self.spot.folder()?.links.iter().find(|link| *link == path || path.below(link).is_some())
     }
 
-    pub fn file_label(&self, path: &RelPath) -> String {
+    pub(crate) fn file_label(&self, path: &RelPath) -> String {
         if self.place.tail().is_empty() {
             format!("{}/{path}", self.label)
         } else {
@@ -114,7 +114,7 @@ fn split(file: &Blob, shape: &Shape, known: Option<&Blob>) -> Result<(String, St
 }
 
 /// The shape of the agents at a place, which may be one that no chosen platform has any more.
-pub fn shape_at(renderer: &Renderer, place: &Place) -> Shape {
+pub(crate) fn shape_at(renderer: &Renderer, place: &Place) -> Shape {
     let chosen =
         renderer.targets.agents().find(|(other, ..)| *other == place).map(|(.., host)| host);
     let known = || {

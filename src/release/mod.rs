@@ -17,14 +17,14 @@ const ADDRESS_VARIABLE: &str = "SKILLFOUNDRY_DOWNLOAD_URL";
 const INSTALLER: &str = if cfg!(windows) { "install.ps1" } else { "install.sh" };
 
 /// This program, where an installer put it.
-pub struct Installation {
+pub(crate) struct Installation {
     folder: PathBuf,
     /// The URL or folder that holds the latest release.
     address: String,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Upgrade {
+pub(crate) struct Upgrade {
     pub path: PathBuf,
     pub before: &'static str,
     pub after: String,
@@ -34,7 +34,7 @@ pub struct Upgrade {
 }
 
 impl Installation {
-    pub fn current(env: &Env) -> Result<Self> {
+    pub(crate) fn current(env: &Env) -> Result<Self> {
         let binary = files::resolve(&std::env::current_exe()?)?;
         let folder = binary.parent().unwrap_or(&binary).to_owned();
         let origin = files::read_text(&folder.join(ORIGIN))?.unwrap_or_default();
@@ -55,12 +55,12 @@ impl Installation {
         Ok(Self { folder, address })
     }
 
-    pub fn is_remote(&self) -> bool {
+    pub(crate) fn is_remote(&self) -> bool {
         self.address.contains("://") && !self.address.starts_with("file://")
     }
 
     /// The address, without any password.
-    pub fn shown_address(&self) -> String {
+    pub(crate) fn shown_address(&self) -> String {
         let Some((scheme, rest)) = self.address.split_once("://") else {
             return self.address.clone();
         };
@@ -69,7 +69,7 @@ impl Installation {
     }
 
     /// Installs `version`, which may be `latest`, over this program.
-    pub fn upgrade(&self, env: &Env, version: &str) -> Result<Upgrade> {
+    pub(crate) fn upgrade(&self, env: &Env, version: &str) -> Result<Upgrade> {
         let scratch = tempfile::tempdir()?;
         let script = scratch.path().join(INSTALLER);
         fs_err::write(&script, self.installer(env)?)?;
@@ -156,5 +156,5 @@ fn failure_in(log: &str) -> Error {
     let after = |label| log.lines().find_map(|line| line.strip_prefix(label)).map(str::to_owned);
     let message =
         after("error: ").unwrap_or_else(|| format!("the installer failed: {}", log.trim()));
-    Error { message, hint: after("hint: ") }
+    Error { hint: after("hint: "), ..Error::new(message) }
 }

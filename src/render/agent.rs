@@ -14,7 +14,7 @@ use crate::model::name::Name;
 use crate::model::platform::{Agents, Platform};
 
 /// One contract on its way to one host.
-pub struct Translation<'a> {
+pub(crate) struct Translation<'a> {
     pub renderer: &'a Renderer,
     pub agent: &'a Agent<'a>,
     pub platform: &'a Platform,
@@ -23,7 +23,12 @@ pub struct Translation<'a> {
     pub origin: Option<&'a Platform>,
 }
 
-pub fn render(renderer: &Renderer, item: &Item, text: &str, name: &Name) -> Result<Rendered> {
+pub(crate) fn render(
+    renderer: &Renderer,
+    item: &Item,
+    text: &str,
+    name: &Name,
+) -> Result<Rendered> {
     let text = text::to_lf(text);
     let agent = in_main_file(item, Agent::parse(&text, item.id.name.as_str()))?;
     let path = item.source_path(CONTRACT_FILE);
@@ -110,12 +115,12 @@ fn tier_by_word<'a>(host: &'a Agents, model: &str) -> Option<&'a str> {
 }
 
 impl Translation<'_> {
-    pub fn is_origin(&self) -> bool {
+    pub(crate) fn is_origin(&self) -> bool {
         self.origin.is_some_and(|origin| origin.id == self.platform.id)
     }
 
     /// The other known platforms that have agents.
-    pub fn others(&self) -> impl Iterator<Item = (&Platform, &Agents)> {
+    pub(crate) fn others(&self) -> impl Iterator<Item = (&Platform, &Agents)> {
         let all = self.renderer.platforms.all().iter().filter(|other| other.id != self.platform.id);
         all.filter_map(|other| Some((other, other.agents.as_ref()?)))
     }

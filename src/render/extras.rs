@@ -35,7 +35,7 @@ impl Renderer {
 }
 
 /// Where a skill ships its own YAML file at an extra's path, adds the keys that it lacks.
-pub fn complete_own_files(
+pub(crate) fn complete_own_files(
     renderer: &Renderer,
     skill: &Skill,
     name: &Name,

@@ -20,7 +20,7 @@ const KEYS: [(&str, &str); 6] = [
     ("permissionMode", "permission mode"),
 ];
 
-pub fn risks(item: &Item, document: &Document) -> BTreeSet<String> {
+pub(crate) fn risks(item: &Item, document: &Document) -> BTreeSet<String> {
     let executables = item.files.iter().filter(|(_, blob)| {
         blob.version.executable
             && !blob.text().is_some_and(|text| std::ptr::eq(text, document.text))

@@ -9,7 +9,12 @@ use crate::model::item::{Item, SKILL_FILE};
 use crate::model::name::Name;
 use crate::model::skill::Skill;
 
-pub fn render(renderer: &Renderer, item: &Item, text: &str, name: &Name) -> Result<Rendered> {
+pub(crate) fn render(
+    renderer: &Renderer,
+    item: &Item,
+    text: &str,
+    name: &Name,
+) -> Result<Rendered> {
     let skill = in_main_file(item, Skill::parse(text, item.id.name.as_str()))?;
     let document = &skill.document;
     let mut rendered = Rendered {

@@ -8,14 +8,14 @@ use crate::base::text::short_list;
 use crate::model::platform::Agents;
 use crate::model::tools::{self, Abilities, Ability};
 
-pub struct Tools {
+pub(crate) struct Tools {
     /// `None` grants every tool.
     pub names: Option<Vec<String>>,
     pub read_only: bool,
 }
 
 /// `own` is the list that the contract gives for this host alone, and `keys` its other keys.
-pub fn translate(
+pub(crate) fn translate(
     to: &Translation,
     own: Option<&Value>,
     keys: &Map<String, Value>,
@@ -63,12 +63,12 @@ pub fn translate(
 }
 
 /// `Bash` for `Bash(git:*)`.
-pub fn without_scope(name: &str) -> &str {
+pub(crate) fn without_scope(name: &str) -> &str {
     name.split_once('(').map_or(name, |(tool, _)| tool)
 }
 
 /// Whether a key is one that [`translate`] expresses through the tool list.
-pub fn is_restriction(to: &Translation, key: &str, value: &Value) -> bool {
+pub(crate) fn is_restriction(to: &Translation, key: &str, value: &Value) -> bool {
     let mut hosts = to.others().map(|(_, other)| other).chain([to.host]);
     hosts.any(|host| {
         host.deny_key.as_deref() == Some(key) || host.read_only_when.get(key) == Some(value)
@@ -129,7 +129,7 @@ fn report_widening(
     match &to.host.tools_caveat {
         Some(caveat) => notes.push(format!("{host} {caveat}")),
         None if to.host.tools.is_empty() => {
-            notes.push(format!("{host} has no tool list, so the limit is not enforced there"))
+            notes.push(format!("{host} has no tool list, so the limit is not enforced there"));
         }
         None => {}
     }

@@ -1,4 +1,4 @@
 //! Reading free text: finding secrets in it, and ranking it against a query.
 
-pub mod rank;
-pub mod secrets;
+pub(crate) mod rank;
+pub(crate) mod secrets;

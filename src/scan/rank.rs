@@ -11,7 +11,7 @@ const SATURATION: f64 = 1.2;
 const LENGTH_PENALTY: f64 = 0.75;
 
 /// The index and score of each text that shares a word with the query, best first.
-pub fn rank<T: AsRef<str> + Sync>(query: &str, texts: &[T]) -> Vec<(usize, f64)> {
+pub(crate) fn rank<T: AsRef<str> + Sync>(query: &str, texts: &[T]) -> Vec<(usize, f64)> {
     let wanted = query_terms(query);
     let matches: Vec<Matches> =
         texts.par_iter().with_min_len(256).map(|text| matches(text.as_ref(), &wanted)).collect();
@@ -39,7 +39,7 @@ pub fn rank<T: AsRef<str> + Sync>(query: &str, texts: &[T]) -> Vec<(usize, f64)>
 }
 
 /// The stems of a text's words, without the words that any text holds.
-pub fn keywords(text: &str) -> Vec<String> {
+pub(crate) fn keywords(text: &str) -> Vec<String> {
     let mut terms = Vec::new();
     for_each_term(text, |term| terms.extend((!is_common(term)).then(|| term.to_owned())));
     terms

@@ -8,14 +8,14 @@ use std::ops::Range;
 use memchr::memmem;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Secret {
+pub(crate) struct Secret {
     /// A noun, such as "GitHub token".
     pub kind: &'static str,
     pub span: Range<usize>,
 }
 
 /// In order, and never overlapping. Give it whole files: a private key spans several lines.
-pub fn find(text: &str) -> Vec<Secret> {
+pub(crate) fn find(text: &str) -> Vec<Secret> {
     let mut all: Vec<Secret> = private_keys(text);
     all.extend(provider_keys(text).chain(url_passwords(text)).chain(assignments(text)));
     // The sort is stable, so the more specific kind names a secret that is found twice.
@@ -31,7 +31,7 @@ pub fn find(text: &str) -> Vec<Secret> {
 }
 
 /// The text with `[redacted]` in place of each secret.
-pub fn redact(text: &str) -> Cow<'_, str> {
+pub(crate) fn redact(text: &str) -> Cow<'_, str> {
     let (mut result, mut done) = (String::new(), 0);
     for Secret { span, .. } in find(text) {
         result.extend([&text[done..span.start], "[redacted]"]);
@@ -326,13 +326,12 @@ fn long_runs(
     std::iter::from_fn(move || {
         loop {
             let window = text.as_bytes().get(start..start + shortest)?;
-            match window.iter().rposition(|byte| !belongs(*byte)) {
-                Some(gap) => start += gap + 1,
-                None => {
-                    let run = start..start + run_of(&text[start..], &belongs).len();
-                    start = run.end;
-                    return Some(run);
-                }
+            if let Some(gap) = window.iter().rposition(|byte| !belongs(*byte)) {
+                start += gap + 1
+            } else {
+                let run = start..start + run_of(&text[start..], &belongs).len();
+                start = run.end;
+                return Some(run);
             }
         }
     })

@@ -24,7 +24,7 @@ struct Seen {
     omitted: Vec<(String, Omission)>,
 }
 
-pub fn list(root: &Path, only: Option<&[&str]>, own_paths: &[PathBuf]) -> Result<Listing> {
+pub(crate) fn list(root: &Path, only: Option<&[&str]>, own_paths: &[PathBuf]) -> Result<Listing> {
     let walk = Walk { root, own_paths };
     let seen = match only {
         None => walk.folder(None, &Ignores::default())?,
@@ -82,7 +82,7 @@ impl Walk<'_> {
                 Err(error) => seen.omitted.push((shown, Omission::Failed(error))),
                 Ok(path) if kind.is_dir() => folders.push(path),
                 Ok(path) if kind.is_symlink() => {
-                    seen.links.push((path, self.target_of(&entry.path())))
+                    seen.links.push((path, self.target_of(&entry.path())));
                 }
                 Ok(path) if kind.is_file() => {
                     let metadata = entry.metadata()?;

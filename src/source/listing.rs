@@ -17,7 +17,7 @@ use crate::sys::memo::Stamp;
 /// How many files links may add to a listing. A few links to folders of links multiply quickly.
 const LINKED_FILES: usize = 100_000;
 
-pub struct Listing {
+pub(crate) struct Listing {
     pub files: Vec<File>,
     /// What was left out, by path.
     pub omitted: Vec<(String, Omission)>,
@@ -25,7 +25,7 @@ pub struct Listing {
 }
 
 #[derive(Clone)]
-pub struct File {
+pub(crate) struct File {
     pub path: RelPath,
     pub size: u64,
     pub stamp: Option<Stamp>,
@@ -33,28 +33,29 @@ pub struct File {
 }
 
 #[derive(Clone)]
-pub enum Content {
+pub(crate) enum Content {
     /// At the file's own path, or at the one that a link led to.
     Disk(Option<RelPath>),
     Git(Arc<git::Entry>),
     Embedded(&'static embedded::File),
 }
 
-pub enum Reader {
+pub(crate) enum Reader {
     Memory,
     Disk(PathBuf),
     Git(Arc<git::Repository>),
 }
 
 #[derive(Debug, Clone)]
-pub enum Omission {
+pub(crate) enum Omission {
     Ignored,
     /// Passed over on purpose, for this reason.
     Skipped(&'static str),
     Failed(Error),
 }
 
-pub const LINK_OUT: Omission = Omission::Skipped("is a link that leads to no file of the source");
+pub(crate) const LINK_OUT: Omission =
+    Omission::Skipped("is a link that leads to no file of the source");
 
 impl AsRef<str> for File {
     fn as_ref(&self) -> &str {
@@ -63,16 +64,16 @@ impl AsRef<str> for File {
 }
 
 impl Listing {
-    pub fn new(reader: Reader) -> Self {
+    pub(crate) fn new(reader: Reader) -> Self {
         Self { files: Vec::new(), omitted: Vec::new(), reader }
     }
 
-    pub fn add_embedded(&mut self, file: &'static embedded::File) {
+    pub(crate) fn add_embedded(&mut self, file: &'static embedded::File) {
         let (path, size) = (RelPath::fixed(file.path), file.bytes.len() as u64);
         self.files.push(File { path, size, stamp: None, content: Content::Embedded(file) });
     }
 
-    pub fn of_commit(repository: Arc<git::Repository>, commit: &str) -> Result<Self> {
+    pub(crate) fn of_commit(repository: Arc<git::Repository>, commit: &str) -> Result<Self> {
         let (mut files, mut omitted, mut links) = (Vec::new(), Vec::new(), Vec::new());
         for entry in repository.list(commit)? {
             let shown = String::from_utf8_lossy(&entry.path).into_owned();
@@ -82,7 +83,7 @@ impl Listing {
                 _ if shown.split('/').any(is_litter) => {}
                 (Err(error), _) => omitted.push((shown, Omission::Failed(error))),
                 (_, EntryKind::Submodule) => {
-                    omitted.push((shown, Omission::Skipped("is a submodule")))
+                    omitted.push((shown, Omission::Skipped("is a submodule")));
                 }
                 (Ok(path), EntryKind::Link) if entry.size < 4096 => links.push((path, entry)),
                 (_, EntryKind::Link) => omitted.push((shown, LINK_OUT)),
@@ -113,7 +114,7 @@ impl Listing {
     }
 
     /// Lists what each link leads to under the link's own path, and sorts the files.
-    pub fn follow_links(&mut self, mut links: Vec<(RelPath, Option<RelPath>)>) {
+    pub(crate) fn follow_links(&mut self, mut links: Vec<(RelPath, Option<RelPath>)>) {
         let limit = self.files.len() + LINKED_FILES;
         loop {
             self.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
@@ -169,14 +170,14 @@ impl Listing {
     }
 
     /// The files at these indexes, in order, read side by side.
-    pub fn read(&self, indexes: &[usize]) -> Vec<Result<Blob>> {
+    pub(crate) fn read(&self, indexes: &[usize]) -> Vec<Result<Blob>> {
         match &self.reader {
             Reader::Git(_) => self.read_in_turn(indexes),
             _ => indexes.par_iter().flat_map_iter(|index| self.read_in_turn(&[*index])).collect(),
         }
     }
 
-    pub fn read_in_turn(&self, indexes: &[usize]) -> Vec<Result<Blob>> {
+    pub(crate) fn read_in_turn(&self, indexes: &[usize]) -> Vec<Result<Blob>> {
         let files = indexes.iter().map(|index| &self.files[*index]);
         if let (Reader::Git(repository), false) = (&self.reader, indexes.is_empty()) {
             let entries = files.filter_map(|file| {
@@ -203,7 +204,7 @@ impl Listing {
 }
 
 /// Where a relative path leads from a folder of the source, if it stays inside.
-pub fn follow(folder: Option<&RelPath>, target: &str) -> Option<RelPath> {
+pub(crate) fn follow(folder: Option<&RelPath>, target: &str) -> Option<RelPath> {
     let mut parts: Vec<&str> =
         folder.into_iter().flat_map(|folder| folder.as_str().split('/')).collect();
     for part in target.strip_suffix('/').unwrap_or(target).split('/') {

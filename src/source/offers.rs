@@ -36,7 +36,7 @@ struct Candidate {
 }
 
 /// Looks below `folder`, or everywhere. `name` stands in for the folder of a skill at the top.
-pub fn collect(
+pub(crate) fn collect(
     mut listing: Listing,
     revision: Revision,
     folder: Option<&RelPath>,
@@ -185,7 +185,7 @@ fn report_omissions(source: &mut Source, candidates: &[Candidate]) {
                 source.unreadable.push(Unreadable { path: folder.to_owned(), id, error });
             }
             Omission::Skipped(why) => {
-                source.notes.push(format!("`{path}` {why}, and was not read"))
+                source.notes.push(format!("`{path}` {why}, and was not read"));
             }
             Omission::Failed(error) => source.unreadable.push(Unreadable {
                 path: path.clone(),
@@ -346,18 +346,14 @@ fn drop_duplicates(source: &mut Source) {
         if later.id != first.id {
             return false;
         }
-        let digest = |offer: &Offer| source.item(offer).ok().map(|item| item.digest());
+        let digest = |offer: &Offer| source.item(offer).ok().map(super::super::model::item::Item::digest);
         let is_same = digest(later) == digest(first);
         let (id, later, first) = (&later.id, path_of(later), path_of(first));
         if !is_same {
             let message = format!("`{later}` has the same name as `{first}`, {id}, and was left out");
-            match is_hidden(&later) {
-                // It is most likely another tool's copy of the first.
-                true => source.notes.push(message),
-                false => {
-                    let hint = "add it as a source of its own with `--path` and `--as`, or leave it out with `exclude-files`";
-                    source.unreadable.push(Unreadable { path: later, id: Some(id.clone()), error: Error::new(message).hint(hint) });
-                }
+            if is_hidden(&later) { source.notes.push(message) } else {
+                let hint = "add it as a source of its own with `--path` and `--as`, or leave it out with `exclude-files`";
+                source.unreadable.push(Unreadable { path: later, id: Some(id.clone()), error: Error::new(message).hint(hint) });
             }
         }
         true

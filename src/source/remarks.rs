@@ -8,7 +8,7 @@ use crate::base::rel_path::RelPath;
 use crate::base::text::{self, count};
 use crate::model::item::{Item, Kind, SKILL_FILE};
 
-pub fn on(source: &Source, item: &Item) -> Vec<String> {
+pub(crate) fn on(source: &Source, item: &Item) -> Vec<String> {
     let mut remarks = Vec::new();
     if item.id.kind != Kind::Skill {
         return remarks;
@@ -36,7 +36,7 @@ pub fn on(source: &Source, item: &Item) -> Vec<String> {
     {
         match omission {
             Omission::Ignored => {
-                remarks.push(format!("`{path}` is git-ignored in its source, and was left out"))
+                remarks.push(format!("`{path}` is git-ignored in its source, and was left out"));
             }
             Omission::Skipped(why) => remarks.push(format!("`{path}` {why}, and was left out")),
             Omission::Failed(_) => {}

@@ -22,7 +22,7 @@ pub struct Stack {
     pub evidence: String,
 }
 
-pub const IDS: [&str; 11] = [
+pub(crate) const IDS: [&str; 11] = [
     "rust",
     "node",
     "typescript",
@@ -37,7 +37,7 @@ pub const IDS: [&str; 11] = [
 ];
 
 /// The stacks in `root` and in the projects up to two folders below it, each once.
-pub fn detect(root: &Path) -> Vec<Stack> {
+pub(crate) fn detect(root: &Path) -> Vec<Stack> {
     let folders = project_folders(root);
     let stack = |id| {
         let evidence =
@@ -48,7 +48,7 @@ pub fn detect(root: &Path) -> Vec<Stack> {
 }
 
 /// The manifest's text, with commands added to each tier of `[gate]` that has none.
-pub fn propose_gate(manifest_text: &str, root: &Path) -> Result<String> {
+pub(crate) fn propose_gate(manifest_text: &str, root: &Path) -> Result<String> {
     let current = Manifest::parse(manifest_text)?.gate;
     let proposed = commands::propose(&project_folders(root));
     let mut text = manifest_text.to_owned();

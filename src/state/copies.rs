@@ -17,10 +17,10 @@ use crate::model::place::Place;
 use crate::sys::files;
 
 /// One item's copies and extras, by place.
-pub type Actual = BTreeMap<Place, Spot>;
+pub(crate) type Actual = BTreeMap<Place, Spot>;
 
 #[derive(Debug, Clone)]
-pub struct Spot {
+pub(crate) struct Spot {
     pub path: PathBuf,
     pub content: Content,
     /// Whether git ignores the file, or the folder's `SKILL.md`.
@@ -28,7 +28,7 @@ pub struct Spot {
 }
 
 #[derive(Debug, Clone)]
-pub enum Content {
+pub(crate) enum Content {
     Absent,
     File(Blob),
     Folder(Folder),
@@ -39,7 +39,7 @@ pub enum Content {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Folder {
+pub(crate) struct Folder {
     pub files: Tree,
     /// Of the files that are or should be there, those that git ignores.
     pub ignored: BTreeSet<RelPath>,
@@ -52,23 +52,23 @@ pub struct Folder {
 }
 
 impl Spot {
-    pub fn file(&self) -> Option<&Blob> {
+    pub(crate) fn file(&self) -> Option<&Blob> {
         if let Content::File(blob) = &self.content { Some(blob) } else { None }
     }
 
-    pub fn folder(&self) -> Option<&Folder> {
+    pub(crate) fn folder(&self) -> Option<&Folder> {
         if let Content::Folder(folder) = &self.content { Some(folder) } else { None }
     }
 }
 
-pub struct Observer<'a> {
+pub(crate) struct Observer<'a> {
     pub site: &'a Site,
     pub git: &'a GitView,
 }
 
 impl Observer<'_> {
     /// `expected` are the files that the skill has or will have.
-    pub fn observe<'a>(
+    pub(crate) fn observe<'a>(
         &self,
         name: &Name,
         places: impl IntoIterator<Item = &'a Place>,
@@ -87,7 +87,7 @@ impl Observer<'_> {
         Ok(actual)
     }
 
-    pub fn spot(
+    pub(crate) fn spot(
         &self,
         path: PathBuf,
         is_skill: bool,

@@ -11,7 +11,7 @@ use crate::model::platform::Scope;
 use crate::sys::git;
 use crate::sys::ignores::Ignores;
 
-pub struct GitView {
+pub(crate) struct GitView {
     /// The top of the repository, or of the project if there is none. `None` in the user's library.
     top: Option<PathBuf>,
     folders: Mutex<HashMap<PathBuf, Rules>>,
@@ -20,21 +20,21 @@ pub struct GitView {
 
 /// What holds within one folder.
 #[derive(Debug, Clone, Default)]
-pub struct Rules {
+pub(crate) struct Rules {
     pub ignores: Ignores,
     /// Whether the folder itself, or one above it, is ignored.
     pub ignores_all: bool,
 }
 
 impl GitView {
-    pub fn of(site: &Site) -> Self {
-        let repository = site.root.ancestors().find(|folder| folder.join(".git").exists());
+    pub(crate) fn of(site: &Site) -> Self {
+        let repository = site.root.ancestors().find(|folder| crate::sys::git::is_top(folder));
         let top =
             (site.scope == Scope::Project).then(|| repository.unwrap_or(&site.root).to_owned());
         Self { top, folders: Mutex::default(), tracked: OnceLock::new() }
     }
 
-    pub fn rules(&self, folder: &Path) -> Rules {
+    pub(crate) fn rules(&self, folder: &Path) -> Rules {
         let Some(top) = self.top.as_ref().filter(|top| folder.starts_with(top)) else {
             return Rules::default();
         };
@@ -52,18 +52,18 @@ impl GitView {
     }
 
     /// `rules` are those of `folder`, and `file` lies somewhere below it.
-    pub fn is_ignored_below(&self, rules: &Rules, folder: &Path, file: &Path) -> bool {
+    pub(crate) fn is_ignored_below(&self, rules: &Rules, folder: &Path, file: &Path) -> bool {
         (rules.ignores_all || rules.ignores.matches_below(folder, file)) && !self.is_tracked(file)
     }
 
-    pub fn is_ignored(&self, file: &Path) -> bool {
+    pub(crate) fn is_ignored(&self, file: &Path) -> bool {
         file.parent().is_some_and(|folder| self.is_ignored_below(&self.rules(folder), folder, file))
     }
 
     /// Git moves a file that it tracks, whatever the patterns say.
     fn is_tracked(&self, file: &Path) -> bool {
         let list = || {
-            let top = self.top.as_ref().filter(|top| top.join(".git").exists())?;
+            let top = self.top.as_ref().filter(|top| crate::sys::git::is_top(top))?;
             let listed = git::output(git::command(top).args([
                 "ls-files",
                 "-z",

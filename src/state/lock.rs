@@ -15,7 +15,7 @@ use crate::model::name::Name;
 use crate::model::place::Place;
 use crate::source::Revision;
 
-pub const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Lock {
@@ -194,7 +194,7 @@ impl Lock {
         }
         let moved = |place: &Place| place.in_folder(labels[place.folder()].clone());
         let move_all = |places: &mut Vec<Place>| {
-            *places = places.iter().map(moved).collect::<BTreeSet<_>>().into_iter().collect()
+            *places = places.iter().map(moved).collect::<BTreeSet<_>>().into_iter().collect();
         };
         self.places.values_mut().for_each(move_all);
         for entry in self.entries.values_mut().map(Arc::make_mut) {

@@ -9,7 +9,7 @@ use crate::manifest::LOCK_FILE;
 
 /// Takes every item of either side. The manifest then decides which of them stay, and the files
 /// on disk which edits there are, so only two upstream versions of one item cannot be settled.
-pub fn settle(source: &str) -> Result<Lock> {
+pub(crate) fn settle(source: &str) -> Result<Lock> {
     let way_out = format!(
         "take one side with `git checkout --ours -- {LOCK_FILE}` (or `--theirs`), do the same for the item's files and baseline, then run `skillfoundry update`"
     );
@@ -24,7 +24,7 @@ pub fn settle(source: &str) -> Result<Lock> {
         match lock.entries.entry(id) {
             Slot::Vacant(slot) => drop(slot.insert(entry)),
             Slot::Occupied(mut slot) if is_same_upstream(slot.get(), &entry) => {
-                join(Arc::make_mut(slot.get_mut()), Arc::unwrap_or_clone(entry))
+                join(Arc::make_mut(slot.get_mut()), Arc::unwrap_or_clone(entry));
             }
             Slot::Occupied(slot) => {
                 let message = format!(

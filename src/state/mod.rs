@@ -1,10 +1,10 @@
 //! What a project has on disk: its lock, its baselines and the installed copies. Only reads.
 
-pub mod baseline;
-pub mod copies;
-pub mod git_view;
-pub mod lock;
+pub(crate) mod baseline;
+pub(crate) mod copies;
+pub(crate) mod git_view;
+pub(crate) mod lock;
 mod lock_repair;
 mod lock_text;
-pub mod site;
-pub mod stored;
+pub(crate) mod site;
+pub(crate) mod stored;

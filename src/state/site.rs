@@ -8,11 +8,9 @@ use crate::manifest;
 use crate::model::item::ItemId;
 use crate::model::platform::{Platform, Scope};
 use crate::sys::env::Env;
-use crate::sys::{files, local};
+use crate::sys::{files, local, project_root};
 
-pub const STATE_FOLDER: &str = ".skillfoundry";
-/// Within `local/`, the transaction that is under way or was interrupted.
-pub const PENDING: &str = "pending";
+pub(crate) const STATE_FOLDER: &str = ".skillfoundry";
 
 /// Every path in it is real, with no link on the way.
 #[derive(Debug, Clone)]
@@ -38,16 +36,8 @@ impl Site {
 
     /// The project around the working folder, if there is one.
     pub fn around(env: &Env) -> Result<Option<Self>> {
-        // An interrupted command may have moved the manifest away.
-        Self::nearest(env, PENDING)
-    }
-
-    /// The nearest folder with a manifest, or with this trace of one in its `local/`.
-    pub fn nearest(env: &Env, trace: &str) -> Result<Option<Self>> {
-        let is_root = |folder: &&Path| {
-            folder.join(manifest::FILE).is_file() || folder.join(local::FOLDER).join(trace).exists()
-        };
-        env.cwd.ancestors().find(is_root).map(|root| Self::at(root, Scope::Project)).transpose()
+        let root = project_root::with_manifest(&env.cwd);
+        root.map(|root| Self::at(root, Scope::Project)).transpose()
     }
 
     pub fn find(env: &Env, global: bool) -> Result<Self> {
@@ -137,7 +127,7 @@ impl Site {
 }
 
 /// A platform's `~/` path, honouring its home variable.
-pub fn user_path(env: &Env, platform: &Platform, path: &str) -> Result<PathBuf> {
+pub(crate) fn user_path(env: &Env, platform: &Platform, path: &str) -> Result<PathBuf> {
     let moved = platform.home.as_ref().and_then(|home| {
         let start = if home.gathers.iter().any(|file| file == path) { "~" } else { &home.replaces };
         let rest = Path::new(path).strip_prefix(start).ok()?;

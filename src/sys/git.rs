@@ -1,9 +1,34 @@
 //! Running the user's own `git`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
+
+/// A git work tree.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Repository {
+    /// The folder that holds `.git`.
+    pub top: PathBuf,
+}
+
+impl Repository {
+    /// The innermost work tree that holds `path`, which need not exist.
+    pub fn find(path: &Path) -> Option<Self> {
+        path.ancestors().find(|folder| is_top(folder)).map(|top| Self { top: top.to_owned() })
+    }
+}
+
+/// Whether `folder` is the top of a work tree. Sandboxes leave empty `.git` folders and files
+/// behind, which git passes over too.
+pub fn is_top(folder: &Path) -> bool {
+    let marker = folder.join(".git");
+    match marker.metadata() {
+        Ok(metadata) if metadata.is_file() => metadata.len() > 0,
+        Ok(_) => marker.join("HEAD").exists(),
+        Err(_) => false,
+    }
+}
 
 /// A `git` command in `folder`, which ignores the repository of any hook that started us.
 pub fn command(folder: &Path) -> Command {
@@ -30,9 +55,12 @@ pub fn output(git: &mut Command) -> Result<Vec<u8>> {
     if output.status.success() {
         return Ok(output.stdout);
     }
-    Err(Error::new(format!("git failed: {}", String::from_utf8_lossy(&output.stderr).trim())))
+    let message = format!("git failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+    Err(Error::new(message).with_kind(ErrorKind::Git))
 }
 
 pub fn cannot_start(error: std::io::Error) -> Error {
-    Error::new(format!("cannot run `git`: {error}")).hint("install git and put it on your `PATH`")
+    Error::new(format!("cannot run `git`: {error}"))
+        .with_kind(ErrorKind::Git)
+        .hint("install git and put it on your `PATH`")
 }

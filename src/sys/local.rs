@@ -6,6 +6,10 @@ use crate::base::error::{Error, Result};
 use crate::sys::files;
 
 pub const FOLDER: &str = ".skillfoundry/local";
+/// Within the folder, the transaction that is under way or was interrupted.
+pub const PENDING: &str = "pending";
+/// Within the folder, the undo history.
+pub const HISTORY: &str = "history";
 
 /// The folder's real path. A clone could have made it a link to somewhere else.
 pub fn locate(root: &Path) -> Result<PathBuf> {

@@ -7,3 +7,4 @@ pub mod git;
 pub mod ignores;
 pub mod local;
 pub mod memo;
+pub mod project_root;

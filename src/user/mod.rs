@@ -1,4 +1,4 @@
 //! Records in the user's data folder that span projects.
 
-pub mod registry;
-pub mod usage;
+pub(crate) mod registry;
+pub(crate) mod usage;

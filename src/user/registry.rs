@@ -13,7 +13,7 @@ use crate::sys::files;
 const FORMAT: u32 = 1;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
-pub struct Registry {
+pub(crate) struct Registry {
     version: u32,
     /// Real paths, sorted.
     #[serde(default)]
@@ -21,7 +21,7 @@ pub struct Registry {
 }
 
 impl Registry {
-    pub fn read(env: &Env) -> Result<Self> {
+    pub(crate) fn read(env: &Env) -> Result<Self> {
         let path = file(env)?;
         let Some(text) = files::read_text(&path)? else { return Ok(Self::default()) };
         let registry: Self = toml::parse(&text, &path.display().to_string())?;
@@ -33,7 +33,7 @@ impl Registry {
     }
 
     /// Changes the list, taking turns with other processes. An unchanged list is not written.
-    pub fn change(env: &Env, change: impl Fn(&mut Vec<PathBuf>)) -> Result<()> {
+    pub(crate) fn change(env: &Env, change: impl Fn(&mut Vec<PathBuf>)) -> Result<()> {
         let changed = || -> Result<Option<Vec<PathBuf>>> {
             let old = Self::read(env)?.projects;
             let mut new = old.clone();

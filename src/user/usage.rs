@@ -10,7 +10,7 @@ use crate::sys::env::Env;
 use crate::sys::files;
 
 /// Notes a load both for the project and for the user's library, which every project shares.
-pub fn record(env: &Env, project: Option<&Path>, name: &str) -> Result<()> {
+pub(crate) fn record(env: &Env, project: Option<&Path>, name: &str) -> Result<()> {
     let now = Timestamp::now().to_string();
     for project in project.map(Some).into_iter().chain([None]) {
         files::write_atomically(&file(env, project, name)?, now.as_bytes())?;
@@ -19,7 +19,7 @@ pub fn record(env: &Env, project: Option<&Path>, name: &str) -> Result<()> {
 }
 
 /// `None` means unknown, not never: most ways of loading a skill leave no record.
-pub fn last_loaded(env: &Env, project: Option<&Path>, name: &str) -> Option<Timestamp> {
+pub(crate) fn last_loaded(env: &Env, project: Option<&Path>, name: &str) -> Option<Timestamp> {
     std::fs::read_to_string(file(env, project, name).ok()?).ok()?.trim().parse().ok()
 }
 

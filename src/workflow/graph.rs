@@ -1,7 +1,7 @@
 //! Cycles among things that depend on each other.
 
 /// Cycles, each as the nodes along it. Every tangle gives at least one. `edges[n]` are `n`'s needs.
-pub fn cycles(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
+pub(crate) fn cycles(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let mut needed_by = vec![Vec::new(); edges.len()];
     for (node, needs) in edges.iter().enumerate() {
         needs.iter().for_each(|need| needed_by[*need].push(node));
@@ -31,7 +31,7 @@ pub fn cycles(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
 }
 
 /// "a → b → a".
-pub fn describe<'a>(cycle: &[usize], name: impl Fn(usize) -> &'a str) -> String {
+pub(crate) fn describe<'a>(cycle: &[usize], name: impl Fn(usize) -> &'a str) -> String {
     cycle.iter().chain(&cycle[..1]).map(|node| name(*node)).collect::<Vec<_>>().join(" → ")
 }
 

@@ -7,7 +7,7 @@ use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use crate::base::text;
 
 #[derive(Debug, Clone)]
-pub struct Outline {
+pub(crate) struct Outline {
     pub sections: Vec<Section>,
     /// Outermost list items and the body rows of tables, in order.
     items: Vec<Range<usize>>,
@@ -18,7 +18,7 @@ pub struct Outline {
 }
 
 #[derive(Debug, Clone)]
-pub struct Section {
+pub(crate) struct Section {
     pub title: String,
     pub level: HeadingLevel,
     pub heading: Range<usize>,
@@ -35,7 +35,7 @@ pub struct Item {
 
 impl Outline {
     /// Reads `source` from `start`, which is after any frontmatter.
-    pub fn of(source: &str, start: usize) -> Self {
+    pub(crate) fn of(source: &str, start: usize) -> Self {
         let start = source.len() - text::without_bom(&source[start..]).len();
         let (mut prose, mut content) = (source.as_bytes().to_vec(), source.as_bytes().to_vec());
         let (mut sections, mut items, mut depth) = (Vec::<Section>::new(), Vec::new(), 0);
@@ -81,7 +81,7 @@ impl Outline {
     }
 
     /// The sections with one of these lower-case titles, whatever their numbering and level.
-    pub fn named<'a>(&'a self, titles: &'a [&str]) -> impl Iterator<Item = &'a Section> {
+    pub(crate) fn named<'a>(&'a self, titles: &'a [&str]) -> impl Iterator<Item = &'a Section> {
         let mut covered = 0;
         self.sections.iter().filter(move |section| {
             let plain = section.title.trim_matches(|c: char| !c.is_alphabetic());
@@ -94,11 +94,11 @@ impl Outline {
     }
 
     /// A section's text without its comments and subheadings.
-    pub fn content(&self, section: &Section) -> &str {
+    pub(crate) fn content(&self, section: &Section) -> &str {
         self.content[section.body.clone()].trim()
     }
 
-    pub fn items(&self, titles: &[&str]) -> Vec<Item> {
+    pub(crate) fn items(&self, titles: &[&str]) -> Vec<Item> {
         let within = |section: &Section| {
             let from = |offset| self.items.partition_point(|item| item.start < offset);
             &self.items[from(section.body.start)..from(section.body.end)]
@@ -118,7 +118,7 @@ impl Outline {
 }
 
 /// Splits "**FR-1**: text" into its first word and the rest.
-pub fn split_label(item: &str) -> (&str, &str) {
+pub(crate) fn split_label(item: &str) -> (&str, &str) {
     let item = item.trim_start_matches(['*', '_', '`', '[']);
     let end = item.find(|c: char| !c.is_ascii_alphanumeric() && c != '-').unwrap_or(item.len());
     let marks = ['*', '_', ']', ':', '.', '|', '-', '–', '—', ' '];

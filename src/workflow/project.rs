@@ -1,15 +1,14 @@
 //! The folder that the workflow commands work in.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use crate::base::error::Result;
-use crate::manifest;
 use crate::render::templates::Templates;
 use crate::source::overrides::Overrides;
 use crate::sys::env::Env;
-use crate::sys::files;
+use crate::sys::{files, project_root};
 
 pub const PRDS: &str = "genesis";
 pub const STORIES: &str = "docs/stories";
@@ -24,12 +23,8 @@ pub struct Project {
 
 impl Project {
     /// The manifest's folder, else git's top level, else the working folder.
-    ///
-    /// A manifest above the top level is not taken: from there git would not see this change.
     pub fn find(env: &Env) -> Self {
-        let is_root = |folder: &&Path| folder.join(manifest::FILE).is_file() || is_checkout(folder);
-        let root = env.cwd.ancestors().find(is_root).unwrap_or(&env.cwd);
-        Self { root: root.to_owned(), env: env.clone() }
+        Self { root: project_root::or_work_tree(&env.cwd).to_owned(), env: env.clone() }
     }
 
     /// The real path of a file in the project, which no link may lead out of.
@@ -56,9 +51,4 @@ impl Project {
     pub(super) fn render(&self, template: &str, context: &impl Serialize) -> Result<String> {
         Templates::new(&Overrides::read(&self.root)?.templates).render(template, context)
     }
-}
-
-pub(super) fn is_checkout(folder: &Path) -> bool {
-    let git = folder.join(".git");
-    git.is_file() || git.join("HEAD").exists()
 }

@@ -10,7 +10,7 @@ use crate::manifest::{self, Manifest};
 use crate::sys::files;
 
 #[derive(Debug, Clone)]
-pub struct Settings {
+pub(crate) struct Settings {
     pub config: GateConfig,
     /// Each way in which the change tried to loosen them, as "removes …".
     pub weakened: Vec<String>,
@@ -20,7 +20,7 @@ pub struct Settings {
 
 impl Settings {
     /// The strictest of the present settings, those of `HEAD` and those at the change's base.
-    pub fn judging(change: &Change) -> Result<Self> {
+    pub(crate) fn judging(change: &Change) -> Result<Self> {
         let mut settings = Self::since_head(change)?;
         let (Some(repo), Some(base)) = (&change.repo, &change.base) else { return Ok(settings) };
         if repo.head.as_ref() != Some(base) {
@@ -30,7 +30,7 @@ impl Settings {
     }
 
     /// The same without the base's, for a story, which has the settings from its claim instead.
-    pub fn since_head(change: &Change) -> Result<Self> {
+    pub(crate) fn since_head(change: &Change) -> Result<Self> {
         let mut settings =
             Self { config: current(change)?, weakened: Vec::new(), was_set_up: false };
         if let Some((repo, head)) =
@@ -58,7 +58,7 @@ impl Settings {
     }
 
     /// Takes back whatever is looser than `before`.
-    pub fn hold_to(&mut self, before: &GateConfig) {
+    pub(crate) fn hold_to(&mut self, before: &GateConfig) {
         let Self { config, weakened, was_set_up } = self;
         let had_commands = |tier: Tier| !before.commands(tier).is_empty();
         for tier in Tier::ALL {

@@ -15,7 +15,7 @@ use crate::sys::file_lock::FileLock;
 use crate::sys::{files, local};
 
 /// The default value stands for a file that is absent.
-pub fn read<T: DeserializeOwned + Default>(folder: &Path, name: &str) -> Result<T> {
+pub(crate) fn read<T: DeserializeOwned + Default>(folder: &Path, name: &str) -> Result<T> {
     let path = local::child(folder, &format!("{name}.json"))?;
     let Some(json) = files::read_text(&path)? else { return Ok(T::default()) };
     serde_json::from_str(&json).map_err(|error| {
@@ -23,30 +23,30 @@ pub fn read<T: DeserializeOwned + Default>(folder: &Path, name: &str) -> Result<
     })
 }
 
-pub fn write(folder: &Path, name: &str, value: &impl Serialize) -> Result<()> {
+pub(crate) fn write(folder: &Path, name: &str, value: &impl Serialize) -> Result<()> {
     let json = serde_json::to_vec_pretty(value).map_err(std::io::Error::from)?;
     files::write_atomically(&local::child(folder, &format!("{name}.json"))?, &json)
 }
 
 /// Held only while records are read and written, never while a command runs.
-pub fn lock(folder: &Path, name: &str) -> Result<FileLock> {
+pub(crate) fn lock(folder: &Path, name: &str) -> Result<FileLock> {
     FileLock::acquire(&folder.join(format!("{name}.lock")), || ())
 }
 
 /// Hex digits that no other process will choose.
-pub fn random_id(digits: usize) -> String {
+pub(crate) fn random_id(digits: usize) -> String {
     // The standard library keys each `RandomState` from the system's randomness.
     let seed = (Timestamp::now().as_nanosecond(), std::process::id());
     let parts = [0, 1].map(|_| RandomState::new().hash_one(seed).to_le_bytes());
     Digest::of_all(parts).to_string()[..digits].to_owned()
 }
 
-pub fn to_the_second(time: Timestamp) -> String {
+pub(crate) fn to_the_second(time: Timestamp) -> String {
     time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
 }
 
 /// Refuses text that must not go into a committed file that agents read.
-pub fn refuse_unsafe(content: &str, what: &str) -> Result<()> {
+pub(crate) fn refuse_unsafe(content: &str, what: &str) -> Result<()> {
     if let Some(secret) = secrets::find(content).first() {
         return Err(Error::new(format!("{what} holds a secret ({})", secret.kind))
             .hint("say where the secret is kept, and leave its value out"));
@@ -62,6 +62,6 @@ pub fn refuse_unsafe(content: &str, what: &str) -> Result<()> {
 }
 
 /// One line of at most `most` characters.
-pub fn shortened(content: &str, most: usize) -> String {
+pub(crate) fn shortened(content: &str, most: usize) -> String {
     text::cut(&text::one_line(content), most)
 }

@@ -47,7 +47,7 @@ pub struct Args {
     preview: Preview,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let typed = Typed {
         source: args.source,
         reference: args.reference,

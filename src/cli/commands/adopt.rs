@@ -8,7 +8,7 @@ use crate::state::site::Site;
 
 /// Take over another tool's install, or a hand-written skill or agent, keeping every edit
 ///
-/// With no PATH: what the `skills` tool or the shell-script SkillFoundry installed here.
+/// With no PATH: what the `skills` tool or the shell-script `SkillFoundry` installed here.
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  skillfoundry adopt --dry-run\n  skillfoundry adopt .claude/skills/deploy"
@@ -20,7 +20,7 @@ pub struct Args {
     preview: Preview,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let site = if context.global { context.site()? } else { Site::here(&context.env)? };
     let mut driver = Driver::open(context, &site, args.preview)?;
     driver.always_confirms = true;

@@ -31,7 +31,7 @@ pub struct Args {
     preview: Preview,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     if context.global {
         return Err(Error::new("`build` writes only to `--out`").hint("leave out `--global`"));
     }

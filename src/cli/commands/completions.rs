@@ -40,7 +40,7 @@ enum Shell {
     Powershell,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut script = Vec::new();
     let mut register = |shell: &dyn EnvCompleter| {
         let name = "skillfoundry";
@@ -58,7 +58,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 /// Prints the candidates if a shell asked for them, and says whether one did.
-pub fn answer_shell() -> bool {
+pub(crate) fn answer_shell() -> bool {
     let engine = CompleteEnv::with_factory(|| with_candidates(Cli::command())).var(VARIABLE);
     // An error message would land in the middle of the user's line.
     engine.try_complete(std::env::args_os(), Some(".".as_ref())).unwrap_or(true)

@@ -20,12 +20,13 @@ pub struct Args {
     from: Option<String>,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (ui, session, sources) =
         (context.ui, context.session(&context.site()?, Mode::Read)?, context.sources());
-    let diff = match args.upstream {
-        true => diff::upstream(&session.workspace, &sources, &args.names)?,
-        false => diff::edits(&session, &sources, &args.names, args.from)?,
+    let diff = if args.upstream {
+        diff::upstream(&session.workspace, &sources, &args.names)?
+    } else {
+        diff::edits(&session, &sources, &args.names, args.from)?
     };
     session.interruption.iter().for_each(|note| ui.warn(note));
     if ui.json {
@@ -36,9 +37,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         || anstream::ColorChoice::global() == anstream::ColorChoice::Always;
     for item in &diff.items {
         if is_for_people {
-            ui.raw(&patch::coloured(&item.patch))
+            ui.raw(&patch::coloured(&item.patch));
         } else {
-            ui.bytes(item.patch.as_bytes())
+            ui.bytes(item.patch.as_bytes());
         }
         item.left_out
             .iter()

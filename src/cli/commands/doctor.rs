@@ -20,7 +20,7 @@ pub struct Args {
 
 const MOST_DETAILS: usize = 8;
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (ui, site) = (context.ui, context.site()?);
     let session = context.session(&site, Mode::Read)?;
     let mut checks = doctor::of_site(&session)?;

@@ -49,7 +49,7 @@ pub struct Args {
     dry_run: bool,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     if let Some(agent) = &args.contract {
         return contract::run(agent, context);
     }

@@ -9,7 +9,7 @@ use crate::cli::{Context, Exit};
 #[command(after_help = "Example:\n  skillfoundry history")]
 pub struct Args {}
 
-pub fn run(_: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(_: Args, context: &Context) -> Result<Exit> {
     let (ui, site) = (context.ui, context.site_with_history()?);
     let reader = Reader::open(&site, || context.announce_wait())?;
     reader.interruption.iter().for_each(|note| ui.warn(note));

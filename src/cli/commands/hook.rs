@@ -51,7 +51,7 @@ enum Command {
     },
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (project, ui) = (gate_report::project(context)?, context.ui);
     match args.command {
         Command::Install(preview) => return switch(context, true, preview),
@@ -59,7 +59,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         // To a host, a failing exit status is an answer too. These two never give one.
         Command::Stop => ui.bytes(format!("{}\n", stop::answer(&project, &event())).as_bytes()),
         Command::Loaded => {
-            loaded::record(&project, &event()).unwrap_or_else(|error| ui.warn(error))
+            loaded::record(&project, &event()).unwrap_or_else(|error| ui.warn(error));
         }
         Command::PreCommit { dir } => {
             let folder = context.env.cwd.join(dir.unwrap_or_default());
@@ -108,12 +108,12 @@ fn switch(context: &Context, enabled: bool, preview: Preview) -> Result<Exit> {
     Ok(if preview.check { Exit::Findings } else { exit })
 }
 
-pub fn script_of(site: &Site) -> Result<Option<Script>> {
+pub(crate) fn script_of(site: &Site) -> Result<Option<Script>> {
     Script::of(&Project { root: site.root.clone(), env: Env::capture(Some(&site.root))? })
 }
 
 /// After `undo`, since git's hook is no part of a plan. It is never added unasked.
-pub fn follow_manifest(context: &Context, site: &Site, was_enabled: bool) -> Result<()> {
+pub(crate) fn follow_manifest(context: &Context, site: &Site, was_enabled: bool) -> Result<()> {
     match (was_enabled, are_enabled(site)) {
         (true, false) => remove_script(site),
         (false, true) => {
@@ -124,10 +124,10 @@ pub fn follow_manifest(context: &Context, site: &Site, was_enabled: bool) -> Res
     }
 }
 
-pub fn remove_script(site: &Site) -> Result<()> {
+pub(crate) fn remove_script(site: &Site) -> Result<()> {
     script_of(site)?.map_or(Ok(()), |script| script.remove())
 }
 
-pub fn are_enabled(site: &Site) -> bool {
+pub(crate) fn are_enabled(site: &Site) -> bool {
     Manifest::read(&site.root).ok().flatten().is_some_and(|manifest| manifest.hooks.enabled)
 }

@@ -33,11 +33,12 @@ pub struct Args {
     preview: Preview,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (env, ui) = (&context.env, context.ui);
-    let site = match context.global {
-        true => Site::global(env)?,
-        false => Site::at(&env.cwd.join(args.dir.unwrap_or_default()), Scope::Project)?,
+    let site = if context.global {
+        Site::global(env)?
+    } else {
+        Site::at(&env.cwd.join(args.dir.unwrap_or_default()), Scope::Project)?
     };
     if site.root.is_file() {
         return Err(

@@ -12,7 +12,7 @@ use crate::lint::disk::{self, Excluded, Fix, Request};
 use crate::lint::output::{github, reference, sarif};
 use crate::lint::rule::Rule;
 use crate::lint::{Report, Reported, Settings};
-use crate::manifest::{self, Manifest};
+use crate::manifest::Manifest;
 use crate::model::item::Kind;
 use crate::model::platform::Platform;
 use crate::model::platforms::Platforms;
@@ -66,7 +66,7 @@ enum Format {
     Sarif,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let Context { env, ui, .. } = context;
     let root = project_root(&args.paths, env).filter(|_| !context.global);
     let manifest = root.as_deref().map(Manifest::read).transpose()?.flatten().unwrap_or_default();
@@ -121,7 +121,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 /// The project of the working folder, or else of the first path. It needs no manifest.
 fn project_root(paths: &[PathBuf], env: &Env) -> Option<PathBuf> {
     let first = paths.first().and_then(|path| files::resolve(&env.cwd.join(path)).ok());
-    let root = manifest::find_root(&env.cwd).or_else(|| manifest::find_root(first.as_deref()?));
+    let root = crate::sys::project_root::with_manifest(&env.cwd)
+        .or_else(|| crate::sys::project_root::with_manifest(first.as_deref()?));
     root.or_else(|| env.cwd.ancestors().find(|it| it.join(".skillfoundry/platforms").is_dir()))
         .map(Path::to_owned)
 }
@@ -145,7 +146,7 @@ fn user_folders(hosts: &[&Platform], env: &Env) -> Result<Vec<PathBuf>> {
 
 /// The working folder, as seen from the root of the checkout.
 fn from_repository(env: &Env) -> String {
-    let root = env.cwd.ancestors().find(|folder| folder.join(".git").exists());
+    let root = env.cwd.ancestors().find(|folder| crate::sys::git::is_top(folder));
     files::shown(&env.cwd, root.unwrap_or(&env.cwd))
 }
 

@@ -18,7 +18,7 @@ pub struct Args {
     stale: Option<u16>,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (ui, library) = (context.ui, Library::read(&context.env, context.global)?);
     let states = states(context, &library, &[])?;
     let all = library.entries.iter().map(|entry| Shown::of(context, &library, entry, &states));

@@ -11,7 +11,7 @@ use crate::cli::{Context, Exit};
 #[command(after_help = "Example:\n  skillfoundry man > skillfoundry.1")]
 pub struct Args {}
 
-pub fn run(_: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(_: Args, context: &Context) -> Result<Exit> {
     let Reference { program, groups } = Reference::new();
     let release = concat!("skillfoundry ", env!("CARGO_PKG_VERSION"));
     let mut roff = Roff::new();

@@ -48,7 +48,7 @@ enum Command {
     },
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let switch = |enabled, preview| {
         connect::switch(context, &context.site()?, Feature::Server, enabled, preview)
     };
@@ -129,13 +129,14 @@ fn approve(context: &Context, revoke: bool) -> Result<Exit> {
         );
     }
     let is_approved = !rows.is_empty() && (ui.yes || ui.confirm("Allow that?", false)?);
-    match is_approved {
-        true => approval::grant(env, &root, &manifest, &commands)?,
-        false => approval::revoke(env, &root)?,
+    if is_approved {
+        approval::grant(env, &root, &manifest, &commands)?
+    } else {
+        approval::revoke(env, &root)?
     }
     match ui.json {
         true => {
-            ui.print_json(&serde_json::json!({ "approved": is_approved, "commands": commands }))
+            ui.print_json(&serde_json::json!({ "approved": is_approved, "commands": commands }));
         }
         false if is_approved => ui.status("Approved, until `[gate]` or `[mcp]` changes"),
         false => ui.status("The server runs no command, and skips no review"),

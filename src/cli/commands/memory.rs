@@ -85,11 +85,12 @@ enum Command {
     },
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (env, ui) = (&context.env, context.ui);
-    let banks: Vec<Bank> = match context.global {
-        true => vec![Bank::of_user(env)?],
-        false => Bank::in_reach(&Project::find(env))?,
+    let banks: Vec<Bank> = if context.global {
+        vec![Bank::of_user(env)?]
+    } else {
+        Bank::in_reach(&Project::find(env))?
     };
     let saved = match args.command {
         Command::Add { text, kind, tag } => {

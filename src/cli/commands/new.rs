@@ -30,7 +30,7 @@ pub struct Args {
     preview: Preview,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let kind = if args.kind == "skill" { Kind::Skill } else { Kind::Agent };
     let id = ItemId { kind, name: Name::new(&args.name)? };
     let starter = |workspace: &Workspace| own::starter(workspace, &id, args.description.as_deref());
@@ -67,9 +67,10 @@ fn in_pack(site: &Site, item: &Item, preview: Preview, context: &Context) -> Res
         files::write_atomically(&path, blob.bytes().unwrap_or_default())?;
     }
     let path = item.source_path(item.id.kind.main_file());
-    match context.ui.json {
-        true => context.ui.print_json(&serde_json::json!({ "path": path, "applied": writes })),
-        false => context.ui.out(&path),
+    if context.ui.json {
+        context.ui.print_json(&serde_json::json!({ "path": path, "applied": writes }))
+    } else {
+        context.ui.out(&path)
     }
     context.ui.hint(if writes {
         "write it there, then run `skillfoundry lint`"

@@ -63,7 +63,7 @@ struct New {
     from: Option<PathBuf>,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let project = gate_report::project(context)?;
     match args.command {
         Command::New(new) => create(new, &project, context),

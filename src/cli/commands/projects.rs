@@ -68,11 +68,14 @@ struct DryRun {
     dry_run: bool,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let env = &context.env;
-    let or_here = |folders: Vec<PathBuf>| match folders.is_empty() {
-        true => Ok::<_, Error>(vec![Site::find(env, false)?.root]),
-        false => Ok(folders),
+    let or_here = |folders: Vec<PathBuf>| {
+        if folders.is_empty() {
+            Ok::<_, Error>(vec![Site::find(env, false)?.root])
+        } else {
+            Ok(folders)
+        }
     };
     let mut unread = Vec::new();
     let (amendment, preview, if_none) = match args.command.unwrap_or(Command::List) {

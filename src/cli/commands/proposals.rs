@@ -47,7 +47,7 @@ enum Decision {
     Reject(String),
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let all = proposals::waiting(&context.env, &Site::in_reach(&context.env, context.global)?)?;
     let (ids, decision) = match args.command {
         None => return review(context, &all),

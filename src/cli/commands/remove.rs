@@ -23,7 +23,7 @@ pub struct Args {
     preview: Preview,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let options = Options { names: args.names, platforms: args.platform, force: args.force };
     let driver = Driver::open(context, &context.site()?, args.preview)?;
     let plan = plan(&driver, &options);

@@ -14,7 +14,7 @@ pub struct Args {
     preview: Preview,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let request = Request { only: args.names, goal: Goal::Restore, ..Request::default() };
     Ok(Driver::open(context, &context.site()?, args.preview)?
         .run("restore", |_| Ok(request))?

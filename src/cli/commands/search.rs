@@ -18,7 +18,7 @@ pub struct Args {
     limit: usize,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (ui, library) = (context.ui, Library::read(&context.env, context.global)?);
     let found = library.search(&args.words.join(" "), None)?;
     let best = found.iter().take(args.limit);

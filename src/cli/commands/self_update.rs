@@ -13,7 +13,7 @@ pub struct Args {
     release: String,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let Context { env, ui, .. } = context;
     let installation = Installation::current(env)?;
     let address = installation.shown_address();

@@ -17,7 +17,7 @@ pub struct Args {
     name: String,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (ui, library) = (context.ui, Library::read(&context.env, context.global)?);
     let entry = library.find(&args.name)?;
     let shown = Shown::of(context, &library, entry, &states(context, &library, &[&entry.id])?);

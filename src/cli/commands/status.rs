@@ -22,7 +22,7 @@ pub struct Args {
     check: bool,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let request = Request { only: args.names, ..Request::default() };
     if args.all {
         return all_projects::status(context, &request, args.check);

@@ -155,7 +155,7 @@ struct New {
     description: Option<String>,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (project, ui) = (&gate_report::project(context)?, context.ui);
     let update = match args.command {
         Command::New(new) => return create(new, project, ui),
@@ -228,9 +228,12 @@ fn done(id: &str, token: &str, project: &Project, ui: Ui) -> Result<Exit> {
     let finish =
         gate_report::with_progress(ui, |control| finish::done(project, id, token, control))?;
     show(ui, &finish, &finish.story.next, || {
-        let verification = finish.verification.iter().map(|ran| match ran.passed() {
-            true => format!("Verified: `{}` {}\n", printable(&ran.command), ran.message),
-            false => gate_report::failure(ran),
+        let verification = finish.verification.iter().map(|ran| {
+            if ran.passed() {
+                format!("Verified: `{}` {}\n", printable(&ran.command), ran.message)
+            } else {
+                gate_report::failure(ran)
+            }
         });
         let outcome = match finish.story.expires {
             Some(_) => format!("{} is not done\n", finish.story.id),

@@ -28,7 +28,7 @@ pub struct Args {
     preview: Preview,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let request = Request { only: args.names, from: args.from, ..Request::default() };
     if args.all {
         return all_projects::change(context, "sync", &request, args.preview, args.on_conflict);

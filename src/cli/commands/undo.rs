@@ -18,7 +18,7 @@ pub struct Args {
     dry_run: bool,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (ui, site) = (context.ui, context.site_with_history()?);
     let writer =
         (!args.dry_run).then(|| Writer::open(&site, || context.announce_wait())).transpose()?;

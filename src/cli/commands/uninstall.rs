@@ -15,20 +15,21 @@ pub struct Args {
     preview: Preview,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let site = context.site()?;
     let mut driver = Driver::open(context, &site, args.preview)?;
     (driver.always_confirms, driver.keeps_history) = (true, false);
     let had_hooks = driver.session.workspace.manifest.hooks.enabled;
     let keep_manifest = crate::ops::remove::has_own_settings(&driver.session.workspace)?;
-    let finished =
-        driver.run("uninstall", |_| Ok(Request { goal: Goal::Uninstall, keep_manifest, ..Request::default() }))?;
+    let finished = driver.run("uninstall", |_| {
+        Ok(Request { goal: Goal::Uninstall, keep_manifest, ..Request::default() })
+    })?;
     if finished.was_applied && had_hooks {
         hook::remove_script(&site)?;
     }
     if finished.was_applied {
         Registry::change(&context.env, |projects| {
-            projects.retain(|project| *project != site.root)
+            projects.retain(|project| *project != site.root);
         })?;
     }
     Ok(finished.exit())

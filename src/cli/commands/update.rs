@@ -25,7 +25,7 @@ pub struct Args {
     preview: Preview,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let request = Request { refresh: Refresh::Everything, only: args.names, ..Request::default() };
     if args.all {
         return all_projects::change(context, "update", &request, args.preview, args.on_conflict);

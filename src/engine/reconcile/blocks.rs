@@ -16,7 +16,7 @@ use crate::state::lock::{Fragment, Lock};
 use crate::state::stored::Stored;
 
 /// Adds the changes to `plan`, and gives what the lock is to record.
-pub fn plan(
+pub(crate) fn plan(
     workspace: &Workspace,
     manifest: &Manifest,
     renderer: &Renderer,

@@ -12,7 +12,7 @@ use crate::model::name::Name;
 use crate::source::{Offer, Source};
 
 /// Chooses among the items of one source that has been read.
-pub struct Chooser<'a, 'b> {
+pub(crate) struct Chooser<'a, 'b> {
     pub workspace: &'b Workspace,
     pub request: &'b Request,
     pub id: &'b Name,
@@ -22,7 +22,7 @@ pub struct Chooser<'a, 'b> {
 
 impl<'a> Chooser<'a, '_> {
     /// The source's ids of its items that are installed, or that an installed one is to become.
-    pub fn claimed(&self, jobs: &BTreeMap<ItemId, Job>) -> BTreeSet<ItemId> {
+    pub(crate) fn claimed(&self, jobs: &BTreeMap<ItemId, Job>) -> BTreeSet<ItemId> {
         let entries =
             self.workspace.lock.entries.iter().filter(|(_, entry)| entry.source == *self.id);
         let taken = jobs
@@ -37,7 +37,11 @@ impl<'a> Chooser<'a, '_> {
         entries.map(|(id, entry)| entry.origin(id.kind)).chain(taken).collect()
     }
 
-    pub fn add_new(&self, jobs: &mut BTreeMap<ItemId, Job<'a>>, selection: &mut Selection<'a>) {
+    pub(crate) fn add_new(
+        &self,
+        jobs: &mut BTreeMap<ItemId, Job<'a>>,
+        selection: &mut Selection<'a>,
+    ) {
         let claimed = self.claimed(jobs);
         let is_new = |offer: &&Offer| {
             !claimed.contains(&offer.id) && self.wants(&offer.id, offer.on_request, &claimed)

@@ -12,13 +12,13 @@ use crate::state::stored::Stored;
 use crate::sys::local;
 
 /// From each item to a digest of the user's side, since a further edit may end the conflict.
-pub struct Conflicts {
+pub(crate) struct Conflicts {
     file: Stored,
     held: BTreeMap<String, String>,
 }
 
 impl Conflicts {
-    pub fn read(workspace: &Workspace) -> Result<Self> {
+    pub(crate) fn read(workspace: &Workspace) -> Result<Self> {
         let file = Stored::read(local::child(&workspace.site.local, "conflicts")?)?;
         let held = file
             .text()
@@ -29,7 +29,7 @@ impl Conflicts {
         Ok(Self { file, held })
     }
 
-    pub fn track(&mut self, job: &Job, planned: &mut Planned) {
+    pub(crate) fn track(&mut self, job: &Job, planned: &mut Planned) {
         if self.held.is_empty() && planned.stop != Some(StopKind::Clash) {
             return;
         }
@@ -57,7 +57,7 @@ impl Conflicts {
         }
     }
 
-    pub fn change(&self) -> Option<Change> {
+    pub(crate) fn change(&self) -> Option<Change> {
         let lines: String =
             self.held.iter().map(|(id, digest)| format!("{id} {digest}\n")).collect();
         Change::of_text(

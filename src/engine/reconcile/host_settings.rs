@@ -15,7 +15,7 @@ use crate::state::lock::{Fragment, Lock};
 use crate::state::stored::Stored;
 
 /// Adds the changes to `plan`, and gives what the lock is to record.
-pub fn plan(
+pub(crate) fn plan(
     workspace: &Workspace,
     manifest: &Manifest,
     renderer: &Renderer,
@@ -31,7 +31,7 @@ pub fn plan(
         for (host, file) in &files {
             match label_of(workspace, host, file, &files) {
                 Ok(Some(label)) => {
-                    wanted.entry(label).or_default().entries.extend(file.entries.clone())
+                    wanted.entry(label).or_default().entries.extend(file.entries.clone());
                 }
                 Ok(None) => {}
                 Err(error) => plan.failures.push(error),
@@ -44,8 +44,11 @@ pub fn plan(
             recorded.entry(label).or_default().insert(pointer, fragment);
         }
     }
-    let labels: BTreeSet<String> =
-        wanted.keys().cloned().chain(recorded.keys().map(|label| label.to_string())).collect();
+    let labels: BTreeSet<String> = wanted
+        .keys()
+        .cloned()
+        .chain(recorded.keys().map(std::string::ToString::to_string))
+        .collect();
     let mut fragments = BTreeMap::new();
     for label in labels {
         let recorded = recorded.remove(&*label).unwrap_or_default();

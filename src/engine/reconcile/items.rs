@@ -27,7 +27,7 @@ use crate::state::copies::{Actual, Observer};
 use crate::state::git_view::GitView;
 use crate::state::lock::Entry;
 
-pub struct Inputs<'a> {
+pub(crate) struct Inputs<'a> {
     pub workspace: &'a Workspace,
     pub request: &'a Request,
     pub renderer: &'a Renderer,
@@ -35,7 +35,7 @@ pub struct Inputs<'a> {
     pub opened: &'a BTreeMap<Name, Opened>,
 }
 
-pub struct Planned {
+pub(crate) struct Planned {
     pub outcome: Outcome,
     pub changes: Vec<Change>,
     /// `None` if the lock and the record stay as they are.
@@ -46,7 +46,7 @@ pub struct Planned {
     lacks_upstream: bool,
 }
 
-pub struct Entries {
+pub(crate) struct Entries {
     pub lock: Option<Arc<Entry>>,
     pub record: Option<Arc<Entry>>,
 }
@@ -60,7 +60,7 @@ struct Planning<'a> {
     deleted: HashSet<&'a Path>,
 }
 
-pub fn plan_all(
+pub(crate) fn plan_all(
     inputs: &Inputs,
     jobs: &[Job],
     policy: Resolver,
@@ -70,7 +70,7 @@ pub fn plan_all(
     let deleted = inputs.request.changes.iter().filter(|change| change.after.is_none());
     let deleted = deleted.map(|change| change.path.as_path()).collect();
     let (quiet, from) = (Quiet::open(inputs, &git), chosen_places(inputs)?);
-    let planning = Planning { inputs, quiet, git, from, deleted };
+    let planning = Planning { inputs, git, quiet, from, deleted };
     let keys: Vec<_> = jobs.par_iter().map(|job| planning.quiet.key(job)).collect();
     let is_quiet: Vec<bool> =
         jobs.iter().zip(&keys).map(|(job, key)| planning.quiet.knows(job, *key)).collect();
@@ -78,9 +78,12 @@ pub fn plan_all(
         inputs.opened,
         jobs.iter().zip(&is_quiet).filter(|(_, is_quiet)| !**is_quiet).map(|(job, _)| job),
     );
-    let plan = |((job, key), is_quiet): ((&Job, _), bool)| match is_quiet {
-        true => Planned::untouched(Outcome::new(job.id.clone(), job.source.clone(), true)),
-        false => planning.plan(job, None, policy, key),
+    let plan = |((job, key), is_quiet): ((&Job, _), bool)| {
+        if is_quiet {
+            Planned::untouched(Outcome::new(job.id.clone(), job.source.clone(), true))
+        } else {
+            planning.plan(job, None, policy, key)
+        }
     };
     let mut planned: Vec<Planned> = jobs.par_iter().zip(keys).zip(is_quiet).map(plan).collect();
     planning.quiet.save();
@@ -145,11 +148,11 @@ impl Planning<'_> {
         let outcome = &mut planned.outcome;
         match &job.remark {
             Some(Remark::Detail(detail)) if planned.stop.is_none() => {
-                outcome.details.insert(0, detail.clone())
+                outcome.details.insert(0, detail.clone());
             }
             Some(Remark::Note(note)) => outcome.notes.push(note.clone()),
             Some(Remark::Problem(problem)) if outcome.action == Action::Unchanged => {
-                outcome.stop(problem.clone())
+                outcome.stop(problem.clone());
             }
             Some(Remark::Problem(problem)) => outcome.problems.push(problem.clone()),
             _ => {}
@@ -161,9 +164,10 @@ impl Planning<'_> {
             let is_news = matches!(job.want, Want::Take(source, offer) if source.item(offer).ok().map(Item::digest) != entry.map(|entry| entry.upstream));
             (outcome.action, outcome.details, outcome.notes) =
                 (Action::Unchanged, Vec::new(), Vec::new());
-            match is_news || planned.changes.iter().any(|change| change.role != plan::Role::Local) {
-                true => outcome.stop(Error::new(why).hint("run `skillfoundry self-update`")),
-                false => outcome.notes.push(why.to_owned()),
+            if is_news || planned.changes.iter().any(|change| change.role != plan::Role::Local) {
+                outcome.stop(Error::new(why).hint("run `skillfoundry self-update`"))
+            } else {
+                outcome.notes.push(why.to_owned())
             }
             (planned.changes, planned.entries) = (Vec::new(), None);
         }
@@ -228,16 +232,15 @@ impl Planning<'_> {
                 Baseline::read(&site.texts_file(id))?,
             ))
         };
-        let destination = match job.id == job.old {
-            true => None,
-            false => {
-                let (baseline, texts) = stores(&job.id)?;
-                Some(Destination {
-                    actual: observe(&job.id.name, &mut targets.clone())?,
-                    baseline,
-                    texts,
-                })
-            }
+        let destination = if job.id == job.old {
+            None
+        } else {
+            let (baseline, texts) = stores(&job.id)?;
+            Some(Destination {
+                actual: observe(&job.id.name, &mut targets.clone())?,
+                baseline,
+                texts,
+            })
         };
         let (baseline, texts) = stores(&job.old)?;
         let lacks_upstream = entry.is_some_and(|entry| {

@@ -9,7 +9,7 @@ use crate::model::item::ItemId;
 use crate::model::name::Name;
 use crate::source::{Offer, Source};
 
-pub struct Job<'a> {
+pub(crate) struct Job<'a> {
     pub id: ItemId,
     /// The id that it has in the lock, which a rename makes differ.
     pub old: ItemId,
@@ -20,14 +20,14 @@ pub struct Job<'a> {
     pub remark: Option<Remark>,
 }
 
-pub enum Remark {
+pub(crate) enum Remark {
     Detail(String),
     Note(String),
     Problem(Error),
 }
 
 #[derive(Clone, Copy)]
-pub enum Want<'a> {
+pub(crate) enum Want<'a> {
     Keep,
     Take(&'a Source, &'a Offer),
     Given(&'a Given),
@@ -40,12 +40,12 @@ pub enum Want<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub fn new(id: ItemId, source: Name, want: Want<'a>) -> Self {
+    pub(crate) fn new(id: ItemId, source: Name, want: Want<'a>) -> Self {
         Self { old: id.clone(), id, source, want, origin: None, remark: None }
     }
 
     /// The offer that it takes from a source.
-    pub fn offer_from(&self, source: &Source) -> Option<&'a Offer> {
+    pub(crate) fn offer_from(&self, source: &Source) -> Option<&'a Offer> {
         match self.want {
             Want::Take(from, offer) if std::ptr::eq(from, source) => Some(offer),
             _ => None,
@@ -53,13 +53,13 @@ impl<'a> Job<'a> {
     }
 
     /// Keeps the manifest in step with an item that was renamed, has gone, or was needed by another.
-    pub fn follow_in_manifest(&self, configs: &mut BTreeMap<Name, SourceConfig>) {
+    pub(crate) fn follow_in_manifest(&self, configs: &mut BTreeMap<Name, SourceConfig>) {
         let Some(config) = configs.get_mut(&self.source) else {
             return;
         };
         match (self.want, &self.origin) {
             (Want::Take(_, offer), Some(origin)) if *origin != offer.id => {
-                config.rename(origin, &offer.id)
+                config.rename(origin, &offer.id);
             }
             (Want::Take(_, offer), None) if !config.takes_all() => config.pick(&offer.id),
             (Want::Release, Some(origin)) => config.forget(origin),
@@ -68,7 +68,7 @@ impl<'a> Job<'a> {
     }
 }
 
-pub struct Selection<'a> {
+pub(crate) struct Selection<'a> {
     /// Sorted.
     pub jobs: Vec<Job<'a>>,
     pub configs: BTreeMap<Name, SourceConfig>,

@@ -6,11 +6,11 @@ mod choose;
 mod held;
 mod host_settings;
 mod items;
-pub mod job;
-pub mod open;
+pub(crate) mod job;
+pub(crate) mod open;
 mod quiet;
 mod renames;
-pub mod select;
+pub(crate) mod select;
 mod takeover;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -30,7 +30,7 @@ use crate::state::lock::{Lock, Terms};
 use crate::state::stored::Stored;
 use job::{Selection, Want};
 
-pub fn plan(
+pub(crate) fn plan(
     workspace: &Workspace,
     request: &Request,
     sources: &Sources,

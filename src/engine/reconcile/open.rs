@@ -15,7 +15,7 @@ use crate::render::Renderer;
 use crate::source::Source;
 use crate::state::lock::Terms;
 
-pub struct Opened {
+pub(crate) struct Opened {
     pub config: SourceConfig,
     pub origin: Origin,
     pub reach: Reach,
@@ -25,7 +25,7 @@ pub struct Opened {
 
 /// How much is taken from a source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
+pub(crate) enum Reach {
     Nothing,
     /// Items that the manifest names and the lock lacks.
     Named,
@@ -33,7 +33,7 @@ pub enum Reach {
     Everything,
 }
 
-pub fn open_sources(
+pub(crate) fn open_sources(
     workspace: &Workspace,
     manifest: &Manifest,
     request: &Request,
@@ -80,7 +80,7 @@ pub fn open_sources(
         for opened in opened.values_mut().filter(|opened| opened.reach > Reach::Nothing) {
             let is_remote = matches!(opened.origin, Origin::Git { .. }) && !sources.may_prompt();
             let mut open = move || {
-                opened.source = Some(sources.open(workspace, &opened.origin, &opened.config))
+                opened.source = Some(sources.open(workspace, &opened.origin, &opened.config));
             };
             if is_remote { drop(scope.spawn(open)) } else { open() }
         }
@@ -89,7 +89,7 @@ pub fn open_sources(
 }
 
 /// What the lock is to say of a source. What was not carried out stays as it was, for the next `sync`.
-pub fn next_terms(
+pub(crate) fn next_terms(
     workspace: &Workspace,
     request: &Request,
     id: &Name,
@@ -131,7 +131,7 @@ fn refuse_feedback(
 }
 
 /// Reads in one go what the jobs will take from each source.
-pub fn prefetch<'a>(
+pub(crate) fn prefetch<'a>(
     opened: &BTreeMap<Name, Opened>,
     jobs: impl Iterator<Item = &'a Job<'a>> + Clone,
 ) {

@@ -13,7 +13,7 @@ use crate::state::git_view::GitView;
 use crate::state::lock::Entry;
 use crate::sys::memo::{self, Memo};
 
-pub struct Quiet<'a> {
+pub(crate) struct Quiet<'a> {
     inputs: &'a Inputs<'a>,
     memo: Memo,
     /// Of everything beside an item's own files and entry that its plan depends on.
@@ -22,7 +22,7 @@ pub struct Quiet<'a> {
 }
 
 impl<'a> Quiet<'a> {
-    pub fn open(inputs: &'a Inputs<'a>, git: &GitView) -> Self {
+    pub(crate) fn open(inputs: &'a Inputs<'a>, git: &GitView) -> Self {
         let workspace = inputs.workspace;
         let overrides = workspace.overrides.digest();
         let describe = |target: &crate::render::targets::Target| {
@@ -49,7 +49,7 @@ impl<'a> Quiet<'a> {
 
     /// Covers the item's entry and the metadata of its files. A folder's metadata changes when a
     /// file comes or goes. It is taken before anything is read, so no change can slip past it.
-    pub fn key(&self, job: &Job) -> Option<Digest> {
+    pub(crate) fn key(&self, job: &Job) -> Option<Digest> {
         let Inputs { workspace, request, .. } = self.inputs;
         let entry = workspace.lock.entry(&job.id)?;
         let is_plain = matches!(job.want, Want::Keep | Want::Take(..))
@@ -78,7 +78,7 @@ impl<'a> Quiet<'a> {
                 let top = path.clone();
                 for within in subfolders(entry, place)
                     .into_iter()
-                    .chain(entry.shared.rendered.keys().map(|file| file.as_str()))
+                    .chain(entry.shared.rendered.keys().map(crate::base::rel_path::RelPath::as_str))
                 {
                     path.clone_from(&top);
                     path.push(within);
@@ -89,14 +89,14 @@ impl<'a> Quiet<'a> {
         Some(Digest::exact(&facts))
     }
 
-    pub fn knows(&self, job: &Job, key: Option<Digest>) -> bool {
+    pub(crate) fn knows(&self, job: &Job, key: Option<Digest>) -> bool {
         key.and_then(|key| self.memo.get(key)).is_some_and(|checked| match job.want {
             Want::Take(_, offer) => offer.stamp.is_some() && offer.stamp == checked.parse().ok(),
             _ => true,
         })
     }
 
-    pub fn learn(&self, job: &Job, key: Option<Digest>, planned: &Planned, actual: &Actual) {
+    pub(crate) fn learn(&self, job: &Job, key: Option<Digest>, planned: &Planned, actual: &Actual) {
         let (Some(key), Some(entry)) = (key, self.inputs.workspace.lock.entry(&job.id)) else {
             return;
         };
@@ -119,7 +119,7 @@ impl<'a> Quiet<'a> {
         }
     }
 
-    pub fn save(&self) {
+    pub(crate) fn save(&self) {
         self.memo.save();
     }
 }
@@ -131,6 +131,7 @@ fn subfolders<'a>(entry: &'a Entry, place: &crate::model::place::Place) -> BTree
         .keys()
         .filter(|extra| extra.folder() == place.folder())
         .filter_map(|extra| extra.tail().strip_prefix('/'));
-    let files = entry.shared.rendered.keys().map(|file| file.as_str()).chain(extras);
+    let files =
+        entry.shared.rendered.keys().map(crate::base::rel_path::RelPath::as_str).chain(extras);
     files.flat_map(|file| file.match_indices('/').map(|(end, _)| &file[..end])).collect()
 }

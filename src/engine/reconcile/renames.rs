@@ -14,7 +14,7 @@ use crate::source::Offer;
 use crate::state::baseline::Baseline;
 
 /// Each such item is unreadable, renamed or gone.
-pub fn settle_gone<'a>(chooser: &Chooser<'a, '_>, jobs: &mut BTreeMap<ItemId, Job<'a>>) {
+pub(crate) fn settle_gone<'a>(chooser: &Chooser<'a, '_>, jobs: &mut BTreeMap<ItemId, Job<'a>>) {
     let (source, config) = (chooser.source, &chooser.opened.config);
     let is_absent = |job: &Job| job.source == *chooser.id && matches!(job.want, Want::Release);
     if !jobs.values().any(is_absent) {
@@ -97,7 +97,7 @@ fn body(main: Option<&Blob>) -> &str {
 }
 
 /// An item cannot move to a name that another has or is about to have.
-pub fn refuse_taken_names(workspace: &Workspace, jobs: &mut BTreeMap<ItemId, Job>) {
+pub(crate) fn refuse_taken_names(workspace: &Workspace, jobs: &mut BTreeMap<ItemId, Job>) {
     let moving: Vec<ItemId> =
         jobs.values().filter(|job| job.id != job.old).map(|job| job.old.clone()).collect();
     for old in moving {

@@ -15,7 +15,7 @@ use crate::model::name::Name;
 use crate::source::{RELEASE, Revision};
 use crate::state::lock::Entry;
 
-pub fn select<'a>(
+pub(crate) fn select<'a>(
     workspace: &Workspace,
     manifest: &Manifest,
     request: &'a Request,

@@ -9,7 +9,7 @@ use crate::plan::{Change, Node};
 use crate::state::copies::{Actual, Content};
 
 /// Takes what is to be deleted out of what was seen, and gives the places where that happened.
-pub fn clear(actual: &mut Actual, deleted: &HashSet<&Path>) -> Vec<Place> {
+pub(crate) fn clear(actual: &mut Actual, deleted: &HashSet<&Path>) -> Vec<Place> {
     let mut cleared = Vec::new();
     for (place, spot) in actual.iter_mut().filter(|_| !deleted.is_empty()) {
         if let Content::Folder(folder) = &mut spot.content {
@@ -27,7 +27,7 @@ pub fn clear(actual: &mut Actual, deleted: &HashSet<&Path>) -> Vec<Place> {
 /// Makes one change of a deletion and a new file at the same path, or none if the file is the same.
 ///
 /// Any other two changes at one path come from overrides or a lock that give two things one place.
-pub fn join(changes: &mut Vec<Change>) -> Result<()> {
+pub(crate) fn join(changes: &mut Vec<Change>) -> Result<()> {
     let mut seen = HashMap::with_capacity(changes.len());
     let indexed = changes.iter().enumerate();
     let pairs: Vec<(usize, usize)> = indexed

@@ -14,7 +14,7 @@ use crate::source::discover::discover;
 use crate::sys::files;
 
 /// An item that has not been read yet.
-pub struct Candidate {
+pub(crate) struct Candidate {
     pub kind: Kind,
     /// The skill's folder or the agent's file.
     pub path: PathBuf,
@@ -29,7 +29,7 @@ pub struct Candidate {
 
 /// What a file must hold to count, where its path leaves a doubt.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Proof {
+pub(crate) enum Proof {
     Nothing,
     Frontmatter,
     NameAndDescription,
@@ -38,12 +38,16 @@ pub enum Proof {
 
 impl Candidate {
     /// Where a fix to one of its files would land, unless a link takes that out of the project.
-    pub fn real_file_in_project(&self, index: usize) -> Option<PathBuf> {
+    pub(crate) fn real_file_in_project(&self, index: usize) -> Option<PathBuf> {
         files::resolve_inside(&self.project.real, &self.files[index].path).ok()
     }
 }
 
-pub fn below(typed: &Path, request: &Request, folders: &HostFolders) -> Result<Vec<Candidate>> {
+pub(crate) fn below(
+    typed: &Path,
+    request: &Request,
+    folders: &HostFolders,
+) -> Result<Vec<Candidate>> {
     let joined = request.cwd.join(typed);
     if files::optional(fs_err::symlink_metadata(&joined))?.is_none() {
         return Err(Error::new(format!("there is no `{}`", typed.display()))

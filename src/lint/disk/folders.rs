@@ -8,7 +8,7 @@ use crate::model::item::Kind;
 use crate::model::platform::{Format, Platform};
 use crate::model::platforms::Platforms;
 
-pub struct HostFolders<'a> {
+pub(crate) struct HostFolders<'a> {
     platforms: &'a Platforms,
     /// Each with a slash at both ends, and no `~`.
     folders: BTreeSet<(Kind, String)>,
@@ -16,12 +16,12 @@ pub struct HostFolders<'a> {
     homes: Vec<String>,
 }
 
-pub fn with_slashes(path: &Path) -> String {
+pub(crate) fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 impl<'a> HostFolders<'a> {
-    pub fn new(platforms: &'a Platforms, home: Option<&Path>) -> Self {
+    pub(crate) fn new(platforms: &'a Platforms, home: Option<&Path>) -> Self {
         let mut folders = BTreeSet::new();
         for (platform, kind) in
             platforms.all().iter().flat_map(|it| Kind::ALL.map(|kind| (it, kind)))
@@ -36,12 +36,12 @@ impl<'a> HostFolders<'a> {
     }
 
     /// Relative to a project, or to the home folder.
-    pub fn of(&self, kind: Kind) -> impl Iterator<Item = &str> {
+    pub(crate) fn of(&self, kind: Kind) -> impl Iterator<Item = &str> {
         self.folders.iter().filter(move |it| it.0 == kind).map(|it| it.1.trim_matches('/'))
     }
 
     /// `path` is absolute, and is a skill's folder or an agent's file.
-    pub fn place_of(&self, kind: Kind, path: &Path) -> Option<Place> {
+    pub(crate) fn place_of(&self, kind: Kind, path: &Path) -> Option<Place> {
         let path = with_slashes(path);
         let folders = self.folders.iter().filter(|it| it.0 == kind);
         let (at, folder) = folders.filter_map(|(_, it)| Some((path.rfind(it)?, it))).max()?;
@@ -65,7 +65,7 @@ impl<'a> HostFolders<'a> {
     }
 
     /// Leaves out each host that has a file of this agent in a folder which it reads first.
-    pub fn drop_served_readers(&self, place: &mut Place) {
+    pub(crate) fn drop_served_readers(&self, place: &mut Place) {
         let stem = stem_of(Kind::Agent, &place.rest);
         let is_served = |id: &str| {
             let Some(agents) = self.platforms.get(id).ok().and_then(|it| it.agents.as_ref()) else {

@@ -17,7 +17,7 @@ use crate::source::discover::reads_like_contract;
 use crate::sys::files;
 
 /// `None` if it turns out not to be an item.
-pub fn subject(candidate: &Candidate, cwd: &Path, folders: &HostFolders) -> Option<Subject> {
+pub(crate) fn subject(candidate: &Candidate, cwd: &Path, folders: &HostFolders) -> Option<Subject> {
     let Candidate { kind, path, proof, .. } = candidate;
     let is_flat = *kind == Kind::Skill && candidate.files[0].path == *path;
     let name = path.file_name().unwrap_or_default().to_string_lossy();

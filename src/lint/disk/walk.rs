@@ -13,14 +13,14 @@ use crate::model::item::{SKILL_FILE, is_litter};
 
 /// The bounds within which links are followed and fixes are written.
 #[derive(Debug)]
-pub struct Project {
+pub(crate) struct Project {
     pub typed: PathBuf,
     pub real: PathBuf,
 }
 
 impl Project {
     /// The nearest repository or manifest, else the working folder, else the folder itself.
-    pub fn around(folder: &Path, cwd: &Path) -> Self {
+    pub(crate) fn around(folder: &Path, cwd: &Path) -> Self {
         let fallback = if folder.starts_with(cwd) { cwd } else { folder };
         let typed = folder.ancestors().find(|folder| is_project(folder)).unwrap_or(fallback);
         let real = dunce::canonicalize(typed).unwrap_or_else(|_| typed.to_owned());
@@ -28,19 +28,19 @@ impl Project {
     }
 }
 
-pub fn is_project(folder: &Path) -> bool {
-    folder.join(".git").exists() || folder.join(manifest::FILE).is_file()
+pub(crate) fn is_project(folder: &Path) -> bool {
+    crate::sys::git::is_top(folder) || folder.join(manifest::FILE).is_file()
 }
 
 /// A file, or a link that was not followed.
 #[derive(Debug, Clone)]
-pub struct Entry {
+pub(crate) struct Entry {
     pub path: PathBuf,
     pub is_link: bool,
 }
 
 #[derive(Debug, Default)]
-pub struct Walked {
+pub(crate) struct Walked {
     pub entries: Vec<Entry>,
     pub followed_links: bool,
     /// Folders that could not be listed, with the reason.
@@ -50,7 +50,12 @@ pub struct Walked {
 /// Links that lead to each other can multiply a tree without ever forming a loop.
 const MOST_LINKS: usize = 10_000;
 
-pub fn walk(root: &Path, project: &Arc<Project>, excluded: &Excluded, obeys_git: bool) -> Walked {
+pub(crate) fn walk(
+    root: &Path,
+    project: &Arc<Project>,
+    excluded: &Excluded,
+    obeys_git: bool,
+) -> Walked {
     let unfollowed = Arc::new(Mutex::new(Vec::new()));
     let followed = Arc::new(AtomicUsize::new(0));
     let keep = {
@@ -74,7 +79,7 @@ pub fn walk(root: &Path, project: &Arc<Project>, excluded: &Excluded, obeys_git:
         }
     };
     // Outside a repository, a `.gitignore` still counts. Inside, none above it does.
-    let is_in_repository = root.ancestors().any(|folder| folder.join(".git").exists());
+    let is_in_repository = root.ancestors().any(|folder| crate::sys::git::is_top(folder));
     let mut builder = WalkBuilder::new(root);
     builder.standard_filters(false).follow_links(true).max_depth(Some(limits::DEPTH * 2));
     builder.git_ignore(obeys_git).parents(obeys_git).require_git(is_in_repository);

@@ -40,7 +40,7 @@ rules! {
 }
 
 /// Whether a key makes a host skip an agent file.
-pub fn refuses_key(agents: &Agents, key: &str) -> bool {
+pub(crate) fn refuses_key(agents: &Agents, key: &str) -> bool {
     // In TOML, `skills` is a table of the host's own settings, and not a contract's list.
     let is_setting = key == "skills" && agents.format == Format::Toml;
     agents.rejects_unknown_keys
@@ -49,7 +49,7 @@ pub fn refuses_key(agents: &Agents, key: &str) -> bool {
         && !agents.keys.iter().any(|known| known == key)
 }
 
-pub fn check(input: &Input, findings: &mut Vec<Finding>) {
+pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
     if input.is_skill() {
         return;
     }

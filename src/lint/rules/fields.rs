@@ -51,11 +51,11 @@ rules! {
     ];
 }
 
-pub const LONGEST_DESCRIPTION: usize = 1024;
-pub const LONGEST_COMPATIBILITY: usize = 500;
+pub(crate) const LONGEST_DESCRIPTION: usize = 1024;
+pub(crate) const LONGEST_COMPATIBILITY: usize = 500;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Shape {
+pub(crate) enum Shape {
     Text,
     Boolean,
     /// A list of texts, or one text that is split.
@@ -65,7 +65,7 @@ pub enum Shape {
 }
 
 /// The specification's six keys, then those that hosts add, each with what an editor shows of it.
-pub const SKILL_KEYS: &[(&str, Shape, &str)] = &[
+pub(crate) const SKILL_KEYS: &[(&str, Shape, &str)] = &[
     ("name", Shape::Text, "The name of the skill's folder."),
     ("description", Shape::Text, "What the skill does, and when to use it."),
     ("license", Shape::Text, "A licence's name, or the file that holds it."),
@@ -99,7 +99,7 @@ const AGENT_SHAPES: [(&str, Shape); 8] = [
     ("user-invocable", Shape::Boolean),
 ];
 
-pub fn check(input: &Input, findings: &mut Vec<Finding>) {
+pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
     if input.header.string("description").is_none() {
         let span = input.header.value_span("description");
         findings.push(MISSING_DESCRIPTION.at(span, "there is no `description`"));
@@ -154,7 +154,7 @@ fn skill_keys(input: &Input, findings: &mut Vec<Finding>) {
             }
             Some(_) => {}
             None => {
-                findings.extend(mistyped(input, key, SKILL_KEYS.iter().map(|(known, ..)| *known)))
+                findings.extend(mistyped(input, key, SKILL_KEYS.iter().map(|(known, ..)| *known)));
             }
         }
     }
@@ -193,7 +193,7 @@ fn agent_keys(input: &Input, findings: &mut Vec<Finding>) {
     }
 }
 
-pub fn unknown_key(span: std::ops::Range<usize>, message: String) -> Finding {
+pub(crate) fn unknown_key(span: std::ops::Range<usize>, message: String) -> Finding {
     UNKNOWN_KEY.at(span, message).hint("delete it")
 }
 

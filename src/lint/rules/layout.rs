@@ -56,7 +56,7 @@ rules! {
     ];
 }
 
-pub fn check(subject: &Subject, settings: &Settings, findings: &mut Vec<Finding>) {
+pub(crate) fn check(subject: &Subject, settings: &Settings, findings: &mut Vec<Finding>) {
     let main = &subject.files[0];
     if subject.is_flat {
         let finding = FLAT.at(0..0, "no host loads a skill that has no folder of its own");

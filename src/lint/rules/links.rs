@@ -42,7 +42,7 @@ struct Paths<'a> {
     by_folded: HashMap<String, &'a str>,
 }
 
-pub fn check(subject: &Subject, pages: &[Page], findings: &mut Vec<Finding>) {
+pub(crate) fn check(subject: &Subject, pages: &[Page], findings: &mut Vec<Finding>) {
     if subject.kind != Kind::Skill || subject.is_flat {
         return;
     }

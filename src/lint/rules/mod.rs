@@ -15,8 +15,8 @@ mod tools;
 use std::cell::OnceCell;
 use std::ops::Range;
 
-pub use fields::{LONGEST_COMPATIBILITY, LONGEST_DESCRIPTION, SKILL_KEYS, Shape};
-pub use pack::check_together;
+pub(crate) use fields::{LONGEST_COMPATIBILITY, LONGEST_DESCRIPTION, SKILL_KEYS, Shape};
+pub(crate) use pack::check_together;
 
 use super::finding::Finding;
 use super::header::Header;
@@ -29,7 +29,7 @@ use crate::model::document::{self, Document, Parsed};
 use crate::model::item::Kind;
 use crate::model::platform::{Agents, Format, Platform};
 
-pub const GROUPS: &[Group] = &[
+pub(crate) const GROUPS: &[Group] = &[
     Group { title: "The file and its frontmatter", rules: syntax::RULES },
     Group { title: "Names", rules: names::RULES },
     Group { title: "Keys and values", rules: fields::RULES },
@@ -44,7 +44,7 @@ pub const GROUPS: &[Group] = &[
 ];
 
 /// A subject, with what the rules found in it alone.
-pub struct Checked {
+pub(crate) struct Checked {
     pub subject: Subject,
     pub findings: Vec<Finding>,
     /// By file, so that no other finding quotes one.
@@ -54,12 +54,12 @@ pub struct Checked {
 
 impl Checked {
     /// The declared name, or else the folder's or the file's.
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         self.summary.as_ref().map_or(&self.subject.stem, |summary| &summary.name)
     }
 
     /// Frees the supporting files that nothing will quote.
-    pub fn lighten(&mut self) {
+    pub(crate) fn lighten(&mut self) {
         let mut is_quoted = vec![false; self.subject.files.len()];
         self.findings.iter().for_each(|finding| is_quoted[finding.file] = true);
         for (file, _) in self.subject.files.iter_mut().zip(is_quoted).skip(1).filter(|it| !it.1) {
@@ -69,7 +69,7 @@ impl Checked {
 }
 
 /// One text file of a subject.
-pub struct Page<'a> {
+pub(crate) struct Page<'a> {
     pub file: usize,
     pub text: &'a str,
     pub is_markdown: bool,
@@ -79,16 +79,19 @@ pub struct Page<'a> {
 
 impl Page<'_> {
     /// Parsed on first use, since most rules can tell from the text that they have nothing to find.
-    pub fn markdown(&self) -> &Markdown {
-        self.markdown.get_or_init(|| match self.is_markdown {
-            true => Markdown::parse(&self.text[self.body_start..], self.body_start),
-            false => Markdown::default(),
+    pub(crate) fn markdown(&self) -> &Markdown {
+        self.markdown.get_or_init(|| {
+            if self.is_markdown {
+                Markdown::parse(&self.text[self.body_start..], self.body_start)
+            } else {
+                Markdown::default()
+            }
         })
     }
 }
 
 /// A subject whose main file could be read.
-pub struct Input<'a> {
+pub(crate) struct Input<'a> {
     pub subject: &'a Subject,
     pub settings: &'a Settings<'a>,
     /// The chosen hosts that read it as it stands.
@@ -100,17 +103,17 @@ pub struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub fn is_skill(&self) -> bool {
+    pub(crate) fn is_skill(&self) -> bool {
         self.subject.kind == Kind::Skill
     }
 
     /// The readers, each with what it accepts in an agent.
-    pub fn agent_readers(&self) -> impl Iterator<Item = (&'a Platform, &'a Agents)> {
+    pub(crate) fn agent_readers(&self) -> impl Iterator<Item = (&'a Platform, &'a Agents)> {
         self.readers.iter().filter_map(|host| Some((*host, host.agents.as_ref()?)))
     }
 }
 
-pub fn check(subject: Subject, settings: &Settings) -> Checked {
+pub(crate) fn check(subject: Subject, settings: &Settings) -> Checked {
     let mut findings = Vec::new();
     layout::check(&subject, settings, &mut findings);
     let pages = subject.files.iter().enumerate().filter_map(|(index, file)| {

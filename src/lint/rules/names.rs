@@ -45,7 +45,7 @@ rules! {
     ];
 }
 
-pub fn check(input: &Input, findings: &mut Vec<Finding>) {
+pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
     let (subject, span) = (input.subject, input.header.value_span("name"));
     // A host's own agent file need only please that host.
     let taste = if subject.host_agent().is_some() { Level::HostsOnly } else { Level::Warning };

@@ -41,7 +41,7 @@ rules! {
 }
 
 /// What these rules need of each item.
-pub struct Summary {
+pub(crate) struct Summary {
     pub name: String,
     name_span: Range<usize>,
     description: String,
@@ -53,7 +53,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn of(input: &Input) -> Self {
+    pub(crate) fn of(input: &Input) -> Self {
         let header = input.header;
         let description = header.string("description").unwrap_or("");
         let fnv = |word: &str| {
@@ -84,7 +84,7 @@ impl Summary {
 /// An item that parsed, with its index.
 type Member<'a> = (usize, &'a Subject, &'a Summary);
 
-pub fn check_together(
+pub(crate) fn check_together(
     all: &mut [Checked],
     other_skills: &HashSet<String>,
     settings: &Settings,

@@ -35,7 +35,7 @@ rules! {
 /// How a platform's `placeholders` spell "any numbered argument".
 const NUMBERED: &str = "$0";
 
-pub fn check(input: &Input, findings: &mut Vec<Finding>) {
+pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
     if input.is_skill() {
         findings.extend(host_path(input));
         placeholders(input, findings);

@@ -52,7 +52,7 @@ const FEWEST_LINES: usize = 3;
 const MOST_LINES: usize = 500;
 const MOST_SHOUTS: usize = 2;
 
-pub fn check(input: &Input, findings: &mut Vec<Finding>) {
+pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
     if let Some(description) = input.header.string("description") {
         describes(description, input, findings);
     }
@@ -126,7 +126,7 @@ fn describes(description: &str, input: &Input, findings: &mut Vec<Finding>) {
     }
 }
 
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 

@@ -41,7 +41,7 @@ rules! {
 }
 
 /// Returns where the secrets are.
-pub fn check(page: &Page, findings: &mut Vec<Finding>) -> Vec<(usize, Range<usize>)> {
+pub(crate) fn check(page: &Page, findings: &mut Vec<Finding>) -> Vec<(usize, Range<usize>)> {
     let mut push = |finding: Finding| findings.push(finding.in_file(page.file));
     hidden_characters(page.text).into_iter().for_each(&mut push);
     downloads(page).into_iter().for_each(&mut push);

@@ -109,7 +109,7 @@ rules! {
 const LARGEST_FILE: usize = 1_000_000;
 const LARGEST_FRONTMATTER: usize = 4096;
 
-pub fn unparsed(diagnostic: &Diagnostic, subject: &Subject) -> Finding {
+pub(crate) fn unparsed(diagnostic: &Diagnostic, subject: &Subject) -> Finding {
     let finding = Finding::of_parser(diagnostic);
     match subject.files[0].bytes() {
         Some(bytes) if finding.rule.name == NOT_UTF8.name => {
@@ -125,7 +125,7 @@ pub fn unparsed(diagnostic: &Diagnostic, subject: &Subject) -> Finding {
     }
 }
 
-pub fn check(input: &Input, findings: &mut Vec<Finding>) {
+pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
     let size = input.page.text.len();
     if size > LARGEST_FILE {
         let finding = TOO_LARGE.at(0..0, format!("the file has {size} bytes"));

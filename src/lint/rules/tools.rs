@@ -35,7 +35,7 @@ rules! {
 const SHELLS: [&str; 10] =
     ["", "bash", "sh", "zsh", "pwsh", "powershell", "env", "eval", "sudo", "xargs"];
 
-pub fn check(input: &Input, findings: &mut Vec<Finding>) {
+pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
     let key = if input.is_skill() { "allowed-tools" } else { "tools" };
     let Some(value) = input.header.fields.get(key) else { return };
     let Some(names) = tools::names_in(value) else { return };

@@ -19,7 +19,7 @@ use crate::state::site::STATE_FOLDER;
 use crate::sys::files;
 
 /// An item in a host's folder is moved, since hosts would otherwise see it twice. Any other is copied.
-pub fn request(workspace: &Workspace, typed: &Path) -> Result<Adoption> {
+pub(crate) fn request(workspace: &Workspace, typed: &Path) -> Result<Adoption> {
     let site = &workspace.site;
     let mut path = files::resolve(&workspace.env.cwd.join(typed))?;
     if path.ends_with(SKILL_FILE) {
@@ -95,7 +95,7 @@ fn identify(kind: Kind, files: &Tree, path: &Path, shown: &str) -> Result<ItemId
 fn is_in_host_folder(workspace: &Workspace, folder: &Path) -> bool {
     let site = &workspace.site;
     workspace.platforms.all().iter().any(|host| {
-        let dead = host.dead_files.keys().map(|place| place.folder());
+        let dead = host.dead_files.keys().map(crate::model::place::Place::folder);
         let mut own = host.detect.paths.iter().map(String::as_str).chain(dead);
         own.any(|own| folder.starts_with(site.path(own)))
     })

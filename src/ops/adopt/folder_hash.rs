@@ -8,7 +8,7 @@ use crate::base::digest::Digest;
 use crate::base::text;
 
 /// Whether these are the files that were hashed, as they are or as Windows checks them out.
-pub fn matches(files: &Tree, hash: &str) -> bool {
+pub(crate) fn matches(files: &Tree, hash: &str) -> bool {
     let mut sorted: Vec<_> = files.iter().collect();
     sorted.sort_by_cached_key(|(path, _)| locale_key(path.as_str()));
     [false, true].into_iter().any(|with_crlf| {

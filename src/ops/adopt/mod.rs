@@ -22,26 +22,27 @@ use crate::plan::{Change, Mark, Role};
 use crate::state::copies::{Content, Observer};
 use crate::state::git_view::GitView;
 use crate::sys::files;
-pub use by_hand::request as of_path;
+pub(crate) use by_hand::request as of_path;
 
 #[derive(Default)]
-pub struct Adoption {
+pub(crate) struct Adoption {
     pub request: Request,
     pub notes: Vec<String>,
     /// What was left as it is.
     pub failures: Vec<Error>,
 }
 
-pub fn has_other_install(workspace: &Workspace) -> bool {
+pub(crate) fn has_other_install(workspace: &Workspace) -> bool {
     workspace.site.path(skills_lock::FILE).is_file() || shell_install::is_present(workspace)
 }
 
-pub fn of_other_tools(workspace: &Workspace, sources: &Sources) -> Result<Adoption> {
+pub(crate) fn of_other_tools(workspace: &Workspace, sources: &Sources) -> Result<Adoption> {
     if !has_other_install(workspace) {
         let found = crate::library::hand_written(workspace);
-        let hint = match found.is_empty() {
-            true => "`skillfoundry adopt PATH` takes a hand-written skill or agent".to_owned(),
-            false => format!("name a hand-written item to adopt: {}", short_list(&found, 5)),
+        let hint = if found.is_empty() {
+            "`skillfoundry adopt PATH` takes a hand-written skill or agent".to_owned()
+        } else {
+            format!("name a hand-written item to adopt: {}", short_list(&found, 5))
         };
         return Err(Error::new("no other tool's install is here").hint(hint));
     }
@@ -121,5 +122,5 @@ fn read_skill(workspace: &Workspace, folder: &Path, stock: &Tree) -> Result<Tree
 /// A regular file's content, if that is what lies at the path.
 fn read_file(path: &Path) -> Result<Option<Blob>> {
     let metadata = files::optional(fs_err::symlink_metadata(path))?;
-    metadata.filter(|metadata| metadata.is_file()).map(|_| Blob::read(path)).transpose()
+    metadata.filter(std::fs::Metadata::is_file).map(|_| Blob::read(path)).transpose()
 }

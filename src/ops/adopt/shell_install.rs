@@ -1,4 +1,4 @@
-//! Taking over from the shell-script SkillFoundry 5, whose stock skills give way to the bundled pack.
+//! Taking over from the shell-script `SkillFoundry` 5, whose stock skills give way to the bundled pack.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -33,7 +33,7 @@ const BLOCK_END: &str = "# <<< SkillFoundry Framework";
 /// Our folders that belong in git.
 const COMMITTED: [&str; 5] = ["agents", "baseline", "platforms", "skills", "templates"];
 
-pub fn is_present(workspace: &Workspace) -> bool {
+pub(crate) fn is_present(workspace: &Workspace) -> bool {
     marked_folders(workspace).next().is_some()
 }
 
@@ -43,7 +43,7 @@ fn marked_folders(workspace: &Workspace) -> impl Iterator<Item = &'static str> {
     FOLDERS.into_iter().filter(is_marked)
 }
 
-pub fn take_over(workspace: &Workspace, adoption: &mut Adoption) -> Result<()> {
+pub(crate) fn take_over(workspace: &Workspace, adoption: &mut Adoption) -> Result<()> {
     if !is_present(workspace) {
         return Ok(());
     }
@@ -180,11 +180,10 @@ fn stop_ignoring_our_files(workspace: &Workspace, adoption: &mut Adoption) -> Re
         let plain = text::without_bom(line).trim_end();
         is_in_block =
             plain.starts_with(BLOCK_START) || (is_in_block && !plain.starts_with(BLOCK_END));
-        match is_in_block && plain.trim_end_matches('/') == ".skillfoundry" {
-            true => {
-                format!("**/.skillfoundry/*\n{exceptions}").replace('\n', text::newline_of(line))
-            }
-            false => line.to_owned(),
+        if is_in_block && plain.trim_end_matches('/') == ".skillfoundry" {
+            format!("**/.skillfoundry/*\n{exceptions}").replace('\n', text::newline_of(line))
+        } else {
+            line.to_owned()
         }
     };
     let text: String = stored.text().split_inclusive('\n').map(rewrite).collect();

@@ -24,7 +24,7 @@ use crate::source::{Revision, Source};
 use crate::state::stored::Stored;
 use crate::sys::files;
 
-pub const FILE: &str = "skills-lock.json";
+pub(crate) const FILE: &str = "skills-lock.json";
 /// That tool hashes this file, and does not install it.
 const NOT_INSTALLED: &str = "metadata.json";
 /// How many of a skill's past versions are tried.
@@ -52,7 +52,11 @@ struct Taken {
     is_baseline_known: bool,
 }
 
-pub fn take_over(workspace: &Workspace, sources: &Sources, adoption: &mut Adoption) -> Result<()> {
+pub(crate) fn take_over(
+    workspace: &Workspace,
+    sources: &Sources,
+    adoption: &mut Adoption,
+) -> Result<()> {
     let stored = Stored::read(workspace.site.top_file(FILE)?)?;
     let Some(saved) = &stored.text else { return Ok(()) };
     let damaged = |error: serde_json::Error| {
@@ -107,7 +111,7 @@ pub fn take_over(workspace: &Workspace, sources: &Sources, adoption: &mut Adopti
             .filter(|(id, _)| !workspace.manifest.sources.contains_key(id)),
     );
     adoption.request.manifest = Some(manifest::edit::set_sources(&manifest, &configs)?);
-    let is_spent = lock["skills"].as_object().is_some_and(|skills| skills.is_empty());
+    let is_spent = lock["skills"].as_object().is_some_and(serde_json::Map::is_empty);
     let rest = (!is_spent).then(|| format!("{lock:#}\n"));
     adoption.request.changes.extend(Change::of_text(&stored, rest.as_deref(), Role::Precious));
     Ok(())
@@ -218,7 +222,7 @@ fn baseline(
     let current = located.source.offer(id).and_then(|offer| offer.path.as_ref());
     let (origin, within) = match Origin::of(workspace, &located.id, &located.config)? {
         Origin::Folder(folder) => {
-            let Some(top) = folder.ancestors().find(|it| it.join(".git").exists()) else {
+            let Some(top) = folder.ancestors().find(|it| crate::sys::git::is_top(it)) else {
                 return Ok(None);
             };
             let url = format!("file://{}", top.display()).replace('\\', "/");
@@ -266,9 +270,10 @@ fn gather(stock: &Tree, copy: &Tree, yours: &mut Tree) -> Result<()> {
             Error::new(format!("its `{path}` and another copy's have edits that clash"))
                 .hint("make the copies agree")
         };
-        let next = match digest(yours) == digest(stock) {
-            true => copy.get(path).cloned(),
-            false => Some(merged().ok_or_else(clash)?),
+        let next = if digest(yours) == digest(stock) {
+            copy.get(path).cloned()
+        } else {
+            Some(merged().ok_or_else(clash)?)
         };
         yours.remove(path);
         yours.extend(next.map(|blob| (path.clone(), blob)));

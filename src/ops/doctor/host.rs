@@ -16,7 +16,7 @@ use crate::render;
 use crate::state::baseline::Baseline;
 
 /// For the named hosts, or the library's.
-pub fn of_hosts(library: &Library, named: &[String]) -> Result<Vec<Check>> {
+pub(crate) fn of_hosts(library: &Library, named: &[String]) -> Result<Vec<Check>> {
     let Some(workspace) = leading(library) else { return Ok(Vec::new()) };
     let hosts =
         if named.is_empty() { library.hosts() } else { workspace.platforms.choose(named)? };
@@ -170,19 +170,16 @@ impl Host<'_> {
         let (general, particular): (Vec<_>, Vec<_>) =
             own.partition(|(_, note)| caveat.is_some_and(|caveat| note.ends_with(caveat)));
         let remedy = "do not rely on the limit there, or set this host's own keys under `platforms` in the contract";
-        match general.first().filter(|_| particular.is_empty()) {
-            Some((_, note)) => {
-                let agents: Vec<_> = general.iter().map(|(agent, _)| agent).collect();
-                Check::not_checked(
-                    "restrictions",
-                    format!("{}: {note}", short_list(&agents, 3)),
-                    remedy,
-                )
-            }
-            None => {
-                let faults = particular.iter().map(|(agent, note)| format!("`{agent}`: {note}"));
-                Check::of("restrictions", faults.collect(), remedy)
-            }
+        if let Some((_, note)) = general.first().filter(|_| particular.is_empty()) {
+            let agents: Vec<_> = general.iter().map(|(agent, _)| agent).collect();
+            Check::not_checked(
+                "restrictions",
+                format!("{}: {note}", short_list(&agents, 3)),
+                remedy,
+            )
+        } else {
+            let faults = particular.iter().map(|(agent, note)| format!("`{agent}`: {note}"));
+            Check::of("restrictions", faults.collect(), remedy)
         }
     }
 

@@ -12,10 +12,10 @@ use crate::manifest::{self, LOCK_FILE};
 use crate::model::platform::Scope;
 use crate::ops::status;
 use crate::state::git_view::GitView;
-pub use host::of_hosts;
+pub(crate) use host::of_hosts;
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Check {
+pub(crate) struct Check {
     /// `None` if it concerns the whole project.
     pub platform: Option<String>,
     pub name: &'static str,
@@ -26,7 +26,7 @@ pub struct Check {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Status {
+pub(crate) enum Status {
     Ok,
     Failed,
     /// Only the running host could tell.
@@ -35,19 +35,19 @@ pub enum Status {
 
 impl Check {
     /// It is ok if there are no faults.
-    pub fn of(name: &'static str, faults: Vec<String>, remedy: impl Into<String>) -> Self {
+    pub(crate) fn of(name: &'static str, faults: Vec<String>, remedy: impl Into<String>) -> Self {
         let status = if faults.is_empty() { Status::Ok } else { Status::Failed };
         let remedy = (status == Status::Failed).then(|| remedy.into());
         Self { platform: None, name, status, details: faults, remedy }
     }
 
-    pub fn not_checked(name: &'static str, why: String, remedy: impl Into<String>) -> Self {
+    pub(crate) fn not_checked(name: &'static str, why: String, remedy: impl Into<String>) -> Self {
         Self { status: Status::NotChecked, ..Self::of(name, vec![why], remedy) }
     }
 }
 
 /// The checks that hold for every host.
-pub fn of_site(session: &Session) -> Result<Vec<Check>> {
+pub(crate) fn of_site(session: &Session) -> Result<Vec<Check>> {
     let workspace = &session.workspace;
     let plan = session.plan(&Request::default(), &Sources::offline(&workspace.env), &hold, None)?;
     let mut faults: Vec<String> = status::errors(&plan).into_iter().map(|it| it.message).collect();

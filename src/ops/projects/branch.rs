@@ -8,8 +8,8 @@ use crate::sys::{files, git};
 /// What `HEAD` names in a repository that keeps its refs in a reftable.
 const ELSEWHERE: &str = ".invalid";
 
-pub fn of(folder: &Path) -> Option<String> {
-    let top = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+pub(crate) fn of(folder: &Path) -> Option<String> {
+    let top = folder.ancestors().find(|folder| crate::sys::git::is_top(folder))?;
     let read = |path: &Path| files::read_text(path).ok().flatten();
     let mut repository = top.join(".git");
     // A linked work tree or a submodule has a file here, which says where its `HEAD` is.

@@ -10,15 +10,15 @@ use serde::Serialize;
 
 use crate::base::error::{Error, Result};
 use crate::manifest;
-use crate::state::site::{PENDING, Site};
+use crate::state::site::Site;
 use crate::sys::env::Env;
 use crate::sys::{files, local};
 use crate::user::registry::Registry;
-pub use scan::scan;
-pub use sweep::{Risk, Standing, Sweep, Visit, Watcher};
+pub(crate) use scan::scan;
+pub(crate) use sweep::{Risk, Standing, Sweep, Visit, Watcher};
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Project {
+pub(crate) struct Project {
     pub root: PathBuf,
     /// `None` outside a git repository.
     pub branch: Option<String>,
@@ -34,7 +34,7 @@ impl Project {
 }
 
 /// Sorted. A project that was moved, with a link left behind, counts once.
-pub fn list(env: &Env) -> Result<Vec<Project>> {
+pub(crate) fn list(env: &Env) -> Result<Vec<Project>> {
     let mut roots: Vec<PathBuf> = Registry::read(env)?.projects.iter().map(real).collect();
     roots.sort();
     roots.dedup();
@@ -42,7 +42,7 @@ pub fn list(env: &Env) -> Result<Vec<Project>> {
 }
 
 /// The same, for a command that would otherwise succeed at nothing.
-pub fn list_some(env: &Env) -> Result<Vec<Project>> {
+pub(crate) fn list_some(env: &Env) -> Result<Vec<Project>> {
     Some(list(env)?).filter(|projects| !projects.is_empty()).ok_or_else(|| {
         Error::new("no project is registered")
             .hint("`skillfoundry projects scan DIR` finds those that are set up below a folder")
@@ -50,7 +50,7 @@ pub fn list_some(env: &Env) -> Result<Vec<Project>> {
 }
 
 /// The real path of a folder that is to be registered.
-pub fn root_to_add(env: &Env, folder: &Path) -> Result<PathBuf> {
+pub(crate) fn root_to_add(env: &Env, folder: &Path) -> Result<PathBuf> {
     let root = files::resolve(&env.cwd.join(folder))?;
     if is_gone(&root) {
         let message = format!("there is no `{}` in `{}`", manifest::FILE, root.display());
@@ -69,14 +69,14 @@ pub fn root_to_add(env: &Env, folder: &Path) -> Result<PathBuf> {
 
 /// A change to the registry.
 #[derive(Debug, Default)]
-pub struct Amendment {
+pub(crate) struct Amendment {
     pub added: Vec<PathBuf>,
     pub removed: Vec<PathBuf>,
 }
 
 impl Amendment {
     /// Of some real paths, those that are not registered yet.
-    pub fn adding(env: &Env, mut roots: Vec<PathBuf>) -> Result<Self> {
+    pub(crate) fn adding(env: &Env, mut roots: Vec<PathBuf>) -> Result<Self> {
         let known = Registry::read(env)?.projects;
         roots.sort();
         roots.dedup();
@@ -85,7 +85,7 @@ impl Amendment {
     }
 
     /// The folders need not exist any more.
-    pub fn removing(env: &Env, folders: &[PathBuf]) -> Result<Self> {
+    pub(crate) fn removing(env: &Env, folders: &[PathBuf]) -> Result<Self> {
         let mut removed = Registry::read(env)?.projects;
         let roots: Vec<PathBuf> = folders.iter().map(|it| real(env.cwd.join(it))).collect();
         removed.retain(|project| roots.contains(&real(project)));
@@ -96,13 +96,13 @@ impl Amendment {
         }
     }
 
-    pub fn pruning(env: &Env) -> Result<Self> {
+    pub(crate) fn pruning(env: &Env) -> Result<Self> {
         let mut removed = Registry::read(env)?.projects;
         removed.retain(|root| is_gone(root));
         Ok(Self { added: Vec::new(), removed })
     }
 
-    pub fn save(&self, env: &Env) -> Result<()> {
+    pub(crate) fn save(&self, env: &Env) -> Result<()> {
         Registry::change(env, |projects| {
             projects.retain(|project| !self.removed.contains(project));
             projects.extend(self.added.iter().cloned());
@@ -117,5 +117,5 @@ fn real(path: impl AsRef<Path>) -> PathBuf {
 /// A folder that cannot be read is not gone. Nor is one whose manifest a killed command moved away.
 fn is_gone(root: &Path) -> bool {
     let is_absent = |path: PathBuf| matches!(files::optional(fs_err::metadata(path)), Ok(None));
-    is_absent(root.join(manifest::FILE)) && is_absent(root.join(local::FOLDER).join(PENDING))
+    is_absent(root.join(manifest::FILE)) && is_absent(root.join(local::FOLDER).join(local::PENDING))
 }

@@ -17,7 +17,7 @@ const CACHE_MARK: &str = "CACHEDIR.TAG";
 ///
 /// Links, hidden folders, dependencies and caches are passed over. `.gitignore` has no say, since
 /// a folder of checkouts is often ignored by a repository above it.
-pub fn scan(env: &Env, folder: &Path) -> Result<(Vec<PathBuf>, Vec<Error>)> {
+pub(crate) fn scan(env: &Env, folder: &Path) -> Result<(Vec<PathBuf>, Vec<Error>)> {
     let top = files::resolve(&env.cwd.join(folder))?;
     if !top.is_dir() {
         return Err(Error::new(format!("there is no folder `{}`", folder.display())));

@@ -25,7 +25,7 @@ use crate::sys::env::Env;
 /// More than there are cores, since a project mostly waits for the disk or the network.
 const MOST_THREADS: usize = 16;
 
-pub struct Sweep<'a> {
+pub(crate) struct Sweep<'a> {
     pub env: &'a Env,
     /// Each project takes those of the names in `only` that it has.
     pub request: &'a Request,
@@ -36,7 +36,7 @@ pub struct Sweep<'a> {
     pub command: &'a str,
 }
 
-pub trait Watcher: Sync {
+pub(crate) trait Watcher: Sync {
     /// So many projects are about to be worked on. From here, nothing asks for a password.
     fn begin(&self, projects: usize);
     fn finished_one(&self);
@@ -48,7 +48,7 @@ pub trait Watcher: Sync {
 
 /// What an item from a third party newly could run or pre-approve.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Risk {
+pub(crate) struct Risk {
     pub id: ItemId,
     pub source: Name,
     pub what: Vec<String>,
@@ -56,7 +56,7 @@ pub struct Risk {
 
 /// What became of one project.
 #[derive(Debug)]
-pub struct Visit {
+pub(crate) struct Visit {
     pub project: Project,
     /// Without its changes, which hold the content of files. A project that could not be worked
     /// on at all has the reason among the failures.
@@ -73,7 +73,7 @@ pub struct Visit {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Standing {
+pub(crate) enum Standing {
     Changed,
     /// It has work to do, which was not done.
     Pending,
@@ -87,7 +87,7 @@ pub enum Standing {
 
 impl Sweep<'_> {
     /// One visit for each project, in order.
-    pub fn run(
+    pub(crate) fn run(
         &self,
         projects: Vec<Project>,
         mut sources: Sources,
@@ -231,11 +231,11 @@ impl Visit {
         Self { project, plan, files, was_applied, history, names, lacks_names, awaits_review }
     }
 
-    pub fn is_pending(&self) -> bool {
+    pub(crate) fn is_pending(&self) -> bool {
         self.plan.is_pending && !self.was_applied
     }
 
-    pub fn standing(&self) -> Standing {
+    pub(crate) fn standing(&self) -> Standing {
         let is_held = |outcome: &Outcome| outcome.state == State::Conflict;
         match self {
             _ if self.project.gone => Standing::Gone,
@@ -251,7 +251,7 @@ impl Visit {
 }
 
 impl Standing {
-    pub fn as_str(self) -> &'static str {
+    pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Changed => "changed",
             Self::Pending => "pending",

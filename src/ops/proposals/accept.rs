@@ -17,7 +17,12 @@ use crate::sys::env::Env;
 
 /// Gives the entry of the history that `undo` takes back.
 /// With [`Mode::Read`], only finds out whether it could be done.
-pub fn apply(env: &Env, site: &Site, proposal: &Proposal, mode: Mode) -> Result<Option<u64>> {
+pub(crate) fn apply(
+    env: &Env,
+    site: &Site,
+    proposal: &Proposal,
+    mode: Mode,
+) -> Result<Option<u64>> {
     let session = Session::open(env, site, mode, || ())?;
     let applied = plan(&session, proposal).and_then(|plan| {
         if mode == Mode::Read {

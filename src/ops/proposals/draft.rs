@@ -27,7 +27,7 @@ const ALSO_REFUSED: [&str; 6] = [
 ];
 
 /// One skill in one site, whether it exists or not.
-pub struct Subject<'a> {
+pub(crate) struct Subject<'a> {
     workspace: &'a Workspace,
     id: ItemId,
     /// Empty if there is no such skill.
@@ -35,7 +35,7 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub fn of(workspace: &'a Workspace, name: &Name) -> Result<Self> {
+    pub(crate) fn of(workspace: &'a Workspace, name: &Name) -> Result<Self> {
         let id = ItemId { kind: Kind::Skill, name: name.clone() };
         let files = match workspace.lock.entry(&id) {
             Some(entry) if entry.source.as_str() == PROJECT => newest_files(workspace, &id, entry)?,
@@ -45,7 +45,7 @@ impl<'a> Subject<'a> {
         Ok(Self { workspace, id, files })
     }
 
-    pub fn refuse_unmanaged(self, library: &Library) -> Result<Self> {
+    pub(crate) fn refuse_unmanaged(self, library: &Library) -> Result<Self> {
         let is_here = |entry: &&library::Entry| {
             entry.source.is_none()
                 && library.workspace(entry.layer).is_some_and(|it| std::ptr::eq(it, self.workspace))
@@ -60,12 +60,12 @@ impl<'a> Subject<'a> {
         }
     }
 
-    pub fn is_installed(&self) -> bool {
+    pub(crate) fn is_installed(&self) -> bool {
         self.workspace.lock.entries.contains_key(&self.id)
     }
 
     /// What lint says of the skill with `overlay`. An error in a file that is left alone is not the writer's.
-    pub fn check(&self, overlay: &Overlay) -> Result<Vec<Diagnostic>> {
+    pub(crate) fn check(&self, overlay: &Overlay) -> Result<Vec<Diagnostic>> {
         let mut files = self.files.clone();
         lay_over(&mut files, overlay);
         let (platforms, all) = (&self.workspace.platforms, ["all".to_owned()]);
@@ -91,7 +91,7 @@ impl<'a> Subject<'a> {
         Ok(diagnostics)
     }
 
-    pub fn save(&self, overlay: &Overlay, reason: &str) -> Result<Proposal> {
+    pub(crate) fn save(&self, overlay: &Overlay, reason: &str) -> Result<Proposal> {
         let mut files = BTreeMap::new();
         for (path, new) in overlay {
             let old = self.files.get(path);
@@ -108,7 +108,7 @@ impl<'a> Subject<'a> {
         Ok(self.proposal(Action::Save, reason, files))
     }
 
-    pub fn delete(&self, reason: &str) -> Result<Proposal> {
+    pub(crate) fn delete(&self, reason: &str) -> Result<Proposal> {
         self.require_installed()?;
         let gone = |(path, blob): (&RelPath, &Blob)| {
             Some((path.clone(), Texts { old: Some(blob.text()?.to_owned()), new: None }))
@@ -121,12 +121,12 @@ impl<'a> Subject<'a> {
     }
 
     /// The entries of the history that changed it, newest first.
-    pub fn backups(&self) -> Result<Vec<Past>> {
+    pub(crate) fn backups(&self) -> Result<Vec<Past>> {
         history::touching(&self.workspace.site, &self.folders()?)
     }
 
     /// Takes it back to how it was before one of its backups, or before the newest.
-    pub fn restore(&self, backup: Option<u64>) -> Result<Proposal> {
+    pub(crate) fn restore(&self, backup: Option<u64>) -> Result<Proposal> {
         let backups = self.backups()?;
         let past =
             backups.iter().find(|past| backup.is_none_or(|id| past.id == id)).ok_or_else(|| {
@@ -141,7 +141,7 @@ impl<'a> Subject<'a> {
             // A generated file follows from the skill.
             let hosts = self.workspace.lock.entries[&self.id].hosts.keys();
             hosts
-                .filter_map(|place| place.within_skill())
+                .filter_map(crate::model::place::Place::within_skill)
                 .for_each(|(_, file)| drop(overlay.remove(&file)));
             return self.save(&overlay, &reason);
         } else if past.id != backups[0].id {

@@ -17,7 +17,7 @@ use crate::sys::files;
 const LONGEST: usize = 4000;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Event {
+pub(crate) struct Event {
     pub time: Timestamp,
     pub skill: Name,
     pub event: Kind,
@@ -26,14 +26,14 @@ pub struct Event {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub(crate) enum Kind {
     Feedback,
     Proposed,
     Applied,
     Rejected,
 }
 
-pub fn append(env: &Env, site: &Site, skill: &Name, event: Kind, text: &str) -> Result<()> {
+pub(crate) fn append(env: &Env, site: &Site, skill: &Name, event: Kind, text: &str) -> Result<()> {
     let text = text::cut(&secrets::redact(text), LONGEST);
     let event = Event { time: Timestamp::now(), skill: skill.clone(), event, text };
     let path = file(env, site)?;
@@ -48,7 +48,7 @@ pub fn append(env: &Env, site: &Site, skill: &Name, event: Kind, text: &str) -> 
 }
 
 /// Oldest first.
-pub fn read(env: &Env, sites: &[Site]) -> Result<Vec<Event>> {
+pub(crate) fn read(env: &Env, sites: &[Site]) -> Result<Vec<Event>> {
     let mut events: Vec<Event> = Vec::new();
     for site in sites {
         let bytes = files::optional(fs_err::read(file(env, site)?))?.unwrap_or_default();

@@ -1,8 +1,8 @@
 //! An agent's changes to skills, which wait for a person in the user's own data.
 
 mod accept;
-pub mod draft;
-pub mod log;
+pub(crate) mod draft;
+pub(crate) mod log;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -24,7 +24,7 @@ use crate::sys::env::Env;
 use crate::sys::files;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Proposal {
+pub(crate) struct Proposal {
     pub skill: Name,
     pub action: Action,
     pub reason: String,
@@ -34,7 +34,7 @@ pub struct Proposal {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Action {
+pub(crate) enum Action {
     Save,
     /// Holds the skill's revision, since a later edit must not go unseen.
     Delete(Digest),
@@ -44,20 +44,20 @@ pub enum Action {
 
 /// `None` where there is no such file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Texts {
+pub(crate) struct Texts {
     pub old: Option<String>,
     pub new: Option<String>,
 }
 
 #[derive(Debug, Clone)]
-pub struct Waiting {
+pub(crate) struct Waiting {
     pub id: String,
     pub site: Site,
     pub time: Timestamp,
     pub proposal: Proposal,
 }
 
-pub enum Submitted {
+pub(crate) enum Submitted {
     /// With its entry of the history.
     Applied(Option<u64>),
     Waiting(String),
@@ -65,12 +65,12 @@ pub enum Submitted {
 
 impl Proposal {
     /// Follows from the content, so that an id names exactly what a person has read.
-    pub fn id(&self, scope: Scope) -> String {
+    pub(crate) fn id(&self, scope: Scope) -> String {
         Digest::exact(serde_json::json!([self, scope]).to_string().as_bytes()).to_string()[..12]
             .to_owned()
     }
 
-    pub fn verb(&self) -> &'static str {
+    pub(crate) fn verb(&self) -> &'static str {
         match self.action {
             Action::Save if self.files.get(SKILL_FILE).is_some_and(|it| it.old.is_none()) => {
                 "create"
@@ -81,7 +81,7 @@ impl Proposal {
         }
     }
 
-    pub fn patch(&self) -> String {
+    pub(crate) fn patch(&self) -> String {
         let patch = |(file, texts): (&RelPath, &Texts)| {
             let [old, new] = [&texts.old, &texts.new].map(|text| text.clone().map(Blob::new));
             crate::ops::diff::file_patch(
@@ -99,7 +99,7 @@ impl Proposal {
 }
 
 /// Applies it at once only if the user has approved that. Either way it must be one that could be.
-pub fn submit(env: &Env, site: &Site, proposal: &Proposal) -> Result<Submitted> {
+pub(crate) fn submit(env: &Env, site: &Site, proposal: &Proposal) -> Result<Submitted> {
     if Approval::read(env, &site.root)?.skips_review {
         return accept::apply(env, site, proposal, Mode::Write).map(Submitted::Applied);
     }
@@ -114,7 +114,7 @@ pub fn submit(env: &Env, site: &Site, proposal: &Proposal) -> Result<Submitted> 
 }
 
 /// Oldest first.
-pub fn waiting(env: &Env, sites: &[Site]) -> Result<Vec<Waiting>> {
+pub(crate) fn waiting(env: &Env, sites: &[Site]) -> Result<Vec<Waiting>> {
     let mut all = Vec::new();
     for site in sites {
         for entry in files::optional(fs_err::read_dir(folder(env, site)?))?.into_iter().flatten() {
@@ -139,13 +139,13 @@ pub fn waiting(env: &Env, sites: &[Site]) -> Result<Vec<Waiting>> {
 }
 
 impl Waiting {
-    pub fn accept(&self, env: &Env) -> Result<Option<u64>> {
+    pub(crate) fn accept(&self, env: &Env) -> Result<Option<u64>> {
         let history = accept::apply(env, &self.site, &self.proposal, Mode::Write)?;
         files::optional(fs_err::remove_file(file(env, &self.site, &self.id)?))?;
         Ok(history)
     }
 
-    pub fn reject(&self, env: &Env, reason: &str) -> Result<()> {
+    pub(crate) fn reject(&self, env: &Env, reason: &str) -> Result<()> {
         files::optional(fs_err::remove_file(file(env, &self.site, &self.id)?))?;
         log::append(env, &self.site, &self.proposal.skill, log::Kind::Rejected, reason)
     }

@@ -8,7 +8,7 @@ use super::{IN_LIST, Syntax};
 use crate::base::error::{Error, Result};
 
 /// Holds the file's name.
-pub struct Json<'a>(pub &'a str);
+pub(crate) struct Json<'a>(pub &'a str);
 
 impl Json<'_> {
     fn parse(&self, text: &str) -> Result<CstRootNode> {

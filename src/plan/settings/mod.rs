@@ -18,7 +18,7 @@ const OUR_NAME: &str = "skillfoundry";
 const IN_LIST: &str = "-";
 
 #[derive(Debug, Default)]
-pub struct Wanted {
+pub(crate) struct Wanted {
     /// What a new file needs beside the entries.
     pub start: Map<String, Value>,
     /// By JSON pointer.
@@ -26,7 +26,7 @@ pub struct Wanted {
 }
 
 /// A file once our entries are as wanted.
-pub struct Settled {
+pub(crate) struct Settled {
     /// `None` if the file is not to exist.
     pub text: Option<String>,
     /// By pointer. A fragment's `gap` is the outermost table or list that we made for it.
@@ -42,7 +42,7 @@ trait Syntax {
     fn remove(&self, text: &str, path: &[&str]) -> Result<String>;
 }
 
-pub fn settle(
+pub(crate) fn settle(
     name: &str,
     file: Option<&str>,
     recorded: &BTreeMap<&str, &Fragment>,

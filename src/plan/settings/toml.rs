@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::toml;
 
 /// Holds the file's name.
-pub struct Toml<'a>(pub &'a str);
+pub(crate) struct Toml<'a>(pub &'a str);
 
 impl Toml<'_> {
     /// Changes the table that holds the last key of `path`.

@@ -42,23 +42,23 @@ const OVERRIDES: [&str; 8] = [
 ];
 
 #[derive(Debug)]
-pub struct Cache {
+pub(crate) struct Cache {
     folder: PathBuf,
 }
 
 /// A cache that exists, and that nobody else is writing to.
-pub struct Locked<'a> {
+pub(crate) struct Locked<'a> {
     cache: &'a Cache,
     _lock: FileLock,
 }
 
 impl Cache {
-    pub fn new(cache_folder: &Path, url: &str) -> Self {
+    pub(crate) fn new(cache_folder: &Path, url: &str) -> Self {
         let name = format!("{}-{}", slug(&url::repository_name(url), 24), short_digest(url));
         Self { folder: cache_folder.join("git").join(name.trim_start_matches('-')) }
     }
 
-    pub fn command(&self) -> Command {
+    pub(crate) fn command(&self) -> Command {
         let mut git = git::command(&self.folder);
         git.args(["--git-dir=.", "--no-replace-objects"]);
         git.args(OVERRIDES.iter().flat_map(|setting| ["-c", setting]));
@@ -73,12 +73,12 @@ impl Cache {
         git
     }
 
-    pub fn exists(&self) -> bool {
+    pub(crate) fn exists(&self) -> bool {
         self.folder.join("HEAD").is_file()
     }
 
     /// Waits for other writers, and clears away what a killed one left.
-    pub fn lock(&self) -> Result<Locked<'_>> {
+    pub(crate) fn lock(&self) -> Result<Locked<'_>> {
         let lock = FileLock::acquire(&self.folder.join("in-use"), || {})?;
         // Laid out by hand, since `git init` would apply the user's templates and formats.
         for folder in ["objects/pack", "refs", "large"] {
@@ -94,12 +94,12 @@ impl Cache {
     }
 
     /// The commit that a branch or tag stood at when it was last fetched.
-    pub fn last_seen(&self, name: &str) -> Result<Option<String>> {
+    pub(crate) fn last_seen(&self, name: &str) -> Result<Option<String>> {
         self.commit_at(&seen_ref(name))
     }
 
     /// The full id for a whole or shortened one, if all of that commit is here. It then stays.
-    pub fn keep_commit(&self, id: &str) -> Result<Option<String>> {
+    pub(crate) fn keep_commit(&self, id: &str) -> Result<Option<String>> {
         let Some(commit) = self.commit_with_id(id)? else { return Ok(None) };
         if self.kept_path(&commit).is_file() {
             return Ok(Some(commit));
@@ -107,12 +107,12 @@ impl Cache {
         self.lock()?.keep_if_whole(commit)
     }
 
-    pub fn large_file(&self, object: &str) -> PathBuf {
+    pub(crate) fn large_file(&self, object: &str) -> PathBuf {
         self.folder.join("large").join(object)
     }
 
     /// Adds the way out to an error that the cache's own state may have caused.
-    pub fn blame(&self, error: Error) -> Error {
+    pub(crate) fn blame(&self, error: Error) -> Error {
         error.hint(format!("if the cache is damaged, delete `{}`", self.folder.display()))
     }
 
@@ -142,7 +142,7 @@ impl Cache {
 
 impl Locked<'_> {
     /// Keeps the commit that a fetch of `name` has just brought. git has checked that it is whole.
-    pub fn keep_fetched(&self, name: &str) -> Result<Option<String>> {
+    pub(crate) fn keep_fetched(&self, name: &str) -> Result<Option<String>> {
         // An id stands for itself, whatever the server sent under that name.
         if reference::is_commit(name) {
             return self.keep_commit(name);
@@ -151,12 +151,12 @@ impl Locked<'_> {
     }
 
     /// [`Cache::keep_commit`], for one who already has the lock.
-    pub fn keep_commit(&self, id: &str) -> Result<Option<String>> {
+    pub(crate) fn keep_commit(&self, id: &str) -> Result<Option<String>> {
         self.commit_with_id(id)?.map_or(Ok(None), |commit| self.keep_if_whole(commit))
     }
 
     /// Changes the kind of object id, which is possible until the first fetch succeeds.
-    pub fn switch_to_sha256(&self) -> Result<bool> {
+    pub(crate) fn switch_to_sha256(&self) -> Result<bool> {
         let is_empty = fs_err::read_dir(self.folder.join("objects/pack"))?.next().is_none();
         if is_empty {
             write_atomically(&self.folder.join("config"), SHA256_CONFIG.as_bytes())?;
@@ -189,7 +189,7 @@ impl Deref for Locked<'_> {
     }
 }
 
-pub fn seen_ref(name: &str) -> String {
+pub(crate) fn seen_ref(name: &str) -> String {
     format!("refs/seen/{}", short_digest(name))
 }
 

@@ -10,7 +10,7 @@ use super::url::{SIGN_IN, redact};
 const MOST_LINES: usize = 12;
 const LONGEST_LINE: usize = 500;
 
-pub enum Failure {
+pub(crate) enum Failure {
     /// The server answered, but lacks the ref or will not give that commit by its id.
     Missing,
     Other(Error),
@@ -22,30 +22,30 @@ impl From<Error> for Failure {
     }
 }
 
-pub fn is_missing(output: &Output) -> bool {
+pub(crate) fn is_missing(output: &Output) -> bool {
     says(output, &["find remote ref", "no such remote ref", "not our ref", "unadvertised object"])
         // A server without git's protocol.
         || says(output, &["cannot obtain needed object"])
 }
 
-pub fn cannot_be_shallow(output: &Output) -> bool {
+pub(crate) fn cannot_be_shallow(output: &Output) -> bool {
     says(output, &["does not support shallow"])
 }
 
-pub fn wants_sha256(output: &Output) -> bool {
+pub(crate) fn wants_sha256(output: &Output) -> bool {
     says(output, &["server sha256", "does not support this repository's object format"])
 }
 
-pub fn is_stall(output: &Output) -> bool {
+pub(crate) fn is_stall(output: &Output) -> bool {
     says(output, &["operation too slow"])
 }
 
-pub fn is_damage(output: &Output) -> bool {
+pub(crate) fn is_damage(output: &Output) -> bool {
     says(output, &["bad object", "corrupt", "bad config", "bad shallow", "mismatched algorithms"])
 }
 
 /// What to do if the server turned us away.
-pub fn access_hint(output: &Output) -> Option<String> {
+pub(crate) fn access_hint(output: &Output) -> Option<String> {
     let unknown_user = ["could not read username", "could not read password", "get password"];
     if says(output, &["host key verification failed"]) {
         Some("connect once with `ssh` in a terminal, and check the host's key there".into())
@@ -65,7 +65,7 @@ fn says(output: &Output, phrases: &[&str]) -> bool {
 }
 
 /// git's last words, without progress, secrets or anything that a terminal would act on.
-pub fn message(output: &Output) -> String {
+pub(crate) fn message(output: &Output) -> String {
     let text = redact(&String::from_utf8_lossy(&output.stderr));
     let is_progress = |line: &str| {
         line.contains("% (") || line.ends_with(", done.") || line.starts_with("remote: Total ")

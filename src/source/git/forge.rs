@@ -9,7 +9,7 @@ use super::url::{self, percent_decode};
 const VIEW_SETTINGS: [&str; 6] = ["tab", "plain", "ref_type", "at", "display", "raw"];
 
 /// Finds the repository in an http(s) URL that has no `#` part.
-pub fn parse(page: &str) -> Result<Address> {
+pub(crate) fn parse(page: &str) -> Result<Address> {
     let (page, query) = page.split_once('?').unwrap_or((page, ""));
     check_query(query)?;
     let (scheme, rest) = page.split_once("://").unwrap_or(("https", page));
@@ -92,7 +92,7 @@ fn check_query(query: &str) -> Result<()> {
 }
 
 /// Whether a `#` part is a place on the page (`readme`, `L10-L20`, `lines-3`), and so no ref.
-pub fn is_anchor(fragment: &str) -> bool {
+pub(crate) fn is_anchor(fragment: &str) -> bool {
     let lines = fragment.strip_prefix('L').or_else(|| fragment.strip_prefix("lines-"));
     let is_range = |lines: &str| {
         lines.starts_with(|c: char| c.is_ascii_digit())
@@ -102,7 +102,7 @@ pub fn is_anchor(fragment: &str) -> bool {
 }
 
 /// The page of a `SKILL.md` stands for its skill's folder.
-pub fn without_skill_file(tree: &str) -> &str {
+pub(crate) fn without_skill_file(tree: &str) -> &str {
     match tree.rsplit_once('/') {
         Some((folder, file)) if file.eq_ignore_ascii_case("SKILL.md") => folder,
         _ => tree,

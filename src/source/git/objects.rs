@@ -37,7 +37,7 @@ pub enum EntryKind {
     Submodule,
 }
 
-pub fn list(cache: &Cache, commit: &str) -> Result<Vec<Entry>> {
+pub(crate) fn list(cache: &Cache, commit: &str) -> Result<Vec<Entry>> {
     // Folders are listed too (`-t`), or endless empty ones would never reach the limit.
     stream(cache, &["ls-tree", "-r", "-t", "-l", "-z", commit], "", |listing| {
         let (mut listing, mut entries) = (listing.take(LISTING_BYTES), Vec::new());
@@ -72,7 +72,7 @@ fn parse_entry(record: &[u8]) -> Option<Entry> {
     Some(Entry { path: record[tab + 1..].strip_suffix(b"\0")?.to_vec(), kind, size, object })
 }
 
-pub fn read(cache: &Cache, entries: &[&Entry]) -> Result<Vec<Blob>> {
+pub(crate) fn read(cache: &Cache, entries: &[&Entry]) -> Result<Vec<Blob>> {
     entries.iter().try_for_each(|entry| check(entry))?;
     // Files with the same content share one blob.
     let sizes: BTreeMap<&str, u64> = entries.iter().map(|it| (&*it.object, it.size)).collect();

@@ -3,11 +3,11 @@
 use crate::base::error::{Error, Result};
 use crate::base::text::printable;
 
-pub const DEFAULT_BRANCH: &str = "HEAD";
+pub(crate) const DEFAULT_BRANCH: &str = "HEAD";
 const LONGEST_NAME: usize = 1024;
 
 /// Refuses what git would refuse as a ref's name, or could read as an option or a refspec.
-pub fn check(name: &str) -> Result<()> {
+pub(crate) fn check(name: &str) -> Result<()> {
     if is_valid(name) {
         return Ok(());
     }
@@ -15,7 +15,7 @@ pub fn check(name: &str) -> Result<()> {
         .hint("give one such as `main`, `v1.2.0` or a commit's id"))
 }
 
-pub fn check_commit(id: &str) -> Result<()> {
+pub(crate) fn check_commit(id: &str) -> Result<()> {
     if is_commit(id) {
         return Ok(());
     }
@@ -42,23 +42,23 @@ fn is_valid(name: &str) -> bool {
 }
 
 /// A whole SHA-1 or SHA-256 id. It is never taken for a branch, which upstream could move.
-pub fn is_commit(name: &str) -> bool {
+pub(crate) fn is_commit(name: &str) -> bool {
     matches!(name.len(), 40 | 64) && may_be_commit(name)
 }
 
 /// A whole or shortened id.
-pub fn may_be_commit(name: &str) -> bool {
+pub(crate) fn may_be_commit(name: &str) -> bool {
     (4..=64).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// Each start of `<ref>/<path>` that could be the ref, longest first.
-pub fn prefixes(tree: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn prefixes(tree: &str) -> impl Iterator<Item = &str> {
     let ends = tree.rmatch_indices('/').map(|(end, _)| end);
     std::iter::once(tree.len()).chain(ends).map(|end| &tree[..end]).filter(|name| is_valid(name))
 }
 
 /// Whether `name` means the ref `full`, such as `refs/heads/main`.
-pub fn names(name: &str, full: &str) -> bool {
+pub(crate) fn names(name: &str, full: &str) -> bool {
     name == full || name == short(full)
 }
 
@@ -66,6 +66,6 @@ fn short(full: &str) -> &str {
     full.strip_prefix("refs/heads/").or_else(|| full.strip_prefix("refs/tags/")).unwrap_or(full)
 }
 
-pub fn suggest(error: Error, typed: &str, refs: &[String]) -> Error {
+pub(crate) fn suggest(error: Error, typed: &str, refs: &[String]) -> Error {
     error.suggest(typed, refs.iter().map(|full| short(full)))
 }

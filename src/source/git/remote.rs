@@ -22,7 +22,7 @@ const WHOLE_HISTORY: u32 = 0x7fff_ffff;
 const DISTINCT_DIGITS: usize = 7;
 
 #[derive(Debug)]
-pub struct Remote {
+pub(crate) struct Remote {
     url: String,
     may_prompt: bool,
     is_ci: bool,
@@ -32,7 +32,7 @@ pub struct Remote {
 }
 
 impl Remote {
-    pub fn new(url: &str, env: &Env, may_prompt: bool) -> Result<Self> {
+    pub(crate) fn new(url: &str, env: &Env, may_prompt: bool) -> Result<Self> {
         let seconds = match env.var(TIMEOUT_VARIABLE) {
             None => TIMEOUT_SECONDS,
             Some(text) => {
@@ -52,7 +52,7 @@ impl Remote {
     }
 
     /// The full names of the branches and tags.
-    pub fn refs(&self, cache: &Locked) -> Result<Vec<String>> {
+    pub(crate) fn refs(&self, cache: &Locked) -> Result<Vec<String>> {
         let output = self.run(cache, &["ls-remote", "--heads", "--tags", "--refs"], &[])?;
         if !output.status.success() {
             return Err(self.explain(cache, &output));
@@ -65,13 +65,13 @@ impl Remote {
     ///
     /// Listing the refs first would cost a second connection and a second password whenever there
     /// is news, and would download a line for every pull request that the repository ever had.
-    pub fn fetch_tip(&self, cache: &Locked, name: &str) -> Result<(), Failure> {
+    pub(crate) fn fetch_tip(&self, cache: &Locked, name: &str) -> Result<(), Failure> {
         // With the user's `fetch.prune`, git would delete the very ref that it is updating.
         self.fetch(cache, 1, "--no-prune", &[&format!("+{name}:{}", seen_ref(name))])
     }
 
     /// For a shortened id, or a server that gives out only the tips of its branches and tags.
-    pub fn find_in_history(&self, cache: &Locked, id: &str) -> Result<Option<String>> {
+    pub(crate) fn find_in_history(&self, cache: &Locked, id: &str) -> Result<Option<String>> {
         let everything = ["+refs/heads/*:refs/history/heads/*", "+refs/tags/*:refs/history/tags/*"];
         let (mut found, depths) = match id.len() {
             ..DISTINCT_DIGITS => (None, &[WHOLE_HISTORY][..]),
@@ -93,7 +93,7 @@ impl Remote {
     }
 
     /// Brings the whole history of a branch or tag, or of the default branch.
-    pub fn fetch_history(&self, cache: &Locked, name: &str) -> Result<(), Failure> {
+    pub(crate) fn fetch_history(&self, cache: &Locked, name: &str) -> Result<(), Failure> {
         self.fetch(cache, WHOLE_HISTORY, "--no-prune", &[&format!("+{name}:{}", seen_ref(name))])
     }
 

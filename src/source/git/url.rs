@@ -12,11 +12,11 @@ use crate::scan::secrets;
 const LONGEST_URL: usize = 2048;
 const FORMS: &str = "use a form such as `https://host/owner/repo`, `git@host:owner/repo.git` \
                      or `file:///path/to/repo`";
-pub const SIGN_IN: &str =
+pub(crate) const SIGN_IN: &str =
     "let git sign in through a credential helper (`git help credentials`), or use an ssh address";
 
 /// Accepts only transports that git implements itself, with no secret and nothing like an option.
-pub fn check(url: &str) -> Result<()> {
+pub(crate) fn check(url: &str) -> Result<()> {
     check_text(url)?;
     if has_secret(url) {
         return Err(secret());
@@ -46,7 +46,7 @@ pub fn check(url: &str) -> Result<()> {
 }
 
 /// What holds for anything typed as an address, whatever its form.
-pub fn check_text(text: &str) -> Result<()> {
+pub(crate) fn check_text(text: &str) -> Result<()> {
     if text.len() > LONGEST_URL {
         return Err(Error::new(format!("the address is longer than {LONGEST_URL} bytes")));
     }
@@ -90,19 +90,19 @@ fn split_port(server: &str) -> (&str, Option<&str>) {
 }
 
 /// `[user@]host:path`, which git knows by a colon before any slash.
-pub fn split_scp(url: &str) -> Option<(&str, &str)> {
+pub(crate) fn split_scp(url: &str) -> Option<(&str, &str)> {
     let start = url.split(['/', '\\']).next()?;
     let after_ipv6 = start.find("]:").unwrap_or(0);
     let colon = after_ipv6 + start[after_ipv6..].find(':')?;
     (!is_drive_path(url)).then(|| (&url[..colon], &url[colon + 1..]))
 }
 
-pub fn is_drive_path(text: &str) -> bool {
+pub(crate) fn is_drive_path(text: &str) -> bool {
     matches!(text.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
 }
 
 /// Whether there is a password or a token. Outside ssh, any user name may be one.
-pub fn has_secret(url: &str) -> bool {
+pub(crate) fn has_secret(url: &str) -> bool {
     if !secrets::find(url).is_empty() {
         return true;
     }
@@ -126,12 +126,12 @@ pub fn has_secret(url: &str) -> bool {
     }
 }
 
-pub fn secret() -> Error {
+pub(crate) fn secret() -> Error {
     Error::new("the address holds a user name, password or token, which must not be committed")
         .hint(format!("take it out, and {SIGN_IN}"))
 }
 
-pub fn invalid(text: &str, fault: &str) -> Error {
+pub(crate) fn invalid(text: &str, fault: &str) -> Error {
     // There is no telling which part of a malformed address is the secret.
     let shown = if text.contains(['@', '?']) {
         "the source".to_owned()
@@ -142,7 +142,7 @@ pub fn invalid(text: &str, fault: &str) -> Error {
 }
 
 /// Hides credentials in git's messages, where `insteadOf` or a proxy setting may have put them.
-pub fn redact(message: &str) -> String {
+pub(crate) fn redact(message: &str) -> String {
     static SECRETS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(://)\S*(@)|[^\s'@:/]+:[^\s@/]\S*(@)|(\?)[\w-]+=[^\s']*")
             .expect("the pattern is valid")
@@ -151,11 +151,11 @@ pub fn redact(message: &str) -> String {
 }
 
 /// The last part of the path, without `.git`.
-pub fn repository_name(url: &str) -> String {
+pub(crate) fn repository_name(url: &str) -> String {
     let mut parts = url.rsplit(['/', '\\', ':']).map(|part| part.trim_end_matches(".git"));
     percent_decode(parts.find(|part| !part.is_empty()).unwrap_or_default())
 }
 
-pub fn percent_decode(text: &str) -> String {
+pub(crate) fn percent_decode(text: &str) -> String {
     percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }

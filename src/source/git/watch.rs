@@ -18,7 +18,7 @@ enum Printed {
 }
 
 /// What git printed, or `None` if it was ended after printing nothing for `patience`.
-pub fn run(git: &mut Command, patience: Duration) -> Result<Option<Output>> {
+pub(crate) fn run(git: &mut Command, patience: Duration) -> Result<Option<Output>> {
     git.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = git.spawn().map_err(git::cannot_start)?;
     let (sender, receiver) = mpsc::sync_channel(16);
@@ -77,7 +77,7 @@ fn append_message(stderr: &mut Vec<u8>, bytes: &[u8]) {
 /// ssh and credential helpers ask on `/dev/tty` whatever their input is. A new session has none.
 #[cfg(unix)]
 #[expect(unsafe_code, reason = "the standard library has no stable `setsid`")]
-pub fn leave_terminal(git: &mut Command) {
+pub(crate) fn leave_terminal(git: &mut Command) {
     use rustix::process;
     let detach = || {
         process::setsid()?;

@@ -8,7 +8,7 @@ use std::process::{ChildStdout, Command, Stdio};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::sys::{files, git};
-use crate::workflow::project::{Project, is_checkout};
+use crate::workflow::project::Project;
 
 #[derive(Debug, Clone)]
 pub struct Repo {
@@ -28,7 +28,7 @@ pub struct Repo {
 impl Repo {
     /// `None` if the project is in no repository, or in one that ignores it.
     pub fn of(project: &Project) -> Result<Option<Self>> {
-        if !project.root.ancestors().any(is_checkout) {
+        if git::Repository::find(&project.root).is_none() {
             return Ok(None);
         }
         let mut repo = Self::open(&project.root)?;

@@ -207,7 +207,7 @@ fn differing_from_index(repo: &Repo) -> Result<Vec<String>> {
 
 /// A submodule stands for its commit, or for its content once that is edited.
 fn nested_repository(folder: &Path) -> Result<Option<Entry>> {
-    if !crate::workflow::project::is_checkout(folder) {
+    if !crate::sys::git::is_top(folder) {
         return Ok(None);
     }
     let repo = Repo::open(folder)?;

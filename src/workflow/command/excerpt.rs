@@ -30,7 +30,7 @@ fn is_trouble(line: &str) -> bool {
 }
 
 /// The first signs of trouble with the lines around them, and the end.
-pub fn excerpt(output: &str) -> String {
+pub(crate) fn excerpt(output: &str) -> String {
     let lines: Vec<&str> = output.lines().filter(|line| !line.trim().is_empty()).collect();
     let tail = |count: usize| lines.len().saturating_sub(count)..lines.len();
     let mut kept: BTreeSet<usize> = tail(LAST_LINES).collect();
@@ -58,13 +58,13 @@ pub fn excerpt(output: &str) -> String {
 }
 
 /// The line that best names the failure.
-pub fn headline(excerpt: &str) -> &str {
+pub(crate) fn headline(excerpt: &str) -> &str {
     let first = excerpt.lines().find(|line| is_trouble(line));
     first.or(excerpt.lines().last()).unwrap_or_default().trim()
 }
 
 /// What stays the same when a failure repeats: no times, ids, temporary paths or order.
-pub fn essence(output: &str) -> String {
+pub(crate) fn essence(output: &str) -> String {
     let mut lines: Vec<&str> = output.lines().filter(|line| is_trouble(line)).take(1000).collect();
     if lines.is_empty() {
         lines.extend(output.lines().rev().take(LAST_LINES));

@@ -110,7 +110,7 @@ pub(super) struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(
+    pub(crate) fn new(
         project: &'a Project,
         folder: &'a Path,
         config: &GateConfig,
@@ -121,7 +121,7 @@ impl<'a> Runner<'a> {
         Ok(Self { project, folder, control, timeout, test_pattern, logs: None, started: 0 })
     }
 
-    pub fn run(&mut self, planned: &Planned) -> Result<Ran> {
+    pub(crate) fn run(&mut self, planned: &Planned) -> Result<Ran> {
         (self.control.permit)(planned)?;
         self.stop_if_cancelled()?;
         let log = self.next_log(planned)?;

@@ -6,7 +6,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 
 use crate::sys::git;
 
-pub struct Process {
+pub(crate) struct Process {
     child: Child,
     /// Leads the process group, and ends it when our end of its pipe closes. That happens however
     /// we end, so an interrupted gate leaves no test running.
@@ -15,7 +15,7 @@ pub struct Process {
 }
 
 /// The system's shell, with both outputs going to `log`.
-pub fn shell(line: &str, folder: &Path, log: std::fs::File) -> io::Result<Command> {
+pub(crate) fn shell(line: &str, folder: &Path, log: std::fs::File) -> io::Result<Command> {
     #[cfg(unix)]
     let mut shell = Command::new("/bin/sh");
     #[cfg(unix)]
@@ -37,7 +37,7 @@ pub fn shell(line: &str, folder: &Path, log: std::fs::File) -> io::Result<Comman
 
 impl Process {
     #[cfg(unix)]
-    pub fn start(command: &mut Command) -> io::Result<Self> {
+    pub(crate) fn start(command: &mut Command) -> io::Result<Self> {
         use std::os::unix::process::CommandExt;
         let watchdog = Command::new("/bin/sh")
             .args(["-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0"])
@@ -54,7 +54,7 @@ impl Process {
         Ok(Self { child: command.spawn()? })
     }
 
-    pub fn ended(&mut self) -> io::Result<Option<ExitStatus>> {
+    pub(crate) fn ended(&mut self) -> io::Result<Option<ExitStatus>> {
         self.child.try_wait()
     }
 }

@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use crate::base::error::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Tally {
+pub(crate) enum Tally {
     /// With their number, where the runner gives it.
     Passed(Option<u64>),
     /// The last summary reports a failure, whatever the exit status was.
@@ -55,7 +55,7 @@ fn lines(pattern: &str) -> Regex {
 }
 
 /// The manifest's `test-pattern`.
-pub fn custom(pattern: &str) -> Result<Regex> {
+pub(crate) fn custom(pattern: &str) -> Result<Regex> {
     let invalid = |fault: String| {
         Error::new(format!("`test-pattern` in `[gate]` {fault}")).hint(
             r"match a line that the runner prints only when tests ran, such as `(\d+) checks ok`",
@@ -69,7 +69,7 @@ pub fn custom(pattern: &str) -> Result<Regex> {
 }
 
 /// `output` has LF endings and no colours.
-pub fn tally(output: &str, custom: Option<&Regex>) -> Tally {
+pub(crate) fn tally(output: &str, custom: Option<&Regex>) -> Tally {
     let mut summaries: Vec<Captures> =
         KNOWN.iter().flat_map(|regex| regex.captures_iter(output)).collect();
     summaries.sort_by_key(|summary| summary.get_match().end());

@@ -23,7 +23,11 @@ static ID: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The criteria that no test names. `folder` holds the files of `content`.
-pub fn find(stories: &[Story], content: &Snapshot, folder: &Path) -> Result<Vec<Diagnostic>> {
+pub(crate) fn find(
+    stories: &[Story],
+    content: &Snapshot,
+    folder: &Path,
+) -> Result<Vec<Diagnostic>> {
     let is_test_file = |path: &&String| !path.starts_with('.') && source::may_hold_tests(path);
     let paths: Vec<&String> = content
         .0

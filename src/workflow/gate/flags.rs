@@ -91,7 +91,7 @@ const BUILD_FILES: &[&str] = &[
     "vite.config.js",
 ];
 
-pub fn find(case: &Case, texts: &Texts) -> Vec<Diagnostic> {
+pub(crate) fn find(case: &Case, texts: &Texts) -> Vec<Diagnostic> {
     let mut flags = Vec::new();
     for what in &case.settings.weakened {
         let flag = Diagnostic::warning("gate-weakened", format!("the change {what} in `[gate]`"))

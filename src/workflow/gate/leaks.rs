@@ -7,7 +7,7 @@ use crate::scan::secrets;
 use crate::workflow::change::texts::{FileText, Texts};
 
 /// A finding names the kind and the place, never the value.
-pub fn find(texts: &Texts, text: &FileText) -> Vec<Diagnostic> {
+pub(crate) fn find(texts: &Texts, text: &FileText) -> Vec<Diagnostic> {
     let path = &text.file.path;
     if text.is_too_large {
         return vec![

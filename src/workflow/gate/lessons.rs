@@ -25,7 +25,7 @@ struct Failure {
 }
 
 /// Notes the tiers that block, and adds a memory for each that blocked before and passes now.
-pub fn learn(project: &Project, change: &Change, report: &Report) -> Result<()> {
+pub(crate) fn learn(project: &Project, change: &Change, report: &Report) -> Result<()> {
     let folder = local::ensure(&project.root)?;
     let _lock = store::lock(&folder, NAME)?;
     let mut open: BTreeMap<Tier, Failure> = store::read(&folder, NAME).unwrap_or_default();

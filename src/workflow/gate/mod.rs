@@ -89,7 +89,7 @@ pub(super) struct Case {
 }
 
 impl Case {
-    pub fn open(project: &Project, options: &Options) -> Result<Self> {
+    pub(crate) fn open(project: &Project, options: &Options) -> Result<Self> {
         let standard =
             options.story.as_deref().map(|id| Board::read(project)?.standard(id)).transpose()?;
         let repo = Repo::of(project)?;
@@ -100,7 +100,7 @@ impl Case {
         let (mut scope, mut lost_base) = (options.scope.clone(), None);
         match (start, &repo) {
             (Some(Some(base)), Some(repo)) if repo.fork_point(base).is_ok() => {
-                scope = Scope::Since(base.into())
+                scope = Scope::Since(base.into());
             }
             (Some(Some(base)), _) => lost_base = Some(base.to_owned()),
             (Some(None), _) => scope = Scope::All,
@@ -119,7 +119,7 @@ impl Case {
         Ok(Self { change, settings, standard, tiers, is_since_claim, lost_base, scope })
     }
 
-    pub fn commands(&self) -> Vec<Planned> {
+    pub(crate) fn commands(&self) -> Vec<Planned> {
         planned(&self.settings.config, self.tiers.iter().copied())
     }
 

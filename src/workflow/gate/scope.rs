@@ -10,13 +10,13 @@ use crate::workflow::change::{ChangedFile, role};
 use crate::workflow::story::{Standard, Status};
 
 /// Paths, folders and patterns as in `.gitignore`. Each also matches itself, brackets and all.
-pub struct Paths {
+pub(crate) struct Paths {
     literal: Vec<String>,
     patterns: Gitignore,
 }
 
 impl Paths {
-    pub fn new<'a>(written: impl IntoIterator<Item = &'a String>) -> Self {
+    pub(crate) fn new<'a>(written: impl IntoIterator<Item = &'a String>) -> Self {
         let tidy = |path: &String| path.replace('\\', "/").trim_start_matches("./").to_owned();
         let literal: Vec<String> = written.into_iter().map(tidy).collect();
         let mut builder = GitignoreBuilder::new("");
@@ -29,14 +29,17 @@ impl Paths {
 
     /// A story's files, where a name without a wildcard is one place and not any of that name.
     fn of_story<'a>(written: impl IntoIterator<Item = &'a String>) -> Self {
-        let anchored = |path: &String| match path.contains(['*', '?']) || path.starts_with('!') {
-            true => path.clone(),
-            false => format!("/{}", path.trim_start_matches("./").trim_start_matches('/')),
+        let anchored = |path: &String| {
+            if path.contains(['*', '?']) || path.starts_with('!') {
+                path.clone()
+            } else {
+                format!("/{}", path.trim_start_matches("./").trim_start_matches('/'))
+            }
         };
         Self::new(&written.into_iter().map(anchored).collect::<Vec<_>>())
     }
 
-    pub fn contains(&self, path: &str) -> bool {
+    pub(crate) fn contains(&self, path: &str) -> bool {
         match self.patterns.matched_path_or_any_parents(path, false) {
             ignore::Match::None => {
                 self.literal.iter().any(|it| role::is_within(path, it.trim_matches('/')))
@@ -46,7 +49,7 @@ impl Paths {
     }
 }
 
-pub fn find(case: &Case, standard: &Standard, ignored: &Paths) -> Result<Vec<Diagnostic>> {
+pub(crate) fn find(case: &Case, standard: &Standard, ignored: &Paths) -> Result<Vec<Diagnostic>> {
     let (change, story) = (&case.change, &standard.story);
     let is_changed =
         |path: &String| change.files.binary_search_by_key(&path, |file| &file.path).is_ok();

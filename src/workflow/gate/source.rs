@@ -8,10 +8,10 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::workflow::change::role;
 use crate::workflow::store;
 
-pub const SUPPRESSION: &str = "gate-allow";
+pub(crate) const SUPPRESSION: &str = "gate-allow";
 
 /// Our own patterns, in which words and spaces are ASCII. That compiles and runs far faster.
-pub fn pattern(source: &str) -> Regex {
+pub(crate) fn pattern(source: &str) -> Regex {
     let ascii = source
         .replace(r"\b", r"(?-u:\b)")
         .replace(r"\w", "[[:word:]]")
@@ -20,7 +20,7 @@ pub fn pattern(source: &str) -> Regex {
 }
 
 /// A line's code, with its strings emptied, and its comment.
-pub fn split<'a>(line: &'a str, path: &str) -> (String, &'a str) {
+pub(crate) fn split<'a>(line: &'a str, path: &str) -> (String, &'a str) {
     let extension = role::extension(path);
     let uses_hash =
         !matches!(extension, "rs" | "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "css" | "go");
@@ -63,13 +63,13 @@ pub fn split<'a>(line: &'a str, path: &str) -> (String, &'a str) {
 }
 
 /// Whether tests can be in this file.
-pub fn may_hold_tests(path: &str) -> bool {
+pub(crate) fn may_hold_tests(path: &str) -> bool {
     !role::is_prose_or_data(path)
         && (role::is_test(path) || matches!(role::extension(path), "rs" | "zig"))
 }
 
 /// Whether we know how this file's language declares a test.
-pub fn is_known_language(path: &str) -> bool {
+pub(crate) fn is_known_language(path: &str) -> bool {
     const KNOWN: [&str; 19] = [
         "rs", "py", "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "go", "java", "kt", "cs",
         "rb", "swift", "php", "feature", "bats",
@@ -78,7 +78,7 @@ pub fn is_known_language(path: &str) -> bool {
 }
 
 /// Whether a line starts a test: by its name, by a call, or as the attribute that marks one.
-pub fn declares_test(line: &str) -> bool {
+pub(crate) fn declares_test(line: &str) -> bool {
     static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"^\s*(?:#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck)\b",
@@ -93,14 +93,14 @@ pub fn declares_test(line: &str) -> bool {
 }
 
 /// The reason after `gate-allow:`, if the text has the marker. It may be empty.
-pub fn suppression(text: &str) -> Option<&str> {
+pub(crate) fn suppression(text: &str) -> Option<&str> {
     let (_, rest) = text.split_once(SUPPRESSION)?;
     let reason = rest.strip_prefix(':').unwrap_or_default();
     Some(reason.trim().trim_end_matches(['*', '/', '-', '>', ')', '"', '\'', ' ']))
 }
 
 /// The suppression on a line, or alone in a comment on the line before it.
-pub fn suppression_at<'a>(lines: &[&'a str], at: usize) -> Option<&'a str> {
+pub(crate) fn suppression_at<'a>(lines: &[&'a str], at: usize) -> Option<&'a str> {
     let is_alone = |line: &&&str| {
         line.split_once(SUPPRESSION)
             .is_some_and(|(before, _)| !before.contains(char::is_alphanumeric))
@@ -110,7 +110,7 @@ pub fn suppression_at<'a>(lines: &[&'a str], at: usize) -> Option<&'a str> {
 }
 
 /// With a reason, an error becomes a warning that quotes it: allowed, but in plain sight.
-pub fn excuse(mut finding: Diagnostic, suppression: Option<&str>) -> Diagnostic {
+pub(crate) fn excuse(mut finding: Diagnostic, suppression: Option<&str>) -> Diagnostic {
     match suppression {
         None => finding,
         Some(reason) if reason.chars().filter(|c| c.is_alphanumeric()).count() < 4 => {

@@ -74,7 +74,7 @@ static ALWAYS_TRUE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// `is_unittest` says that Python's tests run in `unittest`, which passes over bare functions.
-pub fn find(texts: &Texts, text: &FileText, is_unittest: bool) -> Vec<Diagnostic> {
+pub(crate) fn find(texts: &Texts, text: &FileText, is_unittest: bool) -> Vec<Diagnostic> {
     let path = &text.file.path;
     let lines: Vec<&str> = text.new.lines().collect();
     let file = File { path, lines: &lines, holds_tests: source::may_hold_tests(path), is_unittest };

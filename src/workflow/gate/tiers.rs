@@ -16,7 +16,7 @@ use crate::workflow::change::texts::{FileText, Texts};
 use crate::workflow::command::{Ran, Runner};
 use crate::workflow::story::{self, Status, Story};
 
-pub struct Tiers<'a> {
+pub(crate) struct Tiers<'a> {
     case: &'a Case,
     texts: &'a Texts<'a>,
     /// Where the judged content is on disk.
@@ -25,11 +25,11 @@ pub struct Tiers<'a> {
 }
 
 impl<'a> Tiers<'a> {
-    pub fn new(case: &'a Case, texts: &'a Texts<'a>, folder: &'a Path) -> Self {
+    pub(crate) fn new(case: &'a Case, texts: &'a Texts<'a>, folder: &'a Path) -> Self {
         Self { case, texts, folder, ignored: Paths::new(&case.settings.config.ignore) }
     }
 
-    pub fn run(&self, tier: Tier, runner: &mut Runner) -> Result<TierReport> {
+    pub(crate) fn run(&self, tier: Tier, runner: &mut Runner) -> Result<TierReport> {
         let config = &self.case.settings.config;
         let planned = super::planned(config, [tier]);
         let ran: Vec<Ran> =
@@ -57,7 +57,7 @@ impl<'a> Tiers<'a> {
     }
 
     /// The stories that this change marks as done, however it did so.
-    pub fn finished_stories(&self) -> impl Iterator<Item = Story> {
+    pub(crate) fn finished_stories(&self) -> impl Iterator<Item = Story> {
         let done = |path: &str, text: &str| {
             Story::parse(path, text.to_owned()).ok().filter(|story| story.status == Status::Done)
         };

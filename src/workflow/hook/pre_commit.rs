@@ -89,9 +89,10 @@ impl Script {
         }
         let old = self.text.as_deref().unwrap_or(HEADER);
         let first_line = old.split_inclusive('\n').next().filter(|line| line.starts_with("#!"));
-        let (head, rest) = old.split_at(match old.starts_with(HEADER) {
-            true => HEADER.len(),
-            false => first_line.map_or(0, str::len),
+        let (head, rest) = old.split_at(if old.starts_with(HEADER) {
+            HEADER.len()
+        } else {
+            first_line.map_or(0, str::len)
         });
         let gap = if head.is_empty() || head.ends_with('\n') { "" } else { "\n" };
         let new = format!("{head}{gap}{}{}{rest}", self.line, text::newline_of(old));

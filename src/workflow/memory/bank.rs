@@ -18,8 +18,8 @@ use crate::sys::{files, local};
 use crate::workflow::project::{MEMORY, Project};
 use crate::workflow::store;
 
-pub const FIRST_WEIGHT: f64 = 0.5;
-pub const CORRECTION_WEIGHT: f64 = 0.7;
+pub(crate) const FIRST_WEIGHT: f64 = 0.5;
+pub(crate) const CORRECTION_WEIGHT: f64 = 0.7;
 const CORRECTED_WEIGHT: f64 = 0.3;
 const GAIN_BY_USE: f64 = 0.1;
 const GAIN_BY_TEST: f64 = 0.2;
@@ -33,10 +33,10 @@ pub struct Bank {
 }
 
 /// One line: an entry, which has `content`, or a confirmation of one. The names of the fields are
-/// those of the shell-script SkillFoundry.
+/// those of the shell-script `SkillFoundry`.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Line {
+pub(crate) struct Line {
     pub id: Option<String>,
     #[serde(rename = "type")]
     pub kind: Option<String>,
@@ -58,12 +58,12 @@ pub struct Line {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Lineage {
+pub(crate) struct Lineage {
     pub supersedes: Option<Vec<String>>,
 }
 
 #[derive(Debug, Default)]
-pub struct Contents {
+pub(crate) struct Contents {
     pub memories: Vec<Memory>,
     /// Each stretch that could not be read, as `file:line`.
     pub damaged: Vec<String>,

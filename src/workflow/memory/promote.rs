@@ -58,9 +58,10 @@ pub fn promote(env: &Env, options: &PromoteOptions) -> Result<Promotion> {
     // Clones and work trees of one project share their entries, which then count once.
     let mut seen = HashSet::new();
     for (project, root) in roots.iter().enumerate() {
-        let read = match root.is_dir() {
-            true => files::resolve(root).and_then(|root| Bank::in_project(&root)?.read()),
-            false => Err(Error::new("the folder is gone")),
+        let read = if root.is_dir() {
+            files::resolve(root).and_then(|root| Bank::in_project(&root)?.read())
+        } else {
+            Err(Error::new("the folder is gone"))
         };
         match read {
             Err(error) => skipped.push(error.context(root.display()).message),

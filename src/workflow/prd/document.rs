@@ -10,11 +10,11 @@ use crate::model::{agent, frontmatter};
 use crate::workflow::markdown::{self, Item, Outline};
 
 /// The titles that each required section may have. The first is the template's.
-pub const PROBLEM: &[&str] = &["problem", "problem statement"];
-pub const REQUIREMENTS: &[&str] =
+pub(crate) const PROBLEM: &[&str] = &["problem", "problem statement"];
+pub(crate) const REQUIREMENTS: &[&str] =
     &["requirements", "functional requirements", "non functional requirements"];
-pub const CRITERIA: &[&str] = &["acceptance criteria"];
-pub const OUT_OF_SCOPE: &[&str] = &["out of scope", "non goals"];
+pub(crate) const CRITERIA: &[&str] = &["acceptance criteria"];
+pub(crate) const OUT_OF_SCOPE: &[&str] = &["out of scope", "non goals"];
 
 #[derive(Debug, Clone)]
 pub struct Prd {
@@ -93,12 +93,12 @@ impl Prd {
     }
 }
 
-pub fn is_error(diagnostic: &Diagnostic) -> bool {
+pub(crate) fn is_error(diagnostic: &Diagnostic) -> bool {
     diagnostic.severity == crate::base::diagnostic::Severity::Error
 }
 
 /// Other keys are the user's own, but a near miss would silently drop a dependency or a check.
-pub fn mistyped_key(document: &Document, known: &[&str]) -> Option<Diagnostic> {
+pub(crate) fn mistyped_key(document: &Document, known: &[&str]) -> Option<Diagnostic> {
     document.entries.iter().filter(|entry| !known.contains(&entry.key)).find_map(|entry| {
         let meant = crate::base::text::closest(entry.key, known.iter().copied())
             .filter(|meant| meant.len() > 4)?;
@@ -109,7 +109,7 @@ pub fn mistyped_key(document: &Document, known: &[&str]) -> Option<Diagnostic> {
 }
 
 /// The id in a PRD's path, its file name or the id itself.
-pub fn id_of(reference: &str) -> &str {
+pub(crate) fn id_of(reference: &str) -> &str {
     let name = reference.rsplit(['/', '\\']).next().unwrap_or(reference);
     let stem = name.strip_suffix(".md").unwrap_or(name);
     match stem.split_at_checked(10) {
@@ -121,7 +121,7 @@ pub fn id_of(reference: &str) -> &str {
 }
 
 /// Capitals, a hyphen and a number.
-pub fn is_id(word: &str) -> bool {
+pub(crate) fn is_id(word: &str) -> bool {
     word.split_once('-').is_some_and(|(prefix, number)| {
         (1..=5).contains(&prefix.len())
             && prefix.bytes().all(|byte| byte.is_ascii_uppercase())
@@ -131,7 +131,7 @@ pub fn is_id(word: &str) -> bool {
 }
 
 /// Each word of `text` that has the form of an id, with its offset.
-pub fn ids_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub(crate) fn ids_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
     words.filter(|word| is_id(word)).map(|id| (id.as_ptr().addr() - text.as_ptr().addr(), id))
 }

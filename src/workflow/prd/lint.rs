@@ -20,7 +20,7 @@ fn fault(rule: &'static str, span: Range<usize>, message: String, hint: &str) ->
 }
 
 /// Adds to each PRD what is wrong with it, alone and among the others.
-pub fn check_all(prds: &mut [Prd]) {
+pub(crate) fn check_all(prds: &mut [Prd]) {
     let mut found: Vec<Vec<Diagnostic>> = prds.iter().map(check).collect();
     let mut by_id = HashMap::new();
     for (at, prd) in prds.iter().enumerate() {
@@ -33,18 +33,17 @@ pub fn check_all(prds: &mut [Prd]) {
     let mut edges = vec![Vec::new(); prds.len()];
     for (at, prd) in prds.iter().enumerate() {
         for name in &prd.depends_on {
-            match by_id.get(document::id_of(name)) {
-                Some(needed) => edges[at].push(*needed),
-                None => {
-                    let (message, span) =
-                        (format!("there is no PRD `{name}`"), prd.depends_on_span.clone());
-                    found[at].push(fault(
-                        "dangling-id",
-                        span,
-                        message,
-                        "`skillfoundry prd list` shows the ids",
-                    ));
-                }
+            if let Some(needed) = by_id.get(document::id_of(name)) {
+                edges[at].push(*needed)
+            } else {
+                let (message, span) =
+                    (format!("there is no PRD `{name}`"), prd.depends_on_span.clone());
+                found[at].push(fault(
+                    "dangling-id",
+                    span,
+                    message,
+                    "`skillfoundry prd list` shows the ids",
+                ));
             }
         }
     }
@@ -199,10 +198,10 @@ fn ids(prd: &Prd) -> Vec<Diagnostic> {
     found
 }
 
-pub const BE_CONCRETE: &str = "say what is observed, with a number or a literal in backticks where it is a measure or a value";
+pub(crate) const BE_CONCRETE: &str = "say what is observed, with a number or a literal in backticks where it is a measure or a value";
 
 /// Why a criterion cannot be tested, if it cannot.
-pub fn vagueness(criterion: &str) -> Option<String> {
+pub(crate) fn vagueness(criterion: &str) -> Option<String> {
     static VAGUE: LazyLock<Regex> = LazyLock::new(|| {
         let words = "fast|quickly|performant|efficient(?:ly)?|scalable|robust|reliabl[ey]|intuitive(?:ly)?|\
             user.friendly|easy|easily|seamless(?:ly)?|properly|correctly|gracefully|appropriate(?:ly)?|\

@@ -13,7 +13,7 @@ use crate::workflow::graph;
 use crate::workflow::prd::{self, Prds};
 use crate::workflow::project::{Project, STORIES};
 
-pub struct Board<'a> {
+pub(crate) struct Board<'a> {
     pub project: &'a Project,
     pub prds: Prds,
     /// In order of number.
@@ -29,7 +29,7 @@ pub struct Board<'a> {
 
 impl<'a> Board<'a> {
     /// Writes nothing.
-    pub fn read(project: &'a Project) -> Result<Self> {
+    pub(crate) fn read(project: &'a Project) -> Result<Self> {
         Self::load(project, Home::of(project, Repo::of(project)?.as_ref())?, None)
     }
 
@@ -148,7 +148,7 @@ impl<'a> Board<'a> {
         self.stories.binary_search_by_key(&number, |story| story.number).ok()
     }
 
-    pub fn get(&self, reference: &str) -> Result<&Story> {
+    pub(crate) fn get(&self, reference: &str) -> Result<&Story> {
         let number = file::number_in(reference);
         let names_it =
             |problem: &&Diagnostic| number.is_some() && file::number_in(&problem.path) == number;
@@ -168,7 +168,7 @@ impl<'a> Board<'a> {
     }
 
     /// Refuses a story that has an error, or whose PRD has.
-    pub fn require_sound(&self, story: &Story) -> Result<()> {
+    pub(crate) fn require_sound(&self, story: &Story) -> Result<()> {
         match self.faulty.get(&story.path) {
             Some(at) => Err(self.problems[*at].clone().into()),
             None => self.prds.valid(&story.prd).map(drop),
@@ -184,7 +184,7 @@ impl<'a> Board<'a> {
     }
 
     /// The ledger knows of other work trees, and is not swayed by an edit to `status:`.
-    pub fn status(&self, story: &Story) -> Status {
+    pub(crate) fn status(&self, story: &Story) -> Status {
         let known = self.record(story).map_or(Status::Pending, |record| record.status);
         match (story.status, known) {
             _ if self.live_lease(story).is_some() => Status::Claimed,
@@ -199,7 +199,7 @@ impl<'a> Board<'a> {
     }
 
     /// Why a pending story cannot be claimed yet.
-    pub fn obstacle(&self, story: &Story) -> Option<String> {
+    pub(crate) fn obstacle(&self, story: &Story) -> Option<String> {
         if let Err(error) = self.require_sound(story) {
             return Some(error.message);
         }
@@ -218,12 +218,12 @@ impl<'a> Board<'a> {
         direct.chain(earlier).find_map(unmet)
     }
 
-    pub fn is_ready(&self, story: &Story) -> bool {
+    pub(crate) fn is_ready(&self, story: &Story) -> bool {
         self.status(story) == Status::Pending && self.obstacle(story).is_none()
     }
 
     /// The stories of one PRD, or of all.
-    pub fn of_prd(&self, prd: Option<&str>) -> Result<Vec<&Story>> {
+    pub(crate) fn of_prd(&self, prd: Option<&str>) -> Result<Vec<&Story>> {
         let id = prd.map(|prd| self.prds.get(prd).map(|prd| &prd.id)).transpose()?;
         Ok(self.stories.iter().filter(|story| id.is_none_or(|id| story.prd == *id)).collect())
     }

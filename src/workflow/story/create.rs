@@ -148,6 +148,7 @@ fn draft(
     store::refuse_unsafe(&rendered, "it")?;
 
     let plain = |fault: &crate::base::diagnostic::Diagnostic| Error {
+        kind: crate::base::error::ErrorKind::Input,
         message: fault.message.clone(),
         hint: fault.hint.clone(),
     };

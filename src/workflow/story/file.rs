@@ -44,7 +44,7 @@ impl fmt::Display for Status {
 }
 
 #[derive(Debug, Clone)]
-pub struct Story {
+pub(crate) struct Story {
     pub number: u32,
     /// Such as `STORY-001`, and unique in the project.
     pub id: String,
@@ -66,7 +66,7 @@ pub struct Story {
 
 /// What a story must meet to be done.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Terms {
+pub(crate) struct Terms {
     pub criteria: Vec<Criterion>,
     pub files: Vec<String>,
     pub verify: Vec<String>,
@@ -81,30 +81,30 @@ pub struct Criterion {
     pub line: usize,
 }
 
-pub fn id_for(number: u32) -> String {
+pub(crate) fn id_for(number: u32) -> String {
     format!("STORY-{number:03}")
 }
 
-pub fn criterion_id(story: u32, criterion: u32) -> String {
+pub(crate) fn criterion_id(story: u32, criterion: u32) -> String {
     format!("S{story}-AC{criterion}")
 }
 
 /// The number in `STORY-007`, `story-7`, `S7`, `7`, or a story's file name or path.
-pub fn number_in(reference: &str) -> Option<u32> {
+pub(crate) fn number_in(reference: &str) -> Option<u32> {
     let name = reference.rsplit(['/', '\\']).next()?.to_ascii_lowercase();
     let rest = ["story-", "story", "s"].iter().find_map(|lead| name.strip_prefix(lead));
     rest.unwrap_or(&name).split(['-', '.']).next()?.parse().ok()
 }
 
 /// The PRD of a path that is in a story's place.
-pub fn prd_of(path: &str) -> Option<&str> {
+pub(crate) fn prd_of(path: &str) -> Option<&str> {
     let (prd, name) = path.strip_prefix(STORIES)?.strip_prefix('/')?.split_once('/')?;
     let is_guide = ["README.md", "INDEX.md"].iter().any(|guide| name.eq_ignore_ascii_case(guide));
     (name.ends_with(".md") && !name.contains('/') && !is_guide).then_some(prd)
 }
 
 impl Story {
-    pub fn parse(path: &str, text: String) -> Parsed<Self> {
+    pub(crate) fn parse(path: &str, text: String) -> Parsed<Self> {
         let document = Document::parse(&text)?;
         let fault = |key: &str, message: String| {
             Diagnostic::error("invalid-story", message).at(&text, document.span_of(key))
@@ -161,13 +161,19 @@ impl Story {
     }
 
     /// A diagnostic at one of the frontmatter's keys.
-    pub fn fault(&self, rule: &'static str, key: &str, message: String, hint: &str) -> Diagnostic {
+    pub(crate) fn fault(
+        &self,
+        rule: &'static str,
+        key: &str,
+        message: String,
+        hint: &str,
+    ) -> Diagnostic {
         let span = Document::parse(&self.text).map_or(0..0, |document| document.span_of(key));
         Diagnostic::error(rule, message).at(&self.text, span).in_file(&self.path).hint(hint)
     }
 
     /// Sets or removes keys, and adds a line to the log. The rest of the file keeps its bytes.
-    pub fn record(
+    pub(crate) fn record(
         &self,
         project: &Project,
         keys: &[(&str, Option<&str>)],

@@ -20,14 +20,14 @@ const NAME: &str = "stories";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Ledger {
+pub(crate) struct Ledger {
     pub last_number: u32,
     records: BTreeMap<String, Record>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Record {
+pub(crate) struct Record {
     pub status: Status,
     /// The work tree that last claimed the story.
     pub checkout: PathBuf,
@@ -40,7 +40,7 @@ pub struct Record {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Lease {
+pub(crate) struct Lease {
     /// Only the holder has the token itself.
     pub token: Digest,
     pub expires: Timestamp,
@@ -50,7 +50,7 @@ pub struct Lease {
 
 /// The work tree as it was when work on a story began.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Start {
+pub(crate) struct Start {
     /// `None` if there was no commit.
     pub base: Option<String>,
     /// The content of each file that was already changed.
@@ -58,29 +58,29 @@ pub struct Start {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Pinned {
+pub(crate) struct Pinned {
     pub terms: Terms,
     pub gate: GateConfig,
 }
 
 impl Lease {
-    pub fn is_live(&self) -> bool {
+    pub(crate) fn is_live(&self) -> bool {
         Timestamp::now() < self.expires
     }
 
     /// Makes it last its own length and `extra` seconds from now.
-    pub fn renew(&mut self, extra: u32) {
+    pub(crate) fn renew(&mut self, extra: u32) {
         let length = SignedDuration::from_secs(i64::from(self.seconds) + i64::from(extra));
         self.expires = Timestamp::now() + length;
     }
 }
 
 impl Ledger {
-    pub fn record(&self, story: &Story) -> Option<&Record> {
+    pub(crate) fn record(&self, story: &Story) -> Option<&Record> {
         self.records.get(&key(story))
     }
 
-    pub fn record_mut(&mut self, story: &Story) -> &mut Record {
+    pub(crate) fn record_mut(&mut self, story: &Story) -> &mut Record {
         self.records.entry(key(story)).or_default()
     }
 }
@@ -90,25 +90,25 @@ fn key(story: &Story) -> String {
 }
 
 /// Where the ledger is: the main work tree's local folder, since hosts' sandboxes guard `.git`.
-pub struct Home(PathBuf);
+pub(crate) struct Home(PathBuf);
 
 impl Home {
-    pub fn of(project: &Project, repo: Option<&Repo>) -> Result<Self> {
+    pub(crate) fn of(project: &Project, repo: Option<&Repo>) -> Result<Self> {
         let Some(repo) = repo else { return Ok(Self(project.root.clone())) };
         // A bare repository or a submodule has no main work tree that the others can find.
         let main = repo.common.parent().filter(|_| repo.common.ends_with(".git"));
         Ok(Self(files::resolve(&main.unwrap_or(&repo.common).join(&repo.prefix))?))
     }
 
-    pub fn read(&self) -> Result<Ledger> {
+    pub(crate) fn read(&self) -> Result<Ledger> {
         store::read(&local::locate(&self.0)?, NAME)
     }
 
-    pub fn lock(&self) -> Result<FileLock> {
+    pub(crate) fn lock(&self) -> Result<FileLock> {
         store::lock(&local::ensure(&self.0)?, NAME)
     }
 
-    pub fn write(&self, ledger: &Ledger) -> Result<()> {
+    pub(crate) fn write(&self, ledger: &Ledger) -> Result<()> {
         store::write(&local::locate(&self.0)?, NAME, ledger)
     }
 }

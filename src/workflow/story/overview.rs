@@ -93,14 +93,14 @@ impl Board<'_> {
         }
     }
 
-    pub fn problems_of(&self, prd: Option<&str>) -> Result<Vec<Diagnostic>> {
+    pub(crate) fn problems_of(&self, prd: Option<&str>) -> Result<Vec<Diagnostic>> {
         let id = prd.map(|prd| self.prds.get(prd).map(|prd| prd.id.as_str())).transpose()?;
         let is_wanted = |problem: &&Diagnostic| id.is_none() || super::prd_of(&problem.path) == id;
         Ok(self.problems.iter().filter(is_wanted).cloned().collect())
     }
 
     /// The requirements that no story covers, dropped ones aside.
-    pub fn uncovered<'p>(&self, prd: &'p Prd) -> impl Iterator<Item = &'p Clause> {
+    pub(crate) fn uncovered<'p>(&self, prd: &'p Prd) -> impl Iterator<Item = &'p Clause> {
         let counts = |story: &&Story| story.prd == prd.id && self.status(story) != Status::Dropped;
         let covered: HashSet<&String> =
             self.stories.iter().filter(counts).flat_map(|story| &story.covers).collect();
@@ -110,7 +110,7 @@ impl Board<'_> {
     }
 
     /// The command that moves the work on, with the reason.
-    pub fn next_step(&self, prd: Option<&str>) -> Result<String> {
+    pub(crate) fn next_step(&self, prd: Option<&str>) -> Result<String> {
         let stories = self.of_prd(prd)?;
         let with = |status| stories.iter().find(|story| self.status(story) == status);
         let chosen = prd.map(|prd| self.prds.get(prd)).transpose()?;

@@ -11,7 +11,7 @@ use crate::manifest::gate::GateConfig;
 pub(super) const NO_COMMIT: &str = "none";
 
 #[derive(Debug, Clone)]
-pub struct Standard {
+pub(crate) struct Standard {
     /// With the criteria and commands that it had when claimed, as well as its present ones.
     pub story: Story,
     /// Each way in which it was loosened since, as "drops …".
@@ -28,13 +28,13 @@ pub struct Standard {
 
 impl Standard {
     /// `Some(None)` if work began before the first commit.
-    pub fn base(&self) -> Option<Option<&str>> {
+    pub(crate) fn base(&self) -> Option<Option<&str>> {
         self.base.as_deref().map(|base| (base != NO_COMMIT).then_some(base))
     }
 }
 
 impl Board<'_> {
-    pub fn standard(&self, reference: &str) -> Result<Standard> {
+    pub(crate) fn standard(&self, reference: &str) -> Result<Standard> {
         let mut story = self.get(reference)?.clone();
         let is_open = !self.status(&story).is_finished();
         if is_open {

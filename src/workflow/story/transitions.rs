@@ -26,7 +26,7 @@ pub struct Update {
 }
 
 /// How an attempt to finish a story ended.
-pub enum Attempt {
+pub(crate) enum Attempt {
     Passed {
         content: Digest,
         summary: String,
@@ -54,13 +54,18 @@ pub fn heartbeat(project: &Project, story: &str, token: &str) -> Result<Update> 
 }
 
 /// Makes the lease outlast checks that may take `seconds`.
-pub fn begin_attempt(project: &Project, story: &str, token: &str, seconds: u32) -> Result<()> {
+pub(crate) fn begin_attempt(
+    project: &Project,
+    story: &str,
+    token: &str,
+    seconds: u32,
+) -> Result<()> {
     let (mut board, story) = held(project, story, token)?;
     board.ledger.record_mut(&story).lease.iter_mut().for_each(|lease| lease.renew(seconds));
     board.save()
 }
 
-pub fn end_attempt(
+pub(crate) fn end_attempt(
     project: &Project,
     story: &str,
     token: &str,

@@ -1,4 +1,4 @@
-//! Taking over from the shell-script SkillFoundry.
+//! Taking over from the shell-script `SkillFoundry`.
 
 use crate::support::{Sandbox, skill};
 

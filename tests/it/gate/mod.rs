@@ -11,7 +11,7 @@ mod stubs;
 
 use crate::support::{Run, Sandbox};
 
-pub const GATE: &str = "[gate]\ntest = \"sh tests/run.sh\"\n";
+pub(crate) const GATE: &str = "[gate]\ntest = \"sh tests/run.sh\"\n";
 const RUNNER: &str = r#". ./src/calc.sh
 n=0
 check() {
@@ -22,11 +22,11 @@ for file in tests/*_test.sh; do . "./$file"; done
 "#;
 
 /// Put together here, so that no scanner finds a key in this file.
-pub fn key() -> String {
+pub(crate) fn key() -> String {
     ["AKIA", "Q7ZP3M9X", "K2VD8RTB"].concat()
 }
 
-pub fn write_project(sandbox: &Sandbox, folder: &str) {
+pub(crate) fn write_project(sandbox: &Sandbox, folder: &str) {
     sandbox.write(&format!("{folder}skillfoundry.toml"), GATE);
     sandbox.write(&format!("{folder}src/calc.sh"), "add() { echo $(($1 + $2)); }\n");
     sandbox.write(&format!("{folder}tests/run.sh"), RUNNER);
@@ -34,7 +34,7 @@ pub fn write_project(sandbox: &Sandbox, folder: &str) {
 }
 
 /// Committed, and passing.
-pub fn project() -> Sandbox {
+pub(crate) fn project() -> Sandbox {
     let sandbox = Sandbox::new();
     write_project(&sandbox, "");
     sandbox.commit(".");
@@ -42,7 +42,7 @@ pub fn project() -> Sandbox {
 }
 
 /// The same, with other settings under `[gate]`.
-pub fn project_with(settings: &str) -> Sandbox {
+pub(crate) fn project_with(settings: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     write_project(&sandbox, "");
     sandbox.write("skillfoundry.toml", format!("[gate]\n{settings}\n"));
@@ -51,14 +51,14 @@ pub fn project_with(settings: &str) -> Sandbox {
 }
 
 #[track_caller]
-pub fn gate(sandbox: &Sandbox, args: &str, verdict: &str) -> Run {
+pub(crate) fn gate(sandbox: &Sandbox, args: &str, verdict: &str) -> Run {
     let run = sandbox.run(&format!("gate --json {args}")).exits(i32::from(verdict == "block"));
     assert_eq!(run.json()["verdict"], verdict, "{}", run.stdout);
     run
 }
 
 /// Every finding, as `rule path:line`.
-pub fn findings(run: &Run) -> Vec<String> {
+pub(crate) fn findings(run: &Run) -> Vec<String> {
     let json = run.json();
     let tiers = json["tiers"].as_array().unwrap().iter().map(|tier| &tier["findings"]);
     let all = tiers.chain([&json["flags"]]).flat_map(|list| list.as_array().unwrap());
@@ -66,14 +66,14 @@ pub fn findings(run: &Run) -> Vec<String> {
     all.map(|it| format!("{} {}:{}", text(&it["rule"]), text(&it["path"]), it["line"])).collect()
 }
 
-pub fn library_project(sandbox: &Sandbox) -> skillfoundry::workflow::project::Project {
+pub(crate) fn library_project(sandbox: &Sandbox) -> skillfoundry::workflow::project::Project {
     let env = skillfoundry::sys::env::Env::capture(Some(&sandbox.path("."))).unwrap();
     skillfoundry::workflow::project::Project::find(&env)
 }
 
 /// Waits for another process to get somewhere.
 #[track_caller]
-pub fn eventually(mut condition: impl FnMut() -> bool) {
+pub(crate) fn eventually(mut condition: impl FnMut() -> bool) {
     let pause = || std::thread::sleep(std::time::Duration::from_millis(20));
     assert!((0..3000).any(|_| condition() || (pause(), false).1), "it never happened");
 }

@@ -3,7 +3,7 @@
 mod addresses;
 mod fetching;
 mod reading;
-pub mod server;
+pub(crate) mod server;
 #[cfg(unix)]
 mod signing_in;
 mod untrusted;

@@ -10,11 +10,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use crate::support::Sandbox;
 
 /// The user and password that [`Server::http`] accepts.
-pub const USER: &str = "reader";
-pub const PASSWORD: &str = "open-sesame";
+pub(crate) const USER: &str = "reader";
+pub(crate) const PASSWORD: &str = "open-sesame";
 const AUTHORIZATION: &str = "Basic cmVhZGVyOm9wZW4tc2VzYW1l";
 
-pub struct Server {
+pub(crate) struct Server {
     scheme: &'static str,
     address: SocketAddr,
     connections: Arc<AtomicUsize>,
@@ -23,12 +23,12 @@ pub struct Server {
 
 impl Server {
     /// `git daemon` for the repositories beside the project: `../kit` is at `url("kit")`.
-    pub fn daemon(sandbox: &Sandbox) -> Self {
+    pub(crate) fn daemon(sandbox: &Sandbox) -> Self {
         Self::cut_off(sandbox, u64::MAX)
     }
 
     /// The same, but it hangs up after sending so many bytes on one connection.
-    pub fn cut_off(sandbox: &Sandbox, bytes: u64) -> Self {
+    pub(crate) fn cut_off(sandbox: &Sandbox, bytes: u64) -> Self {
         let git = ServerGit::new(sandbox);
         Self::start("git", move |mut client| {
             let base = format!("--base-path={}", git.root.display());
@@ -43,7 +43,7 @@ impl Server {
     }
 
     /// The same repositories over http. It answers 401 to all but [`USER`] with [`PASSWORD`].
-    pub fn http(sandbox: &Sandbox) -> Self {
+    pub(crate) fn http(sandbox: &Sandbox) -> Self {
         let git = ServerGit::new(sandbox);
         Self::start("http", move |mut client| {
             let request = Request::read(&client)?;
@@ -68,7 +68,7 @@ impl Server {
     }
 
     /// The files beside the project, from a web server that knows nothing of git.
-    pub fn files(sandbox: &Sandbox) -> Self {
+    pub(crate) fn files(sandbox: &Sandbox) -> Self {
         let root = sandbox.root.clone();
         Self::start("http", move |mut client| {
             let target = Request::read(&client)?.target;
@@ -80,16 +80,16 @@ impl Server {
     }
 
     /// Accepts connections, and never says a word.
-    pub fn stalled(scheme: &'static str) -> Self {
+    pub(crate) fn stalled(scheme: &'static str) -> Self {
         Self::start(scheme, |mut client| io::copy(&mut client, &mut io::sink()).map(drop))
     }
 
-    pub fn url(&self, repository: &str) -> String {
+    pub(crate) fn url(&self, repository: &str) -> String {
         format!("{}://{}/{repository}", self.scheme, self.address)
     }
 
     /// How many connections there have been. Over `git://`, that is one for each fetch.
-    pub fn connections(&self) -> usize {
+    pub(crate) fn connections(&self) -> usize {
         self.connections.load(SeqCst)
     }
 

@@ -210,7 +210,7 @@ fn each_limit_refuses_its_item_by_name_under_a_memory_cap() {
     write("bomb", skill("bomb").replace("name:", &format!("a0: &a0 x\n{bomb}name:")));
     std::fs::File::create(sandbox.path("../pack/big-file/data")).unwrap().set_len(8 << 30).unwrap();
     (0..10_000).for_each(|number| {
-        drop(std::fs::File::create(sandbox.path(&format!("../pack/many/{number}"))).unwrap())
+        drop(std::fs::File::create(sandbox.path(&format!("../pack/many/{number}"))).unwrap());
     });
     sandbox.write(&format!("../pack/deep/{}x", "d/".repeat(33)), "");
     let capped = "ulimit -d 400000 2>/dev/null; RAYON_NUM_THREADS=2 exec \"$0\" add ../pack";

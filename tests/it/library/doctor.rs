@@ -49,7 +49,7 @@ fn each_fault_fails_its_own_check_for_the_hosts_that_have_it() {
                 (0..40).for_each(|n| {
                     let long = skill(&format!("n{n}")).replace("at all", &"and more ".repeat(30));
                     it.write(&format!(".github/skills/n{n}/SKILL.md"), long);
-                })
+                });
             },
             &["copilot listing budget"],
         ),

@@ -37,7 +37,7 @@ fn a_faulty_story_is_not_written() {
         title: title.into(),
         criteria: vec!["twice 2 gives 4".into()],
         verify: vec!["a: 'b' \"c\" # d\ne".into()],
-        depends_on: needs.iter().map(|it| it.to_string()).collect(),
+        depends_on: needs.iter().map(std::string::ToString::to_string).collect(),
         ..NewStory::default()
     };
     assert!(library::add(&project, "calc", &[new("A", &[]), new("B", &["C"])]).is_err());

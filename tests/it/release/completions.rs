@@ -83,9 +83,9 @@ fn works_in_bash() {
 fn works_in_zsh_and_fish() {
     let sandbox = Sandbox::new();
     // zsh completes only at a terminal, so two of its functions are stood in for.
-    let zsh = r#"compdef() { registered=$1 }; _describe() { print -l ${(P)3} }
+    let zsh = r"compdef() { registered=$1 }; _describe() { print -l ${(P)3} }
         source <(skillfoundry completions zsh)
-        words=(skillfoundry completions z) CURRENT=3; $registered"#;
+        words=(skillfoundry completions z) CURRENT=3; $registered";
     assert_eq!(in_shell(&sandbox, "zsh", zsh), ["zsh"]);
     let fish = "skillfoundry completions fish | source; complete -C 'skillfoundry completions z'";
     assert_eq!(in_shell(&sandbox, "fish", fish), ["zsh"]);

@@ -8,17 +8,17 @@ use std::process::Command;
 use super::server::serve;
 use crate::support::{Run, Sandbox};
 
-pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+pub(super) const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Installer {
+pub(super) enum Installer {
     Sh,
     PowerShell,
     /// PowerShell with Windows's variables set, which takes the zip file and swaps by renaming.
     PowerShellAsOnWindows,
 }
 
-pub struct Machine {
+pub(super) struct Machine {
     pub sandbox: Sandbox,
     pub installer: Installer,
     /// Serves `../served`.
@@ -26,14 +26,14 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn new(installer: Installer) -> Self {
+    pub(super) fn new(installer: Installer) -> Self {
         let sandbox = Sandbox::new();
         let url = serve(sandbox.path("../served"));
         Self { sandbox, installer, url }
     }
 
     /// A machine that has installed 1.0.0 from an address that now holds 2.0.0.
-    pub fn outdated(installer: Installer) -> Self {
+    pub(super) fn outdated(installer: Installer) -> Self {
         let machine = Self::new(installer);
         machine.publish("latest", "1.0.0");
         Run::of(&mut machine.piped("")).ok();
@@ -45,16 +45,16 @@ impl Machine {
         self.installer == Installer::PowerShellAsOnWindows
     }
 
-    pub fn script(&self) -> &'static str {
+    pub(super) fn script(&self) -> &'static str {
         if self.installer == Installer::Sh { "install.sh" } else { "install.ps1" }
     }
 
-    pub fn program_name(&self) -> &'static str {
+    pub(super) fn program_name(&self) -> &'static str {
         if self.is_windows() { "skillfoundry.exe" } else { "skillfoundry" }
     }
 
     /// Where the binary goes by default.
-    pub fn folder(&self) -> &'static str {
+    pub(super) fn folder(&self) -> &'static str {
         if self.is_windows() {
             "../home/.cache/Programs/skillfoundry"
         } else {
@@ -62,12 +62,12 @@ impl Machine {
         }
     }
 
-    pub fn binary(&self) -> PathBuf {
+    pub(super) fn binary(&self) -> PathBuf {
         self.sandbox.path(self.folder()).join(self.program_name())
     }
 
     /// Writes a shell script that can be run.
-    pub fn executable(&self, path: &str, body: &str) -> PathBuf {
+    pub(super) fn executable(&self, path: &str, body: &str) -> PathBuf {
         // Written by a child: a file that we held open while another test forked could not be run.
         let write = r#"mkdir -p "${0%/*}" && printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#;
         let path = self.sandbox.path(path);
@@ -76,22 +76,22 @@ impl Machine {
     }
 
     /// Stands in for a program of the system.
-    pub fn fake(&self, program: &str, body: &str) {
+    pub(super) fn fake(&self, program: &str, body: &str) {
         self.executable(&format!("../fakes/{program}"), body);
     }
 
-    pub fn fake_uname(&self, system: &str, processor: &str) {
+    pub(super) fn fake_uname(&self, system: &str, processor: &str) {
         self.fake("uname", &format!("case $1 in -s) echo {system} ;; *) echo {processor} ;; esac"));
     }
 
     /// Publishes a stand-in that only says its version, which packs far faster than the program.
-    pub fn publish(&self, folder: &str, version: &str) -> PathBuf {
+    pub(super) fn publish(&self, folder: &str, version: &str) -> PathBuf {
         let binary = self.executable("../built", &format!("echo skillfoundry {version}"));
         self.publish_binary(folder, &binary)
     }
 
     /// Returns the archive. The scripts beside it have that folder as their address.
-    pub fn publish_binary(&self, folder: &str, binary: &Path) -> PathBuf {
+    pub(super) fn publish_binary(&self, folder: &str, binary: &Path) -> PathBuf {
         if self.is_windows() {
             self.fake_uname("MINGW64_NT-10.0", "x86_64");
         }
@@ -103,7 +103,7 @@ impl Machine {
 
     /// A program whose `PATH` starts with the fakes, and lacks the developer's own skillfoundry.
     #[expect(clippy::disallowed_methods, reason = "the tests need the system's tools")]
-    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+    pub(super) fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let path = std::env::var_os("PATH").unwrap();
         let system =
             std::env::split_paths(&path).filter(|it| !it.join(".skillfoundry-origin").exists());
@@ -118,7 +118,7 @@ impl Machine {
     }
 
     /// A line typed into the installer's kind of shell.
-    pub fn shell(&self, line: &str) -> Command {
+    pub(super) fn shell(&self, line: &str) -> Command {
         let (shell, flags): (_, &[_]) = match self.installer {
             Installer::Sh => ("sh", &["-c"]),
             _ => ("pwsh", &["-NoProfile", "-Command"]),
@@ -129,7 +129,7 @@ impl Machine {
     }
 
     /// The one line of the documentation, for the release in `latest`.
-    pub fn piped(&self, arguments: &str) -> Command {
+    pub(super) fn piped(&self, arguments: &str) -> Command {
         let url = format!("{}/latest/{}", self.url, self.script());
         self.shell(&match self.installer {
             Installer::Sh => format!("curl -fsSL {url} | sh -s -- {arguments}"),
@@ -139,7 +139,7 @@ impl Machine {
     }
 
     /// The checkout's own script, which has no address.
-    pub fn in_checkout(&self) -> Command {
+    pub(super) fn in_checkout(&self) -> Command {
         let mut command = self.command(if self.installer == Installer::Sh { "sh" } else { "pwsh" });
         if self.installer != Installer::Sh {
             command.args(["-NoProfile", "-File"]);
@@ -149,13 +149,13 @@ impl Machine {
     }
 
     #[track_caller]
-    pub fn assert_installed(&self, version: &str) {
+    pub(super) fn assert_installed(&self, version: &str) {
         self.assert_installed_in(self.folder(), version);
     }
 
     /// Also that the installer left nothing else there.
     #[track_caller]
-    pub fn assert_installed_in(&self, folder: &str, version: &str) {
+    pub(super) fn assert_installed_in(&self, folder: &str, version: &str) {
         let folder = self.sandbox.path(folder);
         let said = Run::of(self.command(folder.join(self.program_name())).arg("--version")).ok();
         assert_eq!(said.stdout, format!("skillfoundry {version}\n"));

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 ///
 /// Below `/cut/`, the connection breaks halfway through an archive. `/moved/` redirects, as
 /// GitHub does.
-pub fn serve(root: PathBuf) -> String {
+pub(super) fn serve(root: PathBuf) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {

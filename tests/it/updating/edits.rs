@@ -136,7 +136,7 @@ fn damage_is_repaired_and_never_spreads() {
         |sandbox| {
             [CLAUDE, ".claude/skills/s/references/notes.md"]
                 .iter()
-                .for_each(|file| sandbox.delete(file))
+                .for_each(|file| sandbox.delete(file));
         },
         |sandbox| sandbox.write(CLAUDE, ""),
         |sandbox| sandbox.write(".claude/skills/s/references/notes.md", ""),

@@ -177,7 +177,7 @@ impl World {
                 self.command("sync").ok();
             }
             Step::DeleteLocal => {
-                drop(std::fs::remove_dir_all(self.sandbox.path(".skillfoundry/local")))
+                drop(std::fs::remove_dir_all(self.sandbox.path(".skillfoundry/local")));
             }
             Step::ChangeTemplate => {
                 self.counter += 1;

@@ -20,7 +20,7 @@ use crate::ops::projects::{self, Project};
 #[command(after_help = "Examples:
   skillfoundry projects exec -- skillfoundry add owner/repo --skill pdf
   skillfoundry projects exec -- git commit -am \"Update skills\"")]
-pub struct Args {
+pub(crate) struct Args {
     /// Show where it would run, and run nothing
     #[arg(long)]
     dry_run: bool,
@@ -40,7 +40,7 @@ struct Ran {
     stderr: String,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (env, ui) = (&context.env, context.ui);
     let program = program(context, Path::new(&args.command[0]))?;
     let mut all = Vec::new();
@@ -104,9 +104,10 @@ impl Ran {
         self.code = output.status.code();
         self.stdout = String::from_utf8_lossy(&output.stdout).into_owned();
         self.stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-        match output.status.success() {
-            true => Ok(()),
-            false => Err(Error::new(format!("the command failed ({})", output.status))),
+        if output.status.success() {
+            Ok(())
+        } else {
+            Err(Error::new(format!("the command failed ({})", output.status)))
         }
     }
 }

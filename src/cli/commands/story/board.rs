@@ -15,13 +15,13 @@ use crate::workflow::story::{self, Brief, Overview, Row, Status};
 
 const BAR_WIDTH: usize = 20;
 
-pub fn list(project: &Project, prd: Option<&str>, ui: Ui) -> Result<Exit> {
+pub(crate) fn list(project: &Project, prd: Option<&str>, ui: Ui) -> Result<Exit> {
     let overview = story::list(project, prd)?;
     show(ui, &overview, &overview.next, || draw(&overview));
     Ok(Exit::findings_if(overview.diagnostics.iter().any(|it| it.severity == Severity::Error)))
 }
 
-pub fn watch(project: &Project, prd: Option<&str>, ui: Ui) -> Result<Exit> {
+pub(crate) fn watch(project: &Project, prd: Option<&str>, ui: Ui) -> Result<Exit> {
     let mut drawn = None;
     loop {
         let overview = story::list(project, prd)?;
@@ -69,7 +69,7 @@ fn draw(overview: &Overview) -> String {
 }
 
 /// As Markdown, for an agent to read.
-pub fn brief(brief: &Brief) -> String {
+pub(crate) fn brief(brief: &Brief) -> String {
     let list = |items: &[String]| {
         items.iter().map(|item| format!("- {}", one_line(item))).collect::<Vec<_>>().join("\n")
     };
