@@ -14,6 +14,7 @@ use crate::cli::paths::{project_row, shown};
 use crate::cli::ui::{FAINT, NOTICE, Ui, styled, table};
 use crate::cli::{Context, Exit, report};
 use crate::engine::{Mode, Request, Sources};
+use crate::model::risk;
 use crate::ops::projects::{self, Risk, Standing, Sweep, Visit, Watcher};
 use crate::ops::status;
 use crate::plan::{Action, Question, State};
@@ -124,13 +125,14 @@ fn states(visit: &Visit) -> String {
 /// Warnings and errors, each once however many projects have it.
 fn remarks(context: &Context, visits: &[Visit]) {
     let ui = context.ui;
-    let mut warnings: BTreeMap<&str, (Vec<String>, BTreeSet<&str>)> = BTreeMap::new();
+    let mut warnings: BTreeMap<String, (Vec<String>, BTreeSet<&str>)> = BTreeMap::new();
     let mut errors: BTreeMap<(String, Option<String>), Vec<String>> = BTreeMap::new();
     for visit in visits {
         let project = shown(&context.env, &visit.project.root);
         let outcomes = || visit.plan.outcomes.iter();
-        let of_items = outcomes().flat_map(|it| it.notes.iter().map(|note| (note, Some(&it.id))));
-        for (note, id) in visit.plan.notes.iter().map(|note| (note, None)).chain(of_items) {
+        let of_items = outcomes()
+            .flat_map(|it| it.warnings.iter().map(|note| (note.to_string(), Some(&it.id))));
+        for (note, id) in visit.plan.notes.iter().map(|note| (note.clone(), None)).chain(of_items) {
             let (projects, names) = warnings.entry(note).or_default();
             projects.extend((projects.last() != Some(&project)).then(|| project.clone()));
             names.extend(id.map(|id| id.name.as_str()));
@@ -214,7 +216,7 @@ impl Watcher for Progress<'_> {
         self.hide();
         let line = |(Risk { id, source, what }, projects): (&Risk, &usize)| {
             let projects = count(*projects, "project");
-            format!("  {id} from `{source}`, in {projects}: {}\n", printable(&what.join(", ")))
+            format!("  {id} from `{source}`, in {projects}: {}\n", printable(&risk::list(what)))
         };
         if !ui.json {
             let heading = styled(NOTICE, "Review before you use these:");

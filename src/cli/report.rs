@@ -11,6 +11,7 @@ use crate::base::error::Error;
 use crate::base::text::{count, printable, short_list};
 use crate::model::item::Kind;
 use crate::model::platform::Scope;
+use crate::model::risk;
 use crate::plan::{Action, Outcome, Plan};
 use crate::state::site::Site;
 
@@ -75,7 +76,7 @@ pub(crate) fn review(ui: Ui, plan: &Plan) {
         plan.outcomes.iter().filter(|outcome| !outcome.risks.is_empty()).collect();
     if !risky.is_empty() && !ui.json {
         let line = |outcome: &&Outcome| {
-            format!("  {}: {}\n", outcome.id, printable(&outcome.risks.join(", ")))
+            format!("  {}: {}\n", outcome.id, printable(&risk::list(&outcome.risks)))
         };
         ui.raw_status(&format!(
             "{}\n{}",
@@ -219,10 +220,10 @@ fn marks(ui: Ui, plan: &Plan) {
 /// Items with the same thing to say share a line.
 pub(crate) fn warnings(ui: Ui, plan: &Plan) {
     plan.notes.iter().for_each(|note| ui.warn(note));
-    let mut notes: BTreeMap<&str, Vec<&Outcome>> = BTreeMap::new();
+    let mut notes: BTreeMap<String, Vec<&Outcome>> = BTreeMap::new();
     for outcome in &plan.outcomes {
-        for note in &outcome.notes {
-            let group = notes.entry(note).or_default();
+        for note in &outcome.warnings {
+            let group = notes.entry(note.to_string()).or_default();
             group.extend(
                 (!group.last().is_some_and(|last| std::ptr::eq(*last, outcome))).then_some(outcome),
             );

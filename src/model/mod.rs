@@ -8,6 +8,8 @@ pub mod name;
 pub mod place;
 pub mod platform;
 pub mod platforms;
+pub mod risk;
 pub mod skill;
 pub mod tools;
+pub mod warning;
 pub mod yaml;

@@ -16,6 +16,9 @@ use super::tools::{Abilities, Ability};
 pub struct Platform {
     #[serde(skip)]
     pub id: String,
+    /// Whether it is one of ours, perhaps overridden, and not one that a project added.
+    #[serde(skip)]
+    pub is_built_in: bool,
     pub name: String,
     #[serde(default)]
     pub aliases: Vec<String>,
@@ -245,9 +248,35 @@ impl Platform {
 impl Agents {
     /// What one of this host's tool names allows, if the host knows it.
     pub fn abilities_of(&self, tool: &str) -> Option<Abilities> {
-        let named = self.tools.iter().filter(|(_, names)| names.iter().any(|name| name == tool));
-        let aliased = self.tool_aliases.get(tool).into_iter().flatten().copied();
-        let abilities: Abilities = named.map(|(ability, _)| *ability).chain(aliased).collect();
-        (!abilities.is_empty() || self.tool_aliases.contains_key(tool)).then_some(abilities)
+        let alias = self.tool_aliases.get(tool);
+        let mut abilities: Abilities = alias.into_iter().flatten().copied().collect();
+        for (ability, names) in &self.tools {
+            if names.iter().any(|name| name == tool) {
+                abilities.insert(*ability);
+            }
+        }
+        (alias.is_some() || !abilities.is_empty()).then_some(abilities)
+    }
+
+    /// This host's tool names for some abilities.
+    pub fn names_for(&self, abilities: &Abilities) -> Vec<String> {
+        abilities.iter().filter_map(|ability| self.tools.get(ability)).flatten().cloned().collect()
+    }
+
+    /// The tier of one of this host's models, by a word in its name.
+    pub fn tier_of(&self, model: &str) -> Option<&str> {
+        let model = model.to_lowercase();
+        let mut words = model.split(|c: char| !c.is_alphanumeric());
+        words.find_map(|word| self.model_words.get(word)).map(String::as_str)
+    }
+
+    /// Whether a contract may set this key for this host, under `platforms.<id>`.
+    pub fn accepts_key(&self, key: &str) -> bool {
+        match key {
+            "name" => false,
+            "description" | "model" => true,
+            "tools" if !self.tools.is_empty() => true,
+            _ => !self.rejects_unknown_keys || self.keys.iter().any(|known| known == key),
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::name::Name;
-use super::platform::Platform;
+use super::platform::{Agents, Platform};
 use crate::base::error::{Error, Result};
 use crate::base::{embedded, toml};
 
@@ -32,7 +32,10 @@ impl Platforms {
             lay_over(tables.entry(id).or_insert_with(|| serde_json::json!({ "name": id })), table);
         }
         let platform = |(id, table): (&str, Value)| match serde_json::from_value(table) {
-            Ok(platform) => Ok(Platform { id: id.to_owned(), ..platform }),
+            Ok(platform) => {
+                let is_built_in = embedded::text(&format!("platforms/{id}.toml")).is_some();
+                Ok(Platform { id: id.to_owned(), is_built_in, ..platform })
+            }
             Err(error) => Err(toml::explain(&error.to_string()).context(shown(id))),
         };
         tables.into_iter().map(platform).collect::<Result<_>>().map(Self)
@@ -40,6 +43,11 @@ impl Platforms {
 
     pub fn all(&self) -> &[Platform] {
         &self.0
+    }
+
+    /// The hosts that load agents, each with its `[agents]` table.
+    pub fn with_agents(&self) -> impl Iterator<Item = (&Platform, &Agents)> {
+        self.0.iter().filter_map(|platform| Some((platform, platform.agents.as_ref()?)))
     }
 
     /// By id or alias.
@@ -66,8 +74,9 @@ impl Platforms {
 fn lay_over(base: &mut Value, over: Value) {
     match (base, over) {
         (Value::Object(base), Value::Object(over)) => {
-            over.into_iter()
-                .for_each(|(key, value)| lay_over(base.entry(key).or_insert(Value::Null), value));
+            for (key, value) in over {
+                lay_over(base.entry(key).or_insert(Value::Null), value);
+            }
         }
         (base, over) => *base = over,
     }

@@ -36,11 +36,16 @@ pub fn all() -> Abilities {
     WORDS.iter().flat_map(|(_, abilities)| abilities.iter().copied()).collect()
 }
 
-pub fn of_word(word: &str) -> Option<Abilities> {
+pub fn from_word(word: &str) -> Option<Abilities> {
     WORDS
         .iter()
         .find(|(known, _)| *known == word)
         .map(|(_, abilities)| abilities.iter().copied().collect())
+}
+
+/// `Bash` for `Bash(git:*)`.
+pub fn without_scope(name: &str) -> &str {
+    name.split_once('(').map_or(name, |(tool, _)| tool)
 }
 
 /// Reads a YAML list, or text split at commas or spaces outside parentheses.

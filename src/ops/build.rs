@@ -105,7 +105,7 @@ fn render(
             Ok(())
         };
         let files = source.item(offer).and_then(|item| {
-            outcome.notes = source.remarks(item);
+            outcome.warnings.extend(source.remarks(item).into_iter().map(Into::into));
             files_of(renderer, item, &mut outcome)
         });
         let built =
@@ -121,7 +121,7 @@ fn render(
                 }
             });
         match built {
-            Ok(()) if changes.is_empty() => (outcome.notes, outcome.risks) = Default::default(),
+            Ok(()) if changes.is_empty() => (outcome.warnings, outcome.risks) = Default::default(),
             Ok(()) => {
                 outcome.action = if changes.iter().any(|change| change.before.is_some()) {
                     Action::Updated
@@ -164,7 +164,7 @@ fn files_of(
     if let Some(place) = render::hidden_text(item, &rendered) {
         return Err(Error::new(place).hint("remove the character"));
     }
-    outcome.notes.append(&mut rendered.notes);
+    outcome.warnings.append(&mut rendered.warnings);
     outcome.risks.extend(rendered.risks);
     if item.id.kind == Kind::Agent {
         let body = rendered.shared.get(BODY).and_then(Blob::text).unwrap_or("");

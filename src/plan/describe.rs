@@ -9,6 +9,7 @@ use super::situation::Goal;
 use crate::base::rel_path::RelPath;
 use crate::base::text::short_list;
 use crate::model::item::Kind;
+use crate::model::risk::Risk;
 use crate::render::Rendered;
 use crate::state::lock::Entry;
 
@@ -24,7 +25,7 @@ impl Planner<'_> {
         let situation = self.situation;
         let Some(old) = situation.entry else {
             self.outcome.action = Action::Added;
-            self.outcome.notes.append(&mut new.notes);
+            self.outcome.warnings.append(&mut new.warnings);
             self.outcome.risks.extend(new.risks.iter().cloned());
             self.outcome.details.extend(
                 (!entry.found.is_empty())
@@ -39,7 +40,7 @@ impl Planner<'_> {
         let has_new_frames =
             self.kind() == Kind::Agent && old.hosts.rendered != entry.hosts.rendered;
         if is_news || has_new_frames || old.places != entry.places {
-            self.outcome.notes.append(&mut new.notes);
+            self.outcome.warnings.append(&mut new.warnings);
         }
         if is_news && is_taking {
             self.outcome.risks =
@@ -77,15 +78,13 @@ impl Planner<'_> {
         };
     }
 
-    fn had_risk(&self, old: &Entry, risk: &String) -> bool {
-        // The lock knows each file's old mode, which the item's digest leaves out.
-        match risk.strip_prefix("executable `") {
-            Some(path) => old
-                .shared
-                .rendered
-                .get(path.trim_end_matches('`'))
-                .is_some_and(|version| version.executable),
-            None => self.locked.as_ref().is_some_and(|(_, locked)| locked.risks.contains(risk)),
+    fn had_risk(&self, old: &Entry, risk: &Risk) -> bool {
+        match risk {
+            // The lock knows each file's old mode, which the item's digest leaves out.
+            Risk::Executable(path) => {
+                old.shared.rendered.get(path).is_some_and(|version| version.executable)
+            }
+            _ => self.locked.as_ref().is_some_and(|(_, locked)| locked.risks.contains(risk)),
         }
     }
 

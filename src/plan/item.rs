@@ -103,7 +103,7 @@ pub(crate) fn plan_item(situation: &Situation, settings: &Settings) -> ItemPlan 
     {
         outcome.action = Action::Skipped;
         outcome.details = vec!["yours of the same name stands".to_owned()];
-        (outcome.notes, outcome.risks) = Default::default();
+        (outcome.warnings, outcome.risks) = Default::default();
     } else {
         outcome.stop(stop.error);
     }

@@ -53,7 +53,7 @@ impl Planner<'_> {
             if entry.is_some_and(|entry| entry.found.contains(view.place)) && !is_renamed {
                 wanted.found.extend(stays.then(|| view.place.clone()));
                 if !stays {
-                    self.outcome.notes.push(format!(
+                    self.outcome.warn(format!(
                         "`{}` was there before skillfoundry, and is left",
                         view.label
                     ));
@@ -87,7 +87,7 @@ impl Planner<'_> {
             (&folder.links, "a link, so neither read nor carried"),
         ] {
             if !paths.is_empty() {
-                self.outcome.notes.push(format!(
+                self.outcome.warn(format!(
                     "{} in `{}` is {what}",
                     short_list(paths, 3),
                     view.label
@@ -130,7 +130,7 @@ impl Planner<'_> {
                     )));
                 }
                 files.before.remove(&path);
-                self.outcome.notes.push(format!(
+                self.outcome.warn(format!(
                     "your edit to `{label}` has nowhere to go, so the file is kept as your own"
                 ));
             }
@@ -145,7 +145,7 @@ impl Planner<'_> {
                 } else if !matches!(spot.content, Content::Absent)
                     && !files.before.contains_key(&spot.path)
                 {
-                    self.outcome.notes.push(format!(
+                    self.outcome.warn(format!(
                         "`{}` is your own, so none is generated",
                         place.of(&situation.id.name)
                     ));

@@ -54,7 +54,7 @@ impl Planner<'_> {
                 ));
             }
             _ if is_leftover => {
-                self.outcome.notes.push(
+                self.outcome.warn(
                     "the lock no longer has it, and its git-ignored copy is kept for your edits"
                         .to_owned(),
                 );

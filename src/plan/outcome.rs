@@ -5,6 +5,8 @@ use serde::Serialize;
 use crate::base::error::Error;
 use crate::model::item::ItemId;
 use crate::model::name::Name;
+use crate::model::risk::Risk;
+use crate::model::warning::Warning;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Outcome {
@@ -17,11 +19,11 @@ pub struct Outcome {
     /// What happens to it, in a few words each.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub details: Vec<String>,
-    #[serde(rename = "warnings", skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
     /// What it newly could run or pre-approve.
     #[serde(rename = "review", skip_serializing_if = "Vec::is_empty")]
-    pub risks: Vec<String>,
+    pub risks: Vec<Risk>,
     /// Why it was held or skipped, in whole or part.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<Error>,
@@ -63,18 +65,21 @@ pub enum Action {
 
 impl Outcome {
     pub fn new(id: ItemId, source: Name, is_installed: bool) -> Self {
-        let (details, notes, risks, problems) = Default::default();
         Self {
             id,
             source,
             state: State::Clean,
             action: Action::Unchanged,
-            details,
-            notes,
-            risks,
-            problems,
+            details: Vec::new(),
+            warnings: Vec::new(),
+            risks: Vec::new(),
+            problems: Vec::new(),
             is_installed,
         }
+    }
+
+    pub fn warn(&mut self, warning: impl Into<Warning>) {
+        self.warnings.push(warning.into());
     }
 
     /// Marks the item as one that nothing happens to, for this reason.

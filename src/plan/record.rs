@@ -138,7 +138,7 @@ impl Planner<'_> {
     ) -> Option<Change> {
         let Some(item) = self.upstream() else {
             let note = "its baseline is missing or altered, so an edited file cannot be merged until `update` or git restores it";
-            self.outcome.notes.push(note.to_owned());
+            self.outcome.warn(note.to_owned());
             return None;
         };
         // What rendering gives back as it stands need not be stored twice.

@@ -14,6 +14,7 @@ use crate::model::name::Name;
 use crate::model::place::Place;
 use crate::model::platform::Extra;
 use crate::model::skill::Skill;
+use crate::model::warning::Warning;
 use crate::model::yaml;
 
 impl Renderer {
@@ -57,14 +58,10 @@ pub(crate) fn complete_own_files(
         let gap = if own.is_empty() || own.ends_with('\n') { "" } else { "\n" };
         let completed = format!("{own}{}", text::with_endings_of(&format!("{gap}{wanted}"), own));
         if says_it(&completed) {
-            rendered.notes.push(format!(
-                "the host's form of the frontmatter's setting was added to `{path}`"
-            ));
+            rendered.warnings.push(Warning::SettingsCompleted(path.clone()));
             rendered.shared.insert(path, Blob::new(completed));
         } else {
-            rendered.notes.push(format!(
-                "the skill's own `{path}` disagrees with its frontmatter, and stands as it is"
-            ));
+            rendered.warnings.push(Warning::SettingsDisagree(path));
         }
     }
     Ok(())

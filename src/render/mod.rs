@@ -1,6 +1,7 @@
 //! Turns an item into the files that each host loads. No I/O.
 
 mod agent;
+mod dialect;
 mod extras;
 pub mod frame;
 pub mod instructions;
@@ -19,19 +20,18 @@ use crate::model::item::{Item, Kind};
 use crate::model::name::Name;
 use crate::model::place::Place;
 use crate::model::platforms::Platforms;
+use crate::model::risk::Risk;
+use crate::model::warning::Warning;
 pub use review::hidden_text;
 use targets::Targets;
 use templates::Templates;
 
 /// Goes up whenever the same item would render to other bytes. The lock records it, so that
 /// teammates with different releases do not undo each other's work.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The name of an agent's one shared part.
 pub const BODY: &str = "body.md";
-
-/// Each note about a limit that a host may not keep has this word.
-pub const ENFORCEMENT: &str = "enforce";
 
 pub struct Renderer {
     /// Every platform that is known, chosen or not.
@@ -48,9 +48,9 @@ pub struct Rendered {
     /// For an agent, each host's file with the body cut out.
     pub frames: BTreeMap<Place, Blob>,
     /// What was repaired, left out or cannot be enforced.
-    pub notes: Vec<String>,
+    pub warnings: Vec<Warning>,
     /// What the item could run or pre-approve.
-    pub risks: BTreeSet<String>,
+    pub risks: BTreeSet<Risk>,
 }
 
 impl Renderer {
@@ -65,17 +65,11 @@ impl Renderer {
             if loading
                 .is_some_and(|loading| loading.reserved.iter().any(|taken| taken == name.as_str()))
             {
-                let host = &target.platform.name;
-                rendered.notes.push(format!(
-                    "{host} has a built-in of the same name; `add --as` gives another"
-                ));
+                rendered.warnings.push(Warning::ReservedName { host: (&target.platform).into() });
             }
         }
         if !name.as_str().is_ascii() {
-            rendered.notes.push(
-                "some hosts refuse a name with letters outside a-z; `add --as` gives another"
-                    .into(),
-            );
+            rendered.warnings.push(Warning::NonAsciiName);
         }
         Ok(rendered)
     }

@@ -9,48 +9,49 @@ use crate::base::digest::looks_like_text;
 use crate::base::{hidden, text};
 use crate::model::document::Document;
 use crate::model::item::Item;
+use crate::model::risk::Risk;
 
-/// Frontmatter keys that make a host run or allow something, and what to call each.
-const KEYS: [(&str, &str); 6] = [
-    ("allowed-tools", "pre-approved tools"),
-    ("hooks", "hooks"),
-    ("mcp-servers", "MCP servers"),
-    ("mcpServers", "MCP servers"),
-    ("mcp_servers", "MCP servers"),
-    ("permissionMode", "permission mode"),
-];
-
-pub(crate) fn risks(item: &Item, document: &Document) -> BTreeSet<String> {
-    let executables = item.files.iter().filter(|(_, blob)| {
-        blob.version.executable
-            && !blob.text().is_some_and(|text| std::ptr::eq(text, document.text))
-    });
-    let mut risks: BTreeSet<String> =
-        executables.map(|(path, _)| format!("executable `{path}`")).collect();
-    let per_host =
-        document.fields.get("platforms").and_then(Value::as_object).into_iter().flatten();
-    for fields in per_host.filter_map(|(_, keys)| keys.as_object()).chain([&document.fields]) {
-        for (value, label) in
-            KEYS.iter().filter_map(|(key, label)| Some((fields.get(*key)?, label)))
-        {
-            risks.insert(format!(
-                "{label} `{}`",
-                value.as_str().map_or_else(|| value.to_string(), text::one_line)
-            ));
+/// `document` is the item's main file.
+pub(super) fn risks(item: &Item, document: &Document) -> BTreeSet<Risk> {
+    let mut risks = BTreeSet::new();
+    for (path, blob) in &item.files {
+        if blob.version.executable && path.as_str() != item.id.kind.main_file() {
+            risks.insert(Risk::Executable(path.clone()));
         }
     }
-    let body = document.body();
+    let per_host = document.fields.get("platforms").and_then(Value::as_object);
+    let per_host = per_host.into_iter().flatten().filter_map(|(_, keys)| keys.as_object());
+    for (key, value) in per_host.chain([&document.fields]).flatten() {
+        risks.extend(risk_of_key(key, value));
+    }
+    risks.extend(injected_commands(document.body()).into_iter().map(Risk::ShellInjection));
+    risks
+}
+
+/// The risk of a frontmatter key that makes a host run or allow something.
+fn risk_of_key(key: &str, value: &Value) -> Option<Risk> {
+    let risk = match key {
+        "allowed-tools" => Risk::PreapprovedTools,
+        "hooks" => Risk::Hooks,
+        "mcp-servers" | "mcpServers" | "mcp_servers" => Risk::McpServers,
+        "permissionMode" => Risk::PermissionMode,
+        _ => return None,
+    };
+    Some(risk(value.as_str().map_or_else(|| value.to_string(), text::one_line)))
+}
+
+/// The commands that Claude runs as it loads a body: a code span or a fence marked with `!`.
+fn injected_commands(body: &str) -> Vec<String> {
+    let mut commands = Vec::new();
     for (open, close) in [("!`", "`"), ("```!", "```")] {
         for at in memchr::memmem::find_iter(body.as_bytes(), open) {
             let starts_word = body[..at].chars().next_back().is_none_or(char::is_whitespace);
-            if let Some((command, _)) =
-                body[at + open.len()..].split_once(close).filter(|_| starts_word)
-            {
-                risks.insert(format!("shell injection `{}`", text::one_line(command)));
+            if starts_word && let Some((command, _)) = body[at + open.len()..].split_once(close) {
+                commands.push(text::one_line(command));
             }
         }
     }
-    risks
+    commands
 }
 
 /// The first place where an item hides text from people, as `path:line:column: what`.
@@ -69,7 +70,7 @@ pub fn hidden_text(item: &Item, rendered: &Rendered) -> Option<String> {
         Some(format!(
             "{}:{line}:{column}: hidden Unicode character U+{:04X}",
             item.source_path(path),
-            character as u32
+            u32::from(character)
         ))
     })
 }

@@ -8,6 +8,7 @@ use crate::model::document::apply_edits;
 use crate::model::item::{Item, SKILL_FILE};
 use crate::model::name::Name;
 use crate::model::skill::Skill;
+use crate::model::warning::Warning;
 
 pub(crate) fn render(
     renderer: &Renderer,
@@ -25,14 +26,14 @@ pub(crate) fn render(
     let mut edits = Vec::new();
     for repair in &document.repairs {
         let diagnostic = repair.diagnostic.clone().in_file(item.source_path(SKILL_FILE));
-        rendered.notes.push(format!("{diagnostic}; repaired in the installed copies"));
+        rendered.warnings.push(Warning::Repaired(diagnostic.into()));
         edits.extend(repair.edits.iter().cloned());
     }
     if skill.name != *name {
         edits.push(document.set("name", name.as_str()));
     }
     let limits = renderer.targets.0.iter().filter_map(|target| {
-        Some((target.platform.skills.as_ref()?.max_description?, &target.platform.name))
+        Some((target.platform.skills.as_ref()?.max_description?, &target.platform))
     });
     // The hosts count the value as it stands, with the line break that ends a folded one.
     let length = document
@@ -40,9 +41,11 @@ pub(crate) fn render(
         .get("description")
         .and_then(|value| value.as_str())
         .map_or(0, |text| text.chars().count());
-    if let Some((limit, host)) = limits.filter(|(limit, _)| length > *limit).min() {
+    if let Some((limit, host)) = limits.min_by_key(|(limit, _)| *limit)
+        && length > limit
+    {
         edits.push(document.set("description", shorten(&skill.description, limit)));
-        rendered.notes.push(format!("the description has {length} characters and {host} loads none past {limit}, so it was shortened"));
+        rendered.warnings.push(Warning::DescriptionShortened { host: host.into(), length, limit });
     }
     if !edits.is_empty() {
         let repaired = apply_edits(text, &edits);

@@ -1,163 +1,152 @@
 //! An agent's tool limits in one host's terms. A limit is kept, narrowed or reported as not
 //! enforced. It never widens in silence.
 
+use std::collections::HashSet;
+
 use serde_json::{Map, Value};
 
-use super::agent::Translation;
-use crate::base::text::short_list;
-use crate::model::platform::Agents;
+use super::dialect::Dialect;
+use crate::model::agent::Agent;
+use crate::model::platform::{Agents, Platform};
 use crate::model::tools::{self, Abilities, Ability};
+use crate::model::warning::{Limit, Warning};
 
-pub(crate) struct Tools {
+/// One contract on its way to one host.
+pub(super) struct Translation<'a> {
+    pub agent: &'a Agent<'a>,
+    pub dialect: &'a Dialect<'a>,
+    pub platform: &'a Platform,
+    /// The `[agents]` table of `platform`.
+    pub format: &'a Agents,
+}
+
+#[derive(Default)]
+pub(super) struct Tools {
     /// `None` grants every tool.
     pub names: Option<Vec<String>>,
+    /// Whether the host's read-only mode applies. That mode also stops commands that write.
     pub read_only: bool,
 }
 
-/// `own` is the list that the contract gives for this host alone, and `keys` its other keys.
-pub(crate) fn translate(
-    to: &Translation,
-    own: Option<&Value>,
-    keys: &Map<String, Value>,
-    notes: &mut Vec<String>,
-) -> Tools {
-    let own = own.and_then(tools::names_in);
-    let keeps_names = own.is_some() || to.is_origin();
-    let written = own
-        .as_ref()
-        .or(to.agent.tools.as_ref())
-        .filter(|names| !names.iter().any(|name| name == "*"));
-    let denied = denied(to, keys, notes);
-    if written.is_none() && denied.is_empty() {
-        return Tools { names: None, read_only: false };
+/// What a contract takes away by keys that the host is not given or does not know.
+#[derive(Default)]
+struct Denied {
+    abilities: Abilities,
+    /// Whether one of those keys asks for a read-only mode.
+    read_only: bool,
+}
+
+impl Translation<'_> {
+    pub(super) fn is_origin(&self) -> bool {
+        self.dialect.origin.is_some_and(|origin| origin.id == self.platform.id)
     }
-    let granted = match written {
-        Some(names) => names.iter().filter_map(|name| abilities_of(to, name)).flatten().collect(),
-        None => tools::all(),
-    };
-    let allowed: Abilities = granted.difference(&denied).copied().collect();
-    let mut names = Vec::new();
-    for name in written.into_iter().flatten() {
-        let known = abilities_of(to, without_scope(name));
-        let is_own = to.host.abilities_of(without_scope(name)).is_some()
-            || (known.is_none() && !to.host.unknown_tool_grants_all);
-        if keeps_names && is_own && known.as_ref().is_none_or(|known| known.is_disjoint(&denied)) {
-            names.push(name.clone());
-        } else if let Some(abilities) = abilities_of(to, name) {
-            names.extend(names_for(to.host, abilities.intersection(&allowed)));
-        } else {
-            notes.push("tools that only one host knows are left out for the others, which narrows the agent there".into());
+
+    pub(super) fn unenforced(&self, limit: Limit) -> Warning {
+        Warning::Unenforced { host: self.platform.into(), limit }
+    }
+
+    /// `own_list` is the list that the contract gives this host alone, and `keys` its other keys.
+    pub(super) fn tools(
+        &self,
+        own_list: Option<&Value>,
+        keys: &Map<String, Value>,
+        warnings: &mut Vec<Warning>,
+    ) -> Tools {
+        let own_list = own_list.and_then(tools::names_in);
+        let keeps_names = own_list.is_some() || self.is_origin();
+        let listed = own_list.as_ref().or(self.agent.tools.as_ref());
+        let listed = listed.filter(|names| !names.iter().any(|name| name == "*"));
+        let denied = self.denied(keys, warnings);
+        let granted = match listed {
+            Some(names) => {
+                names.iter().filter_map(|name| self.dialect.granted_by(name)).flatten().collect()
+            }
+            None if denied.abilities.is_empty() => return Tools::default(),
+            None => tools::all(),
+        };
+        let allowed = &granted - &denied.abilities;
+        let mut names = match listed {
+            Some(names) => self.translate_names(names, keeps_names, &denied.abilities, warnings),
+            None => self.format.names_for(&allowed),
+        };
+        let mut seen = HashSet::new();
+        names.retain(|name| seen.insert(name.clone()));
+        if names.is_empty() {
+            names.clone_from(&self.format.no_tools);
         }
-    }
-    if written.is_none() {
-        names.extend(names_for(to.host, allowed.iter()));
-    }
-    let mut seen = std::collections::HashSet::new();
-    names.retain(|name| seen.insert(name.clone()));
-    if names.is_empty() {
-        names.clone_from(&to.host.no_tools);
-    }
-    report_widening(to, &names, keeps_names, &allowed, notes);
-    let read_only = !allowed.contains(&Ability::Change) && !allowed.contains(&Ability::Create);
-    Tools { names: Some(names), read_only }
-}
-
-/// `Bash` for `Bash(git:*)`.
-pub(crate) fn without_scope(name: &str) -> &str {
-    name.split_once('(').map_or(name, |(tool, _)| tool)
-}
-
-/// Whether a key is one that [`translate`] expresses through the tool list.
-pub(crate) fn is_restriction(to: &Translation, key: &str, value: &Value) -> bool {
-    let mut hosts = to.others().map(|(_, other)| other).chain([to.host]);
-    hosts.any(|host| {
-        host.deny_key.as_deref() == Some(key) || host.read_only_when.get(key) == Some(value)
-    })
-}
-
-/// A scoped name allows nothing here, because no other host could keep its scope.
-fn abilities_of(to: &Translation, name: &str) -> Option<Abilities> {
-    let origin = to.origin.and_then(|origin| origin.agents.as_ref());
-    let mut hosts = origin
-        .into_iter()
-        .chain(to.renderer.platforms.all().iter().filter_map(|platform| platform.agents.as_ref()));
-    tools::of_word(name).or_else(|| hosts.find_map(|host| host.abilities_of(name)))
-}
-
-fn names_for<'a>(host: &Agents, abilities: impl Iterator<Item = &'a Ability>) -> Vec<String> {
-    abilities.filter_map(|ability| host.tools.get(ability)).flatten().cloned().collect()
-}
-
-/// What the contract takes away by keys that this host will not be given or does not know.
-fn denied(to: &Translation, keys: &Map<String, Value>, notes: &mut Vec<String>) -> Abilities {
-    let mut denied = Abilities::new();
-    let is_understood = |key: &String| keys.contains_key(key) && to.host.keys.contains(key);
-    for (key, value) in to
-        .agent
-        .host_keys()
-        .filter(|(key, value)| !is_understood(key) && is_restriction(to, key, value))
-    {
-        let is_list = to
-            .others()
-            .map(|(_, other)| other)
-            .chain([to.host])
-            .any(|host| host.deny_key.as_ref() == Some(key));
-        if !is_list {
-            denied.extend([Ability::Change, Ability::Create]);
+        if self.format.tools_caveat.is_some() || self.format.tools.is_empty() {
+            let caveat = self.format.tools_caveat.clone();
+            warnings.push(self.unenforced(Limit::ToolList { caveat }));
         }
-        for name in tools::names_in(value).filter(|_| is_list).into_iter().flatten() {
-            match abilities_of(to, &name) {
-                Some(abilities) => denied.extend(abilities),
-                None => notes.push(format!(
-                    "{} cannot be told to deny `{name}`, so that is not enforced there",
-                    to.platform.name
-                )),
+        if !keeps_names {
+            warnings.extend(self.widening(&names, &allowed));
+        }
+        let can_write = [Ability::Change, Ability::Create, Ability::Shell]
+            .iter()
+            .any(|ability| allowed.contains(ability));
+        Tools { names: Some(names), read_only: denied.read_only || !can_write }
+    }
+
+    /// With `keeps_names`, a name that the host can take as it stands is not translated.
+    fn translate_names(
+        &self,
+        listed: &[String],
+        keeps_names: bool,
+        denied: &Abilities,
+        warnings: &mut Vec<Warning>,
+    ) -> Vec<String> {
+        let mut names = Vec::new();
+        for name in listed {
+            if keeps_names && self.can_keep(tools::without_scope(name), denied) {
+                names.push(name.clone());
+            } else if let Some(abilities) = self.dialect.granted_by(name) {
+                names.extend(self.format.names_for(&(&abilities - denied)));
+            } else {
+                warnings.push(Warning::ToolsLeftOut);
             }
         }
+        names
     }
-    denied
-}
 
-fn report_widening(
-    to: &Translation,
-    names: &[String],
-    keeps_names: bool,
-    allowed: &Abilities,
-    notes: &mut Vec<String>,
-) {
-    let host = &to.platform.name;
-    match &to.host.tools_caveat {
-        Some(caveat) => notes.push(format!("{host} {caveat}")),
-        None if to.host.tools.is_empty() => {
-            notes.push(format!("{host} has no tool list, so the limit is not enforced there"));
+    fn can_keep(&self, tool: &str, denied: &Abilities) -> bool {
+        match self.dialect.granted_by(tool) {
+            Some(abilities) => {
+                self.format.abilities_of(tool).is_some() && abilities.is_disjoint(denied)
+            }
+            None => !self.format.unknown_tool_grants_all,
         }
-        None => {}
     }
-    let is_wider = |name: &&String| {
-        to.host.abilities_of(name).is_some_and(|abilities| !abilities.is_subset(allowed))
-    };
-    let wider: Vec<&String> = names.iter().filter(is_wider).collect();
-    if !wider.is_empty() && !keeps_names {
-        notes.push(format!(
-            "in {host}, {} allows more than the contract does, so that part is not enforced there",
-            short_list(&wider, 6)
-        ));
-    }
-    // A host that was not chosen has no file of its own to prefer.
-    let reads_this_folder = |other: &Agents| {
-        to.host.project.as_ref().is_some_and(|folder| other.loading.reads.contains(folder))
-    };
-    for (platform, other) in to
-        .others()
-        .filter(|(platform, other)| !to.renderer.targets.has(platform) && reads_this_folder(other))
-    {
-        if other.unknown_tool_grants_all
-            && (names.is_empty() || names.iter().any(|name| other.abilities_of(name).is_none()))
-        {
-            notes.push(format!(
-                "{} also reads {host}'s agents, and the tool list is not enforced there; if you use it, run `skillfoundry init --platform {}`",
-                platform.name, platform.id
-            ));
+
+    fn denied(&self, keys: &Map<String, Value>, warnings: &mut Vec<Warning>) -> Denied {
+        let mut denied = Denied::default();
+        for (key, value) in self.agent.host_keys() {
+            if keys.contains_key(key) && self.format.keys.contains(key) {
+                continue;
+            }
+            if self.dialect.is_read_only(key, value) {
+                denied.abilities.extend([Ability::Change, Ability::Create]);
+                denied.read_only = true;
+            } else if self.dialect.is_deny_list(key) {
+                for name in tools::names_in(value).unwrap_or_default() {
+                    match self.dialect.denied_by(&name) {
+                        Some(abilities) => denied.abilities.extend(abilities),
+                        None => warnings.push(self.unenforced(Limit::Denial(name))),
+                    }
+                }
+            }
         }
+        denied
+    }
+
+    /// A warning if any of the host's tools in `names` allows more than the contract does.
+    fn widening(&self, names: &[String], allowed: &Abilities) -> Option<Warning> {
+        let is_wider = |name: &&String| {
+            self.format.abilities_of(name).is_some_and(|abilities| !abilities.is_subset(allowed))
+        };
+        let wider: Vec<String> = names.iter().filter(is_wider).cloned().collect();
+        if wider.is_empty() {
+            return None;
+        }
+        Some(self.unenforced(Limit::WiderTools(wider)))
     }
 }

@@ -71,12 +71,9 @@ impl Env {
         }
     }
 
-    /// Looks a program up on `PATH`, without running it.
+    /// Looks an executable file up on `PATH`, without running it.
     pub fn find_program(&self, name: &str) -> Option<PathBuf> {
-        let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat"] } else { &[""] };
-        std::env::split_paths(self.var("PATH")?)
-            .flat_map(|folder| endings.iter().map(move |end| folder.join(format!("{name}{end}"))))
-            .find(|path| path.is_file())
+        which::which_in(name, Some(self.var("PATH")?), &self.cwd).ok()
     }
 }
 

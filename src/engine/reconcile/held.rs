@@ -47,7 +47,7 @@ impl Conflicts {
             (_, Some(StopKind::Clash), Some(yours)) => drop(self.held.insert(id, yours)),
             (Want::Keep, None, Some(yours)) if self.held.get(&id) == Some(&yours) => {
                 planned.outcome.state = State::Conflict;
-                planned.outcome.notes.push(format!(
+                planned.outcome.warn(format!(
                     "an update is held by a conflict; run `skillfoundry update {}`",
                     job.old.name
                 ));

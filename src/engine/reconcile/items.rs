@@ -150,7 +150,7 @@ impl Planning<'_> {
             Some(Remark::Detail(detail)) if planned.stop.is_none() => {
                 outcome.details.insert(0, detail.clone());
             }
-            Some(Remark::Note(note)) => outcome.notes.push(note.clone()),
+            Some(Remark::Note(note)) => outcome.warn(note.clone()),
             Some(Remark::Problem(problem)) if outcome.action == Action::Unchanged => {
                 outcome.stop(problem.clone());
             }
@@ -162,12 +162,12 @@ impl Planning<'_> {
         {
             let why = "a newer skillfoundry rendered it, so this one leaves it alone";
             let is_news = matches!(job.want, Want::Take(source, offer) if source.item(offer).ok().map(Item::digest) != entry.map(|entry| entry.upstream));
-            (outcome.action, outcome.details, outcome.notes) =
+            (outcome.action, outcome.details, outcome.warnings) =
                 (Action::Unchanged, Vec::new(), Vec::new());
             if is_news || planned.changes.iter().any(|change| change.role != plan::Role::Local) {
                 outcome.stop(Error::new(why).hint("run `skillfoundry self-update`"))
             } else {
-                outcome.notes.push(why.to_owned())
+                outcome.warn(why.to_owned())
             }
             (planned.changes, planned.entries) = (Vec::new(), None);
         }
@@ -291,7 +291,7 @@ impl Planning<'_> {
             Action::Added | Action::Updated | Action::Merged,
         ) = (job.want, upstream, outcome.action)
         {
-            outcome.notes.extend(source.remarks(item));
+            outcome.warnings.extend(source.remarks(item).into_iter().map(Into::into));
         }
         if let (Some(item), Some(_), Some(opened)) =
             (upstream, &edits, self.inputs.opened.get(&job.source))
@@ -299,7 +299,7 @@ impl Planning<'_> {
         {
             let path =
                 opened.origin.shown_path(workspace, &item.source_path(item.id.kind.main_file()));
-            outcome.notes.push(format!(
+            outcome.warn(format!(
                 "a copy has your edit, which is kept, but belongs in its source, `{path}`"
             ));
         }

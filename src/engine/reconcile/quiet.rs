@@ -103,7 +103,7 @@ impl<'a> Quiet<'a> {
         let outcome = &planned.outcome;
         let has_nothing_to_say = (outcome.action, outcome.state)
             == (Action::Unchanged, State::Clean)
-            && outcome.notes.is_empty()
+            && outcome.warnings.is_empty()
             && outcome.problems.is_empty();
         // A file could appear unseen in a folder that the entry does not know.
         let knows_every_folder = actual.iter().all(|(place, spot)| {

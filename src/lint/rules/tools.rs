@@ -120,7 +120,7 @@ fn names_of(agents: &Agents) -> impl Iterator<Item = &str> + Clone {
 
 fn list_fault(value: &Value, names: &[String], input: &Input) -> Option<Finding> {
     let of_host = |name: &str| input.settings.known_agents().find_map(|it| it.abilities_of(name));
-    let known = |name: &String| tools::of_word(name).or_else(|| of_host(parts(name).0));
+    let known = |name: &String| tools::from_word(name).or_else(|| of_host(parts(name).0));
     let allows = |ability| names.iter().filter_map(known).any(|it| it.contains(&ability));
     let (case, message) = if names.is_empty() {
         ("empty", "an empty list may grant every tool")

@@ -10,9 +10,10 @@ use crate::engine::Workspace;
 use crate::library::{self, Entry, Layer, Library, folders_read};
 use crate::lint::{self, Report, disk};
 use crate::model::item::Kind;
+use crate::model::name::Name;
 use crate::model::platform::Platform;
+use crate::model::warning::{Limit, Warning};
 use crate::ops::connect::Feature;
-use crate::render;
 use crate::state::baseline::Baseline;
 
 /// For the named hosts, or the library's.
@@ -20,7 +21,7 @@ pub(crate) fn of_hosts(library: &Library, named: &[String]) -> Result<Vec<Check>
     let Some(workspace) = leading(library) else { return Ok(Vec::new()) };
     let hosts =
         if named.is_empty() { library.hosts() } else { workspace.platforms.choose(named)? };
-    let limits = unenforced_limits(workspace)?;
+    let warnings = render_warnings(workspace)?;
     let mut checks = Vec::new();
     for platform in hosts {
         let sites = library.project.iter().chain(&library.global);
@@ -35,7 +36,7 @@ pub(crate) fn of_hosts(library: &Library, named: &[String]) -> Result<Vec<Check>
             host.duplicates(library),
             host.built_in_names(),
             host.listing_budget(),
-            host.restrictions(&limits),
+            host.restrictions(&warnings),
         ];
         let all = all.into_iter().chain(host.trust());
         checks.extend(all.map(|check| Check { platform: Some(platform.id.clone()), ..check }));
@@ -61,17 +62,17 @@ fn lint(workspace: &Workspace, host: &Platform, folders: &[PathBuf]) -> Result<R
     disk::lint(&request, &settings)
 }
 
-/// What rendering each installed agent says of limits that a host cannot keep.
-fn unenforced_limits(workspace: &Workspace) -> Result<Vec<(String, String)>> {
+/// The warnings that rendering gives for each installed item, with the item's name.
+fn render_warnings(workspace: &Workspace) -> Result<Vec<(Name, Warning)>> {
     let renderer = workspace.renderer(&workspace.manifest.platforms)?;
-    let mut limits = Vec::new();
+    let mut warnings = Vec::new();
     for (id, entry) in workspace.lock.entries.iter().filter(|(id, _)| id.kind == Kind::Agent) {
         let item = Baseline::read(&workspace.site.baseline_file(id))?.item(id.kind, entry);
-        let notes = item.and_then(|item| renderer.render(&item, &id.name).ok()).map(|it| it.notes);
-        let notes = notes.into_iter().flatten().filter(|note| note.contains(render::ENFORCEMENT));
-        limits.extend(notes.map(|note| (id.name.to_string(), note)));
+        if let Some(rendered) = item.and_then(|item| renderer.render(&item, &id.name).ok()) {
+            warnings.extend(rendered.warnings.into_iter().map(|it| (id.name.clone(), it)));
+        }
     }
-    Ok(limits)
+    Ok(warnings)
 }
 
 impl Host<'_> {
@@ -163,23 +164,29 @@ impl Host<'_> {
         )
     }
 
-    fn restrictions(&self, limits: &[(String, String)]) -> Check {
-        let caveat = self.platform.agents.as_ref().and_then(|agents| agents.tools_caveat.as_ref());
-        let own = limits.iter().filter(|(_, note)| note.contains(&self.platform.name));
-        // A caveat holds for every agent, and how far depends on the host's sandbox as it runs.
-        let (general, particular): (Vec<_>, Vec<_>) =
-            own.partition(|(_, note)| caveat.is_some_and(|caveat| note.ends_with(caveat)));
+    /// A limit that this host keeps for no agent is a fact about the host, and fails nothing.
+    fn restrictions(&self, warnings: &[(Name, Warning)]) -> Check {
+        let mut faults = Vec::new();
+        let mut agents = Vec::new();
+        let mut caveat = None;
+        for (agent, warning) in warnings {
+            match warning {
+                Warning::Unenforced { host, .. } if host.id != self.platform.id => {}
+                Warning::Unenforced { limit: Limit::ToolList { .. }, .. } => {
+                    agents.push(agent.as_str());
+                    caveat = Some(warning);
+                }
+                Warning::Unenforced { .. } => faults.push(format!("`{agent}`: {warning}")),
+                _ => {}
+            }
+        }
         let remedy = "do not rely on the limit there, or set this host's own keys under `platforms` in the contract";
-        if let Some((_, note)) = general.first().filter(|_| particular.is_empty()) {
-            let agents: Vec<_> = general.iter().map(|(agent, _)| agent).collect();
-            Check::not_checked(
-                "restrictions",
-                format!("{}: {note}", short_list(&agents, 3)),
-                remedy,
-            )
-        } else {
-            let faults = particular.iter().map(|(agent, note)| format!("`{agent}`: {note}"));
-            Check::of("restrictions", faults.collect(), remedy)
+        match caveat {
+            Some(caveat) if faults.is_empty() => {
+                let detail = format!("{}: {caveat}", short_list(&agents, 3));
+                Check::not_checked("restrictions", detail, remedy)
+            }
+            _ => Check::of("restrictions", faults, remedy),
         }
     }
 

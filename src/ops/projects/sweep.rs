@@ -51,7 +51,7 @@ pub(crate) trait Watcher: Sync {
 pub(crate) struct Risk {
     pub id: ItemId,
     pub source: Name,
-    pub what: Vec<String>,
+    pub what: Vec<crate::model::risk::Risk>,
 }
 
 /// What became of one project.

@@ -23,7 +23,7 @@ fn headers(sandbox: &Sandbox) -> [String; 6] {
 #[test]
 fn a_contract_is_given_in_each_hosts_terms() {
     let (sandbox, run) = add_agent("tools: [read, search]\nmodel: fast\n");
-    run.says("Codex has no tool list, so the limit is not enforced");
+    run.says("Codex enforces no limit on an agent");
     let expected = [
         "tools: Read, Grep, Glob\nmodel: haiku",
         "sandbox_mode = \"read-only\"",
@@ -67,7 +67,10 @@ fn a_copilot_agent_is_a_contract_too() {
     let [claude, .., copilot, _] = headers(&sandbox);
     assert_eq!(
         [claude, copilot],
-        ["tools: Read, Bash", "tools: [read, execute, github/*]\nmodel: gpt-x\ntarget: vscode"]
+        [
+            "tools: Read, Bash, PowerShell",
+            "tools: [read, execute, github/*]\nmodel: gpt-x\ntarget: vscode"
+        ]
     );
 }
 
@@ -85,11 +88,9 @@ fn no_tools_and_no_list_mean_opposite_things() {
 #[test]
 fn a_denial_holds_in_hosts_that_have_no_key_for_it() {
     for lines in ["disallowedTools: Write, Edit\n", "permissionMode: plan\n", "readonly: true\n"] {
-        let [_, codex, _, gemini, copilot, _] = headers(&add_agent(lines).0);
-        assert_eq!(
-            [codex, copilot],
-            ["sandbox_mode = \"read-only\"", "tools: [read, search, execute, web, agent]"]
-        );
+        let [_, _, cursor, gemini, copilot, _] = headers(&add_agent(lines).0);
+        assert_eq!(copilot, "tools: [read, search, execute, web, agent]");
+        assert_eq!(cursor.contains("readonly: true"), !lines.starts_with("disallowedTools"));
         assert!(
             gemini.contains("read_file")
                 && !gemini.contains("write_file")
@@ -99,6 +100,13 @@ fn a_denial_holds_in_hosts_that_have_no_key_for_it() {
     add_agent("tools: Read, Edit\n")
         .1
         .says("in Copilot, `edit` allows more than the contract does");
+}
+
+#[test]
+fn an_agent_with_a_shell_can_run_commands_that_write() {
+    let [claude, codex, cursor, ..] = headers(&add_agent("tools: [read, shell]\n").0);
+    assert_eq!(claude, "tools: Read, Bash, PowerShell", "Claude on Windows may have no `Bash`");
+    assert_eq!([codex, cursor], ["", "tools: Read, Bash"]);
 }
 
 #[test]
@@ -218,6 +226,36 @@ fn a_seventh_platform_comes_from_data_alone() {
     sandbox.run("sync").ok();
     let claude = sandbox.read(".claude/agents/a.md");
     assert!(claude.contains("Mine ") && !claude.contains("Role a") && !claude.contains("The end"));
+}
+
+#[test]
+fn a_host_that_gives_a_tool_name_another_meaning_widens_nothing() {
+    for writes_contracts in [true, false] {
+        let sandbox = Sandbox::bare("gemini");
+        let platform = format!(
+            "[agents]\nproject = \".aaa\"\nsuffix = \".md\"\ntemplate = \"list-agent.md\"\n\
+             writes-contracts = {writes_contracts}\n\
+             tools = {{ read = [\"Read\"], grep = [\"Grep\"], glob = [\"Grep\", \"grep_search\"] }}\n"
+        );
+        sandbox.write(".skillfoundry/platforms/aaa.toml", platform);
+        sandbox.write("../pack/agents/a.md", agent("a", "tools: [Read, Grep]\n"));
+        sandbox.write("../pack/agents/b.md", agent("b", "tools: [read_file, grep_search]\n"));
+        sandbox.run("add ../pack").ok();
+        for file in [".gemini/agents/a.md", ".gemini/agents/b.md"] {
+            assert!(sandbox.read(file).contains("tools: [read_file, grep_search]\n"), "{file}");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_on_the_path_that_cannot_run_is_no_host() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../bin/codex", "");
+    sandbox.write("../bin/gemini", "");
+    sandbox.set_mode("../bin/gemini", 0o755);
+    Run::of(sandbox.command(&["init", "--bare", "--yes"]).env("PATH", sandbox.path("../bin"))).ok();
+    assert!(sandbox.read("skillfoundry.toml").contains("platforms = [\"gemini\"]"));
 }
 
 #[test]

@@ -75,3 +75,13 @@ fn a_host_that_is_not_installed_for_is_told_how() {
     sandbox.run("doctor gemini-cli").exits(1).says("skillfoundry init --platform gemini");
     sandbox.run("doctor gemin").exits(2).says("did you mean `gemini`?");
 }
+
+#[test]
+fn only_a_limit_that_the_checked_host_drops_fails_it() {
+    let sandbox = Sandbox::bare("claude,codex");
+    sandbox.write("../pack/agents/a.md", agent("a", "color: red\nenforce-style: strict\n"));
+    sandbox.write("../pack/agents/b.md", agent("b", "tools: Read, mcp__x__y\n"));
+    sandbox.run("add ../pack").ok().says("Grok Build also reads");
+    sandbox.run("doctor claude").ok();
+    sandbox.run("doctor").ok().never_says("Grok");
+}
