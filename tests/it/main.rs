@@ -13,5 +13,7 @@ mod mcp;
 mod pack;
 mod planning;
 mod release;
+#[cfg(unix)]
+mod released;
 pub mod support;
 mod updating;

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::support::Sandbox;
 
-struct Client {
+pub(crate) struct Client {
     server: Child,
     lines: Lines<BufReader<ChildStdout>>,
     last_id: u64,
@@ -21,7 +21,7 @@ struct Client {
 }
 
 impl Client {
-    fn start(sandbox: &Sandbox) -> Self {
+    pub(crate) fn start(sandbox: &Sandbox) -> Self {
         let mut server =
             sandbox.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(server.stdout.take().unwrap()).lines();
@@ -78,7 +78,7 @@ impl Client {
     }
 
     #[track_caller]
-    fn call(&mut self, tool: &str, arguments: Value) -> Value {
+    pub(crate) fn call(&mut self, tool: &str, arguments: Value) -> Value {
         self.result(tool, arguments, false)
     }
 

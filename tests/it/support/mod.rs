@@ -2,6 +2,8 @@
 
 pub mod generated;
 pub mod project;
+#[cfg(unix)]
+mod released;
 
 use std::collections::BTreeMap;
 use std::fs;
