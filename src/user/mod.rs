@@ -1,4 +1,5 @@
 //! Records in the user's data folder that span projects.
 
+pub(crate) mod activity;
 pub(crate) mod registry;
 pub(crate) mod usage;

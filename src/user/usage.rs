@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use super::activity::{self, Event};
 use crate::base::error::Result;
 use crate::base::rel_path::RelPath;
 use crate::sys::env::Env;
@@ -11,6 +12,7 @@ use crate::sys::files;
 
 /// Notes a load both for the project and for the user's library, which every project shares.
 pub(crate) fn record(env: &Env, project: Option<&Path>, name: &str) -> Result<()> {
+    activity::record(env, project, Event::Load { skill: name.to_owned() });
     let now = Timestamp::now().to_string();
     for project in project.map(Some).into_iter().chain([None]) {
         files::write_atomically(&file(env, project, name)?, now.as_bytes())?;

@@ -1,0 +1,113 @@
+//! A log of skill loads, stories, gate verdicts and spend, which `health` summarises.
+//!
+//! It is JSON lines in the user's data folder, shared by all the work trees of one clone. It holds
+//! names and numbers, and never a prompt, a path or code.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::base::digest::Digest;
+use crate::base::error::Result;
+use crate::sys::env::Env;
+use crate::sys::file_lock::FileLock;
+use crate::sys::{files, git};
+
+const CURRENT_FILE: &str = "activity.jsonl";
+const PREVIOUS_FILE: &str = "activity.1.jsonl";
+/// A file of this size replaces the previous one, so a log never takes much more than twice this.
+const MAX_FILE_BYTES: u64 = 12 << 20;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub time: Timestamp,
+    /// Tells the work trees of one clone apart.
+    pub tree: u32,
+    pub event: Event,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Event {
+    /// A hook or the MCP server saw a host load a skill.
+    Load { skill: String },
+    /// Work on a story began in this work tree.
+    Claim { story: String },
+    /// A story ended: done, or else failed or blocked. A failed attempt that goes on is no end.
+    Finish { story: String, passed: bool },
+    /// A run of the gate.
+    Gate {
+        verdict: Verdict,
+        /// The tiers that were not skipped, such as `T3`.
+        tiers: BTreeMap<String, Verdict>,
+        /// The cause of each block, such as `T1 stub-body`.
+        blocks: Vec<String>,
+    },
+    /// We ran a host once.
+    Session {
+        host: String,
+        story: Option<String>,
+        /// The skills that its event stream showed it loading.
+        skills: Vec<String>,
+        /// Input and output together. `None` if the host did not say.
+        tokens: Option<u64>,
+        /// In US dollars. `None` if it is unknown.
+        cost: Option<f64>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Verdict {
+    Pass,
+    Warn,
+    Block,
+}
+
+/// Adds an event to the log of the project at `root`, or with `None` to the user's own.
+///
+/// A failure is ignored: a read-only home folder must not stop the work that is being recorded.
+pub(crate) fn record(env: &Env, root: Option<&Path>, event: Event) {
+    let record = Record { time: Timestamp::now(), tree: root.map_or(0, tree_id), event };
+    let _ = folder(env, root).and_then(|folder| append(&folder, &record, MAX_FILE_BYTES));
+}
+
+fn append(folder: &Path, record: &Record, max_bytes: u64) -> Result<()> {
+    let _lock = FileLock::acquire(&folder.join("activity.lock"), || ())?;
+    let path = folder.join(CURRENT_FILE);
+    if files::optional(fs_err::metadata(&path))?.is_some_and(|file| file.len() >= max_bytes) {
+        files::rename(&path, &folder.join(PREVIOUS_FILE))?;
+    }
+    // The line break comes first, so that a line torn by a kill spoils no later one.
+    let line = format!("\n{}", serde_json::json!(record));
+    let mut file = fs_err::OpenOptions::new().create(true).append(true).open(path)?;
+    Ok(file.write_all(line.as_bytes())?)
+}
+
+fn folder(env: &Env, root: Option<&Path>) -> Result<PathBuf> {
+    match root {
+        Some(root) => env.data_folder_for(&in_main_work_tree(root).unwrap_or(root.to_owned())),
+        None => env.data_folder(),
+    }
+}
+
+/// The same project in the clone's main work tree, if `root` is in a linked one.
+fn in_main_work_tree(root: &Path) -> Option<PathBuf> {
+    let top = git::Repository::find(root)?.top;
+    if top.join(".git").is_dir() {
+        return None;
+    }
+    let output = git::output(git::command(&top).args(["rev-parse", "--git-common-dir"])).ok()?;
+    let common = files::resolve(&top.join(String::from_utf8(output).ok()?.trim_end())).ok()?;
+    // A bare repository or a submodule has no main work tree beside its git folder.
+    let main = if common.ends_with(".git") { common.parent()? } else { &common };
+    Some(main.components().chain(root.strip_prefix(&top).ok()?.components()).collect())
+}
+
+fn tree_id(root: &Path) -> u32 {
+    let [a, b, c, d, ..] = Digest::exact(root.as_os_str().as_encoded_bytes()).0;
+    u32::from_be_bytes([a, b, c, d])
+}
