@@ -51,7 +51,11 @@ pub fn command(folder: &Path) -> Command {
 
 /// What the command printed, or git's own message as the error.
 pub fn output(git: &mut Command) -> Result<Vec<u8>> {
-    let output = git.output().map_err(cannot_start)?;
+    stdout_of(git.output().map_err(cannot_start)?)
+}
+
+/// What a finished git printed, or its own message as the error.
+pub fn stdout_of(output: std::process::Output) -> Result<Vec<u8>> {
     if output.status.success() {
         return Ok(output.stdout);
     }

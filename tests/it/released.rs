@@ -142,6 +142,10 @@ fn the_workflow_goes_on() {
     sandbox.run("hook pre-commit").ok();
     assert_eq!(sandbox.run("story list --json").json()["stories"][0]["status"], "claimed");
     sandbox.run(&format!("story heartbeat STORY-001 --token {}", sandbox.read("../token"))).ok();
+    // The first write moved the ledger and the evidence out of the installer's folder.
+    assert!(!sandbox.exists(".skillfoundry/local/stories.json"));
+    assert!(sandbox.read(".skillfoundry/workflow/stories.json").contains("\"version\": 2"));
+    sandbox.run("hook pre-commit").ok();
     sandbox.write("src/double.sh", "echo 5\n");
     sandbox.git("add -A");
     sandbox.run("hook pre-commit").exits(1);

@@ -1,15 +1,15 @@
 //! Listing and reading a commit's files straight from the cache, so that no filter runs.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
-use std::process::{ChildStdout, Output, Stdio};
+use std::process::{ChildStdout, Command, Output};
 
 use crate::base::content::Blob;
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::text::printable;
-use crate::sys::{files, git};
+use crate::sys::{files, git, git_objects, process};
 
 use super::cache::Cache;
 use super::{failure, reference};
@@ -39,7 +39,7 @@ pub enum EntryKind {
 
 pub(crate) fn list(cache: &Cache, commit: &str) -> Result<Vec<Entry>> {
     // Folders are listed too (`-t`), or endless empty ones would never reach the limit.
-    stream(cache, &["ls-tree", "-r", "-t", "-l", "-z", commit], "", |listing| {
+    stream(cache, &["ls-tree", "-r", "-t", "-l", "-z", commit], |listing| {
         let (mut listing, mut entries) = (listing.take(LISTING_BYTES), Vec::new());
         let mut record = Vec::new();
         while listing.read_until(0, &mut record)? > 0 {
@@ -89,25 +89,31 @@ pub(crate) fn read(cache: &Cache, entries: &[&Entry]) -> Result<Vec<Blob>> {
     let wanted: Vec<_> = sizes.iter().filter(|(id, size)| !is_unpacked(id, **size)).collect();
     let (mut blobs, mut lock) = (HashMap::with_capacity(sizes.len()), None);
     if !wanted.is_empty() {
-        let request: String = wanted.iter().flat_map(|(object, _)| [**object, "\n"]).collect();
-        stream(cache, &["cat-file", "--batch", "--buffer"], &request, |answers| {
-            for (&object, &size) in wanted {
-                expect_line(cache, answers, &format!("{object} blob {size}\n"))?;
-                let mut bytes = vec![0; size.min(limits::HELD_BINARY_BYTES) as usize];
-                answers.read_exact(&mut bytes).map_err(|_| unexpected(cache))?;
-                let start = bytes.len();
-                if Blob::is_streamed(size, &bytes) {
-                    lock = Some(lock.take().map_or_else(|| cache.lock(), Ok)?);
-                    unpack(&mut bytes.chain(&mut *answers), size, &cache.large_file(object))?;
-                } else {
-                    bytes.resize(size as usize, 0);
-                    answers.read_exact(&mut bytes[start..]).map_err(|_| unexpected(cache))?;
-                    blobs.insert(object, Blob::new(bytes));
-                }
-                expect_line(cache, answers, "\n")?;
+        let names: Vec<&str> = wanted.iter().map(|(object, _)| **object).collect();
+        let mut found = 0;
+        let output = git_objects::read_each(command(cache)?, &names, |index, size, content| {
+            let object = names[index];
+            if size != sizes[object] {
+                return Err(unexpected(cache));
+            }
+            found += 1;
+            let mut bytes = vec![0; size.min(limits::HELD_BINARY_BYTES) as usize];
+            content.read_exact(&mut bytes).map_err(|_| unexpected(cache))?;
+            let start = bytes.len();
+            if Blob::is_streamed(size, &bytes) {
+                lock = Some(lock.take().map_or_else(|| cache.lock(), Ok)?);
+                unpack(&mut bytes.chain(content), size, &cache.large_file(object))?;
+            } else {
+                bytes.resize(size as usize, 0);
+                content.read_exact(&mut bytes[start..]).map_err(|_| unexpected(cache))?;
+                blobs.insert(object, Blob::new(bytes));
             }
             Ok(())
         })?;
+        if found < names.len() {
+            return Err(unexpected(cache));
+        }
+        require_success(cache, &output)?;
     }
     for &object in sizes.keys() {
         if !blobs.contains_key(object) {
@@ -144,42 +150,33 @@ fn unpack(answers: &mut impl Read, size: u64, path: &Path) -> Result<()> {
     Ok(files::rename(&partial, path)?)
 }
 
-fn expect_line(cache: &Cache, answers: &mut impl BufRead, expected: &str) -> Result<()> {
-    let mut line = Vec::new();
-    answers.take(256).read_until(b'\n', &mut line)?;
-    if line == expected.as_bytes() { Ok(()) } else { Err(unexpected(cache)) }
-}
-
 fn unexpected(cache: &Cache) -> Error {
     cache.blame(Error::new("a file is missing from the cache"))
+}
+
+fn command(cache: &Cache) -> Result<Command> {
+    if !cache.exists() {
+        return Err(Error::new("it has not been fetched"));
+    }
+    Ok(cache.command())
+}
+
+fn require_success(cache: &Cache, output: &Output) -> Result<()> {
+    if !output.status.success() {
+        return Err(cache.blame(Error::new(failure::message(output))));
+    }
+    Ok(())
 }
 
 /// Runs git in the cache, and hands its output to `consume` as it comes.
 fn stream<T>(
     cache: &Cache,
     args: &[&str],
-    input: &str,
     consume: impl FnOnce(&mut BufReader<ChildStdout>) -> Result<T>,
 ) -> Result<T> {
-    if !cache.exists() {
-        return Err(Error::new("it has not been fetched"));
-    }
-    let mut git = cache.command();
-    git.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = git.spawn().map_err(git::cannot_start)?;
-    let pipes = child.stdin.take().zip(child.stdout.take());
-    let (mut stdin, stdout) = pipes.expect("both were asked for as pipes");
-    let (value, output): (_, io::Result<Output>) = std::thread::scope(|scope| {
-        // If git stops reading, its exit status says why.
-        scope.spawn(move || stdin.write_all(input.as_bytes()));
-        let waiter = scope.spawn(|| child.wait_with_output());
-        // Dropping the reader ends a git that has more to say.
-        let value = consume(&mut BufReader::with_capacity(64 << 10, stdout));
-        (value, waiter.join().expect("waiting does not panic"))
-    });
-    let (value, output) = (value?, output?);
-    if !output.status.success() {
-        return Err(cache.blame(Error::new(failure::message(&output))));
-    }
+    let (value, output) =
+        process::converse(command(cache)?.args(args), b"", consume).map_err(git::cannot_start)?;
+    let value = value?;
+    require_success(cache, &output)?;
     Ok(value)
 }

@@ -137,10 +137,10 @@ impl Remote {
         git.args(["-c", &format!("http.lowSpeedTime={}", self.timeout.as_secs())]);
         git.args(args).arg("--").arg(&self.url).args(refspecs);
         let output = if self.may_prompt {
-            watch::run(&mut git, self.timeout * PROMPT_PATIENCE)?
+            watch::run(git, self.timeout * PROMPT_PATIENCE)?
         } else {
             self.forbid_prompts(&mut git);
-            watch::run(&mut git, self.timeout)?
+            watch::run(git, self.timeout)?
         };
         output.filter(|output| !failure::is_stall(output)).ok_or_else(|| {
             self.give_up(Error::new(format!("cannot fetch `{}`: timed out", self.url)).hint(
@@ -160,7 +160,7 @@ impl Remote {
             git.env("GIT_ASKPASS", "");
             git.env("SSH_ASKPASS", "false").env("SSH_ASKPASS_REQUIRE", "force");
         }
-        watch::leave_terminal(git);
+        crate::sys::process::leave_terminal(git);
     }
 
     fn explain(&self, cache: &Locked, output: &Output) -> Error {

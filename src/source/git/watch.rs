@@ -1,12 +1,13 @@
 //! Running a git that talks to a server, and ending it if it falls silent.
 
 use std::io::Read;
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
 use crate::base::error::Result;
 use crate::sys::git;
+use crate::sys::process::Process;
 
 /// How much of the end of stderr to hold. The server decides how much there is.
 const MESSAGE_BYTES: usize = 64 << 10;
@@ -17,15 +18,18 @@ enum Printed {
     Message(Vec<u8>),
 }
 
-/// What git printed, or `None` if it was ended after printing nothing for `patience`.
-pub(crate) fn run(git: &mut Command, patience: Duration) -> Result<Option<Output>> {
+/// What git printed, or `None` if it was ended after printing nothing for `max_silence`.
+pub(crate) fn run(mut git: Command, max_silence: Duration) -> Result<Option<Output>> {
     git.stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = git.spawn().map_err(git::cannot_start)?;
+    let mut child = Process::start(git).map_err(git::cannot_start)?;
+    let (data_pipe, message_pipe) = child.take_pipes();
     let (sender, receiver) = mpsc::sync_channel(16);
-    let data = forward(child.stdout.take(), Printed::Data, sender.clone());
-    forward(child.stderr.take(), Printed::Message, sender);
-    let (mut stdout, mut stderr, mut last_heard) = (Vec::new(), Vec::new(), Instant::now());
-    let mut has_ended = false;
+    let data = forward(data_pipe, Printed::Data, sender.clone());
+    forward(message_pipe, Printed::Message, sender);
+    let mut stdout = Vec::new();
+    let mut stderr = Vec::new();
+    let mut last_heard = Instant::now();
+    let mut ended = None;
     let status = loop {
         match receiver.recv_timeout(POLL) {
             Ok(printed) => {
@@ -36,14 +40,15 @@ pub(crate) fn run(git: &mut Command, patience: Duration) -> Result<Option<Output
                 }
             }
             Err(RecvTimeoutError::Disconnected) => break child.wait()?,
-            // A shared ssh connection outlives git and holds stderr open, so no end comes.
-            Err(RecvTimeoutError::Timeout) if has_ended => break child.wait()?,
-            Err(RecvTimeoutError::Timeout) if last_heard.elapsed() > patience => {
-                end(&mut child);
-                return Ok(None);
-            }
             Err(RecvTimeoutError::Timeout) => {
-                has_ended = data.is_finished() && child.try_wait()?.is_some();
+                // A shared ssh connection outlives git and holds stderr open, so no end comes.
+                if let Some(status) = ended {
+                    break status;
+                } else if last_heard.elapsed() > max_silence {
+                    return Ok(None);
+                } else if data.is_finished() {
+                    ended = child.try_wait()?;
+                }
             }
         }
     };
@@ -72,42 +77,4 @@ fn append_message(stderr: &mut Vec<u8>, bytes: &[u8]) {
         let line_end = memchr::memchr2(b'\r', b'\n', &stderr[excess..]);
         stderr.drain(..line_end.map_or(stderr.len(), |end| excess + end));
     }
-}
-
-/// ssh and credential helpers ask on `/dev/tty` whatever their input is. A new session has none.
-#[cfg(unix)]
-#[expect(unsafe_code, reason = "the standard library has no stable `setsid`")]
-pub(crate) fn leave_terminal(git: &mut Command) {
-    use rustix::process;
-    let detach = || {
-        process::setsid()?;
-        // Ctrl-C no longer reaches git. Elsewhere it ends when it next writes to our closed pipe.
-        #[cfg(target_os = "linux")]
-        process::set_parent_process_death_signal(Some(process::Signal::TERM))?;
-        Ok(())
-    };
-    // SAFETY: the closure makes bare system calls, and neither allocates nor takes a lock.
-    unsafe { std::os::unix::process::CommandExt::pre_exec(git, detach) };
-}
-
-/// Here the variables that turn prompts off have to do, with the timeout behind them.
-#[cfg(not(unix))]
-pub fn leave_terminal(_: &mut Command) {}
-
-/// Asks first, so that git removes its lock files and gives the terminal its echo back.
-#[cfg(unix)]
-fn end(child: &mut Child) {
-    use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-    let pid = Pid::from_child(child);
-    // After `leave_terminal` git leads a group, which takes in ssh and the http helper.
-    let _ = kill_process_group(pid, Signal::TERM).or_else(|_| kill_process(pid, Signal::TERM));
-    std::thread::sleep(POLL);
-    let _ = child.kill().and_then(|()| child.wait());
-}
-
-#[cfg(not(unix))]
-fn end(child: &mut Child) {
-    // `git.exe` only launches the real git, which `kill` would leave running.
-    let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
-    let _ = child.kill().and_then(|()| child.wait());
 }

@@ -1,13 +1,12 @@
 //! The git repository around a project, which is only ever read.
 
 use std::collections::HashMap;
-use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{ChildStdout, Command, Stdio};
+use std::process::Command;
 
 use crate::base::error::{Error, Result};
 use crate::base::limits;
-use crate::sys::{files, git};
+use crate::sys::{files, git, git_objects};
 use crate::workflow::project::Project;
 
 #[derive(Debug, Clone)]
@@ -108,25 +107,17 @@ impl Repo {
         if names.is_empty() {
             return Ok(HashMap::new());
         }
-        let input = names.join("\n") + "\n";
-        converse(self.git().args(["cat-file", "--batch"]), input.as_bytes(), |output| {
-            let (mut found, mut header) = (HashMap::new(), String::new());
-            for index in 0..names.len() {
-                header.clear();
-                output.read_line(&mut header)?;
-                let size = header.trim_end().rsplit(' ').next().unwrap_or_default();
-                let Ok(size) = size.parse::<u64>() else { continue };
-                if size > limits::FILE_BYTES {
-                    io::copy(&mut output.take(size + 1), &mut io::sink())?;
-                    continue;
-                }
-                let mut bytes = vec![0; size as usize + 1];
-                output.read_exact(&mut bytes)?;
-                bytes.pop();
+        let mut found = HashMap::new();
+        let output = git_objects::read_each(self.git(), names, |index, size, content| {
+            if size <= limits::FILE_BYTES {
+                let mut bytes = Vec::new();
+                content.read_to_end(&mut bytes)?;
                 found.insert(index, keep(bytes));
             }
-            Ok(found)
-        })
+            Ok(())
+        })?;
+        git::stdout_of(output)?;
+        Ok(found)
     }
 
     /// A file of the project as it is in a commit, or with `""` in the index.
@@ -138,30 +129,4 @@ impl Repo {
 
 fn succeeds(git: &mut Command) -> Result<bool> {
     Ok(git.output().map_err(git::cannot_start)?.status.success())
-}
-
-/// Feeds git while reading its answer, so that neither pipe fills up.
-pub(super) fn converse<T>(
-    git: &mut Command,
-    input: &[u8],
-    read: impl FnOnce(&mut BufReader<ChildStdout>) -> io::Result<T>,
-) -> Result<T> {
-    git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = git.spawn().map_err(git::cannot_start)?;
-    let (Some(mut stdin), Some(stdout), Some(mut stderr)) =
-        (child.stdin.take(), child.stdout.take(), child.stderr.take())
-    else {
-        unreachable!("all three were piped")
-    };
-    let mut complaint = Vec::new();
-    let answer = std::thread::scope(|scope| {
-        scope.spawn(move || stdin.write_all(input));
-        scope.spawn(|| stderr.read_to_end(&mut complaint));
-        read(&mut BufReader::new(stdout))
-    });
-    if !child.wait()?.success() {
-        let complaint = String::from_utf8_lossy(&complaint);
-        return Err(Error::new(format!("git failed: {}", complaint.trim())));
-    }
-    Ok(answer?)
 }

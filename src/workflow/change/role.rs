@@ -9,6 +9,7 @@ use crate::model::platforms::Platforms;
 use crate::source::overrides::Overrides;
 use crate::sys::local;
 use crate::workflow::project::{PRDS, STORIES};
+use crate::workflow::store;
 
 /// The files and folders that skillfoundry and the hosts keep in a project.
 #[derive(Debug, Clone)]
@@ -59,7 +60,7 @@ pub fn is_checked(path: &str) -> bool {
             && [".jsonl", ".md", "/.gitattributes"].iter().any(|end| path.ends_with(end)));
     let is_litter =
         path.ends_with(".DS_Store") || (path.ends_with(".pyc") && path.contains("__pycache__/"));
-    !is_record && !is_litter && !is_within(path, local::FOLDER)
+    !is_record && !is_litter && !is_within(path, local::FOLDER) && !is_within(path, store::FOLDER)
 }
 
 /// Dependencies and build output, which are left out while untracked even if nothing ignores them.

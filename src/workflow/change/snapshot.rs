@@ -8,12 +8,12 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::repo::{Repo, converse};
+use super::repo::Repo;
 use super::role;
 use crate::base::content;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
-use crate::sys::{files, git};
+use crate::sys::{files, git, process};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Snapshot(pub BTreeMap<String, Entry>);
@@ -80,7 +80,7 @@ impl Snapshot {
                 let id = hash(repo, "--stdin", target.as_os_str().as_encoded_bytes())?.concat();
                 files.0.insert(path, Entry { mode: Mode::Link, id });
             } else if metadata.is_dir() {
-                files.0.extend(nested_repository(&on_disk)?.map(|entry| (path, entry)));
+                files.0.extend(nested_repository(repo, &on_disk)?.map(|entry| (path, entry)));
             } else if metadata.is_file() {
                 let mut executable = known.is_some_and(|entry| entry.mode == Mode::Executable);
                 if executable != content::is_executable(&metadata) {
@@ -205,12 +205,16 @@ fn differing_from_index(repo: &Repo) -> Result<Vec<String>> {
     Ok(paths)
 }
 
-/// A submodule stands for its commit, or for its content once that is edited.
-fn nested_repository(folder: &Path) -> Result<Option<Entry>> {
+/// A submodule stands for its commit, or for its content once that is edited. Another work
+/// tree of `outer` is no part of the project, wherever it lies.
+fn nested_repository(outer: &Repo, folder: &Path) -> Result<Option<Entry>> {
     if !crate::sys::git::is_top(folder) {
         return Ok(None);
     }
     let repo = Repo::open(folder)?;
+    if repo.common == outer.common {
+        return Ok(None);
+    }
     let content = Snapshot::of_work_tree(&repo)?;
     let is_clean = content == Snapshot::of_commit(&repo, repo.head.as_deref())?;
     let id = repo.head.filter(|_| is_clean).unwrap_or_else(|| content.fingerprint().to_string());
@@ -223,7 +227,11 @@ fn hash(repo: &Repo, how: &str, input: &[u8]) -> Result<Vec<String>> {
     }
     let mut git = repo.git();
     git.current_dir(&repo.top).args(["hash-object", how]);
-    converse(&mut git, input, |output| output.lines().collect())
+    let (ids, output) =
+        process::converse(&mut git, input, |ids| ids.lines().collect::<std::io::Result<_>>())
+            .map_err(git::cannot_start)?;
+    git::stdout_of(output)?;
+    Ok(ids?)
 }
 
 /// A path as a line that git reads back exactly.

@@ -57,12 +57,6 @@ pub(crate) fn excerpt(output: &str) -> String {
     shown.join("\n")
 }
 
-/// The line that best names the failure.
-pub(crate) fn headline(excerpt: &str) -> &str {
-    let first = excerpt.lines().find(|line| is_trouble(line));
-    first.or(excerpt.lines().last()).unwrap_or_default().trim()
-}
-
 /// What stays the same when a failure repeats: no times, ids, temporary paths or order.
 pub(crate) fn essence(output: &str) -> String {
     let mut lines: Vec<&str> = output.lines().filter(|line| is_trouble(line)).take(1000).collect();
@@ -88,7 +82,6 @@ mod tests {
         let shown = excerpt(&log);
         assert!(shown.starts_with("…\ntest adds ... FAILED\n  left: 3\n…\n"), "{shown}");
         assert!(shown.ends_with("the end") && shown.lines().count() < 15);
-        assert_eq!(headline(&shown), "test adds ... FAILED");
     }
 
     #[test]

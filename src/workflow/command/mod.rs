@@ -1,11 +1,10 @@
 //! Running a project's commands. Anything short of a clear success is a failure.
 
 mod excerpt;
-mod process;
 mod tally;
 
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
+use std::process::{ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -19,8 +18,8 @@ use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::manifest::gate::{GateConfig, Tier};
 use crate::scan::secrets;
+use crate::sys::process::{self, Process};
 use crate::sys::{files, local};
-use process::Process;
 use tally::Tally;
 
 /// Set for the gate's own commands, to the project's root.
@@ -88,13 +87,9 @@ impl Ran {
         self.outcome == Outcome::Passed
     }
 
-    /// The failure in one line.
+    /// The failure in one line. It quotes none of the output, so it may go into a tracked file.
     pub fn headline(&self) -> String {
-        let said = format!("`{}` {}", store::shortened(&self.command, 120), self.message);
-        match excerpt::headline(&self.excerpt) {
-            line if line.is_empty() || self.outcome != Outcome::Failed => said,
-            line => format!("{said}: {}", store::shortened(line, 160)),
-        }
+        format!("`{}` {}", store::shortened(&self.command, 120), self.message)
     }
 }
 
@@ -125,11 +120,18 @@ impl<'a> Runner<'a> {
         (self.control.permit)(planned)?;
         self.stop_if_cancelled()?;
         let log = self.next_log(planned)?;
-        let file = fs_err::OpenOptions::new().create_new(true).append(true).open(&log)?.into_file();
-        let mut shell = process::shell(&planned.command, self.folder, file.try_clone()?)?;
+        let mut options = std::fs::OpenOptions::new();
+        options.create_new(true).append(true);
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let file = fs_err::OpenOptions::from_options(options).open(&log)?.into_file();
+        let mut shell = process::shell(&planned.command, self.folder);
+        // `CI` keeps runners out of watch mode. Python's cache misses an edit within the same second.
+        shell.envs([("CI", "true"), ("NO_COLOR", "1"), ("PYTHONDONTWRITEBYTECODE", "1")]);
+        shell.stdin(Stdio::null()).stderr(file.try_clone()?).stdout(file.try_clone()?);
         shell.envs(planned.tier.map(|_| (INSIDE_GATE, &self.project.root)));
         let start = Instant::now();
-        let process = Process::start(&mut shell).map_err(|error| {
+        let process = Process::start_contained(shell).map_err(|error| {
             Error::new(format!("cannot start a shell for `{}`: {error}", planned.command))
         })?;
         let status = self.wait(process, planned, &file)?;
@@ -180,7 +182,7 @@ impl<'a> Runner<'a> {
                 reports = elapsed.as_secs() + 1;
             }
             self.stop_if_cancelled()?;
-            let status = process.ended()?;
+            let status = process.try_wait()?;
             if status.is_some() || elapsed > self.timeout || log.metadata()?.len() > LOG_BYTES {
                 return Ok(status);
             }
@@ -268,8 +270,9 @@ impl<'a> Runner<'a> {
 }
 
 fn new_log_folder(project: &Project) -> Result<PathBuf> {
-    let logs = local::child(&local::ensure(&project.root)?, "logs")?;
-    let older = project.names_in(&format!("{}/logs", local::FOLDER))?;
+    let logs = local::child(&store::ensure(&project.root)?, store::LOGS)?;
+    store::ensure_private_folder(&logs)?;
+    let older = project.names_in(&format!("{}/{}", store::FOLDER, store::LOGS))?;
     for name in older.iter().rev().skip(RUNS_KEPT - 1) {
         // Another run may be clearing it too.
         let _ = fs_err::remove_dir_all(logs.join(name));

@@ -9,7 +9,6 @@ use super::report::{Report, Verdict};
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::manifest;
-use crate::sys::local;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::change::texts::Texts;
 use crate::workflow::change::{Change, ChangedFile, Scope, role};
@@ -66,12 +65,12 @@ fn seal(root: &Path, results: &[Record]) -> Option<Digest> {
 
 /// Evidence that cannot be trusted is no evidence.
 fn read(root: &Path) -> Result<Vec<Record>> {
-    let sealed: Sealed = store::read(&local::locate(root)?, NAME).unwrap_or_default();
+    let sealed: Sealed = store::load(root, NAME).unwrap_or_default();
     Ok(if sealed.seal == seal(root, &sealed.results) { sealed.results } else { Vec::new() })
 }
 
 pub(super) fn keep(change: &Change, report: &Report) -> Result<()> {
-    let folder = local::ensure(&change.root)?;
+    let folder = store::ensure(&change.root)?;
     let _lock = store::lock(&folder, NAME)?;
     let records = change.files.iter().filter(|file| !role::is_checked(&file.path));
     let mut results = vec![Record {

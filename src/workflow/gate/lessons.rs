@@ -8,7 +8,6 @@ use super::report::{Report, TierStatus};
 use crate::base::error::Result;
 use crate::base::text;
 use crate::manifest::gate::Tier;
-use crate::sys::local;
 use crate::workflow::change::Change;
 use crate::workflow::memory::{self, Bank, GATE_TAG, Kind, NewMemory};
 use crate::workflow::project::Project;
@@ -26,7 +25,7 @@ struct Failure {
 
 /// Notes the tiers that block, and adds a memory for each that blocked before and passes now.
 pub(crate) fn learn(project: &Project, change: &Change, report: &Report) -> Result<()> {
-    let folder = local::ensure(&project.root)?;
+    let folder = store::ensure(&project.root)?;
     let _lock = store::lock(&folder, NAME)?;
     let mut open: BTreeMap<Tier, Failure> = store::read(&folder, NAME).unwrap_or_default();
     if open.is_empty() && report.failures().next().is_none() {

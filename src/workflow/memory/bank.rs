@@ -14,7 +14,7 @@ use crate::base::error::{Error, Result};
 use crate::base::{limits, text};
 use crate::sys::env::Env;
 use crate::sys::file_lock::FileLock;
-use crate::sys::{files, local};
+use crate::sys::files;
 use crate::workflow::project::{MEMORY, Project};
 use crate::workflow::store;
 
@@ -110,7 +110,7 @@ impl Bank {
 
     pub(super) fn lock(&self) -> Result<FileLock> {
         match self.owner {
-            Owner::Project => store::lock(&local::ensure(&self.root)?, "memory"),
+            Owner::Project => store::lock(&store::ensure(&self.root)?, "memory"),
             Owner::User => store::lock(&self.folder, "memory"),
         }
     }

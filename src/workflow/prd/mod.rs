@@ -11,7 +11,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::model::name::Name;
-use crate::sys::{files, local};
+use crate::sys::files;
 pub use document::{Clause, Prd};
 pub(super) use document::{OUT_OF_SCOPE, PROBLEM, ids_in, is_error, mistyped_key};
 pub(super) use lint::{BE_CONCRETE, vagueness};
@@ -117,7 +117,7 @@ pub fn create(project: &Project, new: &NewPrd) -> Result<Created> {
     crate::model::document::decode(Some(text.as_bytes()))
         .map_err(|fault| Error::new(fault.message))?;
     store::refuse_unsafe(&text, "the PRD")?;
-    let _lock = store::lock(&local::ensure(&project.root)?, "prds")?;
+    let _lock = store::lock(&store::ensure(&project.root)?, "prds")?;
     let mut prds = read_unchecked(project)?;
     if let Some(same) = prds.iter().find(|prd| prd.id.eq_ignore_ascii_case(name.as_str())) {
         return Err(Error::new(format!("the PRD `{name}` exists already, as `{}`", same.path))

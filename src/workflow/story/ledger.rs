@@ -8,15 +8,17 @@ use serde::{Deserialize, Serialize};
 
 use super::file::{Status, Story, Terms};
 use crate::base::digest::Digest;
-use crate::base::error::Result;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::manifest::gate::GateConfig;
 use crate::sys::file_lock::FileLock;
-use crate::sys::{files, local};
+use crate::sys::files;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::project::Project;
 use crate::workflow::store;
 
 const NAME: &str = "stories";
+/// Version 1 had no `version`, and reads as this one does.
+const VERSION: u64 = 2;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -101,14 +103,26 @@ impl Home {
     }
 
     pub(crate) fn read(&self) -> Result<Ledger> {
-        store::read(&local::locate(&self.0)?, NAME)
+        let stored: serde_json::Value = store::load(&self.0, NAME)?;
+        let place = format!("{}/{NAME}.json", store::FOLDER);
+        if stored["version"].as_u64().is_some_and(|version| version > VERSION) {
+            return Err(Error::new(format!("a newer skillfoundry wrote `{place}`"))
+                .with_kind(ErrorKind::NewerFormat)
+                .hint("run `skillfoundry self-update`"));
+        }
+        let ledger: Option<Ledger> = serde_json::from_value(stored).map_err(|error| {
+            Error::new(format!("`{place}` is damaged: {error}")).hint("delete it")
+        })?;
+        Ok(ledger.unwrap_or_default())
     }
 
     pub(crate) fn lock(&self) -> Result<FileLock> {
-        store::lock(&local::ensure(&self.0)?, NAME)
+        store::lock(&store::ensure(&self.0)?, NAME)
     }
 
     pub(crate) fn write(&self, ledger: &Ledger) -> Result<()> {
-        store::write(&local::locate(&self.0)?, NAME, ledger)
+        let mut stored = serde_json::to_value(ledger).map_err(std::io::Error::from)?;
+        stored["version"] = VERSION.into();
+        store::write(&store::locate(&self.0)?, NAME, &stored)
     }
 }

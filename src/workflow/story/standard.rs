@@ -52,7 +52,14 @@ impl Board<'_> {
         let base = start.map(|start| start.base.clone().unwrap_or(NO_COMMIT.into()));
         let neighbours = (self.stories.iter().filter(|other| other.number != story.number))
             .map(|other| (self.status(other), other))
-            .filter(|(status, _)| *status != Status::Pending)
+            .filter(|(status, other)| match status {
+                Status::Pending => false,
+                // Another work tree's claim excuses no edit in this one.
+                Status::Claimed => {
+                    self.record(other).is_some_and(|record| record.checkout == self.project.root)
+                }
+                _ => true,
+            })
             .map(|(status, other)| (status, other.clone()));
         Ok(Standard {
             base: base.or(story.base.clone()).filter(|_| is_open),

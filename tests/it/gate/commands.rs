@@ -101,6 +101,7 @@ fn failing_output_is_cut_and_redacted_and_the_log_is_whole() {
     let json = gate(&sandbox, "", "block").json();
     let log = json["tiers"][3]["commands"][0]["log"].as_str().unwrap();
     assert_eq!(sandbox.read(log), sandbox.read("../output"));
+    assert_eq!((sandbox.mode(log), sandbox.mode(".skillfoundry/workflow/logs")), (0o600, 0o700));
 }
 
 #[test]
@@ -152,5 +153,5 @@ fn a_failure_that_is_fixed_is_remembered_once() {
     }
     let errors = sandbox.read("memory_bank/knowledge/errors.jsonl");
     assert_eq!(errors.lines().count(), 1);
-    assert!(errors.contains("not ok 1 - adds. Fixed in `src/calc.sh`"), "{errors}");
+    assert!(errors.contains("failed with status 1. Fixed in `src/calc.sh`"), "{errors}");
 }

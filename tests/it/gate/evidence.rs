@@ -88,7 +88,7 @@ fn a_commit_does_not_launder_a_change() {
 
 #[test]
 fn edited_or_copied_evidence_is_none() {
-    const FILE: &str = ".skillfoundry/local/evidence.json";
+    const FILE: &str = ".skillfoundry/workflow/evidence.json";
     let (sandbox, other) = (project(), project());
     sandbox.write("a.sh", "# TODO: write it\n");
     gate(&sandbox, "", "block");
@@ -140,4 +140,14 @@ fn in_a_pre_commit_hook_the_commit_in_progress_is_judged() {
     commit(&["src/calc.sh"]).exits(1).says("placeholder");
     sandbox.edit("src/calc.sh", "TODO: subtract", "Adds");
     commit(&["-a"]).ok();
+}
+
+#[test]
+fn another_work_tree_inside_the_project_is_no_part_of_it() {
+    let sandbox = project();
+    sandbox.git("worktree add -q trees/second");
+    sandbox.write("a.sh", "a=1\n");
+    gate(&sandbox, "", "pass").says("1 file changed");
+    sandbox.write("trees/second/b.sh", "b=1\n");
+    assert_state(&sandbox, "fresh");
 }

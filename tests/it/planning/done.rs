@@ -112,7 +112,7 @@ fn only_the_live_lease_finishes_a_story() {
     );
     expire_leases(&sandbox);
     done(&sandbox, &held).exits(2).says("expired");
-    assert!(!sandbox.exists(".skillfoundry/local/logs"));
+    assert!(!sandbox.exists(".skillfoundry/workflow/logs"));
     done(&sandbox, &claim(&sandbox, "")).ok();
 }
 
@@ -234,4 +234,44 @@ fn only_a_test_can_name_a_criterion() {
         gate(&sandbox, "--story 1 --tier T0", verdict);
         sandbox.delete(path);
     }
+}
+
+#[test]
+fn a_claim_in_another_work_tree_excuses_no_file_in_this_one() {
+    let sandbox = project();
+    sandbox.write(PRD_PATH, PRD);
+    story(&sandbox, "Double", &["--file", "src/calc.sh"]).ok();
+    story(&sandbox, "Halve", &["--file", "lib/"]).ok();
+    sandbox.commit(".");
+    sandbox.git("worktree add -q ../second");
+    let held = claim(&sandbox, "");
+    claim(&sandbox, "-C ../second");
+    build(&sandbox);
+    sandbox.write("lib/half.sh", "half=1\n");
+    done(&sandbox, &held).exits(1).says("not among those of STORY-001");
+}
+
+#[test]
+fn nothing_that_a_command_printed_reaches_a_tracked_file() {
+    let (sandbox, held) = built();
+    sandbox.write("../password", "Zx81kQpLm2v9");
+    sandbox.write("tests/z_test.sh", "check \"error: login with $(cat ../password)\" 1 2\n");
+    done(&sandbox, &held).exits(1).says("Zx81kQpLm2v9");
+    gate(&sandbox, "", "block");
+    sandbox.delete("tests/z_test.sh");
+    done(&sandbox, &held).ok();
+    assert!(sandbox.exists("memory_bank/knowledge/errors.jsonl"));
+    sandbox.commit(".");
+    Run::of(sandbox.program("git").args(["grep", "Zx81kQpLm2v9"])).exits(1);
+}
+
+#[test]
+fn a_lease_outlives_the_installers_clean_up() {
+    let (sandbox, held) = built();
+    sandbox.run("adopt nope.md").exits(2);
+    sandbox.run("init --bare -p claude").ok();
+    sandbox.run("uninstall --yes").ok();
+    sandbox.run(&format!("story heartbeat {held}")).ok();
+    sandbox.edit(".skillfoundry/workflow/stories.json", "\"version\": 2", "\"version\": 3");
+    sandbox.run("story list").exits(2).says("a newer skillfoundry");
 }

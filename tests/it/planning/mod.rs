@@ -62,9 +62,9 @@ fn statuses(sandbox: &Sandbox, args: &str) -> String {
 
 /// Moves every lease's end into the past.
 fn expire_leases(sandbox: &Sandbox) {
-    let ledger = sandbox.read(".skillfoundry/local/stories.json");
+    let ledger = sandbox.read(".skillfoundry/workflow/stories.json");
     sandbox.write(
-        ".skillfoundry/local/stories.json",
+        ".skillfoundry/workflow/stories.json",
         ledger.replace("\"expires\": \"2", "\"expires\": \"1"),
     );
 }

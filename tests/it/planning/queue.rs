@@ -124,7 +124,7 @@ fn a_lease_ends_by_expiry_or_a_take_over() {
     sandbox.run("story drop 1 --reason unwanted").exits(2).says("is claimed");
     assert!(
         !sandbox
-            .read(".skillfoundry/local/stories.json")
+            .read(".skillfoundry/workflow/stories.json")
             .contains(first.rsplit(' ').next().unwrap())
     );
 

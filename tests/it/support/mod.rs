@@ -127,7 +127,10 @@ impl Sandbox {
         fn visit(folder: &Path, prefix: &str, files: &mut BTreeMap<String, Vec<u8>>) {
             for entry in fs::read_dir(folder).into_iter().flatten().map(Result::unwrap) {
                 let name = format!("{prefix}{}", entry.file_name().display());
-                if name == ".git" || name.ends_with(".skillfoundry/local") {
+                if name == ".git"
+                    || name.ends_with(".skillfoundry/local")
+                    || name.ends_with(".skillfoundry/workflow")
+                {
                     continue;
                 } else if let Ok(target) = fs::read_link(entry.path()) {
                     files.insert(name, format!("link to {}", target.display()).into());
