@@ -156,10 +156,15 @@ try { & {
         Write-Line "Building $Checkout with cargo"
         # With the stage on PATH, cargo does not advise putting it there.
         $path = $env:PATH
+        # In the working folder, it would obey another project's `rust-toolchain.toml` and `.cargo`.
+        Push-Location -LiteralPath $Checkout
         try {
             $env:PATH += [IO.Path]::PathSeparator + [IO.Path]::Combine($Stage, 'bin')
             $built = Invoke-Program cargo 'install', '--locked', '--path', $Checkout, '--root', $Stage
-        } finally { $env:PATH = $path }
+        } finally {
+            $env:PATH = $path
+            Pop-Location
+        }
         if (-not $built) { Stop-Install "cannot build ``$Checkout``" }
         [IO.Path]::Combine($Stage, 'bin', $Program)
     }

@@ -92,7 +92,12 @@ choose_folder() {
     folder=$HOME${folder#?}
     ;;
   esac
-  case $folder in /*) ;; *) folder=$PWD/$folder ;; esac
+  case $folder in
+    /*) ;;
+    # A Windows path, as a runner gives it to Git Bash.
+    [A-Za-z]:[/\\]*) ! has cygpath || folder=$(cygpath -u "$folder") ;;
+    *) folder=$PWD/$folder ;;
+  esac
   binary=${folder%/}/skillfoundry
   [ ! -d "$binary" ] || fail "\`$binary\` is a folder" "move it, or set \`SKILLFOUNDRY_INSTALL_DIR\`"
 
@@ -181,7 +186,8 @@ build() {
     "install Rust, or set \`SKILLFOUNDRY_DOWNLOAD_URL\`"
   say "Building $checkout with cargo"
   # With the stage on PATH, cargo does not advise putting it there.
-  PATH=$PATH:$stage/bin cargo install --locked --path "$checkout" --root "$stage" ||
+  # In the working folder, it would obey another project's `rust-toolchain.toml` and `.cargo`.
+  (cd "$checkout" && PATH=$PATH:$stage/bin cargo install --locked --path "$checkout" --root "$stage") ||
     fail "cannot build \`$checkout\`"
   new=$stage/bin/skillfoundry
 }

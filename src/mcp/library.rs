@@ -23,8 +23,8 @@ use crate::sys::env::Env;
 use crate::user::usage;
 
 /// Past this many, a list has names alone.
-const MOST_DESCRIBED: usize = 100;
-const MOST_EVENTS: usize = 50;
+const MAX_DESCRIBED: usize = 100;
+const MAX_EVENTS: usize = 50;
 
 pub(crate) fn tools() -> Vec<Tool> {
     vec![
@@ -118,7 +118,7 @@ struct Nothing {}
 fn list(call: &Call, _: Nothing) -> Reply {
     let library = Library::read(call.env, false)?;
     let mut skills: Vec<Value> = skills_of(&library).map(summary).collect();
-    let is_long = skills.len() > MOST_DESCRIBED;
+    let is_long = skills.len() > MAX_DESCRIBED;
     skills.iter_mut().filter(|_| is_long).for_each(|skill| skill["description"] = Value::Null);
     reply(
         json!({ "skills": skills, "next": is_long.then_some("triage_skill_request searches their descriptions") }),
@@ -269,7 +269,7 @@ fn history(call: &Call, args: History) -> Reply {
     let is_wanted = |skill: &Name| name.as_ref().is_none_or(|name| name == skill);
     let events = log::read(call.env, &sites)?;
     let events: Vec<_> =
-        events.iter().rev().filter(|it| is_wanted(&it.skill)).take(MOST_EVENTS).collect();
+        events.iter().rev().filter(|it| is_wanted(&it.skill)).take(MAX_EVENTS).collect();
     let waiting = proposals::waiting(call.env, &sites)?
         .into_iter()
         .filter(|it| is_wanted(&it.proposal.skill));

@@ -11,8 +11,7 @@ mod verify;
 pub(crate) use server::serve;
 
 fn tools() -> Vec<tool::Tool> {
-    [library::tools(), changes::tools(), queue::tools(), verify::tools()]
-        .into_iter()
-        .flatten()
-        .collect()
+    let workflow = queue::tools().into_iter().chain(verify::tools());
+    let workflow = workflow.map(tool::Tool::needing_project);
+    library::tools().into_iter().chain(changes::tools()).chain(workflow).collect()
 }

@@ -14,10 +14,13 @@ use crate::base::error::{Error, Result};
 use crate::library::{Entry, Library};
 use crate::model::document::Document;
 use crate::model::item::SKILL_FILE;
+use crate::model::name::Name;
 use crate::sys::env::Env;
 
 const SCHEME: &str = "skill://";
-const PAGE: usize = 500;
+const MAX_PAGE: usize = 500;
+/// Starts each cursor, which tells ours from any other text.
+const CURSOR: &str = "after:";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_');
 
 /// With the cursor of the next page.
@@ -25,7 +28,7 @@ type Page<T> = (Vec<T>, Option<String>);
 
 pub(crate) fn list(env: &Env, cursor: Option<String>) -> Result<Page<Resource>> {
     let library = Library::read(env, false)?;
-    let (entries, next) = page(&library, cursor);
+    let (entries, next) = page(&library, cursor)?;
     let resource = |entry: &Entry| {
         let resource = Resource::new(uri(entry, SKILL_FILE), entry.id.name.as_str());
         resource.with_description(&entry.description).with_mime_type("text/markdown")
@@ -52,7 +55,7 @@ pub(crate) fn read(env: &Env, uri: &str) -> Result<ResourceContents> {
 /// Leaves out a skill that the extension cannot describe, such as one that does not parse.
 pub(crate) fn skills(env: &Env, cursor: Option<String>) -> Result<Page<Skill>> {
     let library = Library::read(env, false)?;
-    let (entries, next) = page(&library, cursor);
+    let (entries, next) = page(&library, cursor)?;
     Ok((entries.par_iter().filter_map(|entry| describe(&library, entry).ok()).collect(), next))
 }
 
@@ -79,13 +82,20 @@ fn describe(library: &Library, entry: &Entry) -> Result<Skill> {
     Ok(skill)
 }
 
-/// A cursor is the last name of the page before, so a change in between skips nothing.
-fn page(library: &Library, cursor: Option<String>) -> Page<&Entry> {
-    let after = cursor.unwrap_or_default();
-    let mut rest = skills_of(library).filter(|entry| entry.id.name.as_str() > &*after);
-    let entries: Vec<&Entry> = rest.by_ref().take(PAGE).collect();
-    let next = rest.next().and(entries.last()).map(|entry| entry.id.name.to_string());
-    (entries, next)
+/// A cursor holds the last name of the page before, so a change in between skips nothing.
+fn page(library: &Library, cursor: Option<String>) -> Result<Page<&Entry>> {
+    let after = cursor.map(|cursor| {
+        let name = cursor.strip_prefix(CURSOR).and_then(|name| Name::new(name).ok());
+        name.ok_or_else(|| {
+            Error::new("the cursor is not one that this server gave")
+                .hint("pass the `nextCursor` of the page before, or none for the first page")
+        })
+    });
+    let after = after.transpose()?;
+    let mut rest = skills_of(library).filter(|entry| Some(&entry.id.name) > after.as_ref());
+    let entries: Vec<&Entry> = rest.by_ref().take(MAX_PAGE).collect();
+    let next = rest.next().and(entries.last()).map(|entry| format!("{CURSOR}{}", entry.id.name));
+    Ok((entries, next))
 }
 
 fn uri(entry: &Entry, file: &str) -> String {

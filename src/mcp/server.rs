@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetSkillRequestParams,
-    GetSkillResult, Implementation, ListResourcesResult, ListSkillsResult, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ReadResourceRequestParams,
-    ReadResourceResponse, ReadResourceResult, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode,
+    GetSkillRequestParams, GetSkillResult, Implementation, JsonRpcError, ListResourcesResult,
+    ListSkillsResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ServerCapabilities,
+    ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -20,8 +21,8 @@ use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::sys::env::Env;
 
-/// How long the end waits for what is under way.
-const PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
+/// How long shutting down waits for calls that are still running.
+const SHUTDOWN_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(5);
 
 const INSTRUCTIONS: &str = "Before a task, call triage_skill_request, and follow the skill that fits. \
 When the user corrects you or you repeat the same steps, record it with request_skill_optimization, \
@@ -54,27 +55,37 @@ pub(crate) fn serve(env: &Env) -> Result<()> {
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(failed(&error)),
         };
-        let _ = tokio::time::timeout(PATIENCE, relay).await;
+        let _ = tokio::time::timeout(SHUTDOWN_TIMEOUT, relay).await;
         ended
     });
     // A read of stdin cannot be interrupted, and a write that is cut short is rolled back.
-    runtime.shutdown_timeout(PATIENCE);
+    runtime.shutdown_timeout(SHUTDOWN_TIMEOUT);
     ended
 }
 
-/// Writes the replies to stdout, and gives a cause to the one that rmcp words without any.
+/// Copies the replies to stdout.
 async fn relay(replies: DuplexStream) -> std::io::Result<()> {
-    const BARE: &str = r#""message":"Invalid request"}}"#;
-    let (mut lines, mut stdout) = (BufReader::new(replies).lines(), tokio::io::stdout());
+    let mut lines = BufReader::new(replies).lines();
+    let mut stdout = tokio::io::stdout();
     while let Some(line) = lines.next_line().await? {
-        let line = line.strip_suffix(BARE).map(|start| {
-            let limit = rmcp::transport::async_rw::DEFAULT_MAX_LINE_LENGTH >> 20;
-            format!(r#"{start}"message":"the message is over {limit} MiB or is no JSON-RPC request, and nothing was done"}}}}"#)
-        }).unwrap_or(line);
+        let line = explain_refusal(&line).unwrap_or(line);
         stdout.write_all((line + "\n").as_bytes()).await?;
         stdout.flush().await?;
     }
     Ok(())
+}
+
+/// rmcp's transport refuses an oversized or malformed message itself, before any handler, and
+/// gives no cause. If `reply` is such a refusal, this is the same with the cause added.
+fn explain_refusal(reply: &str) -> Option<String> {
+    let mut reply: JsonRpcError = serde_json::from_str(reply).ok()?;
+    if reply.error.code != ErrorCode::INVALID_REQUEST {
+        return None;
+    }
+    let limit = rmcp::transport::async_rw::DEFAULT_MAX_LINE_LENGTH >> 20;
+    let cause = format!("a message must be a JSON-RPC request, and not over {limit} MiB");
+    reply.error.message = format!("{}: {cause}", reply.error.message).into();
+    serde_json::to_string(&reply).ok()
 }
 
 /// Ends the running command when the call is dropped, as it is when the client goes.

@@ -14,6 +14,8 @@ use serde_json::Value;
 use crate::base::error::Error;
 use crate::base::toml;
 use crate::sys::env::Env;
+use crate::sys::project_root::MANIFEST_FILE;
+use crate::workflow::project::Project;
 
 type Run = dyn Fn(&Call, Value) -> Reply + Send + Sync;
 
@@ -77,6 +79,16 @@ impl Tool {
         Self { name, description, effect, schema: schema::<Args>, run: Box::new(run) }
     }
 
+    /// Makes the tool refuse when the client has started the server outside any project.
+    pub(crate) fn needing_project(self) -> Self {
+        let inner = self.run;
+        let run = move |call: &Call, args: Value| {
+            require_project(call.env)?;
+            inner(call, args)
+        };
+        Self { run: Box::new(run), ..self }
+    }
+
     pub(crate) fn definition(&self) -> model::Tool {
         let hints = ToolAnnotations::new().read_only(self.effect == Effect::Reads);
         let hints = match self.effect {
@@ -87,6 +99,20 @@ impl Tool {
         };
         model::Tool::new(self.name, self.description, Arc::new((self.schema)())).annotate(hints)
     }
+}
+
+/// Some clients start a server in the home folder or at the root. Only a manifest makes one a project.
+fn require_project(env: &Env) -> Result<(), Error> {
+    let root = Project::find(env).root;
+    let home = env.home().ok().and_then(|home| dunce::canonicalize(home).ok());
+    let is_default_folder = root.parent().is_none() || home.as_ref() == Some(&root);
+    if is_default_folder && !root.join(MANIFEST_FILE).is_file() {
+        let message =
+            format!("the server was started in `{}`, which is no project", root.display());
+        return Err(Error::new(message)
+            .hint("open a project's folder, or run `skillfoundry mcp install` in the project"));
+    }
+    Ok(())
 }
 
 /// Every prompt carries these, and some hosts take neither references nor lists of types.

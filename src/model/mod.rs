@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod document;
 pub mod frontmatter;
+pub mod hook_protocol;
 pub mod item;
 pub mod name;
 pub mod place;

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::hook_protocol::HookProtocol;
 use super::item::Kind;
 use super::place::Place;
 use super::tools::{Abilities, Ability};
@@ -35,6 +36,8 @@ pub struct Platform {
     /// Where the gate's hooks go.
     #[serde(default)]
     pub hooks: Vec<SettingsFile>,
+    #[serde(default)]
+    pub hook_protocol: HookProtocol,
     /// Where the server's entry goes.
     #[serde(default)]
     pub mcp: Vec<SettingsFile>,

@@ -43,7 +43,7 @@ pub enum Warning {
         length: usize,
         limit: usize,
     },
-    /// A skill's own settings file gained the host's form of a frontmatter key.
+    /// A skill's own settings file was changed to follow a key of the frontmatter.
     SettingsCompleted(RelPath),
     /// A skill's own settings file contradicts the frontmatter.
     SettingsDisagree(RelPath),
@@ -113,7 +113,7 @@ impl fmt::Display for Warning {
                  so it was shortened"
             ),
             Self::SettingsCompleted(path) => {
-                write!(f, "the host's form of the frontmatter's setting was added to `{path}`")
+                write!(f, "`{path}` was changed to agree with the frontmatter")
             }
             Self::SettingsDisagree(path) => write!(
                 f,

@@ -146,9 +146,12 @@ impl<'a> Planner<'a> {
         });
         let new = self.next_rendering(entry, &yours, taken)?;
         let mut details = Vec::new();
-        let shared =
+        let mut shared =
             self.take_upstream(&yours.rendered, &yours.shared, &new.shared, &mut details)?;
         self.outcome.details = details;
+        let followed =
+            self.settings.renderer.follow_frontmatter(&situation.id.name, &new.shared, &mut shared);
+        followed.map_err(Stop::refused)?;
         let rendered_hosts = self.next_hosts(entry, &yours, &new, &shared)?;
         let merge = |(place, new): (&Place, &Blob)| {
             let merged = yours

@@ -1,10 +1,11 @@
-//! Files that follow from a skill for one host, such as a command file or a policy.
+//! Files that follow from a skill's frontmatter for one host, such as Codex's policy.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Rendered, Renderer};
+use super::Renderer;
+use super::own_settings;
 use crate::base::content::{Blob, Tree};
 use crate::base::error::Result;
 use crate::base::text;
@@ -15,92 +16,90 @@ use crate::model::place::Place;
 use crate::model::platform::Extra;
 use crate::model::skill::Skill;
 use crate::model::warning::Warning;
-use crate::model::yaml;
 
 impl Renderer {
     /// The extras of a skill whose files, edits included, are `files`.
     pub fn extras(&self, name: &Name, files: &Tree) -> Result<BTreeMap<Place, Blob>> {
-        let main = files.get(SKILL_FILE).and_then(Blob::text).unwrap_or("");
-        let extras = self.targets.0.iter().flat_map(|target| &target.extras);
-        // Most skills have none, and can be spared the parse.
-        let may_have = extras.flat_map(|(_, extra)| &extra.when).any(|key| main.contains(key));
-        let Some(skill) = may_have.then(|| Skill::parse(main, name.as_str()).ok()).flatten() else {
-            return Ok(BTreeMap::new());
-        };
-        let mut made = generate(self, &skill, name, files)?;
-        made.retain(|place, _| {
-            place.within_skill().is_none_or(|(_, path)| !files.contains_key(&path))
+        let mut made = BTreeMap::new();
+        for (folder, place, extra) in self.all_extras() {
+            let has_own = place.within_skill().is_some_and(|(_, path)| files.contains_key(&path));
+            if !has_own && let Some(skill) = skill_that_needs(extra, name, files) {
+                let text = self.render_extra(extra, &skill, name, folder, files)?;
+                made.insert(place.clone(), Blob::new(text));
+            }
+        }
+        Ok(made)
+    }
+
+    /// Where a skill ships its own YAML file at an extra's path, makes that file follow the
+    /// frontmatter in `files`. `upstream` is the same skill without the user's edits.
+    pub fn follow_frontmatter(
+        &self,
+        name: &Name,
+        upstream: &Tree,
+        files: &mut Tree,
+    ) -> Result<Vec<Warning>> {
+        let mut warnings = Vec::new();
+        for (folder, place, extra) in self.all_extras() {
+            let Some((_, path)) = place.within_skill() else { continue };
+            let Some(own) = files.get(&path).and_then(Blob::text) else { continue };
+            let (now, before) =
+                (skill_that_needs(extra, name, files), skill_that_needs(extra, name, upstream));
+            let change = own_settings::Change { is_set: now.is_some(), was_set: before.is_some() };
+            let wanted = match now.or(before) {
+                Some(skill) => self.render_extra(extra, &skill, name, folder, files)?,
+                None => String::new(),
+            };
+            match own_settings::follow(own, &wanted, change) {
+                Some(text) if text == own => {}
+                Some(text) => {
+                    warnings.push(Warning::SettingsCompleted(path.clone()));
+                    files.insert(path, Blob::new(text));
+                }
+                None => warnings.push(Warning::SettingsDisagree(path)),
+            }
+        }
+        Ok(warnings)
+    }
+
+    /// Each chosen host's extras, with the place of its skills.
+    fn all_extras(&self) -> impl Iterator<Item = (Option<&Place>, &Place, &Extra)> {
+        self.targets.0.iter().flat_map(|target| {
+            target.extras.iter().map(|(place, extra)| (target.skills.as_ref(), place, extra))
+        })
+    }
+
+    fn render_extra(
+        &self,
+        extra: &Extra,
+        skill: &Skill,
+        name: &Name,
+        folder: Option<&Place>,
+        files: &Tree,
+    ) -> Result<String> {
+        let context = json!({
+            "name": name,
+            "description": skill.description,
+            "body": text::to_lf(without_leading_blank_lines(skill.document.body())),
+            "folder": folder.map(|folder| folder.of(name)),
+            "has_files": files.len() > 1,
+            "frontmatter": skill.document.fields,
         });
-        Ok(made.into_iter().map(|(place, text)| (place, Blob::new(text))).collect())
+        self.templates.render(&extra.template, &context)
     }
 }
 
-/// Where a skill ships its own YAML file at an extra's path, adds the keys that it lacks.
-pub(crate) fn complete_own_files(
-    renderer: &Renderer,
-    skill: &Skill,
-    name: &Name,
-    rendered: &mut Rendered,
-) -> Result<()> {
-    for (place, wanted) in generate(renderer, skill, name, &rendered.shared)? {
-        let Some((_, path)) = place.within_skill() else { continue };
-        let Some(own) = rendered.shared.get(&path).map(|blob| blob.text().unwrap_or("\0")) else {
-            continue;
-        };
-        let keys = |text: &str| yaml::parse_map(text).ok();
-        let says_it = |text: &str| {
-            let (Some(has), Some(wanted)) = (keys(text), keys(&wanted)) else { return false };
-            wanted.iter().all(|(key, value)| has.get(key).is_some_and(|has| includes(has, value)))
-        };
-        if says_it(own) {
-            continue;
-        }
-        let gap = if own.is_empty() || own.ends_with('\n') { "" } else { "\n" };
-        let completed = format!("{own}{}", text::with_endings_of(&format!("{gap}{wanted}"), own));
-        if says_it(&completed) {
-            rendered.warnings.push(Warning::SettingsCompleted(path.clone()));
-            rendered.shared.insert(path, Blob::new(completed));
-        } else {
-            rendered.warnings.push(Warning::SettingsDisagree(path));
-        }
+/// The parsed skill, if it sets one of the keys that call for the extra.
+fn skill_that_needs<'a>(extra: &Extra, name: &Name, files: &'a Tree) -> Option<Skill<'a>> {
+    let main = files.get(SKILL_FILE)?.text()?;
+    // Most skills have none of the keys, and can be spared the parse.
+    if !extra.when.iter().any(|key| main.contains(key)) {
+        return None;
     }
-    Ok(())
-}
-
-fn includes(whole: &Value, part: &Value) -> bool {
-    match part.as_object() {
-        Some(part) => part
-            .iter()
-            .all(|(key, value)| whole.get(key).is_some_and(|whole| includes(whole, value))),
-        None => whole == part,
-    }
-}
-
-fn generate(
-    renderer: &Renderer,
-    skill: &Skill,
-    name: &Name,
-    files: &Tree,
-) -> Result<BTreeMap<Place, String>> {
+    let skill = Skill::parse(main, name.as_str()).ok()?;
     let is_set = |key: &String| match skill.document.fields.get(key) {
-        Some(Value::String(text)) => text != "false",
-        Some(value) => !matches!(value, Value::Null | Value::Bool(false)),
-        None => false,
+        None | Some(Value::Null | Value::Bool(false)) => false,
+        Some(value) => value != "false",
     };
-    let is_due = |extra: &Extra| extra.when.iter().any(is_set);
-    let mut made = BTreeMap::new();
-    for target in &renderer.targets.0 {
-        for (place, extra) in target.extras.iter().filter(|(_, extra)| is_due(extra)) {
-            let context = json!({
-                "name": name,
-                "description": skill.description,
-                "body": text::to_lf(without_leading_blank_lines(skill.document.body())),
-                "folder": target.skills.as_ref().map(|skills| skills.of(name)),
-                "has_files": files.len() > 1,
-                "frontmatter": skill.document.fields,
-            });
-            made.insert(place.clone(), renderer.templates.render(&extra.template, &context)?);
-        }
-    }
-    Ok(made)
+    extra.when.iter().any(is_set).then_some(skill)
 }

@@ -5,6 +5,7 @@ mod dialect;
 mod extras;
 pub mod frame;
 pub mod instructions;
+mod own_settings;
 mod review;
 mod skill;
 pub mod targets;

@@ -1,6 +1,6 @@
 //! A skill's installed form: its own bytes, with only what would stop a host repaired.
 
-use super::{Rendered, Renderer, extras, in_main_file, review};
+use super::{Rendered, Renderer, in_main_file, review};
 use crate::base::content::Blob;
 use crate::base::error::Result;
 use crate::base::rel_path::RelPath;
@@ -56,7 +56,11 @@ pub(crate) fn render(
             .shared
             .insert(RelPath::fixed(SKILL_FILE), Blob::new(repaired).executable(executable));
     }
-    extras::complete_own_files(renderer, &skill, name, &mut rendered)?;
+    rendered.warnings.extend(renderer.follow_frontmatter(
+        name,
+        &item.files,
+        &mut rendered.shared,
+    )?);
     Ok(rendered)
 }
 

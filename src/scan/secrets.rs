@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use base64::Engine;
 use memchr::memmem;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -54,6 +55,7 @@ const PROVIDERS: &[(&str, &[&str], usize)] = &[
     ("xAI key", &["xai-"], 40),
     ("Groq key", &["gsk_"], 40),
     ("Google key", &["AIza", "GOCSPX-"], 28),
+    ("Gemini key", &["AQ."], 40),
     ("Hugging Face token", &["hf_"], 30),
     ("npm token", &["npm_"], 36),
     ("PyPI token", &["pypi-AgE"], 50),
@@ -66,7 +68,7 @@ const PROVIDERS: &[(&str, &[&str], usize)] = &[
     ("JSON Web Token", &["eyJ"], 60),
 ];
 
-const SHORTEST_KEY: usize = 20;
+const MIN_KEY_LENGTH: usize = 20;
 
 /// A table, since nearly every byte of every file is looked up.
 const MAY_BE_IN_KEY: [bool; 256] = {
@@ -81,9 +83,9 @@ const MAY_BE_IN_KEY: [bool; 256] = {
 
 fn provider_keys(text: &str) -> impl Iterator<Item = Secret> {
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
-    long_runs(text, SHORTEST_KEY, |byte| MAY_BE_IN_KEY[usize::from(byte)]).flat_map(move |run| {
+    long_runs(text, MIN_KEY_LENGTH, |byte| MAY_BE_IN_KEY[usize::from(byte)]).flat_map(move |run| {
         let (bytes, mut done) = (text.as_bytes(), 0);
-        (run.start..=run.end - SHORTEST_KEY).filter_map(move |start| {
+        (run.start..=run.end - MIN_KEY_LENGTH).filter_map(move |start| {
             // A key may follow an escaped line ending in a string.
             let starts_word = start == run.start
                 || !bytes[start - 1].is_ascii_alphanumeric()
@@ -118,12 +120,14 @@ fn provider_of(word: &str) -> Option<(&'static str, &'static str, usize)> {
 fn has_shape(prefix: &str, tail: &str) -> bool {
     match prefix {
         "AKIA" | "ASIA" => {
-            tail.len() == 16 && tail.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit())
+            tail.len() == 16
+                && tail.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit())
+                && !is_sequence(tail)
         }
         "eyJ" => matches!(tail.split('.').collect::<Vec<_>>()[..],
             [_, claims, signature] if claims.starts_with("eyJ") && signature.len() >= 20),
         // These also start ordinary identifiers.
-        "sk-" | "xai-" | "hf_" | "npm_" | "SG." | "hvs." => looks_random(tail),
+        "sk-" | "xai-" | "hf_" | "npm_" | "SG." | "hvs." | "AQ." => looks_random(tail),
         _ => !is_sequence(tail),
     }
 }
@@ -162,24 +166,40 @@ fn url_passwords(text: &str) -> impl Iterator<Item = Secret> {
         let is_made_up = !host.contains('.')
             || host.starts_with("127.")
             || host.split('.').any(|part| matches!(part, "example" | "invalid" | "test" | "host"));
-        let word = password.trim_end_matches(|c: char| !c.is_alphabetic()).to_ascii_lowercase();
-        let is_stock = password == user
-            || ["pass", "password", "passwd", "pwd", "secret", "token", "key"]
-                .iter()
-                .any(|stock| word.ends_with(stock))
-            || matches!(&*word, "admin" | "root" | "guest" | "postgres" | "x-oauth-basic");
         let is_variable = password.starts_with(['$', '%', '[', '*', ':'])
             || password.contains(['{', '<'])
             || password.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
         let is_real = if is_made_up {
             password.len() >= 12 && looks_random(password)
         } else {
-            password.len() >= 6 && !is_stock
+            password.len() >= 6 && !is_stock_password(user, password)
         };
         let start = at + 3 + user.len() + 1;
         (is_real && !is_variable && !is_placeholder(password, ""))
             .then(|| Secret { kind: "password in a URL", span: start..start + password.len() })
     })
+}
+
+/// Whether a password is one that documentation uses.
+fn is_stock_password(user: &str, password: &str) -> bool {
+    const ENDINGS: [&str; 7] = ["pass", "password", "passwd", "pwd", "secret", "token", "key"];
+    let word = password.trim_end_matches(|c: char| !c.is_alphabetic()).to_ascii_lowercase();
+    password == user
+        || ENDINGS.iter().any(|ending| word.ends_with(ending))
+        || matches!(&*word, "admin" | "root" | "guest" | "postgres" | "x-oauth-basic")
+}
+
+/// Whether a value is HTTP Basic's encoding of a user and a stock password.
+fn is_stock_login(value: &str) -> bool {
+    let decoded = base64::engine::general_purpose::STANDARD.decode(value).unwrap_or_default();
+    let login = std::str::from_utf8(&decoded).ok().and_then(|login| login.split_once(':'));
+    login.is_some_and(|(user, password)| is_stock_password(user, password) && !may_be_token(user))
+}
+
+/// Whether a word that should be a user name is long and random enough to be a token.
+pub(crate) fn may_be_token(word: &str) -> bool {
+    let is_email = word.contains('@') || word.contains("%40");
+    (word.len() >= 32 && !is_email) || (word.len() >= 16 && looks_random(word))
 }
 
 /// How the name of a variable that holds a secret ends, and the shortest value worth a report.
@@ -217,6 +237,7 @@ fn assignments(text: &str) -> impl Iterator<Item = Secret> {
             // The header of a JSON Web Token, alone, is the same in every token.
             && (!value.starts_with("eyJ") || value.len() > 60)
             && looks_random(value)
+            && !is_stock_login(value)
             && !is_placeholder(value, &text[done..]);
         is_secret.then_some(Secret { kind: "hard-coded credential", span: start..done })
     })
@@ -298,7 +319,6 @@ fn is_placeholder(value: &str, after: &str) -> bool {
         "2YotnFZFEjr1zCsicMWpAA",
         "tGzv3JOkF0XG5Qx2TlKWIA",
         "QWxhZGRpbjpvcGVuIHNlc2FtZQ",
-        "dXNlcm5hbWU6cGFzc3dvcmQ",
         "_16C7e42F292c6912E7710c838347",
     ];
     let lower = value.to_ascii_lowercase();

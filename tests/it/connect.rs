@@ -29,22 +29,25 @@ fn new_files(sandbox: &Sandbox, command: &str) -> Vec<String> {
 }
 
 #[test]
-fn a_host_that_obeys_claudes_settings_gets_no_hook_of_its_own() {
+fn each_host_gets_its_own_hooks() {
     let sandbox = Sandbox::bare("all");
     assert_eq!(
         new_files(&sandbox, "hook install"),
-        [SETTINGS, ".codex/hooks.json", ".cursor/hooks.json", ".gemini/settings.json"]
+        [
+            SETTINGS,
+            ".codex/hooks.json",
+            ".cursor/hooks.json",
+            ".gemini/settings.json",
+            ".github/hooks/skillfoundry.json",
+            ".grok/hooks/skillfoundry.json"
+        ]
     );
     let keys =
         |path| json_in(&sandbox, path).as_object().unwrap().keys().cloned().collect::<Vec<_>>();
     assert_eq!(keys(SETTINGS), ["hooks"]);
     assert_eq!(keys(".cursor/hooks.json"), ["version", "hooks"]);
     sandbox.run_changing_nothing("hook install").ok();
-
-    assert_eq!(
-        new_files(&sandbox, "remove --platform claude"),
-        [".github/hooks/skillfoundry.json", ".grok/hooks/skillfoundry.json"]
-    );
+    sandbox.run("remove --platform claude").ok();
     assert!(!sandbox.exists(SETTINGS));
 }
 
@@ -64,6 +67,9 @@ fn the_server_reaches_each_host_once() {
     let entry = json!({ "command": "skillfoundry", "args": ["mcp"] });
     assert_eq!(json_in(&sandbox, ".mcp.json"), json!({ "mcpServers": { "skillfoundry": entry } }));
     assert!(sandbox.read(".codex/config.toml").starts_with("[mcp_servers.skillfoundry]\n"));
+    for variable in ["SKILLFOUNDRY_HOME", "JAVA_HOME"] {
+        assert!(sandbox.read(".codex/config.toml").contains(variable), "Codex passes on no other");
+    }
     let printed = sandbox.run_changing_nothing("mcp install --print").ok().json();
     assert_eq!(printed["mcpServers"]["skillfoundry"]["args"][2], "mcp");
 }

@@ -1,7 +1,7 @@
 use super::hook;
 use crate::base::error::Result;
-use crate::base::text::printable;
-use crate::cli::ui::{ACCENT, BAD, FAINT, GOOD, Ui, styled};
+use crate::base::text::{count, printable};
+use crate::cli::ui::{ACCENT, BAD, FAINT, GOOD, NOTICE, Ui, styled};
 use crate::cli::{Context, Exit};
 use crate::engine::Mode;
 use crate::library::Library;
@@ -9,7 +9,7 @@ use crate::ops::doctor::{self, Check, Status};
 
 /// Diagnose what each host will make of the files here, without starting it
 ///
-/// Each check is ok, failed or not checked. A failed one exits 1.
+/// Each check is ok, failed, a warning or not checked. A failed one exits 1.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  skillfoundry doctor\n  skillfoundry doctor claude codex")]
 pub struct Args {
@@ -18,7 +18,7 @@ pub struct Args {
     platforms: Vec<String>,
 }
 
-const MOST_DETAILS: usize = 8;
+const MAX_DETAILS: usize = 8;
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (ui, site) = (context.ui, context.site()?);
@@ -37,7 +37,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     checks
         .extend(doctor::of_hosts(&Library::read(&context.env, context.global)?, &args.platforms)?);
     let with = |status| checks.iter().filter(|check| check.status == status).count();
-    let [ok, failed, unknown] = [Status::Ok, Status::Failed, Status::NotChecked].map(with);
+    let [ok, failed, warnings, unknown] =
+        [Status::Ok, Status::Failed, Status::Warning, Status::NotChecked].map(with);
     if ui.json {
         ui.print_json(&serde_json::json!({ "checks": checks }));
         return Ok(Exit::findings_if(failed > 0));
@@ -49,7 +50,10 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         ui.raw(&format!("{}\n", styled(ACCENT, host.map_or(whole, |host| &host.name))));
         print(ui, group);
     }
-    ui.out(format!("{ok} ok, {failed} failed, {unknown} not checked"));
+    ui.out(format!(
+        "{ok} ok, {failed} failed, {}, {unknown} not checked",
+        count(warnings, "warning")
+    ));
     Ok(Exit::findings_if(failed > 0))
 }
 
@@ -62,9 +66,12 @@ fn print(ui: Ui, checks: &[Check]) {
         line(GOOD, "ok", &ok.iter().map(|check| check.name).collect::<Vec<_>>().join(", "));
     }
     for check in rest {
-        let (style, label) =
-            if check.status == Status::Failed { (BAD, "failed") } else { (FAINT, "not checked") };
-        let shown = if ui.verbose { usize::MAX } else { MOST_DETAILS };
+        let (style, label) = match check.status {
+            Status::Failed => (BAD, "failed"),
+            Status::Warning => (NOTICE, "warning"),
+            _ => (FAINT, "not checked"),
+        };
+        let shown = if ui.verbose { usize::MAX } else { MAX_DETAILS };
         for (index, detail) in check.details.iter().take(shown).enumerate() {
             line(style, if index == 0 { label } else { "" }, &format!("{}: {detail}", check.name));
         }

@@ -1,12 +1,12 @@
 //! `skillfoundry hook`.
 
-use std::io::{IsTerminal, Read};
+use std::io::{BufRead, IsTerminal, Read};
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::base::error::Result;
-use crate::base::limits;
+use crate::base::{limits, text};
 use crate::cli::driver::Preview;
 use crate::cli::gate_report;
 use crate::cli::{Context, Exit, connect};
@@ -16,6 +16,7 @@ use crate::ops::connect::Feature;
 use crate::state::site::Site;
 use crate::sys::env::Env;
 use crate::sys::files;
+use crate::workflow::hook::caller::Caller;
 use crate::workflow::hook::pre_commit::{self, Script};
 use crate::workflow::hook::{loaded, stop};
 use crate::workflow::project::Project;
@@ -38,10 +39,10 @@ enum Command {
     Remove(Preview),
     /// Answer a host's stop event on stdin
     #[command(after_help = "Example:\n  skillfoundry hook stop < event.json")]
-    Stop,
+    Stop(Calling),
     /// Note the skill that a host's tool event on stdin has loaded
     #[command(after_help = "Example:\n  skillfoundry hook loaded < event.json")]
-    Loaded,
+    Loaded(Calling),
     /// Exit 1 unless the staged code has passing evidence
     #[command(after_help = "Example:\n  skillfoundry hook pre-commit")]
     PreCommit {
@@ -51,15 +52,48 @@ enum Command {
     },
 }
 
+#[derive(Debug, clap::Args)]
+struct Calling {
+    /// The host whose event and reply these are [default: the one that is running, else claude]
+    #[arg(short, long, value_name = "PLATFORM")]
+    platform: Option<String>,
+}
+
+impl Calling {
+    fn identify(&self, env: &Env) -> Result<Option<Caller>> {
+        Caller::identify(env, self.platform.as_deref())
+    }
+}
+
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (project, ui) = (gate_report::project(context)?, context.ui);
+    let ui = context.ui;
+    gate_report::project(context)?;
     match args.command {
         Command::Install(preview) => return switch(context, true, preview),
         Command::Remove(preview) => return switch(context, false, preview),
-        // To a host, a failing exit status is an answer too. These two never give one.
-        Command::Stop => ui.bytes(format!("{}\n", stop::answer(&project, &event())).as_bytes()),
-        Command::Loaded => {
-            loaded::record(&project, &event()).unwrap_or_else(|error| ui.warn(error));
+        // To a host, a failing exit status is an answer too, so an event never causes one.
+        Command::Stop(calling) => {
+            let reply = calling.identify(&context.env)?.and_then(|caller| {
+                let adapter = caller.adapter("Stop");
+                let event = adapter.to_claude(read_event())?;
+                Some(adapter.reply(&stop::answer(&caller.projects, &event)))
+            });
+            ui.bytes(
+                format!(
+                    "{}
+",
+                    reply.unwrap_or_else(|| json!({}))
+                )
+                .as_bytes(),
+            );
+        }
+        Command::Loaded(calling) => {
+            if let Some(caller) = calling.identify(&context.env)?
+                && let Some(event) = caller.adapter("PostToolUse").to_claude(read_event())
+                && let Err(error) = loaded::record(&caller.projects[0], &event)
+            {
+                ui.warn(error);
+            }
         }
         Command::PreCommit { dir } => {
             let folder = context.env.cwd.join(dir.unwrap_or_default());
@@ -76,11 +110,19 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 /// An event that cannot be read is taken as one without fields.
-fn event() -> Value {
+fn read_event() -> Value {
     let stdin = std::io::stdin();
-    let piped = (!stdin.is_terminal()).then(|| stdin.lock().take(limits::FILE_BYTES));
-    let first = |piped| serde_json::Deserializer::from_reader(piped).into_iter().next()?.ok();
-    piped.and_then(first).unwrap_or_default()
+    if stdin.is_terminal() {
+        return Value::Null;
+    }
+    // A host may keep the pipe open, so this reads one value and not to the end.
+    let mut input = stdin.lock().take(limits::FILE_BYTES);
+    // Cursor on Windows starts with a byte order mark.
+    if input.fill_buf().is_ok_and(|start| start.starts_with("\u{feff}".as_bytes())) {
+        input.consume(text::BOM.len_utf8());
+    }
+    let mut values = serde_json::Deserializer::from_reader(input).into_iter();
+    values.next().and_then(Result::ok).unwrap_or_default()
 }
 
 fn switch(context: &Context, enabled: bool, preview: Preview) -> Result<Exit> {

@@ -1,4 +1,6 @@
+use std::ffi::OsString;
 use std::io::IsTerminal;
+use std::path::Path;
 
 use crate::base::error::{Error, Result};
 use crate::cli::driver::Preview;
@@ -8,6 +10,7 @@ use crate::manifest::Manifest;
 use crate::ops::approval;
 use crate::ops::connect::Feature;
 use crate::state::site::Site;
+use crate::sys::env::Env;
 use crate::workflow::project::Project;
 use crate::workflow::{gate, story};
 
@@ -17,6 +20,9 @@ use crate::workflow::{gate, story};
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,
+    /// The client's open folder, served in place of the working one if it exists
+    #[arg(long, value_name = "DIR")]
+    workspace: Option<OsString>,
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -61,7 +67,10 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             if std::io::stdin().is_terminal() {
                 context.ui.hint("waiting for an MCP client on stdin; `skillfoundry mcp install` sets hosts up to start this");
             }
-            crate::mcp::serve(&context.env)?;
+            // With no folder open, a client passes its variable as it is, or an empty text.
+            let workspace =
+                args.workspace.and_then(|folder| Env::capture(Some(Path::new(&folder))).ok());
+            crate::mcp::serve(workspace.as_ref().unwrap_or(&context.env))?;
         }
         Some(Command::Install { print: true, .. }) => print_entry(context)?,
         Some(Command::Install { preview, .. }) => {

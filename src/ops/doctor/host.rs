@@ -184,7 +184,7 @@ impl Host<'_> {
         match caveat {
             Some(caveat) if faults.is_empty() => {
                 let detail = format!("{}: {caveat}", short_list(&agents, 3));
-                Check::not_checked("restrictions", detail, remedy)
+                Check::warning("restrictions", detail, remedy)
             }
             _ => Check::of("restrictions", faults, remedy),
         }

@@ -29,6 +29,8 @@ pub(crate) struct Check {
 pub(crate) enum Status {
     Ok,
     Failed,
+    /// A limit of the host itself, which nothing in the project can mend. It does not fail the run.
+    Warning,
     /// Only the running host could tell.
     NotChecked,
 }
@@ -39,6 +41,10 @@ impl Check {
         let status = if faults.is_empty() { Status::Ok } else { Status::Failed };
         let remedy = (status == Status::Failed).then(|| remedy.into());
         Self { platform: None, name, status, details: faults, remedy }
+    }
+
+    pub(crate) fn warning(name: &'static str, detail: String, remedy: impl Into<String>) -> Self {
+        Self { status: Status::Warning, ..Self::of(name, vec![detail], remedy) }
     }
 
     pub(crate) fn not_checked(name: &'static str, why: String, remedy: impl Into<String>) -> Self {

@@ -35,6 +35,11 @@ fn each_providers_key_is_found_whole() {
 }
 
 #[test]
+fn a_gemini_key_is_found() {
+    assert_eq!(kinds(&format!("key={}Ab8RN6{}", "AQ.", random(BASE62, 44, 1))), ["Gemini key"]);
+}
+
+#[test]
 fn a_private_key_is_found_in_a_file_and_in_a_string() {
     let label = ["RSA PRIVATE", "KEY-----"].join(" ");
     for newline in ["\n", "\r\n", "\\n", "\n    "] {
@@ -81,6 +86,10 @@ fn placeholders_examples_and_code_are_not_secrets() {
         &format!("ghp_{}", &BASE62[..36]),
         &format!("sk-ant-{}...", random(BASE62, 40, 3)),
         &format!("commit: {}", random("0123456789abcdef", 40, 3)),
+        &["AKIA", "ABCDEFGHIJKLMNOP"].concat(),
+        "Authorization: Basic dXNlcjpwYXNzd29yZA==",
+        "Authorization: Basic dXNlcm5hbWU6cGFzc3dvcmQ=",
+        "see FAQ.Installing-the-toolchain-on-a-second-machine-by-hand",
         "sk-learn-compatible-estimators-for-time-series-data",
         "npm_config_registry_for_the_second_workspace_v2",
         "API_KEY=your-api-key-here",

@@ -14,6 +14,7 @@ pub(crate) fn parse(page: &str) -> Result<Address> {
     check_query(query)?;
     let (scheme, rest) = page.split_once("://").unwrap_or(("https", page));
     let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
+    let host = without_account(host, path);
     let is_github =
         ["github.com", "www.github.com"].iter().any(|name| host.eq_ignore_ascii_case(name));
     let host = if is_github { "github.com" } else { host };
@@ -44,6 +45,16 @@ pub(crate) fn parse(page: &str) -> Result<Address> {
         skill,
         tree: joined(tree),
     })
+}
+
+/// Bitbucket's clone address names the person who copied it, whom teammates must not sign in as.
+/// Azure's names the organization, which its credential helper needs.
+fn without_account<'a>(authority: &'a str, path: &str) -> &'a str {
+    match authority.rsplit_once('@') {
+        Some((user, "dev.azure.com")) if path.split('/').next() == Some(user) => authority,
+        Some((_, host)) => host,
+        None => authority,
+    }
 }
 
 /// On a page of GitHub's, an `@` is part of a tag or a folder.

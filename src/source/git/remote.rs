@@ -13,8 +13,9 @@ use super::watch;
 
 const TIMEOUT_VARIABLE: &str = "SKILLFOUNDRY_GIT_TIMEOUT";
 const TIMEOUT_SECONDS: u32 = 60;
-/// Someone who is looking for a password is as silent as a stalled server.
-const PROMPT_PATIENCE: u32 = 5;
+/// The timeout is this many times longer where git may prompt, since a prompt looks like a stall.
+const PROMPT_TIMEOUT_FACTOR: u32 = 5;
+const SHA256_DIGITS: usize = 64;
 const RECENT_HISTORY: u32 = 100;
 /// The depth that git takes for infinite.
 const WHOLE_HISTORY: u32 = 0x7fff_ffff;
@@ -114,6 +115,10 @@ impl Remote {
         }
         if failure::cannot_be_shallow(&output) {
             args.pop();
+            // A server without git's protocol does not say which kind of object id it has.
+            if self.lists_sha256(cache)? {
+                cache.switch_to_sha256()?;
+            }
             output = self.run(cache, &args, refspecs)?;
         }
         if output.status.success() {
@@ -125,6 +130,11 @@ impl Remote {
         }
     }
 
+    fn lists_sha256(&self, cache: &Locked) -> Result<bool> {
+        let listing = self.run(cache, &["ls-remote"], &[])?.stdout;
+        Ok(memchr::memchr(b'\t', &listing) == Some(SHA256_DIGITS))
+    }
+
     fn run(&self, cache: &Locked, args: &[&str], refspecs: &[&str]) -> Result<Output> {
         if let Some(error) = self.given_up.get() {
             return Err(error.clone());
@@ -132,12 +142,12 @@ impl Remote {
         let mut git = cache.command();
         // For `includeIf "hasconfig:remote.*.url:…"`, by which people choose an account.
         git.args(["-c", &format!("remote.source.url={}", self.url)]);
-        // Over http git can tell a stall from a prompt, so it needs none of our extra patience.
+        // Over http git can tell a stall from a prompt, so it gets the plain timeout.
         git.args(["-c", "http.lowSpeedLimit=1"]);
         git.args(["-c", &format!("http.lowSpeedTime={}", self.timeout.as_secs())]);
         git.args(args).arg("--").arg(&self.url).args(refspecs);
         let output = if self.may_prompt {
-            watch::run(git, self.timeout * PROMPT_PATIENCE)?
+            watch::run(git, self.timeout * PROMPT_TIMEOUT_FACTOR)?
         } else {
             self.forbid_prompts(&mut git);
             watch::run(git, self.timeout)?

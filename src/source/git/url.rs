@@ -9,7 +9,7 @@ use crate::base::hidden::is_hidden;
 use crate::base::text::printable;
 use crate::scan::secrets;
 
-const LONGEST_URL: usize = 2048;
+const MAX_URL_BYTES: usize = 2048;
 const FORMS: &str = "use a form such as `https://host/owner/repo`, `git@host:owner/repo.git` \
                      or `file:///path/to/repo`";
 pub(crate) const SIGN_IN: &str =
@@ -47,8 +47,8 @@ pub(crate) fn check(url: &str) -> Result<()> {
 
 /// What holds for anything typed as an address, whatever its form.
 pub(crate) fn check_text(text: &str) -> Result<()> {
-    if text.len() > LONGEST_URL {
-        return Err(Error::new(format!("the address is longer than {LONGEST_URL} bytes")));
+    if text.len() > MAX_URL_BYTES {
+        return Err(Error::new(format!("the address is longer than {MAX_URL_BYTES} bytes")));
     }
     if percent_decode(text).contains(|c: char| c.is_control() || is_hidden(c)) {
         return Err(invalid(text, "it has a control or invisible character"));
@@ -101,7 +101,7 @@ pub(crate) fn is_drive_path(text: &str) -> bool {
     matches!(text.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
 }
 
-/// Whether there is a password or a token. Outside ssh, any user name may be one.
+/// Whether there is a password or a token. Over http, a token may stand in place of the user name.
 pub(crate) fn has_secret(url: &str) -> bool {
     if !secrets::find(url).is_empty() {
         return true;
@@ -117,7 +117,9 @@ pub(crate) fn has_secret(url: &str) -> bool {
     };
     let authority = rest.split('/').next().unwrap_or(rest);
     match authority.rsplit_once('@') {
-        Some((user, _)) => !scheme.contains("ssh") || percent_decode(user).contains(':'),
+        Some((user, _)) if percent_decode(user).contains(':') => true,
+        Some((user, _)) if scheme.starts_with("http") => secrets::may_be_token(user),
+        Some(_) => !scheme.contains("ssh"),
         // A password with a slash in it looks like a path after a port that is no number.
         None => {
             let is_odd = |port: &str| port.parse::<u16>().is_err();
@@ -127,7 +129,7 @@ pub(crate) fn has_secret(url: &str) -> bool {
 }
 
 pub(crate) fn secret() -> Error {
-    Error::new("the address holds a user name, password or token, which must not be committed")
+    Error::new("the address holds a password or a token, which must not be committed")
         .hint(format!("take it out, and {SIGN_IN}"))
 }
 

@@ -8,23 +8,24 @@ use crate::model::name::Name;
 use crate::user::usage;
 use crate::workflow::project::Project;
 
+/// `event` has Claude's fields.
 pub fn record(project: &Project, event: &Value) -> Result<()> {
-    let record = |name: Name| usage::record(&project.env, Some(&project.root), name.as_str());
-    skill_in(event).map_or(Ok(()), record)
+    match skill_in(event) {
+        Some(name) => usage::record(&project.env, Some(&project.root), name.as_str()),
+        None => Ok(()),
+    }
 }
 
 /// A host either has a tool for skills, or reads the file like any other.
 fn skill_in(event: &Value) -> Option<Name> {
-    let input = ["tool_input", "toolInput", "toolArgs"].iter().find_map(|name| event.get(name))?;
-    let unpacked = input.as_str().and_then(|json| serde_json::from_str::<Value>(json).ok());
-    let named = |(key, value): (&String, &Value)| {
-        let mut parts = value.as_str()?.rsplit(['/', '\\']);
-        let name = match (key.as_str(), parts.next()?) {
-            (_, SKILL_FILE) => parts.next()?,
-            ("skill" | "name", name) => name,
-            _ => return None,
-        };
-        Name::new(name).ok()
+    let input = &event["tool_input"];
+    let name = match event["tool_name"].as_str()? {
+        "Skill" => input["skill"].as_str()?,
+        "Read" => {
+            let folder = input["file_path"].as_str()?.strip_suffix(SKILL_FILE)?;
+            folder.strip_suffix(['/', '\\'])?.rsplit(['/', '\\']).next()?
+        }
+        _ => return None,
     };
-    unpacked.as_ref().unwrap_or(input).as_object()?.iter().find_map(named)
+    Name::new(name).ok()
 }

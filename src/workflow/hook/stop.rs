@@ -1,8 +1,9 @@
 //! The stop hook, which sends an agent back to the gate a few times and then lets it go.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::adapter::Verdict;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::sys::local;
@@ -12,13 +13,15 @@ use crate::workflow::project::Project;
 use crate::workflow::store;
 
 /// How often in a row one session is held back.
-const PATIENCE: u32 = 3;
-const NAME: &str = "stops";
-const SESSIONS_KEPT: usize = 32;
+const MAX_HOLDS: u32 = 3;
+const STORE: &str = "stops";
+const MAX_SESSIONS: usize = 32;
 
+/// What the hook remembers of one session.
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
-struct Held {
+struct SessionState {
     session: String,
+    /// How often in a row it has been held back.
     times: u32,
     /// `HEAD` when it was first held back, so that committing is no way past.
     head: Option<String>,
@@ -26,27 +29,27 @@ struct Held {
     excused: Option<Digest>,
 }
 
-/// The reply to a host's stop event. All six hosts take the same one.
-pub fn answer(project: &Project, event: &Value) -> Value {
-    let field = |names: &[&str]| names.iter().find_map(|name| event.get(name));
-    // Hosts also call the hook when a turn is aborted, or the session ends.
-    let ending = field(&["status", "reason"]).and_then(Value::as_str);
-    if ending.is_some_and(|ending| !matches!(ending, "completed" | "end_turn")) {
-        return json!({});
-    }
-    let session = field(&["session_id", "sessionId", "conversation_id"]).and_then(Value::as_str);
-    decide(project, session.unwrap_or_default()).unwrap_or_else(|error| {
-        // Without our own count, only the host's tells a first stop from a later one.
-        let is_repeat = field(&["stop_hook_active", "stopHookActive", "loop_count"])
-            .is_some_and(|repeats| *repeats != false && *repeats != 0);
-        let message = format!("skillfoundry cannot check for the gate's evidence: {error}");
-        if is_repeat { json!({ "systemMessage": message }) } else { block(&message) }
-    })
+/// The verdict on a stop event with Claude's fields: that of the first project which objects.
+pub fn answer(projects: &[Project], event: &Value) -> Verdict {
+    let session = event["session_id"].as_str().unwrap_or_default();
+    let judge = |project| {
+        decide(project, session).unwrap_or_else(|error| {
+            let message = format!("skillfoundry cannot check for the gate's evidence: {error}");
+            // Without our own count, only the host can tell a first stop from a later one.
+            if event["stop_hook_active"] == true {
+                Verdict::message(message)
+            } else {
+                Verdict::block(message)
+            }
+        })
+    };
+    projects.iter().map(judge).find(|verdict| *verdict != Verdict::default()).unwrap_or_default()
 }
 
-fn decide(project: &Project, session: &str) -> Result<Value> {
-    let all: Vec<Held> = store::read(&local::locate(&project.root)?, NAME).unwrap_or_default();
-    let before = all.into_iter().find(|held| held.session == session).unwrap_or_default();
+fn decide(project: &Project, session: &str) -> Result<Verdict> {
+    let all: Vec<SessionState> =
+        store::read(&local::locate(&project.root)?, STORE).unwrap_or_default();
+    let before = all.into_iter().find(|state| state.session == session).unwrap_or_default();
     let since = before.head.clone().map(|head| gate::freshness(project, &Scope::Since(head)));
     let freshness = match since {
         Some(Ok(freshness)) => Ok(freshness),
@@ -55,32 +58,34 @@ fn decide(project: &Project, session: &str) -> Result<Value> {
     let (reason, command, content) = match freshness {
         Ok(Freshness::Stale { reason, command, content }) => (reason, command, Some(content)),
         Err(error) => (error.message, "skillfoundry gate".to_owned(), None),
-        Ok(_) if before.times == 0 => return Ok(json!({})),
-        Ok(_) => return remember(project, session, Held::default()).map(|()| json!({})),
+        Ok(_) => {
+            if before.times > 0 {
+                remember(project, session, SessionState::default())?;
+            }
+            return Ok(Verdict::default());
+        }
     };
-    let patience = if content.is_some() && before.excused == content { 1 } else { PATIENCE };
-    if before.times >= patience {
-        remember(project, session, Held { excused: content, ..Held::default() })?;
-        let message = format!("The agent stopped without passing the gate: {reason}.");
-        return Ok(json!({ "systemMessage": message }));
+    let max_holds = if content.is_some() && before.excused == content { 1 } else { MAX_HOLDS };
+    if before.times >= max_holds {
+        remember(project, session, SessionState { excused: content, ..SessionState::default() })?;
+        return Ok(Verdict::message(format!(
+            "The agent stopped without passing the gate: {reason}."
+        )));
     }
     let head = before.head.clone().or_else(|| Repo::of(project).ok()??.head);
-    remember(project, session, Held { times: before.times + 1, head, ..before })?;
-    Ok(block(&format!(
-        "Not done yet: {reason}. Run `{command}` and fix what blocks. If you cannot, tell the user what still fails."
+    remember(project, session, SessionState { times: before.times + 1, head, ..before })?;
+    Ok(Verdict::block(format!(
+        "Not done yet: {reason}. Run `{command}` and fix what blocks. \
+         If you cannot, tell the user what still fails."
     )))
 }
 
-fn block(reason: &str) -> Value {
-    json!({ "decision": "block", "reason": reason })
-}
-
-fn remember(project: &Project, session: &str, held: Held) -> Result<()> {
+fn remember(project: &Project, session: &str, state: SessionState) -> Result<()> {
     let folder = local::ensure(&project.root)?;
-    let _lock = store::lock(&folder, NAME)?;
-    let mut all: Vec<Held> = store::read(&folder, NAME).unwrap_or_default();
+    let _lock = store::lock(&folder, STORE)?;
+    let mut all: Vec<SessionState> = store::read(&folder, STORE).unwrap_or_default();
     all.retain(|other| other.session != session);
-    all.insert(0, Held { session: session.to_owned(), ..held });
-    all.truncate(SESSIONS_KEPT);
-    store::write(&folder, NAME, &all)
+    all.insert(0, SessionState { session: session.to_owned(), ..state });
+    all.truncate(MAX_SESSIONS);
+    store::write(&folder, STORE, &all)
 }

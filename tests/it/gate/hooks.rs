@@ -1,6 +1,6 @@
 //! What the stop hook and git's hook answer.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{GATE, gate, project, write_project};
 use crate::support::{Run, Sandbox};
@@ -52,7 +52,7 @@ fn it_gives_up_after_three_times_and_then_reminds_once_a_turn() {
     change(&sandbox, "");
     let answers: Vec<bool> = (0..8).map(|_| blocks(&sandbox)).collect();
     assert_eq!(answers, [true, true, true, false, true, false, true, false]);
-    assert_eq!(stop(&sandbox, r#"{"sessionId": "two"}"#)["decision"], "block");
+    assert_eq!(stop(&sandbox, r#"{"session_id": "two"}"#)["decision"], "block");
 }
 
 #[test]
@@ -71,12 +71,56 @@ fn committing_past_gits_hook_does_not_satisfy_it() {
 fn an_aborted_turn_is_let_go_and_a_broken_manifest_is_not() {
     let sandbox = hooked();
     change(&sandbox, "");
-    for event in [r#"{"status": "aborted"}"#, r#"{"reason": "shutdown"}"#] {
-        assert_eq!(stop(&sandbox, event), serde_json::json!({}));
+    for (host, event) in
+        [("cursor", r#"{"status": "aborted"}"#), ("grok", r#"{"reason": "shutdown"}"#)]
+    {
+        for start in ["", "\u{feff}"] {
+            let run =
+                sandbox.run_with_input(&format!("hook stop -p {host}"), &format!("{start}{event}"));
+            assert_eq!(run.ok().json(), json!({}));
+        }
     }
     sandbox.git("checkout src");
     sandbox.write("skillfoundry.toml", "[gate");
     assert_eq!((0..4).map(|_| blocks(&sandbox)).collect::<Vec<_>>(), [true, true, true, false]);
+}
+
+#[test]
+fn each_host_is_held_back_in_its_own_words() {
+    let sandbox = hooked();
+    change(&sandbox, "");
+    let reply = |host: &str| {
+        let event = json!({ "session_id": host }).to_string();
+        sandbox.run_with_input(&format!("hook stop --platform {host}"), &event).ok().json()
+    };
+    let codex = reply("codex");
+    assert_eq!(codex, json!({ "decision": "block", "reason": codex["reason"] }));
+    assert_eq!(reply("cursor"), json!({ "followup_message": codex["reason"] }));
+    let copilot = reply("copilot");
+    assert_eq!(copilot["decision"], "block");
+    assert_eq!(copilot["hookSpecificOutput"]["decision"], "block", "VS Code reads only this");
+}
+
+#[test]
+fn a_host_that_also_runs_claudes_entry_is_answered_once() {
+    let sandbox = hooked();
+    change(&sandbox, "");
+    let through_claudes_entry =
+        || Run::of(sandbox.command(&["hook", "stop"]).env("GROK_HOOK_EVENT", "stop")).ok().json();
+    assert_eq!(through_claudes_entry()["decision"], "block");
+    sandbox.run("init -p grok").ok();
+    assert_eq!(through_claudes_entry(), json!({}));
+}
+
+#[test]
+fn going_into_a_nested_repository_is_no_way_past() {
+    let sandbox = hooked();
+    sandbox.write("vendor/lib/a.txt", "a\n");
+    sandbox.commit("vendor/lib");
+    change(&sandbox, "");
+    let mut hook = sandbox.command(&["hook", "stop"]);
+    hook.current_dir(sandbox.path("vendor/lib")).env("CLAUDE_PROJECT_DIR", sandbox.path("."));
+    assert_eq!(Run::of(&mut hook).ok().json()["decision"], "block");
 }
 
 #[test]

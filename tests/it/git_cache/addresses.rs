@@ -57,6 +57,8 @@ fn clone_urls_stay_as_they_are() {
          work:team/kit
          file:///srv/my skills/é@2#v1 => file:///srv/my skills/é@2 ref=v1
          file:///C:/work/kit
+         https://ana@bitbucket.org/team/kit.git => https://bitbucket.org/team/kit.git
+         https://acme@dev.azure.com/acme/tools/_git/kit
          git+https://git.example/kit => https://git.example/kit
          HTTPS://www.GitHub.com/Team/Kit/ => https://github.com/Team/Kit",
     );
@@ -129,7 +131,7 @@ fn a_secret_is_refused_and_never_repeated() {
     let token = format!("ghp_{}", "s3cr3tAb9Xy7".repeat(3));
     for typed in [
         "https://me:s3cr3t@git.example/kit",
-        "https://s3cr3t@git.example/kit",
+        "https://s3cr3t9fK2x7Lq0Zb4Tn@git.example/kit",
         "https://me:s3cr3t/x@git.example/kit",
         "https://me:s3cr3t#x@git.example/kit",
         "https://me:s3cr3t?x@git.example/kit",

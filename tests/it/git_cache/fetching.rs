@@ -256,6 +256,10 @@ fn sha256_repositories_work() {
         let repository = world.open(&world.url());
         repository.ensure(&old).unwrap();
         assert_eq!((old.len(), &*version_at(&repository, &old)), (64, "old"));
+
+        world.upstream("update-server-info");
+        let server = Server::files(world);
+        assert_eq!(world.open(&server.url("kit/.git")).resolve(None).unwrap(), new);
     });
 }
 

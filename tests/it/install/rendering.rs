@@ -27,7 +27,7 @@ fn a_contract_is_given_in_each_hosts_terms() {
     let expected = [
         "tools: Read, Grep, Glob\nmodel: haiku",
         "sandbox_mode = \"read-only\"",
-        "tools: Read, Grep, Glob\nreadonly: true",
+        "tools: Read, Grep, Glob\nmodel: fast\nreadonly: true",
         "tools: [read_file, grep_search, glob, list_directory]\nmodel: flash",
         "tools: [read, search]",
         "tools: [read_file, grep, list_dir]",
@@ -158,55 +158,71 @@ fn hosts_that_share_a_folder_get_one_copy() {
     assert_eq!(copies, [SHARED]);
 }
 
-#[test]
-fn a_skill_that_only_people_invoke_gets_a_policy_and_a_command() {
-    let text = skill("s").replace("name: s\n", "name: s\ndisable-model-invocation: true\n")
-        + "Look at $ARGUMENTS.\n";
-    let (sandbox, run) = Sandbox::adding("skills/s/SKILL.md", text);
-    run.ok();
-    let (policy, command) = (".agents/skills/s/agents/openai.yaml", ".gemini/commands/s.toml");
-    assert_eq!(sandbox.read(policy), "policy:\n  allow_implicit_invocation: false\n");
-    sandbox.edit(CLAUDE, "Step 3 ", "Mine ");
-    sandbox.run("sync").ok();
-    assert!(
-        sandbox.read(command).contains("Mine ")
-            && sandbox.read(command).contains("Look at {{args}}.")
-    );
+fn manual_skill() -> String {
+    skill("s").replace("name: s\n", "name: s\ndisable-model-invocation: true\n")
+}
 
+const POLICY: &str = ".agents/skills/s/agents/openai.yaml";
+
+#[test]
+fn a_skill_that_only_people_invoke_gets_a_policy_and_no_gemini_command() {
+    let (sandbox, run) = Sandbox::adding("skills/s/SKILL.md", manual_skill());
+    run.ok();
+    assert_eq!(sandbox.read(POLICY), "policy:\n  allow_implicit_invocation: false\n");
+    assert!(!sandbox.exists(".gemini/commands"), "Gemini has `/s`, and would rename both");
+    sandbox.edit(UPSTREAM, "disable-model-invocation: true\n", "");
+    sandbox.run("update").ok();
+    assert!(!sandbox.exists(".agents/skills/s/agents"));
+}
+
+#[test]
+fn an_extra_that_a_host_no_longer_has_is_removed_unless_it_is_edited() {
+    let sandbox = Sandbox::bare("gemini");
+    let platform = ".skillfoundry/platforms/gemini.toml";
+    sandbox.write(
+        platform,
+        "[skills.extras.command]\nwhen = [\"disable-model-invocation\"]\n\
+         template = \"command.toml\"\nproject = \".gemini/commands/{name}.toml\"\n",
+    );
+    sandbox.write(".skillfoundry/templates/command.toml", "prompt = {{ body | toml }}\n");
+    sandbox.write(UPSTREAM, manual_skill());
+    sandbox.write("../pack/skills/t/SKILL.md", manual_skill().replace("name: s", "name: t"));
+    sandbox.run("add ../pack").ok();
+    let command = ".gemini/commands/s.toml";
     sandbox.edit(command, "Step 9 ", "Only Gemini ");
     sandbox.edit(UPSTREAM, "Step 20 ", "Theirs ");
     sandbox.run("update").ok().says("stays with its host");
-    assert!(
-        ["Mine ", "Only Gemini ", "Theirs "]
-            .iter()
-            .all(|text| sandbox.read(command).contains(text))
-    );
-    sandbox.edit(UPSTREAM, "disable-model-invocation: true\n", "");
-    sandbox.run("update").ok().says("kept as your own");
-    assert!(sandbox.exists(command) && !sandbox.exists(".agents/skills/s/agents"));
+    assert!(["Only Gemini ", "Theirs "].iter().all(|text| sandbox.read(command).contains(text)));
+    sandbox.delete(platform);
+    sandbox.run("sync").ok().says("kept as your own");
+    assert!(sandbox.exists(command) && !sandbox.exists(".gemini/commands/t.toml"));
 }
 
 #[test]
-fn a_skills_own_policy_file_is_completed() {
-    let sandbox = Sandbox::bare("codex");
-    sandbox.write(
-        UPSTREAM,
-        skill("s").replace("name: s\n", "name: s\ndisable-model-invocation: true\n"),
-    );
-    sandbox.write("../pack/skills/s/agents/openai.yaml", "interface:\n  display_name: S");
-    sandbox.run("add ../pack").ok();
-    let expected = "interface:\n  display_name: S\npolicy:\n  allow_implicit_invocation: false\n";
-    assert_eq!(sandbox.read(".agents/skills/s/agents/openai.yaml"), expected);
-    sandbox.run_changing_nothing("update").ok();
+fn a_skills_own_policy_file_follows_its_frontmatter() {
+    let own = "interface:\n  display_name: S\n";
+    let is_manual = |sandbox: &Sandbox| sandbox.read(POLICY).contains("invocation: false");
+    for (upstream, edited) in [(skill("s"), manual_skill()), (manual_skill(), skill("s"))] {
+        let sandbox = Sandbox::bare("claude,codex");
+        sandbox.write(UPSTREAM, &upstream);
+        sandbox.write("../pack/skills/s/agents/openai.yaml", own);
+        sandbox.run("add ../pack").ok();
+        let installed = sandbox.read(POLICY);
+        for text in [&upstream, &edited, &upstream] {
+            sandbox.write(CLAUDE, text);
+            sandbox.run("sync").ok();
+            assert_eq!(is_manual(&sandbox), text.contains("disable-model-invocation"));
+            assert!(sandbox.read(POLICY).starts_with(own));
+            sandbox.run_changing_nothing("update").ok();
+        }
+        assert_eq!((sandbox.read(POLICY), sandbox.state("s")), (installed, "clean".into()));
+    }
 }
 
 #[test]
-fn a_body_never_becomes_a_gemini_shell_command() {
-    let text = skill("s").replace("name: s\n", "name: s\nargument-hint: file\n")
-        + "Never !{rm -r .} here.\n";
-    let (sandbox, run) = Sandbox::adding("s/SKILL.md", text);
-    run.ok();
-    assert!(!sandbox.read(".gemini/commands/s.toml").contains("!{"));
+fn a_cursor_agent_keeps_its_own_keys_in_cursor() {
+    let [claude, _, cursor, ..] = headers(&add_agent("model: fast\nis_background: true\n").0);
+    assert_eq!([claude, cursor], ["model: haiku", "model: fast\nis_background: true"]);
 }
 
 #[test]

@@ -117,7 +117,7 @@ proptest! {
     }
 
     #[test]
-    fn skills_and_their_commands(name in name(), description in awkward(), body in awkward()) {
+    fn skills(name in name(), description in awkward(), body in awkward()) {
         thread_local!(static RENDERER: Renderer = renderer());
         RENDERER.with(|renderer| {
             let (item, alias) = (item(Kind::Skill, "other", "argument-hint: [a] [b]\n", &description, &body), Name::new(&name).unwrap());
@@ -125,12 +125,6 @@ proptest! {
             let (header, rest) = rendered.shared["SKILL.md"].text().unwrap()[4..].split_once("\n---\n").unwrap();
             let fields = yaml::parse_map(header).unwrap();
             assert_eq!([fields["name"].as_str().unwrap(), fields["description"].as_str().unwrap(), rest], [&name, &description, &body]);
-            let extras = renderer.extras(&alias, &rendered.shared).unwrap();
-            let command = extras.values().next().unwrap().text().unwrap();
-            assert_eq!(toml_string(command, "description"), description);
-            if !body.contains("@{") && !body.contains("!{") {
-                assert_eq!(toml_string(command, "prompt"), body);
-            }
         });
     }
 }

@@ -21,8 +21,10 @@ fn a_fresh_install_fails_nothing_and_claims_no_trust() {
     sandbox.run("doctor").ok().says("0 failed");
     assert_eq!(
         with_status(&sandbox, "codex", "not-checked"),
-        ["codex listing budget", "codex restrictions", "codex trust"]
+        ["codex listing budget", "codex trust"]
     );
+    assert_eq!(with_status(&sandbox, "codex", "warning"), ["codex restrictions"]);
+    sandbox.run("doctor codex").ok().says("Codex enforces no limit on an agent");
 }
 
 #[test]

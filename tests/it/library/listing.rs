@@ -78,13 +78,19 @@ fn search_ranks_every_layer() {
 fn a_skill_with_no_record_is_unknown_and_not_stale() {
     let sandbox = layered();
     let events = [
-        r#"{"tool_name": "Skill", "tool_input": {"skill": "s"}}"#,
-        r#"{"toolInput": {"target_file": "/x/.agents/skills/mine/SKILL.md"}}"#,
-        r#"{"tool_input": {"file_path": "src/t"}}"#,
-        r#"{"tool_input": {"name": "../../t"#,
+        ("claude", r#"{"tool_name": "Skill", "tool_input": {"skill": "s"}}"#),
+        (
+            "grok",
+            r#"{"toolName": "read_file", "toolInput": {"target_file": "/x/skills/mine/SKILL.md"}}"#,
+        ),
+        ("cursor", r#"{"tool_name": "Read", "tool_input": {"file_path": "src/t"}}"#),
+        ("gemini", r#"{"tool_name": "activate_skill", "tool_input": {"name": "../../t"}}"#),
+        ("gemini", r#"{"tool_name": "activate_skill", "tool_input": {"name": "t"#),
     ];
     let before = sandbox.snapshot(".");
-    events.iter().for_each(|event| drop(sandbox.run_with_input("hook loaded", event).ok()));
+    for (host, event) in events {
+        sandbox.run_with_input(&format!("hook loaded --platform {host}"), event).ok();
+    }
     assert!(before == sandbox.snapshot("."));
     assert_eq!(rows(&sandbox.run("list --stale 1 --json").ok(), "items"), [""; 0]);
     let stale = sandbox.run("list --stale 0 --json").ok();

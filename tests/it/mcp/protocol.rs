@@ -117,3 +117,30 @@ fn skills_are_resources_whose_digests_hold() {
             .is_object()
     );
 }
+
+#[test]
+fn a_cursor_that_the_server_never_gave_is_an_error() {
+    let sandbox = Sandbox::installed("claude");
+    let mut client = Client::start(&sandbox);
+    for method in ["resources/list", "skills/list"] {
+        assert_eq!(client.request(method, json!({ "cursor": "zzz" }))["error"]["code"], -32602);
+    }
+    let page = client.request("resources/list", json!({ "cursor": "after:s" }));
+    let names = page["result"]["resources"].as_array().unwrap().iter().map(|it| &it["name"]);
+    assert!(names.clone().any(|name| name == "t") && !names.clone().any(|name| name == "s"));
+}
+
+#[test]
+fn the_home_folder_is_no_project_unless_the_client_passes_its_workspace() {
+    let sandbox = Sandbox::installed("claude");
+    let in_home = |workspace: &str| {
+        let mut command = sandbox.command(&["mcp", "--workspace", workspace]);
+        Client::spawn(command.current_dir(sandbox.path("../home")))
+    };
+    for unset in ["${workspaceFolder}", ""] {
+        let mut client = in_home(unset);
+        client.refused("run_gate", json!({}), "which is no project");
+        client.call("list_skills", json!({}));
+    }
+    in_home("../project").call("get_skill", json!({ "name": "s" }));
+}

@@ -119,3 +119,12 @@ fn a_release_holds_the_archive_the_scripts_and_their_checksums() {
         assert_eq!(stamped.replace(&address, ""), original);
     }
 }
+
+#[test]
+fn a_windows_runners_folder_is_absolute() {
+    let machine = Machine::outdated(Installer::Sh);
+    let folder = machine.sandbox.path("../drive-d");
+    machine.fake("cygpath", &format!("echo {}", folder.display()));
+    Run::of(machine.piped("").env("SKILLFOUNDRY_INSTALL_DIR", r"D:\a\_temp/skillfoundry")).ok();
+    assert!(folder.join("skillfoundry").is_file());
+}

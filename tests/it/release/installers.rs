@@ -146,7 +146,7 @@ fn builds_only_its_own_checkout(installer: Installer) {
     let (built, program) = (built.display(), machine.program_name());
     machine.fake(
         "cargo",
-        &format!(r#"echo "cargo $*"; mkdir "$6/bin"; cp {built} "$6/bin/{program}""#),
+        &format!(r#"echo "cargo $* in $(pwd -P)"; mkdir "$6/bin"; cp {built} "$6/bin/{program}""#),
     );
 
     // Piped, it must not build whatever the working folder holds.
@@ -156,7 +156,8 @@ fn builds_only_its_own_checkout(installer: Installer) {
     Run::of(&mut machine.piped("")).exits(1).says("has no download address");
 
     let run = Run::of(&mut machine.in_checkout()).ok();
-    run.says(&format!("cargo install --locked --path {CHECKOUT} --root"));
+    run.says(&format!("cargo install --locked --path {CHECKOUT} --root"))
+        .says(&format!(" in {CHECKOUT}\n"));
     machine.assert_installed("2.0.0");
     assert!(!machine.binary().with_file_name(".skillfoundry-origin").exists());
 }

@@ -171,7 +171,7 @@ fn a_newer_format_is_refused_and_a_newer_entry_left_alone() {
     let sandbox = Sandbox::installed("claude");
     sandbox.edit(
         "skillfoundry.lock",
-        "path = \"skills/s\"\nrenderer = 1",
+        &format!("path = \"skills/s\"\nrenderer = {}", skillfoundry::render::VERSION),
         "path = \"skills/s\"\nrenderer = 99",
     );
     sandbox.run_changing_nothing("sync").ok().says("a newer skillfoundry rendered it");
@@ -191,7 +191,7 @@ fn only_update_renders_an_older_entry_again() {
     let sandbox = Sandbox::installed("claude");
     sandbox.edit(
         "skillfoundry.lock",
-        "path = \"agents/a.md\"\nrenderer = 1",
+        &format!("path = \"agents/a.md\"\nrenderer = {}", skillfoundry::render::VERSION),
         "path = \"agents/a.md\"\nrenderer = 0",
     );
     sandbox.run_changing_nothing("sync").ok();
