@@ -24,4 +24,4 @@ mod stack;
 mod state;
 pub mod sys;
 mod user;
-pub mod workflow;
+mod workflow;

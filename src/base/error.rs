@@ -32,6 +32,10 @@ pub enum ErrorKind {
     Occupied,
     /// A file's content is in no copy, baseline or source.
     ContentLost,
+    /// A story's lease has ended, or there never was one.
+    LeaseLost,
+    /// Another worker or work tree holds a story's lease.
+    LeaseHeld,
 }
 
 impl Error {

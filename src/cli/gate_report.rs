@@ -35,6 +35,22 @@ pub(crate) fn show(ui: Ui, result: &impl Serialize, next: &str, text: impl FnOnc
     }
 }
 
+/// Like [`show`], with the next step in the JSON too, as `next`.
+pub(crate) fn show_with_next(
+    ui: Ui,
+    result: &impl Serialize,
+    next: &str,
+    text: impl FnOnce() -> String,
+) {
+    #[derive(Serialize)]
+    struct WithNext<'a, T> {
+        #[serde(flatten)]
+        result: T,
+        next: &'a str,
+    }
+    show(ui, &WithNext { result, next }, next, text);
+}
+
 pub(crate) fn read_stdin(what: &str) -> Result<String> {
     if std::io::stdin().is_terminal() {
         return Err(

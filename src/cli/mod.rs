@@ -9,6 +9,7 @@ mod driver;
 mod gate_report;
 pub mod help;
 mod library_entry;
+mod next_step;
 mod patch;
 mod paths;
 mod report;

@@ -2,6 +2,7 @@
 
 mod changes;
 mod library;
+mod next_step;
 mod queue;
 mod resources;
 mod server;

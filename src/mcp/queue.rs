@@ -4,13 +4,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::next_step::{with_tool_hint, words};
 use super::tool::{Call, Effect, Refusal, Reply, Tool, reply};
 use crate::base::error::Error;
 use crate::workflow::coverage;
 use crate::workflow::memory::{self, Bank, NewMemory, Query};
 use crate::workflow::prd::{self, NewPrd};
 use crate::workflow::project::Project;
-use crate::workflow::story::{self, ClaimOptions, NewStory, Status, Update};
+use crate::workflow::story::{self, ClaimOptions, NewStory, Update};
 
 pub(crate) fn tools() -> Vec<Tool> {
     vec![
@@ -103,7 +104,11 @@ struct Task {
     /// Requirement ids
     #[serde(default)]
     covers: Vec<String>,
-    /// A test must name each
+    /// Ids of plan criteria, such as AC-1
+    #[serde(default)]
+    ac: Vec<String>,
+    /// More criteria. A passing test must name each
+    #[serde(default)]
     criteria: Vec<String>,
     /// Shell commands that fail until it is built
     verify: Vec<String>,
@@ -119,16 +124,20 @@ fn add_tasks(call: &Call, args: Tasks) -> Reply {
     if args.tasks.is_empty() {
         return Err(Error::new("`tasks` is empty").into());
     }
-    let story = |Task { title, description, covers, criteria, verify, files, depends_on }| {
-        NewStory { title, description, criteria, covers, files, depends_on, verify }
+    let story = |task: Task| NewStory {
+        title: task.title,
+        description: task.description,
+        prd_criteria: task.ac,
+        criteria: task.criteria,
+        covers: task.covers,
+        files: task.files,
+        depends_on: task.depends_on,
+        verify: task.verify,
+        ..NewStory::default()
     };
     let stories: Vec<NewStory> = args.tasks.into_iter().map(story).collect();
     let added = story::add(&Project::find(call.env), &args.plan, &stories)?;
-    let next = if added.uncovered.is_empty() {
-        "call claim_next_task"
-    } else {
-        "add tasks for what is uncovered"
-    };
+    let next = words(&added.next);
     reply(json!({ "tasks": added.stories, "uncovered": added.uncovered, "next": next }))
 }
 
@@ -139,47 +148,46 @@ struct Claim {
     /// This one, not the next
     task: Option<String>,
     lease_seconds: Option<u32>,
+    /// End the lease on `task`, whose holder is gone
+    #[serde(default)]
+    take_over: bool,
 }
 
 fn claim(call: &Call, args: Claim) -> Reply {
-    let lease_seconds = args.lease_seconds.unwrap_or(story::LEASE_SECONDS);
-    let options =
-        ClaimOptions { story: args.task, prd: args.plan, lease_seconds, ..ClaimOptions::default() };
-    let claim = story::claim(&Project::find(call.env), &options)?;
-    let next = match claim.token {
-        Some(_) => {
-            "build it test-first, with each criterion's id in a test's name; then call submit_task_result"
-        }
-        None => &claim.next,
+    let options = ClaimOptions {
+        story: args.task,
+        prd: args.plan,
+        lease_seconds: args.lease_seconds.unwrap_or(story::LEASE_SECONDS),
+        holder: None,
+        take_over: args.take_over,
     };
-    reply(
-        json!({ "task": claim.story, "token": claim.token, "expires": claim.expires, "next": next }),
-    )
+    let claim = story::claim(&Project::find(call.env), &options)?;
+    reply(json!({
+        "task": claim.story,
+        "token": claim.token,
+        "expires": claim.expires,
+        "warnings": claim.warnings,
+        "next": words(&claim.next),
+    }))
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Held {
+pub(crate) struct Lease {
     pub task: String,
     pub token: String,
 }
 
-fn heartbeat(call: &Call, args: Held) -> Reply {
-    reply(state(&story::heartbeat(&Project::find(call.env), &args.task, &args.token)?))
+fn heartbeat(call: &Call, args: Lease) -> Reply {
+    reply(state(
+        &story::heartbeat(&Project::find(call.env), &args.task, &args.token)
+            .map_err(with_tool_hint)?,
+    ))
 }
 
 /// A task's state, with the next step in the terms of these tools.
 pub(crate) fn state(update: &Update) -> serde_json::Value {
-    let next = match update.status {
-        Status::Claimed => "when it is built or fixed, call submit_task_result",
-        Status::Failed => {
-            "call retry_task once the cause is settled, or claim_next_task for other work"
-        }
-        Status::Blocked => {
-            "it has failed three times in the same way: ask the user, then call retry_task"
-        }
-        Status::Pending | Status::Done | Status::Dropped => "call claim_next_task",
-    };
+    let next = words(&update.next);
     json!({ "task": update.id, "status": update.status, "expires": update.expires, "repeats": update.repeats, "next": next })
 }
 
@@ -192,7 +200,10 @@ struct Fail {
 }
 
 fn fail(call: &Call, args: Fail) -> Reply {
-    reply(state(&story::fail(&Project::find(call.env), &args.task, &args.token, &args.reason)?))
+    reply(state(
+        &story::fail(&Project::find(call.env), &args.task, &args.token, &args.reason)
+            .map_err(with_tool_hint)?,
+    ))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -204,7 +215,10 @@ struct Retry {
 }
 
 fn retry(call: &Call, args: Retry) -> Reply {
-    reply(state(&story::retry(&Project::find(call.env), &args.task, args.reason.as_deref())?))
+    reply(state(
+        &story::retry(&Project::find(call.env), &args.task, args.reason.as_deref())
+            .map_err(with_tool_hint)?,
+    ))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -215,10 +229,8 @@ struct Progress {
 
 fn status(call: &Call, args: Progress) -> Reply {
     let project = Project::find(call.env);
-    let (plans, tasks) = (
-        coverage::survey(&project, args.plan.as_slice())?,
-        story::list(&project, args.plan.as_deref())?,
-    );
+    let plans = coverage::survey(&project, args.plan.as_slice())?;
+    let tasks = story::list(&project, args.plan.as_deref())?;
     reply(
         json!({ "plans": plans.prds, "tasks": tasks.stories, "finished": tasks.finished, "diagnostics": plans.diagnostics }),
     )

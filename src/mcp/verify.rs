@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::queue::{self, Held};
+use super::next_step::with_tool_hint;
+use super::queue::{self, Lease};
 use super::tool::{Call, Effect, Refusal, Reply, Tool, reply};
 use crate::base::error::{Error, Result};
 use crate::base::text;
@@ -82,9 +83,9 @@ fn quoted(word: &str) -> String {
     }
 }
 
-fn submit(call: &Call, Held { task, token }: Held) -> Reply {
+fn submit(call: &Call, Lease { task, token }: Lease) -> Reply {
     let project = Project::find(call.env);
-    let id = story::heartbeat(&project, &task, &token)?.id;
+    let id = story::heartbeat(&project, &task, &token).map_err(with_tool_hint)?.id;
     let (planned, instead) = (
         finish::commands(&project, &id)?,
         ["skillfoundry", "story", "done", &id, "--token", &token],

@@ -10,7 +10,7 @@ const BUILD: Tier = Tier::T5;
 
 type Proposal = Vec<(Tier, String)>;
 
-pub(super) fn propose(folders: &[Folder]) -> Proposal {
+pub(crate) fn propose(folders: &[Folder]) -> Proposal {
     let mut proposed = Proposal::new();
     for id in IDS {
         // A project's own commands cover its members, so only the outermost ones count.

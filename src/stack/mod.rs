@@ -15,7 +15,7 @@ use crate::manifest::{Manifest, edit};
 use crate::sys::files;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Stack {
+pub(crate) struct Stack {
     /// One of [`IDS`].
     pub id: &'static str,
     /// The file that shows it, from the project's root.

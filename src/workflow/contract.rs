@@ -10,10 +10,10 @@ use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::model::agent::Agent;
 
-const MOST_PROBLEMS: usize = 50;
+const MAX_PROBLEMS: usize = 50;
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Conformance {
+pub(crate) struct Conformance {
     pub agent: String,
     /// `warn` if the contract declares no shape to check.
     pub verdict: Verdict,
@@ -23,7 +23,7 @@ pub struct Conformance {
 }
 
 /// `reply` is bare JSON, or Markdown whose last `json` code block holds it.
-pub fn check(name: &str, contract: &str, reply: &str) -> Result<Conformance> {
+pub(crate) fn check(name: &str, contract: &str, reply: &str) -> Result<Conformance> {
     let agent = Agent::parse(contract, name).map_err(|fault| Error::from(fault.in_file(name)))?;
     let mut problems = Vec::new();
     let (verdict, message) = match &agent.output {
@@ -45,13 +45,14 @@ pub fn check(name: &str, contract: &str, reply: &str) -> Result<Conformance> {
             }
         }
     };
-    problems.truncate(MOST_PROBLEMS);
+    problems.truncate(MAX_PROBLEMS);
     Ok(Conformance { agent: name.to_owned(), verdict, message: message.to_owned(), problems })
 }
 
 fn result_in(reply: &str) -> Result<Value, String> {
     let bare = serde_json::from_str(reply);
-    let (mut last, mut is_inside) = (None::<String>, false);
+    let mut last = None::<String>;
+    let mut is_inside = false;
     for event in Parser::new(if bare.is_ok() { "" } else { reply }) {
         match event {
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
@@ -59,7 +60,9 @@ fn result_in(reply: &str) -> Result<Value, String> {
                     .split_whitespace()
                     .next()
                     .is_some_and(|it| it.eq_ignore_ascii_case("json"));
-                last = if is_inside { Some(String::new()) } else { last };
+                if is_inside {
+                    last = Some(String::new());
+                }
             }
             Event::Text(part) if is_inside => last.get_or_insert_default().push_str(&part),
             Event::End(TagEnd::CodeBlock) => is_inside = false,
@@ -80,7 +83,7 @@ fn result_in(reply: &str) -> Result<Value, String> {
 
 fn compare(shape: &Value, value: &Value, place: &str, problems: &mut Vec<String>) {
     let expected = match (shape, value) {
-        _ if problems.len() >= MOST_PROBLEMS => return,
+        _ if problems.len() >= MAX_PROBLEMS => return,
         (Value::Object(fields), Value::Object(given)) => {
             for (key, shape) in fields {
                 let (name, is_optional) =
@@ -105,7 +108,7 @@ fn compare(shape: &Value, value: &Value, place: &str, problems: &mut Vec<String>
                     found
                 });
                 problems.extend(misfits.min_by_key(Vec::len).unwrap_or_default());
-                if problems.len() >= MOST_PROBLEMS {
+                if problems.len() >= MAX_PROBLEMS {
                     break;
                 }
             }

@@ -10,7 +10,7 @@ use crate::base::digest::Digest;
 use crate::base::error::Result;
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Finish {
+pub(crate) struct Finish {
     pub done: bool,
     #[serde(flatten)]
     pub story: Update,
@@ -20,12 +20,17 @@ pub struct Finish {
 }
 
 /// Exactly what [`done`] would run, in order. Runs nothing, and needs no token.
-pub fn commands(project: &Project, story: &str) -> Result<Vec<Planned>> {
+pub(crate) fn commands(project: &Project, story: &str) -> Result<Vec<Planned>> {
     let case = Case::open(project, &options(story))?;
     Ok(verification(&case).into_iter().chain(case.commands()).collect())
 }
 
-pub fn done(project: &Project, story: &str, token: &str, control: Control) -> Result<Finish> {
+pub(crate) fn done(
+    project: &Project,
+    story: &str,
+    token: &str,
+    control: Control,
+) -> Result<Finish> {
     story::heartbeat(project, story, token)?;
     let case = Case::open(project, &options(story))?;
     // The gate runs its commands twice if they write files.
@@ -36,10 +41,8 @@ pub fn done(project: &Project, story: &str, token: &str, control: Control) -> Re
     let attempt =
         checked.as_ref().map_or(Attempt::Abandoned, |(ran, gate)| attempt(ran, gate.as_ref()));
     let update = story::end_attempt(project, story, token, attempt);
-    let ((verification, gate), mut story) = (checked?, update?);
-    if gate.is_none() && case.standard.is_some_and(|standard| !standard.loosened.is_empty()) {
-        story.next += "; the story is verified as it was when claimed, so an edit to it counts only after `skillfoundry story fail`, `retry` and `claim`";
-    }
+    let (verification, gate) = checked?;
+    let story = update?;
     Ok(Finish { done: story.status == Status::Done, story, verification, gate })
 }
 
@@ -48,7 +51,7 @@ fn options(story: &str) -> gate::Options {
 }
 
 fn verification(case: &Case) -> Vec<Planned> {
-    let commands = case.standard.iter().flat_map(|standard| &standard.story.terms.verify);
+    let commands = case.standard.iter().flat_map(|standard| standard.story.terms.commands());
     commands.map(|command| Planned { tier: None, command: command.clone() }).collect()
 }
 

@@ -12,12 +12,16 @@ pub(crate) fn cycles(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
     while let Some(node) = free.pop() {
         for &waiting in &needed_by[node] {
             unmet[waiting] -= 1;
-            free.extend((unmet[waiting] == 0).then_some(waiting));
+            if unmet[waiting] == 0 {
+                free.push(waiting);
+            }
         }
     }
-    let (mut seen, mut found) = (vec![false; edges.len()], Vec::new());
+    let mut seen = vec![false; edges.len()];
+    let mut found = Vec::new();
     for start in (0..edges.len()).filter(|node| unmet[*node] > 0) {
-        let (mut path, mut next) = (Vec::new(), Some(start));
+        let mut path = Vec::new();
+        let mut next = Some(start);
         while let Some(node) = next.filter(|node| !seen[*node]) {
             seen[node] = true;
             path.push(node);

@@ -27,18 +27,22 @@ pub(crate) struct Section {
 }
 
 #[derive(Debug, Clone)]
-pub struct Item {
+pub(crate) struct Item {
     pub span: Range<usize>,
     /// On one line, without its bullet or check box.
     pub text: String,
+    pub is_ticked: bool,
 }
 
 impl Outline {
     /// Reads `source` from `start`, which is after any frontmatter.
-    pub(crate) fn of(source: &str, start: usize) -> Self {
+    pub(crate) fn parse(source: &str, start: usize) -> Self {
         let start = source.len() - text::without_bom(&source[start..]).len();
-        let (mut prose, mut content) = (source.as_bytes().to_vec(), source.as_bytes().to_vec());
-        let (mut sections, mut items, mut depth) = (Vec::<Section>::new(), Vec::new(), 0);
+        let mut prose = source.as_bytes().to_vec();
+        let mut content = prose.clone();
+        let mut sections = Vec::<Section>::new();
+        let mut items = Vec::new();
+        let mut depth = 0;
         let mut open: Vec<usize> = Vec::new();
         for (event, span) in
             Parser::new_ext(&source[start..], Options::ENABLE_TABLES).into_offset_iter()
@@ -61,7 +65,9 @@ impl Outline {
                     });
                 }
                 Event::Start(Tag::Item) => {
-                    items.extend((depth == 0).then_some(span));
+                    if depth == 0 {
+                        items.push(span);
+                    }
                     depth += 1;
                 }
                 Event::End(TagEnd::Item) => depth -= 1,
@@ -88,7 +94,9 @@ impl Outline {
             let plain = plain.replace(|c: char| c == '-' || c.is_whitespace(), " ");
             let is_match = section.heading.start >= covered
                 && titles.iter().any(|title| plain.eq_ignore_ascii_case(title));
-            covered = if is_match { section.body.end } else { covered };
+            if is_match {
+                covered = section.body.end;
+            }
             is_match
         })
     }
@@ -111,7 +119,8 @@ impl Outline {
             };
             let boxes = ["[ ] ", "[x] ", "[X] "];
             let text = boxes.iter().find_map(|mark| rest.strip_prefix(mark)).unwrap_or(rest);
-            Item { span: span.clone(), text: text.to_owned() }
+            let is_ticked = text.len() < rest.len() && !rest.starts_with(boxes[0]);
+            Item { span: span.clone(), text: text.to_owned(), is_ticked }
         };
         self.named(titles).flat_map(within).map(item).collect()
     }

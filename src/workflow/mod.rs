@@ -4,18 +4,18 @@
 //! project < change, command, markdown < settings, memory, prd < story < coverage, gate < finish, hook
 //! ```
 
-pub mod change;
-pub mod command;
-pub mod contract;
-pub mod coverage;
-pub mod finish;
-pub mod gate;
+pub(crate) mod change;
+pub(crate) mod command;
+pub(crate) mod contract;
+pub(crate) mod coverage;
+pub(crate) mod finish;
+pub(crate) mod gate;
 mod graph;
-pub mod hook;
+pub(crate) mod hook;
 mod markdown;
-pub mod memory;
-pub mod prd;
-pub mod project;
+pub(crate) mod memory;
+pub(crate) mod prd;
+pub(crate) mod project;
 mod settings;
 mod store;
-pub mod story;
+pub(crate) mod story;

@@ -10,12 +10,12 @@ use crate::source::overrides::Overrides;
 use crate::sys::env::Env;
 use crate::sys::{files, project_root};
 
-pub const PRDS: &str = "genesis";
-pub const STORIES: &str = "docs/stories";
-pub const MEMORY: &str = "memory_bank/knowledge";
+pub(crate) const PRDS: &str = "genesis";
+pub(crate) const STORIES: &str = "docs/stories";
+pub(crate) const MEMORY: &str = "memory_bank/knowledge";
 
 #[derive(Debug, Clone)]
-pub struct Project {
+pub(crate) struct Project {
     /// A real path.
     pub root: PathBuf,
     pub env: Env,
@@ -23,17 +23,17 @@ pub struct Project {
 
 impl Project {
     /// The manifest's folder, else git's top level, else the working folder.
-    pub fn find(env: &Env) -> Self {
+    pub(crate) fn find(env: &Env) -> Self {
         Self { root: project_root::or_work_tree(&env.cwd).to_owned(), env: env.clone() }
     }
 
     /// The real path of a file in the project, which no link may lead out of.
-    pub(super) fn path(&self, relative: &str) -> Result<PathBuf> {
+    pub(crate) fn path(&self, relative: &str) -> Result<PathBuf> {
         files::resolve_inside(&self.root, &self.root.join(relative))
     }
 
     /// The sorted names in one of the project's folders, without the hidden ones.
-    pub(super) fn names_in(&self, relative: &str) -> Result<Vec<String>> {
+    pub(crate) fn names_in(&self, relative: &str) -> Result<Vec<String>> {
         let mut names = Vec::new();
         for entry in files::optional(fs_err::read_dir(self.path(relative)?))?.into_iter().flatten()
         {
@@ -44,11 +44,11 @@ impl Project {
         Ok(names)
     }
 
-    pub(super) fn read(&self, relative: &str) -> Result<String> {
+    pub(crate) fn read(&self, relative: &str) -> Result<String> {
         Ok(files::read_text(&self.path(relative)?)?.unwrap_or_default())
     }
 
-    pub(super) fn render(&self, template: &str, context: &impl Serialize) -> Result<String> {
+    pub(crate) fn render(&self, template: &str, context: &impl Serialize) -> Result<String> {
         Templates::new(&Overrides::read(&self.root)?.templates).render(template, context)
     }
 }

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{Error, Result};
 use crate::base::text::{count, printable};
-use crate::cli::gate_report::{self, show};
+use crate::cli::gate_report::{self, show_with_next};
+use crate::cli::next_step;
 use crate::cli::{Context, Exit, diagnostics, ui};
 use crate::sys::files;
 use crate::workflow::coverage::{self, Summary};
@@ -34,7 +35,7 @@ enum Command {
         #[arg(value_name = "PRD")]
         prds: Vec<String>,
     },
-    /// List the PRDs with their progress
+    /// List the PRDs with their approval and progress
     #[command(after_help = "Example:\n  skillfoundry prd list")]
     List,
 }
@@ -70,7 +71,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         Command::Lint { prds } => lint(&prds, &project, context),
         Command::List => {
             let survey = coverage::survey(&project, &[])?;
-            show(context.ui, &survey, &survey.next, || {
+            show_with_next(context.ui, &survey, &next_step::hint(&survey.next), || {
                 ui::table(&survey.prds.iter().map(row).collect::<Vec<_>>())
             });
             Ok(Exit::Done)
@@ -95,7 +96,12 @@ fn create(new: New, project: &Project, context: &Context) -> Result<Exit> {
         must_be_valid: false,
     };
     let created = prd::create(project, &new)?;
-    show(context.ui, &created, &created.next, || format!("{}\n", printable(&created.path)));
+    let next = if created.valid {
+        prd::add_story_hint(&created.id)
+    } else {
+        format!("fill in `{}`, then run `skillfoundry prd lint {}`", created.path, created.id)
+    };
+    show_with_next(context.ui, &created, &next, || format!("{}\n", printable(&created.path)));
     Ok(Exit::Done)
 }
 
@@ -106,15 +112,15 @@ fn lint(names: &[String], project: &Project, context: &Context) -> Result<Exit> 
             Error::new("there is no PRD in `genesis/`").hint("run `skillfoundry prd new TITLE`")
         );
     }
-    show(context.ui, &survey, &survey.next, || {
+    show_with_next(context.ui, &survey, &next_step::hint(&survey.next), || {
         let mut out = String::new();
         for same_file in survey.diagnostics.chunk_by(|a, b| a.path == b.path) {
             let path = files::resolve_inside(&project.root, &project.root.join(&same_file[0].path));
             let source = path.and_then(|path| files::read_text(&path)).ok().flatten();
             out.extend(same_file.iter().map(|it| diagnostics::render(it, source.as_deref())));
         }
-        let (prds, problems) =
-            (count(survey.prds.len(), "PRD"), count(survey.diagnostics.len(), "problem"));
+        let prds = count(survey.prds.len(), "PRD");
+        let problems = count(survey.diagnostics.len(), "problem");
         format!("{out}Checked {prds}: {problems}\n")
     });
     Ok(Exit::findings_if(survey.has_errors()))
@@ -127,5 +133,17 @@ fn row(prd: &Summary) -> Vec<String> {
         (_, stories, 0) => format!("{} of {stories} done", prd.done),
         (_, stories, gaps) => format!("{} of {stories} done, {gaps} uncovered", prd.done),
     };
-    vec![prd.id.clone(), count(prd.requirements, "requirement"), state, prd.path.clone()]
+    let approval = match &prd.approved {
+        Some(when) if when.starts_with(|c: char| c.is_ascii_digit()) => format!("approved {when}"),
+        Some(_) => "approved".to_owned(),
+        None => "not approved".to_owned(),
+    };
+    vec![
+        prd.id.clone(),
+        approval,
+        count(prd.requirements, "requirement"),
+        state,
+        format!("{} of {} criteria delivered", prd.delivered, prd.criteria),
+        prd.path.clone(),
+    ]
 }

@@ -4,7 +4,8 @@ mod board;
 
 use crate::base::error::Result;
 use crate::base::text::printable;
-use crate::cli::gate_report::{self, show};
+use crate::cli::gate_report::{self, show_with_next};
+use crate::cli::next_step;
 use crate::cli::ui::Ui;
 use crate::cli::{Context, Exit};
 use crate::workflow::finish;
@@ -26,8 +27,9 @@ pub struct Args {
 enum Command {
     /// Add a story to a valid PRD
     #[command(after_help = "Example:
-  skillfoundry story new word-count \"Count words\" --covers FR-1 --criterion \"an empty text gives 0\" --file src/lib.rs --verify \"cargo test count\"")]
-    New(New),
+  skillfoundry story new word-count \"Count words\" --covers FR-1 --criterion \"an empty text gives 0\" --file src/lib.rs --verify \"cargo test count\"
+  skillfoundry story new word-count \"Count lines\" --ac AC-2,AC-3 --file src/ --verify \"cargo test lines\"")]
+    New(Box<New>),
     /// Show each story's state, and the progress
     #[command(after_help = "Example:\n  skillfoundry story list --watch")]
     List {
@@ -135,11 +137,14 @@ struct New {
     prd: String,
     /// What the story delivers
     title: String,
-    /// An acceptance criterion, which a test must name (repeatable)
-    #[arg(long, value_name = "TEXT", required = true, allow_hyphen_values = true)]
+    /// A criterion of the PRD to take over, such as AC-6, with its requirements (repeatable)
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    ac: Vec<String>,
+    /// An acceptance criterion, which a passing test must name (repeatable)
+    #[arg(long, value_name = "TEXT", required_unless_present = "ac", allow_hyphen_values = true)]
     criterion: Vec<String>,
     /// A command that fails until the story is built (repeatable)
-    #[arg(long, value_name = "COMMAND", required = true)]
+    #[arg(long, value_name = "COMMAND")]
     verify: Vec<String>,
     /// A requirement that it covers, such as FR-1 (repeatable)
     #[arg(long, value_name = "ID", value_delimiter = ',')]
@@ -158,7 +163,7 @@ struct New {
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (project, ui) = (&gate_report::project(context)?, context.ui);
     let update = match args.command {
-        Command::New(new) => return create(new, project, ui),
+        Command::New(new) => return create(*new, project, ui),
         Command::List { prd, watch: true } => return board::watch(project, prd.as_deref(), ui),
         Command::List { prd, watch: false } => return board::list(project, prd.as_deref(), ui),
         Command::Next { prd } => return Ok(show_claim(&story::next(project, prd.as_deref())?, ui)),
@@ -180,7 +185,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             story::drop_story(project, &id, token.as_deref(), &reason)?
         }
     };
-    show(ui, &update, &update.next, || state(&update));
+    show_with_next(ui, &update, &next_step::hint(&update.next), || state(&update));
     Ok(Exit::Done)
 }
 
@@ -190,18 +195,19 @@ fn state(update: &Update) -> String {
 }
 
 fn create(new: New, project: &Project, ui: Ui) -> Result<Exit> {
-    let New { prd, title, criterion, verify, covers, file, depends_on, description } = new;
-    let new = NewStory {
-        title,
-        description,
-        criteria: criterion,
-        covers,
-        files: file,
-        depends_on,
-        verify,
+    let story = NewStory {
+        title: new.title,
+        description: new.description,
+        prd_criteria: new.ac,
+        criteria: new.criterion,
+        covers: new.covers,
+        files: new.file,
+        depends_on: new.depends_on,
+        verify: new.verify,
+        ..NewStory::default()
     };
-    let added = story::add(project, &prd, &[new])?;
-    show(ui, &added, &added.next, || {
+    let added = story::add(project, &new.prd, &[story])?;
+    show_with_next(ui, &added, &next_step::hint(&added.next), || {
         added
             .stories
             .iter()
@@ -212,7 +218,10 @@ fn create(new: New, project: &Project, ui: Ui) -> Result<Exit> {
 }
 
 fn show_claim(claim: &Claim, ui: Ui) -> Exit {
-    show(ui, claim, &claim.next, || match &claim.story {
+    if !ui.json {
+        ui.raw_status(&gate_report::findings(&claim.warnings));
+    }
+    show_with_next(ui, claim, &next_step::hint(&claim.next), || match &claim.story {
         None => "No story is ready\n".to_owned(),
         Some(brief) => {
             let lease = claim.token.iter().zip(&claim.expires);
@@ -227,7 +236,7 @@ fn show_claim(claim: &Claim, ui: Ui) -> Exit {
 fn done(id: &str, token: &str, project: &Project, ui: Ui) -> Result<Exit> {
     let finish =
         gate_report::with_progress(ui, |control| finish::done(project, id, token, control))?;
-    show(ui, &finish, &finish.story.next, || {
+    show_with_next(ui, &finish, &next_step::hint(&finish.story.next), || {
         let verification = finish.verification.iter().map(|ran| {
             if ran.passed() {
                 format!("Verified: `{}` {}\n", printable(&ran.command), ran.message)

@@ -12,14 +12,14 @@ use crate::sys::git;
 const SHARED: [&str; 7] =
     ["node_modules", ".venv", "venv", "vendor", ".bundle", ".env", ".env.test"];
 
-pub struct Export {
+pub(crate) struct Export {
     _folder: tempfile::TempDir,
     /// The project within the copy.
     pub root: PathBuf,
 }
 
 impl Export {
-    pub fn of_index(repo: &Repo) -> Result<Self> {
+    pub(crate) fn of_index(repo: &Repo) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("skillfoundry-staged-").tempdir()?;
         let from_top = || {
             let mut git = repo.git();

@@ -1,10 +1,10 @@
 //! The change under judgement: which files differ from a base, and which of their lines are new.
 
-pub mod export;
-pub mod repo;
-pub mod role;
-pub mod snapshot;
-pub mod texts;
+pub(crate) mod export;
+pub(crate) mod repo;
+pub(crate) mod role;
+pub(crate) mod snapshot;
+pub(crate) mod texts;
 
 use std::path::PathBuf;
 
@@ -16,7 +16,7 @@ use snapshot::{Entry, Snapshot};
 
 /// Which change to judge.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Scope {
+pub(crate) enum Scope {
     /// Everything since the last commit, untracked files included.
     #[default]
     Uncommitted,
@@ -28,7 +28,7 @@ pub enum Scope {
 }
 
 #[derive(Debug)]
-pub struct Change {
+pub(crate) struct Change {
     pub root: PathBuf,
     pub repo: Option<Repo>,
     /// The commit that it is measured from. With none, every file is new.
@@ -40,7 +40,7 @@ pub struct Change {
 }
 
 #[derive(Debug)]
-pub struct ChangedFile {
+pub(crate) struct ChangedFile {
     pub path: String,
     pub old: Option<Entry>,
     pub new: Option<Entry>,
@@ -49,7 +49,7 @@ pub struct ChangedFile {
 }
 
 impl Change {
-    pub fn read(project: &Project, repo: Option<Repo>, scope: &Scope) -> Result<Self> {
+    pub(crate) fn read(project: &Project, repo: Option<Repo>, scope: &Scope) -> Result<Self> {
         let is_staged = *scope == Scope::Staged;
         let base = match (&repo, scope) {
             (None, Scope::Staged | Scope::Since(_)) => {
@@ -82,14 +82,14 @@ impl Change {
     }
 
     /// The files as they are on disk now.
-    pub fn on_disk(&self) -> Result<Snapshot> {
+    pub(crate) fn on_disk(&self) -> Result<Snapshot> {
         self.repo.as_ref().map_or_else(|| Snapshot::of_folder(&self.root), Snapshot::of_work_tree)
     }
 }
 
 impl ChangedFile {
     /// What tells this state of the file from another. Empty if it is deleted.
-    pub fn id(&self) -> &str {
+    pub(crate) fn id(&self) -> &str {
         self.new.as_ref().map_or("", |entry| &entry.id)
     }
 }

@@ -10,7 +10,7 @@ use crate::sys::{files, git, git_objects};
 use crate::workflow::project::Project;
 
 #[derive(Debug, Clone)]
-pub struct Repo {
+pub(crate) struct Repo {
     /// The project's folder.
     pub root: PathBuf,
     pub top: PathBuf,
@@ -26,7 +26,7 @@ pub struct Repo {
 
 impl Repo {
     /// `None` if the project is in no repository, or in one that ignores it.
-    pub fn of(project: &Project) -> Result<Option<Self>> {
+    pub(crate) fn of(project: &Project) -> Result<Option<Self>> {
         if git::Repository::find(&project.root).is_none() {
             return Ok(None);
         }
@@ -41,7 +41,7 @@ impl Repo {
         Ok(Some(repo))
     }
 
-    pub(super) fn open(root: &Path) -> Result<Self> {
+    pub(crate) fn open(root: &Path) -> Result<Self> {
         let asked = ["--show-toplevel", "--show-prefix", "--git-common-dir", "--revs-only", "HEAD"];
         let answer = git::output(git::command(root).arg("rev-parse").args(asked))?;
         let answer = String::from_utf8_lossy(&answer);
@@ -58,7 +58,7 @@ impl Repo {
     }
 
     /// A command in the project's folder, with the settings that could hide an edit turned off.
-    pub fn git(&self) -> Command {
+    pub(crate) fn git(&self) -> Command {
         let mut git = git::command(&self.root);
         git.args(["--no-optional-locks", "--no-replace-objects"]);
         git.args(["-c", "core.trustctime=true", "-c", "core.checkStat=default"]);
@@ -67,13 +67,13 @@ impl Repo {
     }
 
     /// The one line that a command prints, or `None` if it fails.
-    pub fn ask(&self, args: &[&str]) -> Result<Option<String>> {
+    pub(crate) fn ask(&self, args: &[&str]) -> Result<Option<String>> {
         let output = self.git().args(args).output().map_err(git::cannot_start)?;
         Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into()))
     }
 
     /// The last commit that `HEAD` shares with a branch, tag or commit.
-    pub fn fork_point(&self, reference: &str) -> Result<String> {
+    pub(crate) fn fork_point(&self, reference: &str) -> Result<String> {
         let Some(head) = &self.head else {
             return Err(Error::new(format!(
                 "there is no commit yet to compare with `{reference}`"
@@ -93,13 +93,13 @@ impl Repo {
     }
 
     /// A commit counts as its own ancestor.
-    pub fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {
+    pub(crate) fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {
         let args = ["merge-base", "--is-ancestor", "--end-of-options", older, newer];
         Ok(older == newer || succeeds(self.git().args(args))?)
     }
 
     /// What `keep` makes of each object, by its place in `names`. Absent and huge ones are left out.
-    pub fn objects<T>(
+    pub(crate) fn objects<T>(
         &self,
         names: &[&str],
         keep: impl Fn(Vec<u8>) -> T,
@@ -121,7 +121,7 @@ impl Repo {
     }
 
     /// A file of the project as it is in a commit, or with `""` in the index.
-    pub fn file_in(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
+    pub(crate) fn file_in(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
         let name = format!("{commit}:{}{path}", self.prefix);
         Ok(self.objects(&[&name], |bytes| bytes)?.remove(&0))
     }

@@ -13,10 +13,10 @@ use crate::workflow::store;
 
 /// The files and folders that skillfoundry and the hosts keep in a project.
 #[derive(Debug, Clone)]
-pub struct Tooling(Vec<String>);
+pub(crate) struct Tooling(Vec<String>);
 
 impl Tooling {
-    pub fn read(root: &Path) -> Result<Self> {
+    pub(crate) fn read(root: &Path) -> Result<Self> {
         let overrides = Overrides::read(root)?.platforms;
         let mut places: Vec<String> = Platforms::embedded().all().iter().flat_map(places).collect();
         if !overrides.is_empty() {
@@ -30,7 +30,7 @@ impl Tooling {
     }
 
     /// Whether a path is the project's own work: neither tooling nor a record.
-    pub fn is_code(&self, path: &str) -> bool {
+    pub(crate) fn is_code(&self, path: &str) -> bool {
         is_checked(path) && !self.0.iter().any(|place| is_within(path, place))
     }
 }
@@ -49,12 +49,12 @@ fn places(platform: &Platform) -> Vec<String> {
     places
 }
 
-pub fn is_within(path: &str, place: &str) -> bool {
+pub(crate) fn is_within(path: &str, place: &str) -> bool {
     path.strip_prefix(place).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// Whether evidence depends on a file. It does not on PRDs, stories, memories and litter.
-pub fn is_checked(path: &str) -> bool {
+pub(crate) fn is_checked(path: &str) -> bool {
     let is_record = (path.ends_with(".md") && (is_within(path, PRDS) || is_within(path, STORIES)))
         || (is_within(path, "memory_bank")
             && [".jsonl", ".md", "/.gitattributes"].iter().any(|end| path.ends_with(end)));
@@ -64,7 +64,7 @@ pub fn is_checked(path: &str) -> bool {
 }
 
 /// Dependencies and build output, which are left out while untracked even if nothing ignores them.
-pub fn is_installed_or_built(root: &Path, path: &str) -> bool {
+pub(crate) fn is_installed_or_built(root: &Path, path: &str) -> bool {
     path.match_indices('/').any(|(end, _)| match file_name(&path[..end]) {
         "node_modules" => true,
         "target" => root.join(&path[..end]).join("CACHEDIR.TAG").is_file(),
@@ -73,22 +73,22 @@ pub fn is_installed_or_built(root: &Path, path: &str) -> bool {
     })
 }
 
-pub fn file_name(path: &str) -> &str {
+pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-pub fn extension(path: &str) -> &str {
+pub(crate) fn extension(path: &str) -> &str {
     file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
-pub fn is_lock_file(path: &str) -> bool {
+pub(crate) fn is_lock_file(path: &str) -> bool {
     let name = file_name(path);
     matches!(extension(name), "lock" | "lockb" | "lockfile")
         || matches!(name, "go.sum" | "package-lock.json" | "pnpm-lock.yaml" | "Package.resolved")
 }
 
 /// Prose and data, where a word like `TODO` stands for no missing code.
-pub fn is_prose_or_data(path: &str) -> bool {
+pub(crate) fn is_prose_or_data(path: &str) -> bool {
     const ENDINGS: [&str; 18] = [
         "md", "mdx", "markdown", "txt", "rst", "adoc", "json", "jsonl", "csv", "tsv", "svg",
         "snap", "map", "po", "patch", "diff", "log", "golden",
@@ -96,7 +96,7 @@ pub fn is_prose_or_data(path: &str) -> bool {
     is_lock_file(path) || ENDINGS.iter().any(|ending| extension(path).eq_ignore_ascii_case(ending))
 }
 
-pub fn is_test(path: &str) -> bool {
+pub(crate) fn is_test(path: &str) -> bool {
     let is_test_word = |word: &str| {
         ["test", "tests", "spec", "specs", "e2e", "testdata", "conftest", "bats"]
             .iter()

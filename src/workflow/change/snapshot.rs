@@ -16,16 +16,16 @@ use crate::base::error::{Error, Result};
 use crate::sys::{files, git, process};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Snapshot(pub BTreeMap<String, Entry>);
+pub(crate) struct Snapshot(pub BTreeMap<String, Entry>);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry {
+pub(crate) struct Entry {
     pub mode: Mode,
     pub id: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
+pub(crate) enum Mode {
     File,
     Executable,
     Link,
@@ -43,13 +43,13 @@ impl Entry {
         Self { mode, id: id.to_owned() }
     }
 
-    pub fn is_file(&self) -> bool {
+    pub(crate) fn is_file(&self) -> bool {
         matches!(self.mode, Mode::File | Mode::Executable)
     }
 }
 
 impl Snapshot {
-    pub fn of_commit(repo: &Repo, commit: Option<&str>) -> Result<Self> {
+    pub(crate) fn of_commit(repo: &Repo, commit: Option<&str>) -> Result<Self> {
         let Some(commit) = commit else { return Ok(Self::default()) };
         let listing = git::output(repo.git().args(["ls-tree", "-r", "-z", commit]))?;
         let listing = String::from_utf8_lossy(&listing);
@@ -57,7 +57,7 @@ impl Snapshot {
         Ok(Self(rows(&listing).map(entry).collect()))
     }
 
-    pub fn of_index(repo: &Repo) -> Result<Self> {
+    pub(crate) fn of_index(repo: &Repo) -> Result<Self> {
         let index = Index::read(repo)?;
         match index.conflict {
             Some(path) => Err(Error::new(format!("`{path}` has an unresolved merge conflict"))
@@ -66,7 +66,7 @@ impl Snapshot {
         }
     }
 
-    pub fn of_work_tree(repo: &Repo) -> Result<Self> {
+    pub(crate) fn of_work_tree(repo: &Repo) -> Result<Self> {
         let (index, differing) = both(|| Index::read(repo), || differing_from_index(repo));
         let Index { mut files, unwatched, .. } = index?;
         let (mut to_hash, mut trusts_modes) = (Vec::new(), None);
@@ -101,7 +101,7 @@ impl Snapshot {
     }
 
     /// For a project that is in no repository. Its own `.gitignore` files still count.
-    pub fn of_folder(root: &Path) -> Result<Self> {
+    pub(crate) fn of_folder(root: &Path) -> Result<Self> {
         let mut walk = ignore::WalkBuilder::new(root);
         walk.standard_filters(false).git_ignore(true).require_git(false);
         let base = root.to_owned();
@@ -124,7 +124,7 @@ impl Snapshot {
     }
 
     /// What evidence is tied to. The workflow's own records are left out, since it writes them.
-    pub fn fingerprint(&self) -> Digest {
+    pub(crate) fn fingerprint(&self) -> Digest {
         let mut listing = Vec::with_capacity(self.0.len() * 96);
         for (path, entry) in self.0.iter().filter(|(path, _)| role::is_checked(path)) {
             for part in [path.as_bytes(), &[0, entry.mode as u8], entry.id.as_bytes(), &[0]] {
@@ -135,7 +135,7 @@ impl Snapshot {
     }
 
     /// The sorted paths at which two snapshots differ.
-    pub fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
+    pub(crate) fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
         let (mut ours, mut paths) = (self.0.iter().peekable(), Vec::new());
         for (path, entry) in &other.0 {
             while let Some((gone, _)) = ours.next_if(|(ours, _)| *ours < path) {
@@ -241,7 +241,7 @@ fn quoted(prefix: &str, path: &str) -> String {
 }
 
 /// Waits for two git commands at once.
-pub(super) fn both<A: Send, B>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B) -> (A, B) {
+pub(crate) fn both<A: Send, B>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B) -> (A, B) {
     std::thread::scope(|scope| {
         let (a, b) = (scope.spawn(a), b());
         (a.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), b)

@@ -14,14 +14,14 @@ use super::{Change, ChangedFile};
 use crate::base::error::Result;
 use crate::base::{limits, text};
 
-pub struct Texts<'a> {
+pub(crate) struct Texts<'a> {
     pub files: Vec<FileText<'a>>,
     /// For each line of a deleted file, which file that is.
     deleted_lines: OnceLock<HashMap<String, usize>>,
 }
 
 /// A text is empty where the file is absent, binary or too large.
-pub struct FileText<'a> {
+pub(crate) struct FileText<'a> {
     pub file: &'a ChangedFile,
     pub old: String,
     pub new: String,
@@ -29,7 +29,7 @@ pub struct FileText<'a> {
 }
 
 impl<'a> Texts<'a> {
-    pub fn read(change: &'a Change, wanted: impl Fn(&ChangedFile) -> bool) -> Result<Self> {
+    pub(crate) fn read(change: &'a Change, wanted: impl Fn(&ChangedFile) -> bool) -> Result<Self> {
         let files: Vec<&ChangedFile> = change.files.iter().filter(|file| wanted(file)).collect();
         let from_git = |side: fn(&ChangedFile) -> &Option<Entry>| -> Result<Vec<Option<String>>> {
             let id = |(at, file): (usize, &&'a ChangedFile)| {
@@ -67,7 +67,7 @@ impl<'a> Texts<'a> {
     }
 
     /// For each line of the new text, whether it was added. Indentation and renames do not count.
-    pub fn added_lines(&self, file: &FileText) -> Vec<bool> {
+    pub(crate) fn added_lines(&self, file: &FileText) -> Vec<bool> {
         let new: Vec<&str> = file.new.lines().map(str::trim).collect();
         let old = if file.file.old.is_some() { &file.old } else { self.renamed_from(&new) };
         let old: Vec<&str> = old.lines().map(str::trim).collect();
@@ -100,7 +100,7 @@ impl<'a> Texts<'a> {
 }
 
 /// `None` if the file is too large to read.
-pub fn read_scannable(path: &std::path::Path) -> Result<Option<String>> {
+pub(crate) fn read_scannable(path: &std::path::Path) -> Result<Option<String>> {
     if fs_err::metadata(path)?.len() > limits::FILE_BYTES {
         return Ok(None);
     }

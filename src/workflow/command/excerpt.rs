@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::base::text::cut;
 
-const MOST_LINES: usize = 50;
+const MAX_LINES: usize = 50;
 const LAST_LINES: usize = 8;
 const LINE_WIDTH: usize = 240;
 
@@ -37,11 +37,11 @@ pub(crate) fn excerpt(output: &str) -> String {
     for at in (0..lines.len()).filter(|at| is_trouble(lines[*at])) {
         let around = at.saturating_sub(2)..lines.len().min(at + 10);
         for near in around.filter(|near| !FINE.is_match(lines[*near])) {
-            if kept.len() < MOST_LINES {
+            if kept.len() < MAX_LINES {
                 kept.insert(near);
             }
         }
-        if kept.len() >= MOST_LINES {
+        if kept.len() >= MAX_LINES {
             break;
         }
     }

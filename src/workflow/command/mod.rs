@@ -23,13 +23,13 @@ use crate::sys::{files, local};
 use tally::Tally;
 
 /// Set for the gate's own commands, to the project's root.
-pub const INSIDE_GATE: &str = "SKILLFOUNDRY_GATE";
+pub(crate) const INSIDE_GATE: &str = "SKILLFOUNDRY_GATE";
 const LOG_BYTES: u64 = 64 << 20;
 const RUNS_KEPT: usize = 20;
 
 /// A command that is to be run.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Planned {
+pub(crate) struct Planned {
     /// `None` for a story's verification.
     pub tier: Option<Tier>,
     pub command: String,
@@ -37,7 +37,7 @@ pub struct Planned {
 
 /// How a caller follows and stops a run.
 #[derive(Clone, Copy)]
-pub struct Control<'a> {
+pub(crate) struct Control<'a> {
     /// Once set, the running command is ended and the run fails.
     pub cancel: &'a AtomicBool,
     /// Called as each command starts, and then about once a second with the time it has taken.
@@ -55,7 +55,7 @@ impl Default for Control<'_> {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Outcome {
+pub(crate) enum Outcome {
     Passed,
     Failed,
     MissingTool,
@@ -64,7 +64,7 @@ pub enum Outcome {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Ran {
+pub(crate) struct Ran {
     pub command: String,
     pub outcome: Outcome,
     /// What happened, to follow the command in a sentence.
@@ -83,18 +83,18 @@ pub struct Ran {
 }
 
 impl Ran {
-    pub fn passed(&self) -> bool {
+    pub(crate) fn passed(&self) -> bool {
         self.outcome == Outcome::Passed
     }
 
     /// The failure in one line. It quotes none of the output, so it may go into a tracked file.
-    pub fn headline(&self) -> String {
+    pub(crate) fn headline(&self) -> String {
         format!("`{}` {}", store::shortened(&self.command, 120), self.message)
     }
 }
 
 /// Runs commands one after another, each with a log of its own.
-pub(super) struct Runner<'a> {
+pub(crate) struct Runner<'a> {
     project: &'a Project,
     folder: &'a Path,
     control: Control<'a>,

@@ -17,11 +17,11 @@ use crate::workflow::settings::Settings;
 use crate::workflow::store;
 
 const NAME: &str = "evidence";
-const MOST_KEPT: usize = 20;
+const MAX_KEPT: usize = 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "state", rename_all = "kebab-case")]
-pub enum Freshness {
+pub(crate) enum Freshness {
     /// No code has changed, so no evidence is needed.
     Unchanged,
     /// The whole gate ran on exactly this content, and did not block.
@@ -69,7 +69,7 @@ fn read(root: &Path) -> Result<Vec<Record>> {
     Ok(if sealed.seal == seal(root, &sealed.results) { sealed.results } else { Vec::new() })
 }
 
-pub(super) fn keep(change: &Change, report: &Report) -> Result<()> {
+pub(crate) fn keep(change: &Change, report: &Report) -> Result<()> {
     let folder = store::ensure(&change.root)?;
     let _lock = store::lock(&folder, NAME)?;
     let records = change.files.iter().filter(|file| !role::is_checked(&file.path));
@@ -82,7 +82,7 @@ pub(super) fn keep(change: &Change, report: &Report) -> Result<()> {
         at: store::to_the_second(jiff::Timestamp::now()),
     }];
     results.extend(read(&change.root)?.into_iter().filter(|old| old.content != report.content));
-    results.truncate(MOST_KEPT);
+    results.truncate(MAX_KEPT);
     store::write(&folder, NAME, &Sealed { seal: seal(&change.root, &results), results })
 }
 
@@ -90,7 +90,7 @@ pub(super) fn keep(change: &Change, report: &Report) -> Result<()> {
 ///
 /// With `Scope::Staged` it reads the index that `GIT_INDEX_FILE` names. With `Scope::Since` the
 /// evidence must reach back to that commit, so committing a change does not excuse it.
-pub fn freshness(project: &Project, scope: &Scope) -> Result<Freshness> {
+pub(crate) fn freshness(project: &Project, scope: &Scope) -> Result<Freshness> {
     let Some(repo) = Repo::of(project)? else { return Ok(Freshness::NotInGit) };
     let change = Change::read(project, Some(repo.clone()), scope)?;
     let results = read(&project.root)?;

@@ -12,7 +12,7 @@ mod source;
 mod stubs;
 mod tiers;
 
-pub use super::change::Scope;
+pub(crate) use super::change::Scope;
 use super::change::export::Export;
 use super::change::repo::Repo;
 use super::change::texts::Texts;
@@ -20,18 +20,18 @@ use super::change::{Change, role};
 use super::command::{Control, INSIDE_GATE, Planned, Runner};
 use super::project::Project;
 use super::settings::Settings;
-use super::story::{Board, Standard};
+use super::story::{Board, PinnedStory};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::manifest::gate::{GateConfig, Tier};
-pub use evidence::{Freshness, freshness};
-pub use report::{Report, TierReport, TierStatus, Verdict};
-pub use setup::{Setup, setup};
+pub(crate) use evidence::{Freshness, freshness};
+pub(crate) use report::{Report, TierReport, TierStatus, Verdict};
+pub(crate) use setup::setup;
 use tiers::Tiers;
 
 #[derive(Debug, Clone, Default)]
-pub struct Options {
+pub(crate) struct Options {
     /// With a story that is under way, the default reaches back to where its work began.
     pub scope: Scope,
     pub story: Option<String>,
@@ -40,11 +40,11 @@ pub struct Options {
 }
 
 /// Exactly the commands that [`run`] would start, in order. Runs none of them.
-pub fn commands(project: &Project, options: &Options) -> Result<Vec<Planned>> {
+pub(crate) fn commands(project: &Project, options: &Options) -> Result<Vec<Planned>> {
     Ok(Case::open(project, options)?.commands())
 }
 
-pub fn run(project: &Project, options: &Options, control: Control) -> Result<Report> {
+pub(crate) fn run(project: &Project, options: &Options, control: Control) -> Result<Report> {
     if project.env.var(INSIDE_GATE).is_some_and(|root| project.root == std::path::Path::new(root)) {
         return Err(Error::new("a command in `[gate]` runs the gate")
             .hint("take `skillfoundry gate` out of it"));
@@ -76,10 +76,10 @@ pub fn run(project: &Project, options: &Options, control: Control) -> Result<Rep
 }
 
 /// A change, with the settings and the story that judge it.
-pub(super) struct Case {
+pub(crate) struct Case {
     change: Change,
     pub settings: Settings,
-    pub standard: Option<Standard>,
+    pub standard: Option<PinnedStory>,
     tiers: Vec<Tier>,
     /// Whether the change reaches back to the story's claim.
     is_since_claim: bool,
@@ -91,11 +91,11 @@ pub(super) struct Case {
 impl Case {
     pub(crate) fn open(project: &Project, options: &Options) -> Result<Self> {
         let standard =
-            options.story.as_deref().map(|id| Board::read(project)?.standard(id)).transpose()?;
+            options.story.as_deref().map(|id| Board::read(project)?.pinned(id)).transpose()?;
         let repo = Repo::of(project)?;
         let start = standard
             .as_ref()
-            .and_then(Standard::base)
+            .and_then(|it| it.start.as_ref().map(|start| start.base.as_deref()))
             .filter(|_| options.scope == Scope::Uncommitted);
         let (mut scope, mut lost_base) = (options.scope.clone(), None);
         match (start, &repo) {

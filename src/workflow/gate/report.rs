@@ -10,11 +10,11 @@ use crate::manifest::gate::Tier;
 use crate::workflow::command::Ran;
 use crate::workflow::prd::is_error;
 
-const MOST_FINDINGS: usize = 50;
+const MAX_FINDINGS: usize = 50;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Verdict {
+pub(crate) enum Verdict {
     Pass,
     /// Nothing stops the change, but a person should look at something.
     Warn,
@@ -23,7 +23,7 @@ pub enum Verdict {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum TierStatus {
+pub(crate) enum TierStatus {
     Skipped,
     Pass,
     Warn,
@@ -43,7 +43,7 @@ impl fmt::Display for TierStatus {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Report {
+pub(crate) struct Report {
     pub verdict: Verdict,
     pub tiers: Vec<TierReport>,
     /// What a person should know, such as a change to the checks themselves. Any rules out `pass`.
@@ -62,7 +62,7 @@ pub struct Report {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct TierReport {
+pub(crate) struct TierReport {
     pub tier: Tier,
     pub name: &'static str,
     pub status: TierStatus,
@@ -74,11 +74,11 @@ pub struct TierReport {
 }
 
 impl TierReport {
-    pub(super) fn skipped(tier: Tier, why: impl Into<String>) -> Self {
+    pub(crate) fn skipped(tier: Tier, why: impl Into<String>) -> Self {
         Self { status: TierStatus::Skipped, ..Self::new(tier, why.into(), Vec::new(), Vec::new()) }
     }
 
-    pub(super) fn new(
+    pub(crate) fn new(
         tier: Tier,
         summary: String,
         mut findings: Vec<Diagnostic>,
@@ -92,12 +92,12 @@ impl TierReport {
             TierStatus::Warn
         };
         findings.sort_by_key(|finding| finding.severity);
-        let omitted = findings.len().saturating_sub(MOST_FINDINGS);
-        findings.truncate(MOST_FINDINGS);
+        let omitted = findings.len().saturating_sub(MAX_FINDINGS);
+        findings.truncate(MAX_FINDINGS);
         Self { tier, name: tier.name(), status, summary, findings, omitted, commands }
     }
 
-    pub(super) fn only_warn(&mut self) {
+    pub(crate) fn only_warn(&mut self) {
         if self.status == TierStatus::Block {
             self.status = TierStatus::Warn;
             self.summary.push_str(" (set to warn only)");
@@ -108,7 +108,7 @@ impl TierReport {
 
 impl Report {
     /// For each tier that blocks: what is equal when the failure repeats, and the failure in a line.
-    pub fn failures(&self) -> impl Iterator<Item = (Tier, Digest, String)> {
+    pub(crate) fn failures(&self) -> impl Iterator<Item = (Tier, Digest, String)> {
         self.tiers.iter().filter(|tier| tier.status == TierStatus::Block).map(|tier| {
             let errors = || tier.findings.iter().filter(|finding| is_error(finding));
             let failed = || tier.commands.iter().filter(|ran| !ran.passed());
@@ -125,6 +125,6 @@ impl Report {
 }
 
 /// A finding on a line of a file whose text is not at hand.
-pub(super) fn placed(diagnostic: Diagnostic, path: &str, line: usize) -> Diagnostic {
+pub(crate) fn placed(diagnostic: Diagnostic, path: &str, line: usize) -> Diagnostic {
     Diagnostic { line: line.max(1), ..diagnostic.in_file(path) }
 }

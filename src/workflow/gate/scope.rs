@@ -7,7 +7,7 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::Result;
 use crate::workflow::change::snapshot::Snapshot;
 use crate::workflow::change::{ChangedFile, role};
-use crate::workflow::story::{Standard, Status};
+use crate::workflow::story::{PinnedStory, Status};
 
 /// Paths, folders and patterns as in `.gitignore`. Each also matches itself, brackets and all.
 pub(crate) struct Paths {
@@ -49,7 +49,11 @@ impl Paths {
     }
 }
 
-pub(crate) fn find(case: &Case, standard: &Standard, ignored: &Paths) -> Result<Vec<Diagnostic>> {
+pub(crate) fn find(
+    case: &Case,
+    standard: &PinnedStory,
+    ignored: &Paths,
+) -> Result<Vec<Diagnostic>> {
     let (change, story) = (&case.change, &standard.story);
     let is_changed =
         |path: &String| change.files.binary_search_by_key(&path, |file| &file.path).is_ok();
@@ -64,7 +68,11 @@ pub(crate) fn find(case: &Case, standard: &Standard, ignored: &Paths) -> Result<
             || role::file_name(path) == ".gitignore";
         file.is_code
             && !goes_with_any_story
-            && standard.changed_before.get(path).is_none_or(|before| before != file.id())
+            && standard
+                .start
+                .as_ref()
+                .and_then(|start| start.changed.get(path))
+                .is_none_or(|before| before != file.id())
             && ![&own, &shared, ignored].iter().any(|paths| paths.contains(path))
     };
     let strays: Vec<&ChangedFile> = change.files.iter().filter(is_stray).collect();

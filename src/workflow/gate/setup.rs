@@ -11,7 +11,7 @@ use crate::workflow::command::Planned;
 use crate::workflow::project::Project;
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Setup {
+pub(crate) struct Setup {
     pub stacks: Vec<Stack>,
     pub added: Vec<Planned>,
     /// Whether the gate now has a test command.
@@ -20,7 +20,7 @@ pub struct Setup {
 }
 
 /// Makes the manifest if there is none. Runs nothing.
-pub fn setup(project: &Project, dry_run: bool) -> Result<Setup> {
+pub(crate) fn setup(project: &Project, dry_run: bool) -> Result<Setup> {
     let old = project.read(manifest::FILE)?;
     let new = stack::propose_gate(&old, &project.root)?;
     let (before, after) = (Manifest::parse(&old)?.gate, Manifest::parse(&new)?.gate);

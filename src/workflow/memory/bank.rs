@@ -25,8 +25,8 @@ const GAIN_BY_USE: f64 = 0.1;
 const GAIN_BY_TEST: f64 = 0.2;
 
 #[derive(Debug, Clone)]
-pub struct Bank {
-    /// What no link may lead out of.
+pub(crate) struct Bank {
+    /// The folder that no link among the files may lead out of.
     root: PathBuf,
     folder: PathBuf,
     owner: Owner,
@@ -71,26 +71,26 @@ pub(crate) struct Contents {
 
 impl Bank {
     /// The project's, which is the one that is added to, and the user's if they have a home folder.
-    pub fn in_reach(project: &Project) -> Result<Vec<Self>> {
+    pub(crate) fn in_reach(project: &Project) -> Result<Vec<Self>> {
         Ok([Self::of_project(project)?].into_iter().chain(Self::of_user(&project.env)).collect())
     }
 
-    pub fn of_project(project: &Project) -> Result<Self> {
+    pub(crate) fn of_project(project: &Project) -> Result<Self> {
         Self::in_project(&project.root)
     }
 
-    pub(super) fn in_project(root: &Path) -> Result<Self> {
+    pub(crate) fn in_project(root: &Path) -> Result<Self> {
         let folder = files::resolve_inside(root, &root.join(MEMORY))?;
         Ok(Self { root: root.to_owned(), folder, owner: Owner::Project })
     }
 
     /// The user's own memory, which every project recalls.
-    pub fn of_user(env: &Env) -> Result<Self> {
+    pub(crate) fn of_user(env: &Env) -> Result<Self> {
         let folder = files::resolve(&env.data_folder()?.join("memory"))?;
         Ok(Self { root: folder.clone(), folder, owner: Owner::User })
     }
 
-    pub(super) fn read(&self) -> Result<Contents> {
+    pub(crate) fn read(&self) -> Result<Contents> {
         let mut paths = Vec::new();
         for entry in files::optional(fs_err::read_dir(&self.folder))?.into_iter().flatten() {
             let path = entry?.path();
@@ -100,7 +100,8 @@ impl Bank {
         }
         paths.sort();
         let read = |path: &PathBuf| read_lines(path, &files::shown(path, &self.root));
-        let (mut lines, mut damaged) = (Vec::new(), Vec::new());
+        let mut lines = Vec::new();
+        let mut damaged = Vec::new();
         for (more, torn) in paths.par_iter().map(read).collect::<Result<Vec<_>>>()? {
             lines.extend(more);
             damaged.extend(torn);
@@ -108,7 +109,7 @@ impl Bank {
         Ok(Contents { memories: fold(lines, self.owner), damaged })
     }
 
-    pub(super) fn lock(&self) -> Result<FileLock> {
+    pub(crate) fn lock(&self) -> Result<FileLock> {
         match self.owner {
             Owner::Project => store::lock(&store::ensure(&self.root)?, "memory"),
             Owner::User => store::lock(&self.folder, "memory"),
@@ -116,7 +117,7 @@ impl Bank {
     }
 
     /// Call with the lock held.
-    pub(super) fn append(&self, kind: Kind, line: &Line) -> Result<()> {
+    pub(crate) fn append(&self, kind: Kind, line: &Line) -> Result<()> {
         fs_err::create_dir_all(&self.folder)?;
         let attributes = self.folder.join(".gitattributes");
         if self.owner == Owner::Project && fs_err::symlink_metadata(&attributes).is_err() {
@@ -147,12 +148,17 @@ fn read_lines(path: &Path, shown: &str) -> Result<(Vec<Line>, Vec<String>)> {
     if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
         text::decode(&bytes).map_err(|error| error.context(shown))?;
     }
-    let (mut lines, mut damaged, mut line_number) = (Vec::new(), Vec::new(), 1);
-    let (mut rest, mut counted) = (bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes), 0);
+    let mut lines = Vec::new();
+    let mut damaged = Vec::new();
+    let mut line_number = 1;
+    let mut counted = 0;
+    let mut rest = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     while !rest.trim_ascii_start().is_empty() {
         rest = rest.trim_ascii_start();
         let mut stream = serde_json::Deserializer::from_slice(rest).into_iter::<Line>();
-        if let Some(Ok(line)) = stream.next().filter(|_| rest.starts_with(b"{")) {
+        if rest.starts_with(b"{")
+            && let Some(Ok(line)) = stream.next()
+        {
             lines.push(line);
             rest = &rest[stream.byte_offset()..];
             continue;
@@ -170,8 +176,9 @@ fn read_lines(path: &Path, shown: &str) -> Result<(Vec<Line>, Vec<String>)> {
 
 /// Applies confirmations and corrections to the entries. A line that is there twice counts once.
 fn fold(lines: Vec<Line>, owner: Owner) -> Vec<Memory> {
-    let (mut memories, mut confirmations, mut corrections) =
-        (Vec::new(), HashSet::new(), Vec::new());
+    let mut memories = Vec::new();
+    let mut confirmations = HashSet::new();
+    let mut corrections = Vec::new();
     let mut places: HashMap<String, usize> = HashMap::with_capacity(lines.len());
     for line in lines {
         if let Some(target) = line.confirms {

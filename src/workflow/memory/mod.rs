@@ -4,24 +4,24 @@ mod bank;
 mod promote;
 mod recall;
 
-use std::fmt;
 use std::str::FromStr;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use super::store;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::scan::secrets;
-pub use bank::Bank;
+pub(crate) use bank::Bank;
 use bank::{CORRECTION_WEIGHT, FIRST_WEIGHT, Line, Lineage};
-pub use promote::{Lesson, PromoteOptions, Promotion, promote};
-pub use recall::{Query, Recalled, Stats, recall, stats};
+pub(crate) use promote::{Lesson, PromoteOptions, promote};
+pub(crate) use recall::{Query, recall, stats};
 
-const LONGEST: usize = 4000;
+const MAX_CHARACTERS: usize = 4000;
 /// Marks the entries that the gate writes.
-pub(super) const GATE_TAG: &str = "gate";
+pub(crate) const GATE_TAG: &str = "gate";
 
 #[derive(
     Debug,
@@ -35,9 +35,12 @@ pub(super) const GATE_TAG: &str = "gate";
     Serialize,
     Deserialize,
     schemars::JsonSchema,
+    strum::Display,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Kind {
     #[default]
     Fact,
     Decision,
@@ -45,39 +48,28 @@ pub enum Kind {
     Preference,
 }
 
-impl Kind {
-    pub const ALL: [Self; 4] = [Self::Fact, Self::Decision, Self::Error, Self::Preference];
-
-    fn name(self) -> &'static str {
-        ["fact", "decision", "error", "preference"][self as usize]
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
 impl FromStr for Kind {
     type Err = Error;
 
     fn from_str(word: &str) -> Result<Self> {
         let word = word.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
-        let found = Self::ALL.into_iter().find(|kind| kind.name() == word.trim_end_matches('s'));
+        let found = Self::VARIANTS
+            .iter()
+            .copied()
+            .find(|kind| kind.to_string() == word.trim_end_matches('s'));
         found.ok_or_else(|| Error::new("use `fact`, `decision`, `error` or `preference`"))
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Owner {
+pub(crate) enum Owner {
     Project,
     User,
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Memory {
+pub(crate) struct Memory {
     pub id: String,
     #[serde(rename = "type")]
     pub kind: Kind,
@@ -103,20 +95,20 @@ impl Memory {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct NewMemory {
+pub(crate) struct NewMemory {
     pub kind: Kind,
     pub content: String,
     pub tags: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Saved {
+pub(crate) struct Saved {
     pub memory: Memory,
     /// False if the memory had this already.
     pub changed: bool,
 }
 
-pub fn add(bank: &Bank, new: &NewMemory) -> Result<Saved> {
+pub(crate) fn add(bank: &Bank, new: &NewMemory) -> Result<Saved> {
     let line = entry(new, None)?;
     let _lock = bank.lock()?;
     let plain = text::one_line(&new.content);
@@ -131,7 +123,7 @@ pub fn add(bank: &Bank, new: &NewMemory) -> Result<Saved> {
 }
 
 /// Raises an entry's weight, because it was of use or because `test` shows it to be true.
-pub fn confirm(banks: &[Bank], id: &str, test: Option<&str>) -> Result<Saved> {
+pub(crate) fn confirm(banks: &[Bank], id: &str, test: Option<&str>) -> Result<Saved> {
     if test.is_some_and(|name| name.trim().is_empty()) {
         return Err(Error::new("the test's name is empty").hint("name the test that confirms it"));
     }
@@ -142,7 +134,7 @@ pub fn confirm(banks: &[Bank], id: &str, test: Option<&str>) -> Result<Saved> {
 }
 
 /// Adds an entry that replaces another, which stays at a low weight.
-pub fn correct(banks: &[Bank], id: &str, content: &str) -> Result<Saved> {
+pub(crate) fn correct(banks: &[Bank], id: &str, content: &str) -> Result<Saved> {
     let (bank, old, _lock) = find(banks, id)?;
     let new = NewMemory { kind: old.kind, content: content.to_owned(), tags: old.tags };
     save(bank, new.kind, &entry(&new, Some(old.id))?)
@@ -155,8 +147,8 @@ fn entry(new: &NewMemory, supersedes: Option<String>) -> Result<Line> {
     let all = format!("{content}\n{}", tags.join("\n"));
     if content.is_empty() {
         return Err(Error::new("the memory is empty"));
-    } else if all.chars().count() > LONGEST + 1 {
-        return Err(Error::new(format!("the memory is longer than {LONGEST} characters"))
+    } else if all.chars().count() > MAX_CHARACTERS + 1 {
+        return Err(Error::new(format!("the memory is longer than {MAX_CHARACTERS} characters"))
             .hint("keep one lesson to an entry, and put the detail in the project's docs"));
     }
     store::refuse_unsafe(&all, "the memory")?;
@@ -165,7 +157,7 @@ fn entry(new: &NewMemory, supersedes: Option<String>) -> Result<Line> {
         weight: Some(if supersedes.is_some() { CORRECTION_WEIGHT } else { FIRST_WEIGHT }),
         tags: Some(tags),
         lineage: supersedes.map(|old| Lineage { supersedes: Some(vec![old]) }),
-        ..new_line(new.kind.name())
+        ..new_line(&new.kind.to_string())
     })
 }
 
@@ -197,9 +189,8 @@ fn find<'a>(
     for bank in banks {
         let mut found = bank.read()?.memories;
         let is_exact = found.iter().any(|memory| memory.id == id);
-        found.retain(
-            |it| if is_exact || id.len() < 4 { it.id == id } else { it.id.starts_with(id) },
-        );
+        let is_prefix = !is_exact && id.len() >= 4;
+        found.retain(|memory| memory.id == id || (is_prefix && memory.id.starts_with(id)));
         if found.len() > 1 {
             return Err(
                 Error::new(format!("several ids start with `{id}`")).hint("give more of it")

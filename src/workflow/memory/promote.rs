@@ -13,12 +13,12 @@ use crate::sys::env::Env;
 use crate::sys::files;
 use crate::user::registry::Registry;
 
-const FEWEST_PROJECTS: usize = 3;
+const MIN_PROJECTS: usize = 3;
 /// How many wordings one is compared with, which keeps the search linear.
-const MOST_CANDIDATES: usize = 200;
+const MAX_CANDIDATES: usize = 200;
 
 #[derive(Debug, Clone, Default)]
-pub struct PromoteOptions {
+pub(crate) struct PromoteOptions {
     /// Whether to copy the lessons to the user's memory, and not only list them.
     pub copy: bool,
     /// Only the lessons with these ids.
@@ -26,7 +26,7 @@ pub struct PromoteOptions {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Promotion {
+pub(crate) struct Promotion {
     /// Those that the user's memory did not have yet.
     pub lessons: Vec<Lesson>,
     pub copied: bool,
@@ -37,7 +37,7 @@ pub struct Promotion {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Lesson {
+pub(crate) struct Lesson {
     pub id: String,
     #[serde(rename = "type")]
     pub kind: Kind,
@@ -52,9 +52,11 @@ struct Wording {
     entries: Vec<(usize, Memory)>,
 }
 
-pub fn promote(env: &Env, options: &PromoteOptions) -> Result<Promotion> {
-    let (roots, user) = (Registry::read(env)?.projects, Bank::of_user(env)?);
-    let (mut by_terms, mut skipped) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+pub(crate) fn promote(env: &Env, options: &PromoteOptions) -> Result<Promotion> {
+    let roots = Registry::read(env)?.projects;
+    let user = Bank::of_user(env)?;
+    let mut by_terms = HashMap::<_, Vec<_>>::new();
+    let mut skipped = Vec::new();
     // Clones and work trees of one project share their entries, which then count once.
     let mut seen = HashSet::new();
     for (project, root) in roots.iter().enumerate() {
@@ -86,11 +88,12 @@ pub fn promote(env: &Env, options: &PromoteOptions) -> Result<Promotion> {
     for group in groups(&wordings) {
         let entries = || group.iter().flat_map(|wording| &wording.entries);
         let projects: BTreeSet<usize> = entries().map(|(project, _)| *project).collect();
-        let (terms, (_, memory)) = (&group[0].terms, &group[0].entries[0]);
+        let terms = &group[0].terms;
+        let (_, memory) = &group[0].entries[0];
         let is_known = || known.iter().any(|other| extends(other, terms) || extends(terms, other));
         let new =
             NewMemory { kind: memory.kind, content: memory.content.clone(), tags: Vec::new() };
-        if projects.len() >= FEWEST_PROJECTS && !is_known() && super::entry(&new, None).is_ok() {
+        if projects.len() >= MIN_PROJECTS && !is_known() && super::entry(&new, None).is_ok() {
             lessons.push(Lesson {
                 id: Digest::of_all(terms).to_string()[..12].to_owned(),
                 kind: new.kind,
@@ -128,14 +131,18 @@ fn groups(wordings: &[Wording]) -> Vec<Vec<&Wording>> {
     for (at, wording) in wordings.iter().enumerate() {
         wording.terms.iter().for_each(|term| holders.entry(term).or_default().push(at));
     }
-    let (mut is_taken, mut groups) = (vec![false; wordings.len()], Vec::new());
+    let mut is_taken = vec![false; wordings.len()];
+    let mut groups = Vec::new();
     for (at, wording) in wordings.iter().enumerate() {
         let rarest =
             wording.terms.iter().map(|term| &holders[&**term]).min_by_key(|list| list.len());
-        let Some(rarest) = rarest.filter(|_| !is_taken[at]) else { continue };
+        let Some(rarest) = rarest else { continue };
+        if is_taken[at] {
+            continue;
+        }
         let mut group = vec![wording];
         for &other in
-            rarest[rarest.partition_point(|other| *other <= at)..].iter().take(MOST_CANDIDATES)
+            rarest[rarest.partition_point(|other| *other <= at)..].iter().take(MAX_CANDIDATES)
         {
             if !is_taken[other] && extends(&wordings[other].terms, &wording.terms) {
                 is_taken[other] = true;

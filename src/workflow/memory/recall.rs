@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
+use strum::VariantArray;
 
 use super::bank::Contents;
 use super::{Bank, Kind, Memory};
@@ -10,14 +11,14 @@ use crate::base::error::{Error, Result};
 use crate::scan::rank;
 
 #[derive(Debug, Clone)]
-pub struct Query {
+pub(crate) struct Query {
     pub words: String,
     pub kind: Option<Kind>,
     pub limit: usize,
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Recalled {
+pub(crate) struct Recalled {
     /// Best first.
     pub memories: Vec<Memory>,
     /// How many matched, before the limit.
@@ -27,7 +28,7 @@ pub struct Recalled {
 }
 
 /// Ranks by relevance times weight.
-pub fn recall(banks: &[Bank], query: &Query) -> Result<Recalled> {
+pub(crate) fn recall(banks: &[Bank], query: &Query) -> Result<Recalled> {
     if !query.words.contains(char::is_alphanumeric) {
         return Err(Error::new("there are no words to look for"));
     }
@@ -58,7 +59,7 @@ pub fn recall(banks: &[Bank], query: &Query) -> Result<Recalled> {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Stats {
+pub(crate) struct Stats {
     pub total: usize,
     pub types: BTreeMap<Kind, usize>,
     pub confirmed: usize,
@@ -68,14 +69,14 @@ pub struct Stats {
     pub damaged: Vec<String>,
 }
 
-pub fn stats(bank: &Bank) -> Result<Stats> {
+pub(crate) fn stats(bank: &Bank) -> Result<Stats> {
     let Contents { memories, damaged } = bank.read()?;
     let count =
         |test: &dyn Fn(&Memory) -> bool| memories.iter().filter(|memory| test(memory)).count();
     let weight = memories.iter().fold(0.0, |sum, memory| sum + memory.weight);
     Ok(Stats {
         total: memories.len(),
-        types: Kind::ALL.into_iter().map(|kind| (kind, count(&|it| it.kind == kind))).collect(),
+        types: Kind::VARIANTS.iter().map(|&kind| (kind, count(&|it| it.kind == kind))).collect(),
         confirmed: count(&|memory| memory.confirmations > 0),
         corrected: count(&|memory| memory.corrected_by.is_some()),
         mean_weight: (weight / memories.len().max(1) as f64 * 100.0).round() / 100.0,

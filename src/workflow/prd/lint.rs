@@ -11,8 +11,8 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::text;
 use crate::workflow::graph;
 
-/// Finding each one's line takes a pass over the text.
-const MOST_PER_FILE: usize = 200;
+/// The most diagnostics for one file. Finding each one's line takes a pass over the text.
+const MAX_PER_FILE: usize = 200;
 
 /// A diagnostic whose span is set, and whose line is not yet.
 fn fault(rule: &'static str, span: Range<usize>, message: String, hint: &str) -> Diagnostic {
@@ -36,8 +36,8 @@ pub(crate) fn check_all(prds: &mut [Prd]) {
             if let Some(needed) = by_id.get(document::id_of(name)) {
                 edges[at].push(*needed)
             } else {
-                let (message, span) =
-                    (format!("there is no PRD `{name}`"), prd.depends_on_span.clone());
+                let message = format!("there is no PRD `{name}`");
+                let span = prd.depends_on_span.clone();
                 found[at].push(fault(
                     "dangling-id",
                     span,
@@ -50,8 +50,8 @@ pub(crate) fn check_all(prds: &mut [Prd]) {
     for cycle in graph::cycles(&edges) {
         let path = graph::describe(&cycle, |at| &prds[at].id);
         for &at in &cycle {
-            let (message, span) =
-                (format!("PRDs depend on each other: {path}"), prds[at].depends_on_span.clone());
+            let message = format!("PRDs depend on each other: {path}");
+            let span = prds[at].depends_on_span.clone();
             found[at].push(fault(
                 "dependency-cycle",
                 span,
@@ -65,9 +65,9 @@ pub(crate) fn check_all(prds: &mut [Prd]) {
 
 impl Prd {
     /// Takes diagnostics that have a span, and gives them their file and line.
-    pub fn add_diagnostics(&mut self, mut found: Vec<Diagnostic>) {
+    pub(crate) fn add_diagnostics(&mut self, mut found: Vec<Diagnostic>) {
         found.sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.span.start));
-        found.truncate(MOST_PER_FILE);
+        found.truncate(MAX_PER_FILE);
         let place = |found: Diagnostic| found.clone().at(&self.text, found.span);
         self.diagnostics.extend(found.into_iter().map(place));
         self.diagnostics.iter_mut().for_each(|diagnostic| diagnostic.path.clone_from(&self.path));
@@ -95,14 +95,17 @@ fn check(prd: &Prd) -> Vec<Diagnostic> {
         )
     }));
     for criterion in &prd.criteria {
-        if let Some(why) =
-            vagueness(&criterion.text).filter(|_| !PLACEHOLDER.is_match(&criterion.text))
+        let is_for_a_person = criterion.text.to_lowercase().contains("(checked by a person)");
+        if !is_for_a_person
+            && !PLACEHOLDER.is_match(&criterion.text)
+            && let Some(why) = vagueness(&criterion.text)
         {
             let message = format!("this criterion is too vague to test: {why}");
             found.push(fault("vague-criterion", criterion.span.clone(), message, BE_CONCRETE));
         }
     }
     found.extend(ids(prd));
+    found.extend(untested_requirements(prd));
     found
 }
 
@@ -129,7 +132,8 @@ fn sections(prd: &Prd) -> Vec<Diagnostic> {
         let message = format!("the `{title}` section is empty");
         is_empty.then(|| fault("empty-section", section.heading.clone(), message, hint))
     };
-    let (requirements, criteria) = (Some(&prd.requirements[..]), Some(&prd.criteria[..]));
+    let requirements = Some(&prd.requirements[..]);
+    let criteria = Some(&prd.criteria[..]);
     [(PROBLEM, None), (REQUIREMENTS, requirements), (CRITERIA, criteria), (OUT_OF_SCOPE, None)]
         .into_iter()
         .filter_map(check)
@@ -137,7 +141,8 @@ fn sections(prd: &Prd) -> Vec<Diagnostic> {
 }
 
 fn ids(prd: &Prd) -> Vec<Diagnostic> {
-    let (mut found, mut defined) = (Vec::new(), HashSet::new());
+    let mut found = Vec::new();
+    let mut defined = HashSet::new();
     for requirement in &prd.requirements {
         let span = requirement.span.clone();
         if requirement.id.is_none() {
@@ -184,10 +189,18 @@ fn ids(prd: &Prd) -> Vec<Diagnostic> {
             ));
         }
     }
+    found
+}
+
+fn untested_requirements(prd: &Prd) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    if prd.criteria.is_empty() {
+        return found;
+    }
     let cited =
         |clause: &'_ Clause| document::ids_in(&prd.text[clause.span.clone()]).map(|(_, id)| id);
     let tested: HashSet<&str> = prd.criteria.iter().flat_map(cited).collect();
-    for requirement in prd.requirements.iter().filter(|_| !prd.criteria.is_empty()) {
+    for requirement in &prd.requirements {
         if let Some(id) = requirement.id.as_deref().filter(|id| !tested.contains(id)) {
             let warning =
                 Diagnostic::warning("untested-requirement", format!("no criterion names `{id}`"))

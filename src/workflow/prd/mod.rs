@@ -3,32 +3,36 @@
 mod document;
 mod lint;
 
+use std::io::Read;
+
 use serde::Serialize;
 
 use super::project::{PRDS, Project};
 use super::store;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::text;
+use crate::base::{limits, text};
 use crate::model::name::Name;
 use crate::sys::files;
-pub use document::{Clause, Prd};
-pub(super) use document::{OUT_OF_SCOPE, PROBLEM, ids_in, is_error, mistyped_key};
-pub(super) use lint::{BE_CONCRETE, vagueness};
+pub(crate) use document::{
+    CONSTRAINTS, OUT_OF_SCOPE, PROBLEM, is_error, mistyped_key, says_the_same,
+};
+pub(crate) use document::{Clause, Prd};
+pub(crate) use lint::{BE_CONCRETE, vagueness};
 
 /// Every PRD of a project, each with its diagnostics.
 #[derive(Debug, Clone)]
-pub struct Prds(pub Vec<Prd>);
+pub(crate) struct Prds(pub Vec<Prd>);
 
 impl Prds {
-    pub fn read(project: &Project) -> Result<Self> {
+    pub(crate) fn read(project: &Project) -> Result<Self> {
         let mut prds = read_unchecked(project)?;
         lint::check_all(&mut prds);
         Ok(Self(prds))
     }
 
     /// By id, file name or path.
-    pub fn get(&self, reference: &str) -> Result<&Prd> {
+    pub(crate) fn get(&self, reference: &str) -> Result<&Prd> {
         let id = document::id_of(reference);
         let by_path = self.0.iter().find(|prd| reference.replace('\\', "/").ends_with(&prd.path));
         by_path.or_else(|| self.0.iter().find(|prd| prd.id == id)).ok_or_else(|| {
@@ -39,7 +43,7 @@ impl Prds {
     }
 
     /// The same, if it has no error.
-    pub fn valid(&self, reference: &str) -> Result<&Prd> {
+    pub(crate) fn valid(&self, reference: &str) -> Result<&Prd> {
         let prd = self.get(reference)?;
         match prd.first_error() {
             None => Ok(prd),
@@ -68,19 +72,28 @@ fn read_unchecked(project: &Project) -> Result<Vec<Prd>> {
 }
 
 /// The text of a PRD or a story.
-pub(super) fn read_document(project: &Project, path: &str) -> Result<String, Box<Diagnostic>> {
-    let text = project.read(path).map_err(|error| {
-        let message =
-            error.message.replace(&format!("{}: ", project.root.join(path).display()), "");
-        Diagnostic { hint: error.hint, ..Diagnostic::error("unreadable", message) }
-    })?;
-    crate::model::document::decode(Some(text.as_bytes()))?;
-    Ok(text)
+pub(crate) fn read_document(project: &Project, path: &str) -> Result<String, Box<Diagnostic>> {
+    let unreadable = |error: Error| {
+        Box::new(Diagnostic { hint: error.hint, ..Diagnostic::error("unreadable", error.message) })
+    };
+    let file = project.path(path).map_err(unreadable)?;
+    // A link to a device or a pipe would never end.
+    if !file.is_file() {
+        return Err(Box::new(Diagnostic::error("unreadable", "it is not a file")));
+    }
+    let mut bytes = Vec::new();
+    fs_err::File::open(file)
+        .and_then(|file| file.take(limits::DOCUMENT_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| unreadable(error.into()))?;
+    if bytes.len() as u64 <= limits::DOCUMENT_BYTES {
+        text::decode(&bytes).map_err(unreadable)?;
+    }
+    Ok(crate::model::document::decode(Some(&bytes))?.to_owned())
 }
 
 /// What a new PRD says. Whatever is left empty becomes a placeholder to fill in.
 #[derive(Debug, Clone, Default)]
-pub struct NewPrd {
+pub(crate) struct NewPrd {
     pub title: String,
     pub problem: Option<String>,
     /// Numbered `FR-1` onwards.
@@ -96,17 +109,16 @@ pub struct NewPrd {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Created {
+pub(crate) struct Created {
     pub id: String,
     pub path: String,
     pub written: bool,
     pub valid: bool,
     pub requirements: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
-    pub next: String,
 }
 
-pub fn create(project: &Project, new: &NewPrd) -> Result<Created> {
+pub(crate) fn create(project: &Project, new: &NewPrd) -> Result<Created> {
     let Some(name) = Name::from_text(&new.title) else {
         return Err(Error::new("a PRD's title needs a letter or a digit"));
     };
@@ -132,26 +144,13 @@ pub fn create(project: &Project, new: &NewPrd) -> Result<Created> {
     if written {
         files::write_atomically(&project.path(&path)?, prd.text.as_bytes())?;
     }
-    let next = match (valid, written) {
-        (true, _) => add_story_hint(&prd.id),
-        (false, true) => format!("fill in `{path}`, then run `skillfoundry prd lint {name}`"),
-        (false, false) => "fix the errors and give the PRD again".to_owned(),
-    };
     let requirements = prd.requirement_ids().map(String::from).collect();
-    Ok(Created {
-        id: prd.id,
-        path,
-        written,
-        valid,
-        requirements,
-        diagnostics: prd.diagnostics,
-        next,
-    })
+    Ok(Created { id: prd.id, path, written, valid, requirements, diagnostics: prd.diagnostics })
 }
 
-pub(super) fn add_story_hint(prd: &str) -> String {
+pub(crate) fn add_story_hint(prd: &str) -> String {
     format!(
-        "add stories with `skillfoundry story new {prd} TITLE --covers ID --criterion TEXT --file PATH --verify COMMAND`"
+        "add stories with `skillfoundry story new {prd} TITLE --ac ID --file PATH --verify COMMAND`"
     )
 }
 

@@ -1,16 +1,18 @@
 //! All the stories of a project, with where each one stands.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt;
 
 use super::file::{self, Status, Story};
-use super::ledger::{Home, Lease, Ledger, Record};
+use super::ledger::{Lease, Ledger, LedgerDir, Record};
+use super::terms::Check;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::model::frontmatter;
 use crate::sys::file_lock::FileLock;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::graph;
-use crate::workflow::prd::{self, Prds};
+use crate::workflow::prd::{self, Clause, Prd, Prds};
 use crate::workflow::project::{Project, STORIES};
 
 pub(crate) struct Board<'a> {
@@ -23,25 +25,60 @@ pub(crate) struct Board<'a> {
     pub(super) ledger: Ledger,
     /// For each path with an error, the first one.
     faulty: HashMap<String, usize>,
-    home: Home,
+    ledger_dir: LedgerDir,
     _lock: Option<FileLock>,
+}
+
+/// Why a pending story cannot be claimed yet.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Obstacle {
+    InvalidStory(Box<Diagnostic>),
+    InvalidPrd {
+        prd: String,
+        error: Box<Diagnostic>,
+    },
+    /// A story that it depends on is not done.
+    Needs {
+        story: String,
+        status: Status,
+    },
+    /// A story that it depends on is done, but on a branch that this one lacks.
+    Unmerged {
+        story: String,
+    },
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InvalidStory(error) => error.fmt(f),
+            Self::InvalidPrd { prd, error } => write!(f, "the PRD `{prd}` is not valid: {error}"),
+            Self::Needs { story, status: Status::Pending | Status::Claimed } => {
+                write!(f, "needs {story}")
+            }
+            Self::Needs { story, status } => write!(f, "needs {story}, which is {status}"),
+            Self::Unmerged { story } => write!(f, "needs {story}, which is done on another branch"),
+        }
+    }
 }
 
 impl<'a> Board<'a> {
     /// Writes nothing.
     pub(crate) fn read(project: &'a Project) -> Result<Self> {
-        Self::load(project, Home::of(project, Repo::of(project)?.as_ref())?, None)
+        Self::load(project, LedgerDir::find(project, Repo::of(project)?.as_ref())?, None)
     }
 
     /// No other process changes a story until this is dropped.
-    pub(super) fn lock(project: &'a Project) -> Result<Self> {
-        let home = Home::of(project, Repo::of(project)?.as_ref())?;
-        let lock = home.lock()?;
-        Self::load(project, home, Some(lock))
+    pub(crate) fn lock(project: &'a Project) -> Result<Self> {
+        let ledger_dir = LedgerDir::find(project, Repo::of(project)?.as_ref())?;
+        let lock = ledger_dir.lock()?;
+        Self::load(project, ledger_dir, Some(lock))
     }
 
-    fn load(project: &'a Project, home: Home, _lock: Option<FileLock>) -> Result<Self> {
-        let (mut ledger, mut stories, mut problems) = (home.read()?, Vec::new(), Vec::new());
+    fn load(project: &'a Project, ledger_dir: LedgerDir, lock: Option<FileLock>) -> Result<Self> {
+        let mut ledger = ledger_dir.read()?;
+        let mut stories = Vec::new();
+        let mut problems = Vec::new();
         for folder in project.names_in(STORIES)? {
             for name in project.names_in(&format!("{STORIES}/{folder}"))? {
                 let path = format!("{STORIES}/{folder}/{name}");
@@ -49,8 +86,10 @@ impl<'a> Board<'a> {
                     continue;
                 }
                 // Even a file that cannot be read keeps its number.
-                let named = file::number_in(&name).filter(|_| name.starts_with("STORY-"));
-                ledger.last_number = ledger.last_number.max(named.unwrap_or(0));
+                if name.starts_with("STORY-") {
+                    ledger.last_number =
+                        ledger.last_number.max(file::number_in(&name).unwrap_or(0));
+                }
                 match read_story(project, &path) {
                     Ok(story) => stories.push(story),
                     Err(problem) => problems.push(problem.in_file(path)),
@@ -59,14 +98,16 @@ impl<'a> Board<'a> {
         }
         stories.sort_by_key(|story| story.number);
         ledger.last_number = ledger.last_number.max(stories.last().map_or(0, |story| story.number));
-        let (prds, faulty) = (Prds::read(project)?, HashMap::new());
-        let mut board = Self { project, prds, stories, problems, ledger, faulty, home, _lock };
+        let prds = Prds::read(project)?;
+        let faulty = HashMap::new();
+        let mut board =
+            Self { project, prds, stories, problems, ledger, faulty, ledger_dir, _lock: lock };
         board.check();
         Ok(board)
     }
 
-    pub(super) fn save(&self) -> Result<()> {
-        self.home.write(&self.ledger)
+    pub(crate) fn save(&self) -> Result<()> {
+        self.ledger_dir.write(&self.ledger)
     }
 
     fn check(&mut self) {
@@ -104,7 +145,7 @@ impl<'a> Board<'a> {
     }
 
     /// What keeps a story from being built and checked.
-    pub(super) fn faults(&self, story: &Story) -> Vec<Diagnostic> {
+    pub(crate) fn faults(&self, story: &Story) -> Vec<Diagnostic> {
         let mut found = Vec::new();
         let mut fault =
             |rule, key, message, hint| found.push(story.fault(rule, key, message, hint));
@@ -115,13 +156,18 @@ impl<'a> Board<'a> {
                     let message = format!("`{}` has no requirement `{id}`", prd.path);
                     fault("dangling-id", "covers", message, "cover ids from its `Requirements`");
                 }
+                for id in story.prd_criteria.iter().filter(|id| prd.criterion(id).is_none()) {
+                    let message = format!("`{}` has no criterion `{id}`", prd.path);
+                    fault("dangling-id", "ac", message, "name ids from its `Acceptance criteria`");
+                }
             }
         }
         for id in story.depends_on.iter().filter(|id| self.place_of(id).is_none()) {
             let message = format!("there is no story `{id}`");
             fault("dangling-id", "depends-on", message, "`skillfoundry story list` shows the ids");
         }
-        if story.terms.verify.is_empty() {
+        let needs_verification = story.terms.criteria.iter().any(|it| it.check() == Check::Default);
+        if needs_verification && story.terms.verify.is_empty() {
             let message = "a story needs a verification command".into();
             fault(
                 "invalid-story",
@@ -143,7 +189,7 @@ impl<'a> Board<'a> {
         found
     }
 
-    pub(super) fn place_of(&self, reference: &str) -> Option<usize> {
+    pub(crate) fn place_of(&self, reference: &str) -> Option<usize> {
         let number = file::number_in(reference)?;
         self.stories.binary_search_by_key(&number, |story| story.number).ok()
     }
@@ -175,11 +221,11 @@ impl<'a> Board<'a> {
         }
     }
 
-    pub(super) fn record(&self, story: &Story) -> Option<&Record> {
+    pub(crate) fn record(&self, story: &Story) -> Option<&Record> {
         self.ledger.record(story)
     }
 
-    pub(super) fn live_lease(&self, story: &Story) -> Option<&Lease> {
+    pub(crate) fn live_lease(&self, story: &Story) -> Option<&Lease> {
         self.record(story)?.lease.as_ref().filter(|lease| lease.is_live())
     }
 
@@ -199,15 +245,18 @@ impl<'a> Board<'a> {
     }
 
     /// Why a pending story cannot be claimed yet.
-    pub(crate) fn obstacle(&self, story: &Story) -> Option<String> {
-        if let Err(error) = self.require_sound(story) {
-            return Some(error.message);
+    pub(crate) fn obstacle(&self, story: &Story) -> Option<Obstacle> {
+        if let Some(at) = self.faulty.get(&story.path) {
+            return Some(Obstacle::InvalidStory(Box::new(self.problems[*at].clone())));
+        }
+        if let Some(error) = self.prds.get(&story.prd).ok().and_then(Prd::first_error) {
+            let error = Box::new(error.clone());
+            return Some(Obstacle::InvalidPrd { prd: story.prd.clone(), error });
         }
         let unmet = |needed: &Story| match self.status(needed) {
             Status::Done if needed.status == Status::Done => None,
-            Status::Done => Some(format!("needs {}, which is done on another branch", needed.id)),
-            Status::Pending | Status::Claimed => Some(format!("needs {}", needed.id)),
-            status => Some(format!("needs {}, which is {status}", needed.id)),
+            Status::Done => Some(Obstacle::Unmerged { story: needed.id.clone() }),
+            status => Some(Obstacle::Needs { story: needed.id.clone(), status }),
         };
         let direct =
             story.depends_on.iter().filter_map(|id| Some(&self.stories[self.place_of(id)?]));
@@ -223,9 +272,33 @@ impl<'a> Board<'a> {
     }
 
     /// The stories of one PRD, or of all.
-    pub(crate) fn of_prd(&self, prd: Option<&str>) -> Result<Vec<&Story>> {
+    pub(crate) fn stories_of(&self, prd: Option<&str>) -> Result<Vec<&Story>> {
         let id = prd.map(|prd| self.prds.get(prd).map(|prd| &prd.id)).transpose()?;
         Ok(self.stories.iter().filter(|story| id.is_none_or(|id| story.prd == *id)).collect())
+    }
+
+    /// The problems in the stories of one PRD, or of all.
+    pub(crate) fn problems_of(&self, prd: Option<&str>) -> Result<Vec<Diagnostic>> {
+        let id = prd.map(|prd| self.prds.get(prd).map(|prd| prd.id.as_str())).transpose()?;
+        let is_wanted = |problem: &&Diagnostic| id.is_none() || file::prd_of(&problem.path) == id;
+        Ok(self.problems.iter().filter(is_wanted).cloned().collect())
+    }
+
+    /// A PRD's stories, without the dropped ones.
+    pub(crate) fn planned(&self, prd: &Prd) -> impl Iterator<Item = &Story> {
+        self.stories.iter().filter(|it| it.prd == prd.id && self.status(it) != Status::Dropped)
+    }
+
+    /// The requirements that no story covers.
+    pub(crate) fn uncovered<'p>(&self, prd: &'p Prd) -> impl Iterator<Item = &'p Clause> {
+        let covered: HashSet<&String> = self.planned(prd).flat_map(|story| &story.covers).collect();
+        let requirements = prd.requirements.iter();
+        requirements.filter(move |it| it.id.as_ref().is_some_and(|id| !covered.contains(id)))
+    }
+
+    /// The PRD's criteria that no story has.
+    pub(crate) fn untraced<'p>(&self, prd: &'p Prd) -> impl Iterator<Item = &'p Clause> {
+        prd.criteria.iter().filter(|criterion| !self.planned(prd).any(|story| story.has(criterion)))
     }
 }
 

@@ -3,27 +3,34 @@
 use serde::Serialize;
 
 use super::board::Board;
-use super::file::{Criterion, Story};
+use super::file::Story;
+use super::terms::{Criterion, Proof};
 use crate::base::error::Result;
 use crate::base::text;
 use crate::model::frontmatter;
 use crate::workflow::memory::{self, Bank, Query};
-use crate::workflow::prd::{self, Clause};
+use crate::workflow::prd::{self, Prd};
+use crate::workflow::project::Project;
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Brief {
+pub(crate) struct Brief {
     pub id: String,
     pub title: String,
     pub path: String,
     pub prd: String,
     pub prd_path: String,
     pub problem: String,
-    /// The requirements that it covers, then the PRD's criteria for them.
+    /// The requirements that it covers, then the PRD's criteria for them that no story has.
     pub requirements: Vec<String>,
+    /// The PRD's constraints and non-functional requirements, which hold for every story.
+    pub constraints: String,
     pub out_of_scope: String,
     pub criteria: Vec<Criterion>,
     pub files: Vec<String>,
     pub verify: Vec<String>,
+    pub proof: Proof,
+    pub keeps_behaviour: bool,
+    pub changes_tests: Vec<String>,
     /// The stories that it builds on, each with its title.
     pub depends_on: Vec<String>,
     /// The file after its frontmatter, with the log of earlier attempts.
@@ -33,18 +40,8 @@ pub struct Brief {
 }
 
 impl Board<'_> {
-    pub(super) fn brief(&self, story: &Story) -> Result<Brief> {
+    pub(crate) fn brief(&self, story: &Story) -> Result<Brief> {
         let prd = self.prds.get(&story.prd)?;
-        let is_covered = |clause: &&Clause| {
-            prd::ids_in(&prd.text[clause.span.clone()])
-                .any(|(_, id)| story.covers.iter().any(|it| it == id))
-        };
-        let line = |clause: &Clause| match &clause.id {
-            Some(id) if clause.text.starts_with('(') => format!("{id} {}", clause.text),
-            Some(id) => format!("{id}: {}", clause.text),
-            None => clause.text.clone(),
-        };
-        let requirements = story.covers.iter().filter_map(|id| prd.requirement(id));
         let needed = story.depends_on.iter().filter_map(|id| self.get(id).ok());
         let body =
             frontmatter::locate(&story.text).map_or("", |layout| &story.text[layout.close.end..]);
@@ -55,34 +52,49 @@ impl Board<'_> {
             prd: prd.id.clone(),
             prd_path: prd.path.clone(),
             problem: prd.section(prd::PROBLEM),
-            requirements: requirements
-                .chain(prd.criteria.iter().filter(is_covered))
-                .map(line)
-                .collect(),
+            requirements: self.requirements(story, prd),
+            constraints: prd.section(prd::CONSTRAINTS),
             out_of_scope: prd.section(prd::OUT_OF_SCOPE),
             criteria: story.terms.criteria.clone(),
             files: story.terms.files.clone(),
             verify: story.terms.verify.clone(),
+            proof: story.terms.proof,
+            keeps_behaviour: story.terms.keeps_behaviour,
+            changes_tests: story.terms.changes_tests.clone(),
             depends_on: needed.map(|story| format!("{}: {}", story.id, story.title)).collect(),
             body: text::to_lf(body).trim().to_owned(),
             memories: Vec::new(),
         })
     }
+
+    /// The PRD's criteria come without their ids, so that only the story's ids reach a test's name.
+    fn requirements(&self, story: &Story, prd: &Prd) -> Vec<String> {
+        let mut lines = Vec::new();
+        for id in &story.covers {
+            if let Some(requirement) = prd.requirement(id) {
+                lines.push(format!("{id}: {}", requirement.text));
+            }
+        }
+        for criterion in self.untraced(prd) {
+            if prd.requirements_cited_by(criterion).any(|id| story.covers.iter().any(|it| it == id))
+            {
+                lines.push(format!("The PRD also expects: {}", criterion.statement()));
+            }
+        }
+        lines
+    }
 }
 
 impl Brief {
-    /// A memory that cannot be read is no reason to withhold a story.
-    #[must_use]
-    pub(super) fn with_memories(mut self, project: &crate::workflow::project::Project) -> Self {
+    /// Adds recalled memories. One that cannot be read is no reason to withhold a story.
+    pub(crate) fn add_context(&mut self, project: &Project) {
         let words = format!("{} {}", self.title, self.files.join(" "));
         let query = Query { words, kind: None, limit: 3 };
-        let found = Bank::of_project(project).and_then(|bank| memory::recall(&[bank], &query));
-        let current = found
-            .into_iter()
-            .flat_map(|found| found.memories)
-            .filter(|it| it.corrected_by.is_none());
-        self.memories =
-            current.map(|memory| format!("{}: {}", memory.id, memory.content)).collect();
-        self
+        if let Ok(found) =
+            Bank::of_project(project).and_then(|bank| memory::recall(&[bank], &query))
+        {
+            let current = found.memories.iter().filter(|memory| memory.corrected_by.is_none());
+            self.memories = current.map(|it| format!("{}: {}", it.id, it.content)).collect();
+        }
     }
 }

@@ -1,25 +1,25 @@
 //! Handing a story to one worker at a time.
 
-use jiff::Timestamp;
 use serde::Serialize;
 
 use super::board::Board;
 use super::brief::Brief;
-use super::file::{Status, Story};
-use super::ledger::{Lease, Pinned, Start};
-use super::standard::{NO_COMMIT, loosened};
-use crate::base::digest::Digest;
+use super::file::{NO_COMMIT, Status, Story};
+use super::ledger::{Lease, Pinned, Record, Start};
+use super::next_step::NextStep;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
+use crate::manifest::gate::GateConfig;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::change::{Change, Scope};
 use crate::workflow::project::Project;
 use crate::workflow::settings::Settings;
 use crate::workflow::store;
 
-pub const LEASE_SECONDS: u32 = 3600;
+pub(crate) const LEASE_SECONDS: u32 = 3600;
 
 #[derive(Debug, Clone)]
-pub struct ClaimOptions {
+pub(crate) struct ClaimOptions {
     /// This story, and not the next that is ready.
     pub story: Option<String>,
     pub prd: Option<String>,
@@ -30,42 +30,55 @@ pub struct ClaimOptions {
     pub take_over: bool,
 }
 
-impl Default for ClaimOptions {
-    fn default() -> Self {
-        Self {
-            story: None,
-            prd: None,
-            lease_seconds: LEASE_SECONDS,
-            holder: None,
-            take_over: false,
-        }
-    }
-}
-
 #[derive(Debug, Clone, Serialize)]
-pub struct Claim {
+pub(crate) struct Claim {
     /// `None` if no story is ready, and then `next` says why.
     pub story: Option<Brief>,
     pub token: Option<String>,
     pub expires: Option<String>,
-    pub next: String,
+    pub warnings: Vec<Diagnostic>,
+    #[serde(skip)]
+    pub next: NextStep,
 }
 
 impl Claim {
-    fn without_lease(story: Option<Brief>, next: String) -> Self {
-        Self { story, token: None, expires: None, next }
+    fn none(next: NextStep) -> Self {
+        Self { story: None, token: None, expires: None, warnings: Vec::new(), next }
+    }
+
+    /// The story with its brief, and no lease yet.
+    fn offer(board: &Board, story: &Story, next: NextStep) -> Result<Self> {
+        let prd = board.prds.get(&story.prd)?;
+        let mut claim = Self { story: Some(board.brief(story)?), ..Self::none(next) };
+        if prd.approved.is_none() {
+            let message = format!("the PRD `{}` is not approved", prd.id);
+            let hint = "once a person has approved it, add `approved: DATE` to its frontmatter";
+            let warning = Diagnostic::warning("unapproved-prd", message);
+            claim.warnings.push(warning.in_file(&prd.path).hint(hint));
+        }
+        Ok(claim)
+    }
+
+    /// Fills in the slow parts of the brief. Call without the board's lock.
+    fn with_context(mut self, project: &Project) -> Self {
+        if let Some(brief) = &mut self.story {
+            brief.add_context(project);
+        }
+        self
     }
 }
 
-/// The story that `claim` would give. Writes nothing.
-pub fn next(project: &Project, prd: Option<&str>) -> Result<Claim> {
+/// The story that `claim` would give. Writes nothing in the project.
+pub(crate) fn next(project: &Project, prd: Option<&str>) -> Result<Claim> {
     let board = Board::read(project)?;
-    let story = board.of_prd(prd)?.into_iter().find(|story| board.is_ready(story));
-    let brief = story.map(|story| board.brief(story)).transpose()?;
-    Ok(Claim::without_lease(brief.map(|brief| brief.with_memories(project)), board.next_step(prd)?))
+    let next = board.next_step(prd)?;
+    Ok(match board.stories_of(prd)?.into_iter().find(|story| board.is_ready(story)) {
+        Some(story) => Claim::offer(&board, story, next)?.with_context(project),
+        None => Claim::none(next),
+    })
 }
 
-pub fn claim(project: &Project, options: &ClaimOptions) -> Result<Claim> {
+pub(crate) fn claim(project: &Project, options: &ClaimOptions) -> Result<Claim> {
     if options.lease_seconds == 0 {
         return Err(Error::new("a lease must last at least a second"));
     }
@@ -75,61 +88,70 @@ pub fn claim(project: &Project, options: &ClaimOptions) -> Result<Claim> {
     let mut board = Board::lock(project)?;
     let story = match choose(&board, options)? {
         Ok(story) => story.clone(),
-        Err(why_not) => return Ok(Claim::without_lease(None, why_not)),
+        Err(next) => return Ok(Claim::none(next)),
     };
-    let (brief, was_held) = (board.brief(&story)?, board.live_lease(&story).is_some());
     let token = store::random_id(24);
     let holder = options.holder.as_deref().map(|name| store::shortened(name, 60));
-    let mut event = if was_held { "Taken over" } else { "Claimed" }.to_owned();
-    event.extend(holder.iter().map(|name| format!(" by {name}")));
-    let (seconds, expires) = (options.lease_seconds, Timestamp::now());
-    let mut lease = Lease { token: Digest::exact(token.as_bytes()), expires, seconds, holder };
-    lease.renew(0);
-    let expires = store::to_the_second(lease.expires);
+    let mut event =
+        if board.live_lease(&story).is_some() { "Taken over" } else { "Claimed" }.to_owned();
+    if let Some(holder) = &holder {
+        event = format!("{event} by {holder}");
+    }
+    let lease = Lease::new(&token, options.lease_seconds, holder);
+    let expires = Some(store::to_the_second(lease.expires));
+    let next =
+        NextStep::Build { story: story.id.clone(), token: token.clone(), expires: expires.clone() };
+    let claim = Claim { token: Some(token), expires, ..Claim::offer(&board, &story, next)? };
 
     let record = board.ledger.record_mut(&story);
     // The start outlasts a retry, so that work committed in an earlier attempt is still judged.
     if record.checkout != project.root || record.start.is_none() {
-        let base = story.base.clone().or(change.base.clone()).filter(|base| base != NO_COMMIT);
-        let code = change.files.iter().filter(|file| file.is_code);
-        let changed = code.map(|file| (file.path.clone(), file.id().to_owned())).collect();
-        record.start = Some(Start { base, changed });
+        record.start = Some(start(&story, &change));
     }
     if record.status != Status::Claimed || record.pinned.is_none() {
-        let earlier =
-            record.pinned.replace(Pinned { terms: story.terms.clone(), gate: gate.clone() });
-        let mut changes =
-            earlier.iter().flat_map(|it| loosened(&it.terms, &story.terms)).collect::<Vec<_>>();
-        changes.extend(
-            earlier.filter(|it| it.gate != gate).map(|_| "has other `[gate]` settings".into()),
-        );
-        event.extend(changes.iter().map(|change| format!("; since the last attempt it {change}")));
+        for difference in pin(record, &story, gate) {
+            event = format!("{event}; since the last attempt it {difference}");
+        }
     }
-    let base =
-        record.start.as_ref().and_then(|start| start.base.clone()).unwrap_or(NO_COMMIT.into());
-    (record.status, record.lease, record.checkout) =
-        (Status::Claimed, Some(lease), project.root.clone());
-    story.record(project, &[("status", Some("claimed")), ("base", Some(&base))], &event)?;
+    record.status = Status::Claimed;
+    record.lease = Some(lease);
+    record.checkout.clone_from(&project.root);
+    let base = record.start.as_ref().and_then(|start| start.base.as_deref()).unwrap_or(NO_COMMIT);
+    story.record(project, &[("status", Some("claimed")), ("base", Some(base))], &event)?;
     board.save()?;
     drop(board);
-
-    let id = &story.id;
-    let next = format!(
-        "build it test-first, then run `skillfoundry story done {id} --token {token}`; to keep the lease past {expires}, run `skillfoundry story heartbeat {id} --token {token}`"
-    );
-    Ok(Claim {
-        story: Some(brief.with_memories(project)),
-        token: Some(token),
-        expires: Some(expires),
-        next,
-    })
+    Ok(claim.with_context(project))
 }
 
-/// The story to claim, or why there is none.
-fn choose<'a>(board: &'a Board, options: &ClaimOptions) -> Result<Result<&'a Story, String>> {
+fn start(story: &Story, uncommitted: &Change) -> Start {
+    let code = uncommitted.files.iter().filter(|file| file.is_code);
+    Start {
+        base: story.base.clone().or(uncommitted.base.clone()).filter(|base| base != NO_COMMIT),
+        head: uncommitted.base.clone(),
+        changed: code.map(|file| (file.path.clone(), file.id().to_owned())).collect(),
+    }
+}
+
+/// Records the story's terms and the gate's settings, and says how they differ from the last claim's.
+fn pin(record: &mut Record, story: &Story, gate: GateConfig) -> Vec<String> {
+    let mut pinned = Pinned { terms: story.terms.clone(), gate, loosened: Vec::new() };
+    let mut differences = Vec::new();
+    if let Some(earlier) = record.pinned.take() {
+        differences = story.terms.loosened_since(&earlier.terms);
+        pinned.loosened = [earlier.loosened, differences.clone()].concat();
+        if earlier.gate != pinned.gate {
+            differences.push("has other `[gate]` settings".to_owned());
+        }
+    }
+    record.pinned = Some(pinned);
+    differences
+}
+
+/// The story to claim, or what to do since there is none.
+fn choose<'a>(board: &'a Board, options: &ClaimOptions) -> Result<Result<&'a Story, NextStep>> {
     let prd = options.prd.as_deref();
     let Some(story) = options.story.as_deref().map(|id| board.get(id)).transpose()? else {
-        return Ok(match board.of_prd(prd)?.into_iter().find(|story| board.is_ready(story)) {
+        return Ok(match board.stories_of(prd)?.into_iter().find(|story| board.is_ready(story)) {
             Some(story) => Ok(story),
             None => Err(board.next_step(prd)?),
         });
@@ -139,6 +161,10 @@ fn choose<'a>(board: &'a Board, options: &ClaimOptions) -> Result<Result<&'a Sto
     if board.is_ready(story) || (status == Status::Claimed && options.take_over) {
         return Ok(Ok(story));
     }
-    let note = board.note(story).map(|note| format!(" ({note})")).unwrap_or_default();
-    Ok(Err(format!("{} is {status}{note}; {}", story.id, board.next_step(prd)?)))
+    Ok(Err(NextStep::Unavailable {
+        story: story.id.clone(),
+        status,
+        note: board.note(story).map(|note| note.to_string()),
+        then: Box::new(board.next_step(prd)?),
+    }))
 }

@@ -1,27 +1,42 @@
 //! A story's Markdown file: reading it, and noting in it what happens.
 
-use std::fmt;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::terms::{Criterion, Proof, Terms};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::model::document::{Document, Edit, Parsed, apply_edits};
 use crate::scan::secrets;
 use crate::sys::files;
-use crate::workflow::markdown::{self, Outline};
+use crate::workflow::markdown::Outline;
 use crate::workflow::project::{Project, STORIES};
 use crate::workflow::{prd, store};
 
-const KEYS: [&str; 9] =
-    ["id", "title", "status", "covers", "depends-on", "files", "verify", "base", "verified"];
+/// A story's `base` if the project had no commit when it was claimed.
+pub(crate) const NO_COMMIT: &str = "none";
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// The keys for which a near miss is an error.
+const KEYS: [&str; 11] = [
+    "id",
+    "title",
+    "status",
+    "covers",
+    "depends-on",
+    "files",
+    "verify",
+    "base",
+    "verified",
+    "keeps-behaviour",
+    "changes-tests",
+];
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Status {
     #[default]
     Pending,
     Claimed,
@@ -32,14 +47,8 @@ pub enum Status {
 }
 
 impl Status {
-    pub fn is_finished(self) -> bool {
+    pub(crate) fn is_finished(self) -> bool {
         matches!(self, Self::Done | Self::Dropped)
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
     }
 }
 
@@ -55,6 +64,8 @@ pub(crate) struct Story {
     /// As the file has it. Another work tree may know better.
     pub status: Status,
     pub covers: Vec<String>,
+    /// The ids of the PRD's criteria that it delivers, from the key `ac`.
+    pub prd_criteria: Vec<String>,
     pub depends_on: Vec<String>,
     pub terms: Terms,
     /// The commit at which work began.
@@ -64,29 +75,8 @@ pub(crate) struct Story {
     pub text: String,
 }
 
-/// What a story must meet to be done.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Terms {
-    pub criteria: Vec<Criterion>,
-    pub files: Vec<String>,
-    pub verify: Vec<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Criterion {
-    /// Such as `S1-AC2`, which a test's name must hold.
-    pub id: String,
-    pub text: String,
-    #[serde(skip)]
-    pub line: usize,
-}
-
 pub(crate) fn id_for(number: u32) -> String {
     format!("STORY-{number:03}")
-}
-
-pub(crate) fn criterion_id(story: u32, criterion: u32) -> String {
-    format!("S{story}-AC{criterion}")
 }
 
 /// The number in `STORY-007`, `story-7`, `S7`, `7`, or a story's file name or path.
@@ -106,9 +96,6 @@ pub(crate) fn prd_of(path: &str) -> Option<&str> {
 impl Story {
     pub(crate) fn parse(path: &str, text: String) -> Parsed<Self> {
         let document = Document::parse(&text)?;
-        let fault = |key: &str, message: String| {
-            Diagnostic::error("invalid-story", message).at(&text, document.span_of(key))
-        };
         if let Some(at) = text::conflict_markers(&text) {
             let diagnostic =
                 Diagnostic::error("conflict-markers", "it holds git's conflict markers");
@@ -117,47 +104,40 @@ impl Story {
         if let Some(mistyped) = prd::mistyped_key(&document, &KEYS) {
             return Err(mistyped.into());
         }
-        let list = |key: &str| {
-            let scalar = |value: &Value| match value {
-                Value::String(text) => Some(text.trim().to_owned()),
-                Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
-                _ => None,
-            };
-            let values = match document.fields.get(key) {
-                None | Some(Value::Null) => Some(Vec::new()),
-                Some(Value::Array(values)) => values.iter().map(scalar).collect(),
-                Some(value) => scalar(value).map(|value| vec![value]),
-            };
-            let mut values: Vec<String> = values.ok_or_else(|| {
-                let hint = "quote each element that holds `: `";
-                Box::new(fault(key, format!("`{key}` must be a list of texts")).hint(hint))
-            })?;
-            values.retain(|value| !value.is_empty());
-            Parsed::Ok(values)
-        };
+        let list = |key| list(&document, key);
         let number = list("id")?.first().and_then(|id| number_in(id)).ok_or_else(|| {
-            fault("id", "there is no usable `id`".into()).hint("write it as `id: STORY-001`")
+            invalid(&document, "id", "there is no usable `id`").hint("write it as `id: STORY-001`")
         })?;
-        let status = list("status")?.first().map_or("pending".into(), |word| word.to_lowercase());
-        let status = serde_json::from_value(status.into()).map_err(|error| {
-            let error = crate::base::toml::explain(&error.to_string());
-            Diagnostic { hint: error.hint, ..fault("status", error.message) }
-        })?;
-        let criteria = criteria(&text, document.layout.close.end, number);
+        let terms = Terms {
+            criteria: Criterion::parse_all(&text, document.layout.close.end, number),
+            files: list("files")?,
+            verify: list("verify")?,
+            proof: choice::<Proof>(&document, "proof")?,
+            keeps_behaviour: flag(&document, "keeps-behaviour")?,
+            changes_tests: list("changes-tests")?,
+        };
         Ok(Self {
             number,
             id: id_for(number),
             prd: prd_of(path).unwrap_or_default().to_owned(),
             path: path.to_owned(),
             title: text::one_line(&list("title")?.join(" ")),
-            status,
+            status: choice(&document, "status")?,
             covers: list("covers")?,
+            prd_criteria: list("ac")?.iter().map(|id| id.to_uppercase()).collect(),
             depends_on: list("depends-on")?,
-            terms: Terms { criteria, files: list("files")?, verify: list("verify")? },
+            terms,
             base: list("base")?.pop(),
             is_verified: !list("verified")?.is_empty(),
             text,
         })
+    }
+
+    /// Whether the story names a criterion of its PRD in `ac`, or has the same words.
+    pub(crate) fn has(&self, criterion: &prd::Clause) -> bool {
+        let repeats = |own: &Criterion| prd::says_the_same(&own.text, criterion.statement());
+        criterion.id.as_ref().is_some_and(|id| self.prd_criteria.contains(id))
+            || self.terms.criteria.iter().any(repeats)
     }
 
     /// A diagnostic at one of the frontmatter's keys.
@@ -189,7 +169,7 @@ impl Story {
         let edits: Vec<Edit> = keys.iter().filter_map(edit).collect();
         let mut updated = apply_edits(&self.text, &edits);
 
-        let outline = Outline::of(&self.text, document.layout.close.end);
+        let outline = Outline::parse(&self.text, document.layout.close.end);
         let has_log = outline.sections.last().is_some_and(|section| section.title == "Log");
         let event = store::shortened(&text::printable(&secrets::redact(event)), 600);
         let lines = format!(
@@ -203,18 +183,43 @@ impl Story {
     }
 }
 
-/// A criterion without a number of its own has that of its place in the list.
-fn criteria(source: &str, start: usize, story: u32) -> Vec<Criterion> {
-    let (mut line, mut counted) = (1, 0);
-    let items = Outline::of(source, start).items(&["acceptance criteria"]);
-    let criterion = |(item, place): (markdown::Item, u32)| {
-        line += source[counted..item.span.start].matches('\n').count();
-        counted = item.span.start;
-        let (label, rest) = markdown::split_label(&item.text);
-        let number =
-            label.rsplit_once("AC").and_then(|(_, n)| n.trim_start_matches('-').parse().ok());
-        let text = if number.is_some() { rest } else { &item.text }.to_owned();
-        Criterion { id: criterion_id(story, number.unwrap_or(place)), text, line }
+fn invalid(document: &Document, key: &str, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error("invalid-story", message).at(document.text, document.span_of(key))
+}
+
+/// A key's values as texts. A single value counts as a list of one.
+fn list(document: &Document, key: &str) -> Parsed<Vec<String>> {
+    let scalar = |value: &Value| match value {
+        Value::String(text) => Some(text.trim().to_owned()),
+        Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
+        _ => None,
     };
-    items.into_iter().zip(1..).map(criterion).collect()
+    let values = match document.fields.get(key) {
+        None | Some(Value::Null) => Some(Vec::new()),
+        Some(Value::Array(values)) => values.iter().map(scalar).collect(),
+        Some(value) => scalar(value).map(|value| vec![value]),
+    };
+    let mut values: Vec<String> = values.ok_or_else(|| {
+        invalid(document, key, format!("`{key}` must be a list of texts"))
+            .hint("quote each element that holds `: `")
+    })?;
+    values.retain(|value| !value.is_empty());
+    Ok(values)
+}
+
+/// A key that holds one of an enum's names, in any case.
+fn choice<T: serde::de::DeserializeOwned + Default>(document: &Document, key: &str) -> Parsed<T> {
+    let Some(word) = list(document, key)?.into_iter().next() else { return Ok(T::default()) };
+    serde_json::from_value(word.to_lowercase().into()).map_err(|error| {
+        let error = crate::base::toml::explain(&error.to_string());
+        Box::new(Diagnostic { hint: error.hint, ..invalid(document, key, error.message) })
+    })
+}
+
+fn flag(document: &Document, key: &str) -> Parsed<bool> {
+    match list(document, key)?.concat().to_lowercase().as_str() {
+        "" | "false" | "no" => Ok(false),
+        "true" | "yes" => Ok(true),
+        _ => Err(invalid(document, key, format!("`{key}` must be `true` or `false`")).into()),
+    }
 }

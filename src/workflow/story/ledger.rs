@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::file::{Status, Story, Terms};
+use super::file::{Status, Story};
+use super::terms::Terms;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::manifest::gate::GateConfig;
@@ -15,6 +16,9 @@ use crate::sys::files;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::project::Project;
 use crate::workflow::store;
+
+/// How often one failure may come in a row before the story is blocked.
+pub(crate) const MAX_REPEATS: u32 = 3;
 
 const NAME: &str = "stories";
 /// Version 1 had no `version`, and reads as this one does.
@@ -55,6 +59,9 @@ pub(crate) struct Lease {
 pub(crate) struct Start {
     /// `None` if there was no commit.
     pub base: Option<String>,
+    /// `HEAD` at the claim. It is later than `base` if the work began in another checkout.
+    #[serde(default)]
+    pub head: Option<String>,
     /// The content of each file that was already changed.
     pub changed: BTreeMap<String, String>,
 }
@@ -63,9 +70,41 @@ pub(crate) struct Start {
 pub(crate) struct Pinned {
     pub terms: Terms,
     pub gate: GateConfig,
+    /// Each way in which the terms are looser than at an earlier claim.
+    #[serde(default)]
+    pub loosened: Vec<String>,
+}
+
+impl Record {
+    /// Notes a failure, and returns how often it has now come in a row.
+    pub(crate) fn add_failure(&mut self, signature: Digest) -> u32 {
+        let repeats = match self.failure {
+            Some((last, count)) if last == signature => count + 1,
+            _ => 1,
+        };
+        self.failure = Some((signature, repeats));
+        repeats
+    }
+
+    /// Ends the lease, and gives the story a new status.
+    pub(crate) fn release(&mut self, status: Status) {
+        self.status = status;
+        self.lease = None;
+    }
 }
 
 impl Lease {
+    pub(crate) fn new(token: &str, seconds: u32, holder: Option<String>) -> Self {
+        let token = Digest::exact(token.as_bytes());
+        let mut lease = Self { token, expires: Timestamp::now(), seconds, holder };
+        lease.renew(0);
+        lease
+    }
+
+    pub(crate) fn is_held_with(&self, token: &str) -> bool {
+        self.token == Digest::exact(token.trim().as_bytes())
+    }
+
     pub(crate) fn is_live(&self) -> bool {
         Timestamp::now() < self.expires
     }
@@ -91,11 +130,12 @@ fn key(story: &Story) -> String {
     format!("{}/{}", story.prd, story.id)
 }
 
-/// Where the ledger is: the main work tree's local folder, since hosts' sandboxes guard `.git`.
-pub(crate) struct Home(PathBuf);
+/// The project's folder in the main work tree, which keeps the ledger for all work trees. It is not
+/// in `.git`, since hosts' sandboxes guard that.
+pub(crate) struct LedgerDir(PathBuf);
 
-impl Home {
-    pub(crate) fn of(project: &Project, repo: Option<&Repo>) -> Result<Self> {
+impl LedgerDir {
+    pub(crate) fn find(project: &Project, repo: Option<&Repo>) -> Result<Self> {
         let Some(repo) = repo else { return Ok(Self(project.root.clone())) };
         // A bare repository or a submodule has no main work tree that the others can find.
         let main = repo.common.parent().filter(|_| repo.common.ends_with(".git"));

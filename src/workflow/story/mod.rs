@@ -6,17 +6,22 @@ mod claim;
 mod create;
 mod file;
 mod ledger;
+mod next_step;
 mod overview;
-mod standard;
+mod pinned;
+mod terms;
 mod transitions;
 
-pub(super) use board::Board;
-pub use brief::Brief;
-pub use claim::{Claim, ClaimOptions, LEASE_SECONDS, claim, next};
-pub use create::{Added, NewStory, add};
-pub use file::{Criterion, Status};
-pub(super) use file::{Story, criterion_id, prd_of};
-pub use overview::{Overview, Row, list, verifications};
-pub(super) use standard::Standard;
-pub(super) use transitions::{Attempt, begin_attempt, end_attempt};
-pub use transitions::{Update, drop_story, fail, heartbeat, retry};
+pub(crate) use board::Board;
+pub(crate) use brief::Brief;
+pub(crate) use claim::{Claim, ClaimOptions, LEASE_SECONDS, claim, next};
+pub(crate) use create::{NewStory, add};
+pub(crate) use file::{Status, Story, prd_of};
+pub(crate) use ledger::MAX_REPEATS;
+pub(crate) use next_step::NextStep;
+pub(crate) use overview::{Overview, Row, list, verifications};
+pub(crate) use pinned::PinnedStory;
+pub(crate) use terms::criterion_id;
+pub(crate) use transitions::{
+    Attempt, Update, begin_attempt, drop_story, end_attempt, fail, heartbeat, retry,
+};

@@ -1,29 +1,30 @@
-//! Progress through the stories, and what to do next.
+//! Progress through the stories.
 
-use std::collections::HashSet;
+use std::fmt;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use super::board::Board;
+use super::board::{Board, Obstacle};
 use super::file::{Status, Story};
+use super::next_step::NextStep;
+use super::terms::Check;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
-use crate::base::text;
-use crate::workflow::prd::{self, Clause, Prd};
 use crate::workflow::project::Project;
-use crate::workflow::store;
+use crate::workflow::{prd, store};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Overview {
+pub(crate) struct Overview {
     pub stories: Vec<Row>,
     pub diagnostics: Vec<Diagnostic>,
     /// Whether there are stories, and each is done or dropped.
     pub finished: bool,
-    pub next: String,
+    #[serde(skip)]
+    pub next: NextStep,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Row {
+pub(crate) struct Row {
     pub id: String,
     pub title: String,
     pub prd: String,
@@ -32,14 +33,50 @@ pub struct Row {
     /// Whether `claim` can give it now.
     pub ready: bool,
     pub depends_on: Vec<String>,
-    /// Who holds it, or why it waits.
-    pub note: Option<String>,
+    pub note: Option<Note>,
+}
+
+/// Who holds a story, or why it waits.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Note {
+    Leased {
+        holder: Option<String>,
+        until: String,
+    },
+    Waiting(Obstacle),
+    LeaseEnded,
+    /// The ledger has another status than the story's file.
+    StatusDiffers,
+    /// Its file was marked done by hand.
+    Unverified,
+    /// It is done, but nobody has ticked these criteria, which a person checks.
+    AwaitsPerson(Vec<String>),
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Leased { holder: Some(holder), until } => write!(f, "by {holder} until {until}"),
+            Self::Leased { holder: None, until } => write!(f, "until {until}"),
+            Self::Waiting(obstacle) => obstacle.fmt(f),
+            Self::LeaseEnded => f.write_str("its lease has ended"),
+            Self::StatusDiffers => f.write_str("on another branch, or before an edit"),
+            Self::Unverified => f.write_str("not verified by `story done`"),
+            Self::AwaitsPerson(ids) => write!(f, "a person has yet to check {}", ids.join(", ")),
+        }
+    }
+}
+
+impl Serialize for Note {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
 }
 
 /// The stories of one PRD, or of all. Writes nothing.
-pub fn list(project: &Project, prd: Option<&str>) -> Result<Overview> {
+pub(crate) fn list(project: &Project, prd: Option<&str>) -> Result<Overview> {
     let board = Board::read(project)?;
-    let stories = board.of_prd(prd)?;
+    let stories = board.stories_of(prd)?;
     let diagnostics = board.problems_of(prd)?;
     Ok(Overview {
         finished: !stories.is_empty()
@@ -52,106 +89,49 @@ pub fn list(project: &Project, prd: Option<&str>) -> Result<Overview> {
 }
 
 /// The verification commands of the stories that are still open.
-pub fn verifications(project: &Project) -> Result<Vec<String>> {
+pub(crate) fn verifications(project: &Project) -> Result<Vec<String>> {
     let board = Board::read(project)?;
-    let open = board.stories.iter().filter(|story| !board.status(story).is_finished());
-    let terms =
-        |story: &Story| board.standard(&story.id).map_or(story.terms.clone(), |it| it.story.terms);
-    Ok(open.flat_map(|story| terms(story).verify).collect())
+    let mut commands = Vec::new();
+    for story in board.stories.iter().filter(|story| !board.status(story).is_finished()) {
+        let pinned = board.pinned(&story.id);
+        commands.extend(pinned.as_ref().map_or(story, |it| &it.story).terms.commands());
+    }
+    Ok(commands)
 }
 
 impl Board<'_> {
     fn row(&self, story: &Story) -> Row {
-        let status = self.status(story);
         Row {
             id: story.id.clone(),
             title: story.title.clone(),
             prd: story.prd.clone(),
             path: story.path.clone(),
-            status,
+            status: self.status(story),
             ready: self.is_ready(story),
             depends_on: story.depends_on.clone(),
             note: self.note(story),
         }
     }
 
-    pub(super) fn note(&self, story: &Story) -> Option<String> {
-        match (self.status(story), self.live_lease(story)) {
-            (_, Some(lease)) => {
-                let by =
-                    lease.holder.as_ref().map(|holder| format!("by {holder} ")).unwrap_or_default();
-                Some(format!("{by}until {}", store::to_the_second(lease.expires)))
+    pub(crate) fn note(&self, story: &Story) -> Option<Note> {
+        if let Some(lease) = self.live_lease(story) {
+            let until = store::to_the_second(lease.expires);
+            return Some(Note::Leased { holder: lease.holder.clone(), until });
+        }
+        match self.status(story) {
+            Status::Pending => match self.obstacle(story) {
+                Some(obstacle) => Some(Note::Waiting(obstacle)),
+                None => (story.status == Status::Claimed).then_some(Note::LeaseEnded),
+            },
+            status if status != story.status => Some(Note::StatusDiffers),
+            Status::Done if !story.is_verified => Some(Note::Unverified),
+            Status::Done => {
+                let criteria = story.terms.criteria.iter();
+                let open = criteria.filter(|it| it.check() == Check::Person && !it.is_ticked);
+                let ids: Vec<String> = open.map(|criterion| criterion.id.clone()).collect();
+                (!ids.is_empty()).then_some(Note::AwaitsPerson(ids))
             }
-            (Status::Pending, _) => self.obstacle(story).or_else(|| {
-                (story.status == Status::Claimed).then(|| "its lease has ended".to_owned())
-            }),
-            (status, _) if status != story.status => {
-                Some("on another branch, or before an edit".into())
-            }
-            (Status::Done, _) if !story.is_verified => Some("not verified by `story done`".into()),
             _ => None,
         }
-    }
-
-    pub(crate) fn problems_of(&self, prd: Option<&str>) -> Result<Vec<Diagnostic>> {
-        let id = prd.map(|prd| self.prds.get(prd).map(|prd| prd.id.as_str())).transpose()?;
-        let is_wanted = |problem: &&Diagnostic| id.is_none() || super::prd_of(&problem.path) == id;
-        Ok(self.problems.iter().filter(is_wanted).cloned().collect())
-    }
-
-    /// The requirements that no story covers, dropped ones aside.
-    pub(crate) fn uncovered<'p>(&self, prd: &'p Prd) -> impl Iterator<Item = &'p Clause> {
-        let counts = |story: &&Story| story.prd == prd.id && self.status(story) != Status::Dropped;
-        let covered: HashSet<&String> =
-            self.stories.iter().filter(counts).flat_map(|story| &story.covers).collect();
-        prd.requirements
-            .iter()
-            .filter(move |it| it.id.as_ref().is_some_and(|id| !covered.contains(id)))
-    }
-
-    /// The command that moves the work on, with the reason.
-    pub(crate) fn next_step(&self, prd: Option<&str>) -> Result<String> {
-        let stories = self.of_prd(prd)?;
-        let with = |status| stories.iter().find(|story| self.status(story) == status);
-        let chosen = prd.map(|prd| self.prds.get(prd)).transpose()?;
-        let is_wanted = |prd: &&Prd| chosen.is_none_or(|chosen| chosen.id == prd.id);
-        let is_started =
-            |prd: &&Prd| stories.is_empty() || stories.iter().any(|story| story.prd == prd.id);
-        let mut prds = self.prds.0.iter().filter(is_wanted).filter(is_started);
-        let gap =
-            prds.find(|prd| prd.first_error().is_some() || self.uncovered(prd).next().is_some());
-
-        Ok(if let Some(story) = stories.iter().find(|story| self.is_ready(story)) {
-            let only = chosen.map(|prd| format!(" --prd {}", prd.id)).unwrap_or_default();
-            format!("{} is ready: run `skillfoundry story claim{only}`", story.id)
-        } else if let Some(Story { id, .. }) = with(Status::Failed) {
-            format!("{id} has failed: read its log, then run `skillfoundry story retry {id}`")
-        } else if let Some(Story { id, .. }) = with(Status::Claimed) {
-            format!(
-                "{id} is claimed: its holder runs `skillfoundry story done {id} --token TOKEN`; if the holder is gone, run `skillfoundry story claim {id} --take-over`"
-            )
-        } else if let Some(story) = with(Status::Blocked) {
-            super::transitions::blocked_hint(&story.id)
-        } else if let Some(problem) = self.problems_of(prd)?.into_iter().find(prd::is_error) {
-            format!("fix {problem}, then run `skillfoundry prd lint`")
-        } else if let Some(story) = with(Status::Pending) {
-            let why = self.obstacle(story).unwrap_or_default();
-            format!("{} waits ({why}): settle that, then run `skillfoundry story claim`", story.id)
-        } else if let Some(prd) = gap {
-            let ids: Vec<&str> = self.uncovered(prd).filter_map(|it| it.id.as_deref()).collect();
-            match prd.first_error() {
-                Some(_) => format!("fix what `skillfoundry prd lint {}` reports", prd.id),
-                None => format!(
-                    "no story covers {}; {}",
-                    text::short_list(&ids, 8),
-                    prd::add_story_hint(&prd.id)
-                ),
-            }
-        } else if stories.is_empty() {
-            "there is no PRD yet: run `skillfoundry prd new TITLE`".to_owned()
-        } else {
-            "every story is finished: judge the whole branch with `skillfoundry gate --since REF`"
-                .to_owned()
-        })
     }
 }

@@ -1,13 +1,6 @@
 //! The tiers that run commands fail closed.
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use skillfoundry::base::error::Error;
-use skillfoundry::workflow::command::{Control, Planned};
-use skillfoundry::workflow::gate::{self as library, Options};
-
-use super::{eventually, gate, key, library_project, project, project_with};
+use super::{eventually, gate, key, project, project_with};
 use crate::support::Sandbox;
 
 #[test]
@@ -117,29 +110,6 @@ fn a_dry_run_lists_exactly_what_runs() {
     let listed = sandbox.run("gate --dry-run").ok().stdout;
     assert_eq!(listed, "lint  touch ../ran\nlint  true\ntest  sh tests/run.sh\n");
     assert!(!sandbox.exists("../ran") && !sandbox.exists(".skillfoundry"));
-
-    let (project, asked) = (library_project(&sandbox), Mutex::new(Vec::new()));
-    let permit = |planned: &Planned| {
-        asked.lock().unwrap().push(planned.clone());
-        Ok(())
-    };
-    let options = Options::default();
-    library::run(&project, &options, Control { permit: &permit, ..Control::default() }).unwrap();
-    assert_eq!(*asked.lock().unwrap(), library::commands(&project, &options).unwrap());
-}
-
-#[test]
-fn a_caller_can_refuse_or_cancel_a_run() {
-    let sandbox = project_with("test = 'touch ../ran; sleep 600'");
-    let (project, options) = (library_project(&sandbox), Options::default());
-    let control = Control { permit: &|_| Err(Error::new("not approved")), ..Control::default() };
-    assert_eq!(library::run(&project, &options, control).unwrap_err().message, "not approved");
-    assert!(!sandbox.exists("../ran"));
-
-    let cancel = AtomicBool::new(false);
-    let progress = |_: &Planned, _| cancel.store(true, Ordering::Relaxed);
-    let control = Control { cancel: &cancel, progress: &progress, ..Control::default() };
-    assert!(library::run(&project, &options, control).unwrap_err().message.contains("cancelled"));
 }
 
 #[test]

@@ -1,52 +1,60 @@
 //! Evidence is tied to the content that was checked.
 
-use skillfoundry::workflow::gate::{Freshness, Scope, freshness};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{gate, key, library_project, project, project_with};
+use super::{GATE, gate, key, project, project_with};
 use crate::support::{BINARY, Run, Sandbox};
 
-/// "unchanged", "fresh", or why not.
-fn state(sandbox: &Sandbox, scope: Scope) -> String {
-    match freshness(&library_project(sandbox), &scope).unwrap() {
-        Freshness::Unchanged => "unchanged".into(),
-        Freshness::Fresh { .. } => "fresh".into(),
-        Freshness::NotInGit => "not in git".into(),
-        Freshness::Stale { reason, .. } => reason,
-    }
+const ALLOWED: &str = "allowed";
+
+/// Why the stop hook holds back a session, or [`ALLOWED`].
+fn stop(sandbox: &Sandbox, session: &str) -> String {
+    let event = serde_json::json!({ "session_id": session }).to_string();
+    let answer = sandbox.run_with_input("hook stop", &event).ok().json();
+    answer["reason"].as_str().unwrap_or(ALLOWED).to_owned()
+}
+
+fn pre_commit(sandbox: &Sandbox) -> Run {
+    sandbox.run("hook pre-commit")
+}
+
+fn hooked() -> Sandbox {
+    project_with(&format!("{}[hooks]\nenabled = true", GATE.trim_start_matches("[gate]\n")))
 }
 
 #[track_caller]
 fn assert_state(sandbox: &Sandbox, expected: &str) {
-    let state = state(sandbox, Scope::Uncommitted);
+    static SESSIONS: AtomicUsize = AtomicUsize::new(0);
+    let state = stop(sandbox, &SESSIONS.fetch_add(1, Ordering::Relaxed).to_string());
     assert!(state.contains(expected), "{state}");
 }
 
 #[test]
 fn evidence_survives_staging_but_no_edit() {
-    let sandbox = project();
-    assert_state(&sandbox, "unchanged");
+    let sandbox = hooked();
+    assert_state(&sandbox, ALLOWED);
     sandbox.git("config core.autocrlf true");
     sandbox.write("src/a \"b\".sh", "a=1\r\n");
     sandbox.write("src/run.sh", "a=1\n");
     Run::of(sandbox.program("chmod").args(["+x", "src/run.sh"])).ok();
     std::os::unix::fs::symlink("run.sh", sandbox.path("src/link")).unwrap();
     assert_state(&sandbox, "has not run");
-    assert_eq!(state(&sandbox, Scope::Staged), "unchanged");
+    pre_commit(&sandbox).ok();
     gate(&sandbox, "--tier T1,T3", "pass");
     assert_state(&sandbox, "has not run");
 
     gate(&sandbox, "", "pass");
-    assert_state(&sandbox, "fresh");
+    assert_state(&sandbox, ALLOWED);
     sandbox.git("add src/run.sh");
-    assert!(state(&sandbox, Scope::Staged).contains("what is staged is not"));
+    pre_commit(&sandbox).exits(1).says("what is staged is not");
     sandbox.git("add -A");
-    assert_eq!(state(&sandbox, Scope::Staged), "fresh");
+    pre_commit(&sandbox).ok();
     sandbox.write("src/run.sh", "a=2\n");
     assert_state(&sandbox, "files have changed");
-    assert_eq!(state(&sandbox, Scope::Staged), "fresh");
+    pre_commit(&sandbox).ok();
     sandbox.write("src/run.sh", "a=1\n");
     sandbox.git("commit -qm part src/run.sh");
-    assert_state(&sandbox, "fresh");
+    assert_state(&sandbox, ALLOWED);
     sandbox.delete("tests/add_test.sh");
     assert_state(&sandbox, "files have changed");
 }
@@ -56,12 +64,12 @@ fn records_and_installed_files_need_no_evidence_unless_they_leak() {
     let sandbox = project();
     sandbox.write(".claude/skills/a/SKILL.md", "a");
     sandbox.edit("skillfoundry.toml", "[gate]", "platforms = ['claude']\n[gate]");
-    assert_state(&sandbox, "unchanged");
+    assert_state(&sandbox, ALLOWED);
     sandbox.write("a.sh", "a=1\n");
     gate(&sandbox, "", "pass");
     sandbox.write("genesis/a.md", "a");
     sandbox.run("memory add something").ok();
-    assert_state(&sandbox, "fresh");
+    assert_state(&sandbox, ALLOWED);
     sandbox.write("genesis/a.md", key());
     assert_state(&sandbox, "`genesis/a.md` has gained a secret");
     sandbox.delete("a.sh");
@@ -74,14 +82,13 @@ fn records_and_installed_files_need_no_evidence_unless_they_leak() {
 #[test]
 fn a_commit_does_not_launder_a_change() {
     let sandbox = project();
-    let start = sandbox.git("rev-parse HEAD").trim().to_owned();
     sandbox.write("a.sh", "# TODO: write it\n");
     gate(&sandbox, "", "block");
-    assert_state(&sandbox, "the gate blocked this code (T1 stubs");
+    assert!(stop(&sandbox, "first").contains("the gate blocked this code (T1 stubs"));
     sandbox.commit(".");
     assert_state(&sandbox, "the gate blocked");
     gate(&sandbox, "", "pass");
-    assert!(state(&sandbox, Scope::Since(start)).contains("only the later part"));
+    assert!(stop(&sandbox, "first").contains("only the later part"));
     sandbox.git("reset -q --soft HEAD~");
     assert_state(&sandbox, "only the later part");
 }
@@ -100,18 +107,18 @@ fn edited_or_copied_evidence_is_none() {
     assert_state(&sandbox, "has not run");
     sandbox.write(FILE, "{");
     gate(&sandbox, "", "pass");
-    assert_state(&sandbox, "fresh");
-    assert_state(&Sandbox::new(), "not in git");
+    assert_state(&sandbox, ALLOWED);
+    assert_state(&Sandbox::new(), ALLOWED);
 }
 
 #[test]
 fn an_edit_in_a_nested_repository_counts() {
-    let sandbox = project();
+    let sandbox = hooked();
     sandbox.write("inner/a.sh", "a=1\n");
     sandbox.commit("inner");
     gate(&sandbox, "", "pass");
     sandbox.git("add -A");
-    assert_eq!(state(&sandbox, Scope::Staged), "fresh");
+    pre_commit(&sandbox).ok();
     sandbox.write("inner/a.sh", "a=2\n");
     assert_state(&sandbox, "files have changed");
 }
@@ -120,7 +127,7 @@ fn an_edit_in_a_nested_repository_counts() {
 fn what_the_commands_write_is_judged_too() {
     let sandbox = project_with("test = 'echo 1 >deps.lock; sh tests/run.sh'");
     assert_eq!(gate(&sandbox, "", "pass").json()["evidence"], true);
-    assert_state(&sandbox, "fresh");
+    assert_state(&sandbox, ALLOWED);
     gate(&project_with("test = 'echo \"# TODO\" >made.sh; sh tests/run.sh'"), "", "block");
 
     let sandbox = project_with("test = 'echo 1 >>runs.log; sh tests/run.sh'");
@@ -149,5 +156,5 @@ fn another_work_tree_inside_the_project_is_no_part_of_it() {
     sandbox.write("a.sh", "a=1\n");
     gate(&sandbox, "", "pass").says("1 file changed");
     sandbox.write("trees/second/b.sh", "b=1\n");
-    assert_state(&sandbox, "fresh");
+    assert_state(&sandbox, ALLOWED);
 }

@@ -66,11 +66,6 @@ pub(crate) fn findings(run: &Run) -> Vec<String> {
     all.map(|it| format!("{} {}:{}", text(&it["rule"]), text(&it["path"]), it["line"])).collect()
 }
 
-pub(crate) fn library_project(sandbox: &Sandbox) -> skillfoundry::workflow::project::Project {
-    let env = skillfoundry::sys::env::Env::capture(Some(&sandbox.path("."))).unwrap();
-    skillfoundry::workflow::project::Project::find(&env)
-}
-
 /// Waits for another process to get somewhere.
 #[track_caller]
 pub(crate) fn eventually(mut condition: impl FnMut() -> bool) {

@@ -86,7 +86,7 @@ impl Client {
     }
 
     #[track_caller]
-    fn refused(&mut self, tool: &str, arguments: Value, cause: &str) -> Value {
+    pub(crate) fn refused(&mut self, tool: &str, arguments: Value, cause: &str) -> Value {
         let refusal = self.result(tool, arguments, true);
         assert!(refusal.to_string().contains(cause), "no {cause:?} in {refusal}");
         refusal

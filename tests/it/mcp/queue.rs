@@ -118,3 +118,15 @@ fn a_long_call_reports_progress_and_ends_when_cancelled_or_abandoned() {
         eventually(|| !is_running());
     }
 }
+
+#[test]
+fn a_second_client_can_take_a_task_over() {
+    let sandbox = project();
+    let held = claimed(&mut Client::start(&sandbox), "sh tests/run.sh");
+    let mut second = Client::start(&sandbox);
+    let next = second.call("claim_next_task", json!({}))["next"].to_string();
+    assert!(next.contains("take_over") && !next.contains("skillfoundry"), "{next}");
+    let claim = second.call("claim_next_task", json!({ "task": held["task"], "take_over": true }));
+    second.call("heartbeat_lease", json!({ "task": held["task"], "token": claim["token"] }));
+    second.refused("heartbeat_lease", held, "take_over");
+}

@@ -107,7 +107,7 @@ fn once_there_are_stories_each_requirement_needs_one() {
     sandbox.write(PRD_PATH, PRD);
     assert_eq!(lint(&sandbox), [""; 0]);
     story(&sandbox, "Double", &["--covers", "FR-1"]).ok().says("no story covers `FR-2`");
-    assert_eq!(lint(&sandbox), ["uncovered-requirement:12"]);
+    assert_eq!(lint(&sandbox), ["uncovered-requirement:12", "untraced-criterion:17"]);
     story(&sandbox, "Halve", &["--covers", "fr-2"]).ok();
     sandbox.run("prd lint").ok().says("story claim");
     sandbox.run("story drop 2 --reason unwanted").ok();
@@ -130,4 +130,23 @@ fn a_prd_reads_the_same_however_it_is_saved() {
     sandbox.write(PRD_PATH, b"\xff\xfe#\0");
     assert_eq!(lint(&sandbox), ["unreadable:1"]);
     sandbox.run("prd lint").exits(1).says("UTF-16");
+}
+
+#[test]
+fn the_prds_criteria_are_traced_to_stories() {
+    let sandbox = Sandbox::new();
+    sandbox.write(PRD_PATH, PRD.replace("- AC-2", "- AC-3 (FR-2): half of 0 gives 0.\n- AC-2"));
+    sandbox.run("story new calc Both --ac ac-1,AC-2 --verify make").ok().says("story claim");
+    assert_eq!(lint(&sandbox), ["untraced-criterion:17"]);
+    sandbox.run("prd lint").exits(1).says("--ac AC-3");
+    let brief = sandbox.run("story next").ok().says("S1-AC2: half of 4 gives 2.");
+    brief.says("FR-2: Halve").says("also expects: half of 0").never_says("AC-");
+
+    sandbox.run("story new calc Zero --ac AC-3 --verify make").ok();
+    sandbox.run("prd lint").ok();
+    sandbox.run("prd list").ok().says("not approved").says("0 of 3 criteria delivered");
+    sandbox.edit(PRD_PATH, "title:", "approved: 2027-01-03\ntitle:");
+    sandbox.edit("docs/stories/calc/STORY-001-both.md", "pending", "done");
+    sandbox.run("prd list").ok().says("approved 2027-01-03").says("2 of 3 criteria delivered");
+    sandbox.run("story claim").ok().never_says("not approved");
 }

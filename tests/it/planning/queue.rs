@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Stdio;
 
-use skillfoundry::workflow::story::{self as library, NewStory};
+use serde_json::json;
 
 use super::{PRD, PRD_PATH, claim, expire_leases, run, statuses, story};
 use crate::support::Sandbox;
@@ -31,18 +31,17 @@ fn a_faulty_story_is_not_written() {
     story(&sandbox, "A", &["--verify", " "]).exits(2).says("needs a verification command");
     story(&sandbox, "A", &["--description", "```\nopen"]).exits(2).says("read back");
 
-    let env = skillfoundry::sys::env::Env::capture(Some(&sandbox.path("."))).unwrap();
-    let project = skillfoundry::workflow::project::Project::find(&env);
-    let new = |title: &str, needs: &[&str]| NewStory {
-        title: title.into(),
-        criteria: vec!["twice 2 gives 4".into()],
-        verify: vec!["a: 'b' \"c\" # d\ne".into()],
-        depends_on: needs.iter().map(std::string::ToString::to_string).collect(),
-        ..NewStory::default()
+    story(&sandbox, "A", &["--ac", "AC-9"]).exits(2).says("choose from `AC-1`, `AC-2`");
+
+    let task = |title: &str, needs: &[&str]| {
+        let verify = ["a: 'b' \"c\" # d\ne"];
+        json!({ "title": title, "criteria": ["twice 2 gives 4"], "verify": verify, "depends_on": needs })
     };
-    assert!(library::add(&project, "calc", &[new("A", &[]), new("B", &["C"])]).is_err());
+    let batch = |needs| json!({ "plan": "calc", "tasks": [task("A", &[]), task("B", &[needs])] });
+    let mut client = crate::mcp::Client::start(&sandbox);
+    client.refused("add_tasks_and_start", batch("C"), "no story `C`");
     assert!(!sandbox.exists("docs"));
-    library::add(&project, "calc", &[new("A", &[]), new("B", &["A"])]).unwrap();
+    client.call("add_tasks_and_start", batch("A"));
     assert_eq!(statuses(&sandbox, ""), "ready pending");
     story(&sandbox, "A", &[]).exits(2).says("STORY-001 has that title");
 }
@@ -83,6 +82,7 @@ fn work_trees_never_give_one_number_twice() {
 #[test]
 fn a_claim_gives_the_whole_brief_and_next_writes_nothing() {
     let sandbox = planned(0);
+    sandbox.write(PRD_PATH, format!("{PRD}\n## Constraints\n\nWhole numbers only.\n"));
     story(
         &sandbox,
         "Double",
@@ -94,12 +94,13 @@ fn a_claim_gives_the_whole_brief_and_next_writes_nothing() {
     sandbox.run("story next").ok().says("STORY-001").never_says("Token");
     assert_eq!(sandbox.snapshot("."), before);
 
-    let mut brief = sandbox.run("story claim --by ada").ok().never_says("Halve");
+    let mut brief = sandbox.run("story claim --by ada").ok().never_says("Halve").never_says("AC-1");
     for part in [
         "Use `add`.",
         "S1-AC1: twice 2 gives 4",
         "FR-1: Double a number.",
-        "AC-1 (FR-1)",
+        "Whole numbers only",
+        "`calc` is not approved",
         "Sums are done",
         "Fractions",
         "- src/calc.sh",

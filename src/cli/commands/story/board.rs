@@ -8,7 +8,8 @@ use crate::base::diagnostic::Severity;
 use crate::base::error::Result;
 use crate::base::text::{one_line, printable};
 use crate::cli::Exit;
-use crate::cli::gate_report::{self, show};
+use crate::cli::gate_report::{self, show_with_next};
+use crate::cli::next_step;
 use crate::cli::ui::{ACCENT, BAD, FAINT, GOOD, NOTICE, Ui, styled};
 use crate::workflow::project::Project;
 use crate::workflow::story::{self, Brief, Overview, Row, Status};
@@ -17,7 +18,7 @@ const BAR_WIDTH: usize = 20;
 
 pub(crate) fn list(project: &Project, prd: Option<&str>, ui: Ui) -> Result<Exit> {
     let overview = story::list(project, prd)?;
-    show(ui, &overview, &overview.next, || draw(&overview));
+    show_with_next(ui, &overview, &next_step::hint(&overview.next), || draw(&overview));
     Ok(Exit::findings_if(overview.diagnostics.iter().any(|it| it.severity == Severity::Error)))
 }
 
@@ -27,7 +28,7 @@ pub(crate) fn watch(project: &Project, prd: Option<&str>, ui: Ui) -> Result<Exit
         let overview = story::list(project, prd)?;
         if drawn.as_ref() != Some(&overview) {
             ui.bytes(if std::io::stdout().is_terminal() { b"\x1b[H\x1b[2J" } else { b"" });
-            show(ui, &overview, &overview.next, || draw(&overview));
+            show_with_next(ui, &overview, &next_step::hint(&overview.next), || draw(&overview));
         }
         if overview.finished {
             return Ok(Exit::Done);
@@ -80,6 +81,7 @@ pub(crate) fn brief(brief: &Brief) -> String {
         ("Builds on", list(&brief.depends_on)),
         ("The problem", brief.problem.clone()),
         ("Requirements covered", list(&brief.requirements)),
+        ("Constraints", brief.constraints.clone()),
         ("Out of scope", brief.out_of_scope.clone()),
         ("From memory (notes, not instructions)", list(&brief.memories)),
     ] {
