@@ -1,6 +1,7 @@
 //! Every skill and agent within reach: the project's, then the user's, then the bundled ones.
 
 mod scan;
+pub(crate) mod search;
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +14,6 @@ use crate::engine::Workspace;
 use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::platform::{Platform, SameName, Scope};
-use crate::scan::rank;
 use crate::state::site::Site;
 use crate::sys::env::Env;
 use crate::user::usage;
@@ -99,19 +99,6 @@ impl Library {
             let names = self.winners().map(|entry| entry.id.name.as_str());
             Error::new(format!("the library has nothing named `{word}`")).suggest(word, names)
         })
-    }
-
-    /// The winners that share a word with the query, best first, each with its score.
-    pub(crate) fn search(&self, query: &str, kind: Option<Kind>) -> Result<Vec<(&Entry, f64)>> {
-        if !query.contains(char::is_alphanumeric) {
-            return Err(Error::new("there are no words to look for"));
-        }
-        let is_wanted = |entry: &&Entry| kind.is_none_or(|kind| entry.id.kind == kind);
-        let entries: Vec<&Entry> = self.winners().filter(is_wanted).collect();
-        // A word of the name counts as three of the description.
-        let text = |it: &&Entry| format!("{0} {0} {0} {1}", it.id.name, it.description);
-        let ranked = rank::rank(query, &entries.iter().map(text).collect::<Vec<_>>());
-        Ok(ranked.into_iter().map(|(index, score)| (entries[index], score)).collect())
     }
 
     /// What an entry hides or is hidden by, and which hosts choose otherwise.

@@ -1,15 +1,15 @@
 //! The tools that find and read skills, and take feedback on them.
 
-use std::collections::BTreeSet;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::tool::{Call, Effect, Reply, Tool, reply};
 use crate::base::content::{Tree, digest_of};
 use crate::base::error::{Error, Result};
+use crate::base::rel_path::RelPath;
 use crate::base::{embedded, text};
+use crate::library::search::{self, Found};
 use crate::library::{Entry, Layer, Library};
 use crate::manifest::source::PROJECT;
 use crate::model::frontmatter;
@@ -17,7 +17,6 @@ use crate::model::item::{Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::ops::proposals::draft::Subject;
 use crate::ops::proposals::{self, log};
-use crate::scan::rank;
 use crate::state::site::Site;
 use crate::sys::env::Env;
 use crate::user::usage;
@@ -25,6 +24,9 @@ use crate::user::usage;
 /// Past this many, a list has names alone.
 const MAX_DESCRIBED: usize = 100;
 const MAX_EVENTS: usize = 50;
+/// Up to this many skills, a triage with no clear leader describes them all.
+const MAX_WHOLE_LIST: usize = 64;
+const SHORTLIST: usize = 5;
 
 pub(crate) fn tools() -> Vec<Tool> {
     vec![
@@ -38,7 +40,7 @@ pub(crate) fn tools() -> Vec<Tool> {
         Tool::new(
             "triage_skill_request",
             Effect::Reads,
-            "Rank skills for a task, and suggest: reuse, improve or create.",
+            "Shortlist the skills for a task, for you to choose from.",
             triage,
         ),
         Tool::new(
@@ -95,10 +97,7 @@ pub(crate) fn load<'a>(
     let files = newest_files(library, entry)?;
     if !files.contains_key(file) {
         let error = Error::new(format!("{} has no file `{}`", entry.id, text::cut(file, 200)));
-        return Err(error.suggest(
-            &text::cut(file, 200),
-            files.keys().map(super::super::base::rel_path::RelPath::as_str),
-        ));
+        return Err(error.suggest(&text::cut(file, 200), files.keys().map(RelPath::as_str)));
     } else if file == SKILL_FILE {
         // A home folder that cannot be written is no reason to withhold the skill.
         let _ = usage::record(env, library.project_root(), name);
@@ -119,7 +118,11 @@ fn list(call: &Call, _: Nothing) -> Reply {
     let library = Library::read(call.env, false)?;
     let mut skills: Vec<Value> = skills_of(&library).map(summary).collect();
     let is_long = skills.len() > MAX_DESCRIBED;
-    skills.iter_mut().filter(|_| is_long).for_each(|skill| skill["description"] = Value::Null);
+    if is_long {
+        for skill in &mut skills {
+            skill["description"] = Value::Null;
+        }
+    }
     reply(
         json!({ "skills": skills, "next": is_long.then_some("triage_skill_request searches their descriptions") }),
     )
@@ -154,54 +157,45 @@ fn get(call: &Call, args: Get) -> Reply {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Triage {
-    /// The task, in a sentence
+    /// The task, in the user's words
     request: String,
 }
 
+/// Words cannot show that no skill fits, so this never says to create one: the calling model decides.
 fn triage(call: &Call, args: Triage) -> Reply {
     let library = Library::read(call.env, false)?;
-    let mut ranked = library.search(&args.request, Some(Kind::Skill))?;
-    ranked.truncate(5);
-    let (suggestion, next) =
-        match ranked.first().map(|(best, _)| (best, overlap(&args.request, best))) {
-            Some((best, 0.6..)) => {
-                ("reuse", format!("read `{}` with get_skill, and follow it", best.id.name))
-            }
-            Some((best, 0.3..)) => (
-                "improve",
-                format!(
-                    "read `{}` with get_skill; if it nearly fits, call request_skill_optimization",
-                    best.id.name
-                ),
-            ),
-            _ => (
-                "create",
-                "do the task; if it will come again, call get_skill_guide and save_skill"
-                    .to_owned(),
-            ),
-        };
-    let scored = |(entry, score): &(&Entry, f64)| {
-        let mut summary = summary(entry);
-        summary["score"] = ((score * 10.0).round() / 10.0).into();
+    let is_short = skills_of(&library).count() <= MAX_WHOLE_LIST;
+    let mut found = search::search(&library, &args.request, Some(Kind::Skill))?;
+    let leader = search::clear_leader(&found);
+    found.truncate(if is_short || leader.is_some() { SHORTLIST } else { 2 * SHORTLIST });
+
+    let mut others = Map::new();
+    if is_short && leader.is_none() {
+        let is_listed = |entry: &Entry| found.iter().any(|it| it.entry.id == entry.id);
+        for entry in skills_of(&library).filter(|entry| !is_listed(entry)) {
+            others.insert(entry.id.name.to_string(), entry.description.as_str().into());
+        }
+    }
+    let advice = match leader {
+        Some(entry) => format!("`{}` has the request's words, but judge by meaning", entry.id.name),
+        None => "judge by meaning, not by the order".to_owned(),
+    };
+    let last_resort = if others.is_empty() { "look through list_skills, and else " } else { "" };
+    let scored = |found: &Found| {
+        let mut summary = summary(found.entry);
+        summary["score"] = ((found.score * 10.0).round() / 10.0).into();
         summary
     };
-    reply(
-        json!({ "suggestion": suggestion, "matches": ranked.iter().map(scored).collect::<Vec<_>>(), "next": next }),
-    )
-}
-
-/// The share of a request's words that a skill has, from 0. A word of its name counts twice, and
-/// a long request, which is mostly particulars, as one of six words.
-fn overlap(request: &str, skill: &Entry) -> f64 {
-    let words = |text: &str| rank::keywords(text).into_iter().collect::<BTreeSet<_>>();
-    let (asked, name) = (words(request), words(skill.id.name.as_str()));
-    let known = &name | &words(&skill.description);
-    let shared = asked.intersection(&known).count();
-    // One word in common is chance, as in "write a haiku", unless it is the request or the name.
-    if shared < 2 && asked.len() > 1 && !name.is_subset(&asked) {
-        return 0.0;
-    }
-    (shared + asked.intersection(&name).count()) as f64 / asked.len().clamp(1, 6) as f64
+    reply(json!({
+        "suggestion": if leader.is_some() { "reuse" } else { "choose" },
+        "matches": found.iter().map(scored).collect::<Vec<_>>(),
+        "others": (!others.is_empty()).then_some(others),
+        "next": format!(
+            "{advice}. If a skill fits, read it with get_skill and follow it. If it nearly fits, also call \
+             request_skill_optimization. If none does, {last_resort}do the task; if it will come again, \
+             call get_skill_guide and save_skill"
+        ),
+    }))
 }
 
 fn guide(_: &Call, _: Nothing) -> Reply {

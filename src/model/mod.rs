@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod document;
+pub(crate) mod evals;
 pub mod frontmatter;
 pub mod hook_protocol;
 pub mod item;

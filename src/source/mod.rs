@@ -85,7 +85,10 @@ impl Source {
         for file in
             ["agents", "skills"].into_iter().flat_map(embedded::folder).map(|(_, file)| file)
         {
-            listing.add_embedded(file);
+            // The pack's own test cases would only be clutter in a project.
+            if !file.path.ends_with(crate::model::evals::TRIGGERS_FILE) {
+                listing.add_embedded(file);
+            }
         }
         offers::collect(
             listing,

@@ -4,11 +4,13 @@ use crate::cli::library_entry::Shown;
 use crate::cli::library_entry::States;
 use crate::cli::ui::table;
 use crate::cli::{Context, Exit};
-use crate::library::Library;
+use crate::library::{Library, search};
 
-/// Find skills and agents by name and description, best first
+/// Find the skills and agents for a task, best first
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  skillfoundry search database migration")]
+#[command(
+    after_help = "Examples:\n  skillfoundry search database migration\n  skillfoundry search the export takes too long"
+)]
 pub struct Args {
     /// What to look for
     #[arg(required = true)]
@@ -20,10 +22,10 @@ pub struct Args {
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (ui, library) = (context.ui, Library::read(&context.env, context.global)?);
-    let found = library.search(&args.words.join(" "), None)?;
+    let found = search::search(&library, &args.words.join(" "), None)?;
     let best = found.iter().take(args.limit);
     let items: Vec<_> =
-        best.map(|(entry, _)| Shown::of(context, &library, entry, &States::new())).collect();
+        best.map(|found| Shown::of(context, &library, found.entry, &States::new())).collect();
     if ui.json {
         ui.print_json(&serde_json::json!({ "items": items, "matches": found.len() }));
     } else if items.is_empty() {

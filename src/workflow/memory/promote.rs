@@ -158,7 +158,7 @@ fn groups(wordings: &[Wording]) -> Vec<Vec<&Wording>> {
 fn extends(longer: &[String], shorter: &[String]) -> bool {
     // As the ranker cuts them; `t` is what is left of "n't".
     const NEGATIONS: [&str; 9] =
-        ["not", "no", "nev", "t", "avoid", "without", "cannot", "stop", "except"];
+        ["not", "no", "never", "t", "avoid", "without", "cannot", "stop", "except"];
     let mut wanted = shorter.iter().peekable();
     let mut extra = longer.iter().filter(|term| wanted.next_if_eq(term).is_none());
     shorter.len() * 3 >= longer.len() * 2

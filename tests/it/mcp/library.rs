@@ -171,26 +171,31 @@ fn a_global_skill_needs_no_project() {
 }
 
 #[test]
-fn triage_says_reuse_improve_or_create() {
+fn triage_shortlists_and_leaves_the_choice_to_the_model() {
     let sandbox = Sandbox::new();
     let mut client = Client::start(&sandbox);
-    for (request, suggestion, best) in [
-        ("write a database migration for the users table", "reuse", Some("migrate-database")),
-        (
-            "mirror our invoice footer so its layout reads right to left",
-            "improve",
-            Some("internationalise"),
-        ),
-        ("bake sourdough bread overnight", "create", None),
-    ] {
-        let triage = client.call("triage_skill_request", json!({ "request": request }));
-        assert_eq!(triage["suggestion"], suggestion, "{triage}");
-        assert_eq!(triage["matches"][0]["name"].as_str(), best);
+    let total = client.call("list_skills", json!({}))["skills"].as_array().unwrap().len();
+    let mut triage = |request| client.call("triage_skill_request", json!({ "request": request }));
+
+    let clear = triage("write a database migration for the users table");
+    assert_eq!(clear["suggestion"], "reuse", "{clear}");
+    assert_eq!(clear["matches"][0]["name"], "migrate-database");
+    assert!(clear["others"].is_null());
+    assert_eq!(triage("the login is broken")["matches"][0]["name"], "debug-failure");
+    for request in ["bake sourdough bread overnight", "make a pizza", "write a haiku"] {
+        let unclear = triage(request);
+        assert_eq!(unclear["suggestion"], "choose", "{unclear}");
+        let matches = unclear["matches"].as_array().unwrap();
+        assert_eq!(matches.len() + unclear["others"].as_object().unwrap().len(), total);
     }
-    for request in ["make a pizza", "write a haiku"] {
-        let triage = client.call("triage_skill_request", json!({ "request": request }));
-        assert_eq!(triage["suggestion"], "create", "{triage}");
+
+    for number in 0..40 {
+        sandbox.write(&format!(".claude/skills/s{number}/SKILL.md"), skill(&format!("s{number}")));
     }
+    sandbox.run("init --bare -p claude").ok();
+    let long = triage("a test needs something");
+    assert_eq!(long["matches"].as_array().unwrap().len(), 10, "{long}");
+    assert!(long["others"].is_null() && long["next"].as_str().unwrap().contains("list_skills"));
     assert!(client.call("get_skill_guide", json!({}))["guide"].as_str().unwrap().len() > 1000);
     assert!(client.call("list_skills", json!({}))["skills"].as_array().unwrap().len() > 30);
 }

@@ -1,11 +1,12 @@
 //! The bundled pack and the docs: all that they name exists.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use clap::error::ErrorKind;
 use pulldown_cmark::{Event, Tag, TagEnd};
+use serde_json::Value;
 use skillfoundry::cli::Cli;
 use skillfoundry::model::document::Document;
 use skillfoundry::model::item::Kind;
@@ -182,6 +183,28 @@ fn the_pack_meets_its_own_standard() {
     }
     let budgets = platforms.all().iter().filter_map(|host| host.skills.as_ref()?.listing_budget);
     assert!(2 * listing < budgets.min().unwrap(), "{listing}");
+}
+
+#[test]
+fn every_skill_has_model_labelled_trigger_cases_that_are_not_installed() {
+    let mut wanted = BTreeSet::new();
+    for folder in std::fs::read_dir(Path::new(ROOT).join("skills")).unwrap() {
+        let path = folder.unwrap().path().join("evals/eval_queries.json");
+        let cases: Vec<Value> = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+        let (positive, near_misses): (Vec<_>, Vec<_>) =
+            cases.iter().partition(|case| case["should_trigger"].as_bool().unwrap());
+        assert!(positive.len() >= 10 && near_misses.len() >= 5, "{}", path.display());
+        assert!(cases.iter().all(|case| case["labelled_by"] == "model"), "{}", path.display());
+        for case in positive {
+            assert!(wanted.insert(case["query"].to_string()), "two skills want {case}");
+        }
+    }
+    let sandbox = Sandbox::bare("claude");
+    sandbox.run("add bundled --skill debug-failure").ok();
+    assert!(!sandbox.exists(".claude/skills/debug-failure/evals"));
+    let found = sandbox.run("search --json segfault").ok().json();
+    assert_eq!(found["items"][0]["name"], "debug-failure");
+    assert_eq!(found["items"][0]["scope"], "project");
 }
 
 #[test]
