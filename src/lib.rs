@@ -18,6 +18,7 @@ mod ops;
 mod plan;
 mod release;
 pub mod render;
+pub mod runner;
 mod scan;
 pub mod source;
 mod stack;

@@ -1,6 +1,7 @@
 //! The command line: one file a command, each turning flags into a call and a result into text.
 
 mod all_projects;
+pub mod caps;
 pub mod commands;
 mod conflict_prompt;
 mod connect;

@@ -1,6 +1,7 @@
 //! The schema of `skillfoundry.toml`, which the installer and the workflow commands both read.
 
 pub(crate) mod edit;
+pub(crate) mod forge;
 pub(crate) mod gate;
 pub(crate) mod lint;
 pub(crate) mod source;

@@ -4,6 +4,7 @@ pub mod agent;
 pub mod document;
 pub(crate) mod evals;
 pub mod frontmatter;
+pub mod headless;
 pub mod hook_protocol;
 pub mod item;
 pub mod name;

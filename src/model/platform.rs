@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::headless::Headless;
 use super::hook_protocol::HookProtocol;
 use super::item::Kind;
 use super::place::Place;
@@ -30,6 +31,8 @@ pub struct Platform {
     #[serde(default)]
     pub detect: Detect,
     pub home: Option<Home>,
+    /// How `forge` runs it.
+    pub headless: Option<Headless>,
     pub skills: Option<Skills>,
     pub agents: Option<Agents>,
     pub instructions: Option<Instructions>,

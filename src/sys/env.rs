@@ -34,6 +34,11 @@ impl Env {
         value.to_str().filter(|value| !value.is_empty())
     }
 
+    /// The names of the variables that are set.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.vars.keys().filter_map(|name| name.to_str())
+    }
+
     pub fn is_ci(&self) -> bool {
         self.var("CI").is_some_and(|value| !matches!(value, "0" | "false"))
     }

@@ -87,7 +87,8 @@ fn append(folder: &Path, record: &Record, max_bytes: u64) -> Result<()> {
     Ok(file.write_all(line.as_bytes())?)
 }
 
-fn folder(env: &Env, root: Option<&Path>) -> Result<PathBuf> {
+/// The user's data folder for the project at `root`, which all its work trees share.
+pub(crate) fn folder(env: &Env, root: Option<&Path>) -> Result<PathBuf> {
     match root {
         Some(root) => env.data_folder_for(&in_main_work_tree(root).unwrap_or(root.to_owned())),
         None => env.data_folder(),

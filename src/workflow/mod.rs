@@ -17,5 +17,5 @@ pub(crate) mod memory;
 pub(crate) mod prd;
 pub(crate) mod project;
 mod settings;
-mod store;
+pub(crate) mod store;
 pub(crate) mod story;

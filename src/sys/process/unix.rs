@@ -41,6 +41,13 @@ impl Process {
         (self.child.stdout.take(), self.child.stderr.take())
     }
 
+    /// Sends `SIGTERM` to the program alone, so that it can report and clean up before it ends.
+    pub(crate) fn ask_to_stop(&mut self) {
+        if matches!(self.child.try_wait(), Ok(None)) {
+            let _ = process::kill_process(Pid::from_child(&self.child), Signal::TERM);
+        }
+    }
+
     pub(crate) fn wait(&mut self) -> io::Result<ExitStatus> {
         self.child.wait()
     }

@@ -30,6 +30,11 @@ impl Process {
         (self.job.stdout().take(), self.job.stderr().take())
     }
 
+    /// Ends the program. Windows has no signal that a console program could answer first.
+    pub(crate) fn ask_to_stop(&mut self) {
+        let _ = self.job.start_kill();
+    }
+
     pub(crate) fn wait(&mut self) -> io::Result<ExitStatus> {
         self.job.inner_mut().wait()
     }

@@ -1,0 +1,53 @@
+//! What the commands that call a model share: the flags for caps, and the question before spending.
+
+use std::num::NonZeroU64;
+
+use super::ui::Ui;
+use crate::base::error::{Error, Result};
+use crate::manifest::forge::{Dollars, ForgeConfig, TimeLimit};
+use crate::runner::budget::Cap;
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct CapFlags {
+    /// Stop once the run has cost this many US dollars
+    #[arg(long, value_name = "USD")]
+    max_cost: Option<Dollars>,
+    /// Stop once the run has used this many tokens, cached ones included
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<NonZeroU64>,
+    /// Stop after this long, such as 90m or 2h [default: 4h]
+    #[arg(long, value_name = "TIME")]
+    max_time: Option<TimeLimit>,
+}
+
+impl CapFlags {
+    /// Replaces the settings that a flag was given for.
+    pub fn apply(&self, config: &mut ForgeConfig) {
+        config.max_cost = self.max_cost.or(config.max_cost);
+        config.max_tokens = self.max_tokens.or(config.max_tokens);
+        config.max_time = self.max_time.unwrap_or(config.max_time);
+    }
+}
+
+/// The caps in one line.
+pub fn describe(config: &ForgeConfig) -> String {
+    let mut caps: Vec<String> = Cap::all(config).iter().map(Cap::to_string).collect();
+    if config.max_cost.or(config.monthly_cost).is_none() {
+        caps.push("no cap on cost".to_owned());
+    }
+    caps.join(", ")
+}
+
+/// Whether the user agrees to the plan that was just shown. Off a terminal, only `--yes` does.
+pub fn agree(ui: Ui) -> Result<bool> {
+    if ui.yes {
+        return Ok(true);
+    }
+    if !ui.can_prompt() {
+        return Err(Error::new(
+            "this calls a model, which may cost money, and nobody can be asked",
+        )
+        .hint("pass `--yes` to agree to the plan, or `--dry-run` only to see it"));
+    }
+    ui.confirm("Start?", false)
+}

@@ -1,0 +1,193 @@
+//! The caps of a run and of the month, and what has been spent against them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::Write;
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+use super::spend::Spend;
+use crate::base::error::Result;
+use crate::manifest::forge::{Dollars, ForgeConfig, TimeLimit};
+use crate::sys::env::Env;
+use crate::sys::files;
+use crate::workflow::store;
+
+/// A limit that stops a run.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "cap", content = "limit", rename_all = "kebab-case")]
+pub enum Cap {
+    Cost(Dollars),
+    Tokens(NonZeroU64),
+    Time(TimeLimit),
+    MonthlyCost(Dollars),
+    MonthlyTokens(NonZeroU64),
+    /// A session did not report what a cap needs, so the cap could be passed unseen.
+    Unmeasurable,
+}
+
+impl Cap {
+    /// The caps that `config` sets.
+    pub fn all(config: &ForgeConfig) -> Vec<Self> {
+        let caps = [
+            Some(Self::Time(config.max_time)),
+            config.max_cost.map(Self::Cost),
+            config.max_tokens.map(Self::Tokens),
+            config.monthly_cost.map(Self::MonthlyCost),
+            config.monthly_tokens.map(Self::MonthlyTokens),
+        ];
+        caps.into_iter().flatten().collect()
+    }
+
+    /// Why a run that met this cap has stopped.
+    pub fn reason(self) -> String {
+        match self {
+            Self::Unmeasurable => self.to_string(),
+            _ => format!("the cap of {self} was reached"),
+        }
+    }
+}
+
+impl fmt::Display for Cap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cost(limit) => write!(f, "{limit}"),
+            Self::Tokens(limit) => write!(f, "{limit} tokens"),
+            Self::Time(limit) => write!(f, "{limit}"),
+            Self::MonthlyCost(limit) => write!(f, "{limit} a month"),
+            Self::MonthlyTokens(limit) => write!(f, "{limit} tokens a month"),
+            Self::Unmeasurable => {
+                f.write_str("a session did not report its usage, so the caps cannot be measured")
+            }
+        }
+    }
+}
+
+/// Shared by all the sessions of one run. Its clock starts when it is made.
+#[derive(Debug)]
+pub struct Budget {
+    config: ForgeConfig,
+    started: Instant,
+    /// Has a file of [`Entry`] lines for each month, which all the project's runs append to.
+    folder: PathBuf,
+    state: Mutex<State>,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    /// By session, for this run.
+    sessions: BTreeMap<String, Entry>,
+    /// What other runs have spent this month.
+    others: Spend,
+}
+
+/// What a session has spent so far. A later line for the same session replaces it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Entry {
+    session: String,
+    spend: Spend,
+    #[serde(skip)]
+    has_ended: bool,
+}
+
+impl Budget {
+    /// `root` is the project whose month is charged. `None` charges the user's own.
+    pub fn new(env: &Env, root: Option<&Path>, config: ForgeConfig) -> Result<Self> {
+        let folder = super::data_folder(env, root)?.join("spend");
+        let budget = Self { config, started: Instant::now(), folder, state: Mutex::default() };
+        budget.read_month()?;
+        Ok(budget)
+    }
+
+    pub fn config(&self) -> &ForgeConfig {
+        &self.config
+    }
+
+    /// What this run has spent.
+    pub fn spent(&self) -> Spend {
+        self.state().sessions.values().map(|entry| entry.spend).sum()
+    }
+
+    /// What all the project's runs have spent in this calendar month, by UTC.
+    pub fn spent_this_month(&self) -> Spend {
+        let mut month = self.spent();
+        month += self.state().others;
+        month
+    }
+
+    /// The cap that forbids spending more, if there is one.
+    pub fn reached(&self) -> Option<Cap> {
+        let run = self.spent();
+        let month = self.spent_this_month();
+        let is_reached = |cap: &Cap| match cap {
+            // A cap of nothing still allows a model that is free.
+            Cap::Cost(limit) => run.known_cost >= limit.0 && run.known_cost > 0.0,
+            Cap::MonthlyCost(limit) => month.known_cost >= limit.0 && month.known_cost > 0.0,
+            Cap::Tokens(limit) => run.known_tokens >= limit.get(),
+            Cap::MonthlyTokens(limit) => month.known_tokens >= limit.get(),
+            Cap::Time(limit) => self.started.elapsed() >= limit.0,
+            Cap::Unmeasurable => false,
+        };
+        let reached = Cap::all(&self.config).into_iter().find(is_reached);
+        reached.or_else(|| self.is_unmeasurable().then_some(Cap::Unmeasurable))
+    }
+
+    fn is_unmeasurable(&self) -> bool {
+        let config = &self.config;
+        let caps_tokens = config.max_tokens.or(config.monthly_tokens).is_some();
+        let caps_cost = config.max_cost.or(config.monthly_cost).is_some();
+        self.state().sessions.values().filter(|entry| entry.has_ended).any(|entry| {
+            (caps_tokens && entry.spend.has_unknown_tokens)
+                || (caps_cost && entry.spend.has_unknown_cost)
+        })
+    }
+
+    /// The dollars that one session may spend, such that parallel ones stay within the caps.
+    pub(super) fn session_allowance(&self) -> Option<f64> {
+        let run = self.config.max_cost.map(|cap| cap.0 - self.spent().known_cost);
+        let month = self.config.monthly_cost.map(|cap| cap.0 - self.spent_this_month().known_cost);
+        let left = run.into_iter().chain(month).reduce(f64::min)?;
+        Some(left / f64::from(self.config.jobs.get()))
+    }
+
+    /// Returns the id under which a new session is charged.
+    pub(super) fn open_session(&self) -> Result<String> {
+        self.read_month()?;
+        Ok(store::random_id(12))
+    }
+
+    /// Replaces what a session has spent. It is saved at once, so that a kill loses none of it.
+    pub(super) fn charge(&self, session: &str, spend: Spend, has_ended: bool) -> Result<()> {
+        let entry = Entry { session: session.to_owned(), spend, has_ended };
+        // The line break comes first, so that a line torn by a kill spoils no later one.
+        let line = format!("\n{}", serde_json::json!(entry));
+        self.state().sessions.insert(session.to_owned(), entry);
+        fs_err::create_dir_all(&self.folder)?;
+        let mut file =
+            fs_err::OpenOptions::new().create(true).append(true).open(self.month_file())?;
+        Ok(file.write_all(line.as_bytes())?)
+    }
+
+    fn read_month(&self) -> Result<()> {
+        let text = files::optional(fs_err::read_to_string(self.month_file()))?.unwrap_or_default();
+        let entries = text.lines().filter_map(|line| serde_json::from_str::<Entry>(line).ok());
+        let mut latest: BTreeMap<String, Spend> =
+            entries.map(|entry| (entry.session, entry.spend)).collect();
+        let mut state = self.state();
+        latest.retain(|session, _| !state.sessions.contains_key(session));
+        state.others = latest.into_values().sum();
+        Ok(())
+    }
+
+    fn month_file(&self) -> PathBuf {
+        self.folder.join(format!("{}.jsonl", jiff::Timestamp::now().strftime("%Y-%m")))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
