@@ -1,16 +1,19 @@
 //! Cuts a changed stretch into small edits, by pairing each old unit with the new one like it.
 
+use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::blocks::after_marker;
 use super::diff::{Edit, has_words, is_blank};
+use super::syntax::after_marker;
 
 /// How far a unit may drift from its place, beyond the change in the stretch's length.
 const DRIFT: usize = 12;
+/// No unit is taken to have been split into more parts.
+const MAX_SPLIT: usize = 8;
 /// A stretch that needs more comparisons for each of its units stays whole.
-const MOST_COMPARISONS: usize = 64;
+const MAX_COMPARISONS: usize = 64;
 
-pub(crate) fn refine(old: &[&str], new: &[&str], edits: &[Edit]) -> Vec<Edit> {
+pub(super) fn refine(old: &[&str], new: &[&str], edits: &[Edit]) -> Vec<Edit> {
     // A diff matches blank lines and bare fences by luck, so they don't end a stretch.
     let same_stretch =
         |a: &Edit, b: &Edit| !old[a.old.end..b.old.start].iter().any(|unit| has_words(unit));
@@ -31,11 +34,17 @@ pub(crate) fn refine(old: &[&str], new: &[&str], edits: &[Edit]) -> Vec<Edit> {
     refined
 }
 
+/// Whether two units have at least half of their words in common.
+pub(super) fn is_similar(a: &str, b: &str) -> bool {
+    Words::new(a).likeness(&Words::new(b)) > 0
+}
+
 fn split(old: &[&str], new: &[&str], whole: &Edit) -> Option<Vec<Edit>> {
     if whole.old.len() <= 1 && whole.new.len() <= 1 {
         return None;
     }
-    let (old_units, new_units) = (&old[whole.old.clone()], &new[whole.new.clone()]);
+    let old_units = &old[whole.old.clone()];
+    let new_units = &new[whole.new.clone()];
     let mut cuts: Vec<_> = pairs(old_units, new_units)?
         .into_iter()
         .flat_map(|(o, n)| [(o, n), (o + 1, n + 1)])
@@ -45,15 +54,44 @@ fn split(old: &[&str], new: &[&str], whole: &Edit) -> Option<Vec<Edit>> {
         !is_rewrapped(old_units, o, new_units, n) && !is_rewrapped(new_units, n, old_units, o)
     });
     cuts.push((old_units.len(), new_units.len()));
-    let (mut pieces, mut start) = (Vec::new(), (whole.old.start, whole.new.start));
+    let mut pieces: Vec<Edit> = Vec::new();
+    let mut start = (whole.old.start, whole.new.start);
     for (o, n) in cuts {
         let end = (whole.old.start + o, whole.new.start + n);
         if old[start.0..end.0] != new[start.1..end.1] {
-            pieces.push(Edit { old: start.0..end.0, new: start.1..end.1 });
+            let piece = Edit { old: start.0..end.0, new: start.1..end.1 };
+            match pieces.last_mut() {
+                Some(last) if is_one_split(old, new, last, &piece) => *last = last.through(&piece),
+                _ => pieces.push(piece),
+            }
         }
         start = end;
     }
     Some(pieces)
+}
+
+/// Whether two neighbouring edits together split one unit in two, or join two into one.
+///
+/// Then one is a pure insertion or deletion, of words that the other lost or gained.
+fn is_one_split(old: &[&str], new: &[&str], first: &Edit, second: &Edit) -> bool {
+    let is_adjacent = first.old.end == second.old.start;
+    let [pure, changed] = if first.is_pure() { [first, second] } else { [second, first] };
+    if !is_adjacent || !pure.is_pure() || changed.is_pure() || changed.size() > MAX_SPLIT {
+        return false;
+    }
+    let [old_words, new_words] =
+        [&old[changed.old.clone()], &new[changed.new.clone()]].map(word_set);
+    let (words, from, to) = if pure.is_insertion() {
+        (word_set(&new[pure.new.clone()]), old_words, new_words)
+    } else {
+        (word_set(&old[pure.old.clone()]), new_words, old_words)
+    };
+    let moved = words.iter().filter(|word| from.contains(word) && !to.contains(word)).count();
+    moved > 0 && 2 * moved >= words.len()
+}
+
+fn word_set(units: &[&str]) -> HashSet<u64> {
+    units.iter().flat_map(|unit| Words::new(unit).sorted_hashes).collect()
 }
 
 /// Whether the words on either side of the break before `lines[at]` share a line of `other`.
@@ -78,11 +116,11 @@ fn pairs(old: &[&str], new: &[&str]) -> Option<Vec<(usize, usize)>> {
     let behind = old.len().saturating_sub(new.len()) + DRIFT;
     let width = old.len().abs_diff(new.len()) + 2 * DRIFT + 1;
     let columns = |o: usize| o.saturating_sub(behind)..new.len().min(o + width - behind);
-    if old.len() * width.min(new.len()) > MOST_COMPARISONS * (old.len() + new.len()) {
+    if old.len() * width.min(new.len()) > MAX_COMPARISONS * (old.len() + new.len()) {
         return None;
     }
     let [old, new] =
-        [old, new].map(|units| units.iter().map(|unit| Words::of(unit)).collect::<Vec<_>>());
+        [old, new].map(|units| units.iter().map(|unit| Words::new(unit)).collect::<Vec<_>>());
     // `best[o]` holds, for each column, the best total for the units from there on.
     let mut best = vec![Vec::new(); old.len()];
     let total = |best: &[Vec<u64>], o: usize, n: usize| {
@@ -96,12 +134,15 @@ fn pairs(old: &[&str], new: &[&str]) -> Option<Vec<(usize, usize)>> {
             best[o][column] = paired.max(total(&best, o + 1, n)).max(total(&best, o, n + 1));
         }
     }
-    let (mut pairs, mut o, mut n) = (Vec::new(), 0, 0);
+    let mut pairs = Vec::new();
+    let mut o = 0;
+    let mut n = 0;
     while let here @ 1.. = total(&best, o, n) {
         let likeness = old[o].likeness(&new[n]);
         if likeness > 0 && here == likeness + total(&best, o + 1, n + 1) {
             pairs.push((o, n));
-            (o, n) = (o + 1, n + 1);
+            o += 1;
+            n += 1;
         } else if here == total(&best, o + 1, n) {
             o += 1;
         } else {
@@ -117,7 +158,7 @@ struct Words<'a> {
 }
 
 impl<'a> Words<'a> {
-    fn of(text: &'a str) -> Self {
+    fn new(text: &'a str) -> Self {
         // Scripts from here up put no spaces between words, so each character counts as one.
         let is_unspaced = |c: char| c >= '\u{2e80}';
         let words = after_marker(text).split(|c: char| !c.is_alphanumeric());
@@ -134,14 +175,13 @@ impl<'a> Words<'a> {
 
     /// From 0 to 1,000. It rises steeply, so that one good pair beats several loose ones.
     fn likeness(&self, other: &Words) -> u64 {
-        let (mut ours, mut theirs) = (&self.sorted_hashes[..], &other.sorted_hashes[..]);
+        let mut ours = &self.sorted_hashes[..];
+        let mut theirs = &other.sorted_hashes[..];
         let count = ours.len() + theirs.len();
         if count == 0 {
-            return match self.text == other.text {
-                true if is_blank(self.text) => 20,
-                true => 30,
-                false => 0,
-            };
+            // Equal units without words, such as blank lines, pair only where nothing better does.
+            let score = if is_blank(self.text) { 20 } else { 30 };
+            return if self.text == other.text { score } else { 0 };
         }
         if ours.len().min(theirs.len()) * 4 < count {
             return 0;
@@ -149,7 +189,8 @@ impl<'a> Words<'a> {
         let mut shared = 0;
         while let ([a, ..], [b, ..]) = (ours, theirs) {
             shared += usize::from(a == b);
-            (ours, theirs) = (&ours[usize::from(a <= b)..], &theirs[usize::from(b <= a)..]);
+            ours = &ours[usize::from(a <= b)..];
+            theirs = &theirs[usize::from(b <= a)..];
         }
         let percent = (shared * 200 / count) as u64;
         if percent < 50 { 0 } else { percent.pow(3) / 1000 }

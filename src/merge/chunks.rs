@@ -1,7 +1,34 @@
-//! Collects a merge's result, so that clean text and clashes alternate and none is empty.
+//! A merge's result: clean text and clashes, which alternate and are never empty.
 
 use super::three::{Side, Three};
-use super::{Chunk, Clash};
+
+/// Whole lines that the two sides changed in different ways.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Clash {
+    pub base: String,
+    pub ours: String,
+    pub theirs: String,
+    /// Where it starts in our text, from 1.
+    pub line: usize,
+}
+
+impl Clash {
+    /// Both sides between git's markers.
+    pub fn with_markers(&self, ours_label: &str, theirs_label: &str) -> String {
+        let end = |text: &str| if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+        let Clash { ours, theirs, .. } = self;
+        let [ours_end, theirs_end] = [end(ours), end(theirs)];
+        format!(
+            "<<<<<<< {ours_label}\n{ours}{ours_end}=======\n{theirs}{theirs_end}>>>>>>> {theirs_label}\n"
+        )
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Chunk {
+    Clean(String),
+    Clash(Clash),
+}
 
 #[derive(Debug, Default)]
 pub struct Chunks(Vec<Chunk>);
@@ -39,6 +66,34 @@ impl Chunks {
             _ => {
                 let [base, ours, theirs] = [base, ours, theirs].map(str::to_owned);
                 self.0.push(Chunk::Clash(Clash { base, ours, theirs, line }));
+            }
+        }
+    }
+
+    /// The same, but first and last lines on which the sides agree are added as clean text.
+    pub(super) fn push_trimmed(&mut self, texts: Three<&str>, first_line: usize) {
+        let lines = texts.map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+        let agree = |(a, b): &(&&str, &&str)| a == b;
+        let head = lines.ours.iter().zip(&lines.theirs).take_while(agree).count();
+        let ends = lines.ours[head..].iter().rev().zip(lines.theirs[head..].iter().rev());
+        let tail = ends.take_while(agree).count();
+        let before = &lines.ours[..head];
+        let after = &lines.ours[lines.ours.len() - tail..];
+        let between = lines.as_deref().map(|lines| {
+            let lines = &lines[lines.iter().zip(before).take_while(agree).count()..];
+            let tail = lines.iter().rev().zip(after.iter().rev()).take_while(agree).count();
+            lines[..lines.len() - tail].concat()
+        });
+        self.push_clean(&before.concat());
+        self.push_clash(between.as_deref(), first_line + head);
+        self.push_clean(&after.concat());
+    }
+
+    /// Keeps the line of each clash within our text, since merged lines before it may count too.
+    pub(super) fn limit_lines(&mut self, last_line: usize) {
+        for chunk in &mut self.0 {
+            if let Chunk::Clash(clash) = chunk {
+                clash.line = clash.line.min(last_line);
             }
         }
     }
@@ -99,9 +154,7 @@ impl Chunks {
 
     /// Takes off the blank line that was added to all three texts, as `line` of ours.
     pub fn drop_final_blank_line(&mut self, line: usize) {
-        if let [.., Chunk::Clash(last)] | [.., Chunk::Clash(last), _] = &mut self.0[..] {
-            last.line = last.line.min(line);
-        }
+        self.limit_lines(line);
         let ends_blank = |text: &str| text == "\n" || text.ends_with("\n\n");
         if matches!(&self.0[..], [.., Chunk::Clean(before), Chunk::Clash(_)] if ends_blank(before))
         {

@@ -2,21 +2,25 @@
 
 use super::chunks::Chunks;
 use super::three::{Side, Three};
-use super::{keys, lines, values};
+use super::{keys, lines, markdown, values};
 use crate::model::frontmatter::locate;
 
-/// None unless both sides have frontmatter.
-pub(crate) fn merge(texts: Three<&str>) -> Option<Chunks> {
-    let mut files = texts.map(File::of);
-    files.base.get_or_insert(File { body: texts.base, ..File::default() });
+/// `None` if no version has frontmatter, or a side removed it.
+pub(super) fn merge(texts: Three<&str>) -> Option<Chunks> {
+    let mut files = texts.map(File::parse);
+    if files.base.is_none() && files.any(|file| file.is_some()) {
+        files =
+            files.zip(texts).map(|(file, body)| file.or(Some(File { body, ..File::default() })));
+    }
     let files = files.transpose()?;
     let parts = [
         (lines::settings(files.map(|file| file.open)), files.ours.open),
         (merge_header(files.map(|file| file.header)), files.ours.header),
         (lines::settings(files.map(|file| file.close)), files.ours.close),
-        (lines::markdown(files.map(|file| file.body)), files.ours.body),
+        (markdown::merge(files.map(|file| file.body)), files.ours.body),
     ];
-    let (mut merged, mut line) = (Chunks::default(), 1);
+    let mut merged = Chunks::default();
+    let mut line = 1;
     for (part, ours) in parts {
         merged.append(part, line);
         line += ours.lines().count();
@@ -34,7 +38,7 @@ struct File<'a> {
 }
 
 impl<'a> File<'a> {
-    fn of(text: &'a str) -> Option<Self> {
+    fn parse(text: &'a str) -> Option<Self> {
         let layout = locate(text).ok()?;
         Some(File {
             open: &text[..layout.open.end],

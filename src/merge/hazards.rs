@@ -2,20 +2,20 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::blocks::after_marker;
+use super::comparison::{Change, Comparison, Region, Span, Verdict};
 use super::diff::{self, has_words, is_blank};
-use super::regions::{Change, Comparison, Region, Span, Verdict};
+use super::syntax::after_marker;
 use super::three::Side;
 
 /// Ties between changes whose order or target is a guess, or that would say one thing twice.
-pub(crate) fn ambiguous(comparison: &Comparison) -> Vec<Span> {
+pub(super) fn ambiguous(comparison: &Comparison) -> Vec<Span> {
     let mut ties = added_twice(comparison);
     for side in Side::BOTH {
         for change in comparison.own_changes(side) {
-            let (edit, reach) = (&change.edit, &change.reach);
+            let Change { edit, reach, .. } = change;
             // An insertion, or a rewrite that holds one, competes with insertions at its ends.
             let grows = edit.new.len() > edit.old.len();
-            let span = if grows { Span::around(reach) } else { Span::of(reach) };
+            let span = if grows { Span::around(reach) } else { Span::covering(reach) };
             let rivals = comparison.own_changes_at(side.other(), span);
             let rivals = rivals.filter(|rival| {
                 rival.span.last < change.span.first || change.span.last < rival.span.first
@@ -35,7 +35,8 @@ fn added_twice(comparison: &Comparison) -> Vec<Span> {
     };
     // A diff depends on which text comes first, and the verdict must not.
     let first = if units.ours < units.theirs { Side::Ours } else { Side::Theirs };
-    let (left, right) = (units[first], units[first.other()]);
+    let left = units[first];
+    let right = units[first.other()];
     let added_right: HashSet<_> = additions(first.other()).map(|(at, _)| right[at]).collect();
     let twins: Vec<_> = additions(first)
         .filter(|(at, _)| has_words(left[*at]) && added_right.contains(left[*at]))
@@ -62,7 +63,7 @@ fn added_twice(comparison: &Comparison) -> Vec<Span> {
 
 /// Ties each insertion to a deletion beside it that takes away what it belongs to: its paragraph,
 /// or a parent such as a heading. A line's `depth` is greater than its parent's.
-pub(crate) fn orphans(comparison: &Comparison, depth: fn(&str) -> usize) -> Vec<Span> {
+pub(super) fn orphans(comparison: &Comparison, depth: fn(&str) -> usize) -> Vec<Span> {
     let base = comparison.units.base;
     let has_text = |line: Option<&&str>| line.is_some_and(|line| !is_blank(line));
     let top =
@@ -72,14 +73,15 @@ pub(crate) fn orphans(comparison: &Comparison, depth: fn(&str) -> usize) -> Vec<
         for cut in
             comparison.own_changes(side).filter(|cut| cut.edit.old.len() > cut.edit.new.len())
         {
-            let (removed, kept) = (comparison.removed(cut), comparison.added(side, cut));
+            let removed = comparison.removed(cut);
+            let kept = comparison.added(side, cut);
             let Some(removed_top) = top(removed) else { continue };
             let ends_block = kept.is_empty() && removed.iter().any(|line| is_blank(line));
             let loses_parent = top(kept).is_none_or(|kept_top| kept_top > removed_top);
             let beside = comparison.own_changes_at(side.other(), Span::around(&cut.edit.old));
             for insertion in beside.filter(|change| change.edit.is_insertion()) {
-                let (at, lines) =
-                    (insertion.edit.old.start, comparison.added(side.other(), insertion));
+                let at = insertion.edit.old.start;
+                let lines = comparison.added(side.other(), insertion);
                 let joins_above = has_text(lines.first()) && has_text(base[..at].last());
                 let joins_below = has_text(lines.last()) && has_text(base.get(at));
                 let is_orphan = if at == cut.edit.old.start {
@@ -89,7 +91,9 @@ pub(crate) fn orphans(comparison: &Comparison, depth: fn(&str) -> usize) -> Vec<
                     (ends_block && joins_above && !joins_below)
                         || (loses_parent && first.is_some_and(|line| depth(line) > removed_top))
                 };
-                ties.extend(is_orphan.then(|| cut.span.join(insertion.span)));
+                if is_orphan {
+                    ties.push(cut.span.join(insertion.span));
+                }
             }
         }
     }
@@ -98,7 +102,7 @@ pub(crate) fn orphans(comparison: &Comparison, depth: fn(&str) -> usize) -> Vec<
 
 /// A move is a deletion here and an insertion there, and half of one loses or doubles the text.
 /// So both ends clash if either does, or if the other side changed what was moved.
-pub(crate) fn guard_moves(comparison: &Comparison, regions: &mut [Region]) {
+pub(super) fn guard_moves(comparison: &Comparison, regions: &mut [Region]) {
     let mut links: HashMap<usize, Vec<usize>> = HashMap::new();
     let mut clashing = Vec::new();
     for side in Side::BOTH {
@@ -106,14 +110,16 @@ pub(crate) fn guard_moves(comparison: &Comparison, regions: &mut [Region]) {
             let source = regions.partition_point(|region| region.ranges.base.end <= from);
             let target = regions.partition_point(|region| region.ranges[side].end <= to);
             let is_decided = |at: usize| matches!(regions[at].verdict, Verdict::Take(_));
-            let rivals = comparison.changes_at(side.other(), Span::of(&(from..from + 1)));
+            let rivals = comparison.changes_at(side.other(), Span::covering(&(from..from + 1)));
             let is_contested = !(rivals.is_empty() || is_shared || regions[target].sides_agree);
             if source != target {
                 links.entry(source).or_default().push(target);
                 links.entry(target).or_default().push(source);
                 clashing.extend([source, target].into_iter().filter(|at| !is_decided(*at)));
             }
-            clashing.extend((is_contested && is_decided(source)).then_some(source));
+            if is_contested && is_decided(source) {
+                clashing.push(source);
+            }
         }
     }
     while let Some(at) = clashing.pop() {
@@ -130,8 +136,8 @@ struct Move {
     is_shared: bool,
 }
 
-/// What `side` removed once and added once. It goes by rough sentences, to follow a line
-/// that was also renumbered or partly reworded.
+/// The texts that `side` removed once and added once. Lines are compared by rough sentences, to
+/// follow one that was also renumbered or partly reworded.
 fn moves(comparison: &Comparison, side: Side) -> Vec<Move> {
     fn pieces(unit: &str) -> impl Iterator<Item = &str> {
         let pieces = after_marker(unit).trim_end().trim_end_matches('.').split(". ");

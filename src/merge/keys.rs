@@ -3,15 +3,15 @@
 use std::collections::{HashMap, HashSet};
 
 use super::chunks::Chunks;
+use super::comparison::{Comparison, Verdict};
 use super::diff::{has_words, is_blank};
-use super::regions::{Comparison, Verdict};
 use super::three::Three;
-use super::values;
+use super::{regions, values};
 use crate::model::frontmatter::entries;
 
 /// None if a key repeats in one of the texts, or it is not made of keys at all.
-pub(crate) fn merge(texts: Three<&str>) -> Option<Chunks> {
-    Some(merge_headers(texts.map(Header::of).transpose()?.as_ref()))
+pub(super) fn merge(texts: Three<&str>) -> Option<Chunks> {
+    Some(merge_headers(texts.map(Header::parse).transpose()?.as_ref()))
 }
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ fn is_comment(part: &str) -> bool {
 }
 
 impl<'a> Header<'a> {
-    fn of(text: &'a str) -> Option<Self> {
+    fn parse(text: &'a str) -> Option<Self> {
         let mut header = Header { starts: vec![1], ..Header::default() };
         let mut done = 0;
         for entry in entries(text, 0..text.len()) {
@@ -80,8 +80,9 @@ fn merge_headers(headers: Three<&Header>) -> Chunks {
     let counts = |part: &str| headers.map(|header| header.counts.get(part).copied().unwrap_or(0));
     let is_new = |part: &str| counts(part).base == 0;
     let is_gone = |part: &str| counts(part).ours + counts(part).theirs == 0;
-    let (mut merged, mut written) = (Chunks::default(), HashSet::new());
-    for region in comparison.regions(&[]) {
+    let mut merged = Chunks::default();
+    let mut written = HashSet::new();
+    for region in regions::find(&comparison, &[]) {
         let parts = comparison.slices(&region.ranges);
         let line = headers.ours.starts[region.ranges.ours.start];
         let mut order = match region.verdict {

@@ -1,29 +1,33 @@
 //! Three-way merge of text. No I/O.
 //!
-//! Each side is compared with the base (`diff`), and its edits are cut as small as is safe
-//! (`align`). Edits that overlap, or that would be unsafe together (`hazards`, `structure`), share
-//! a region (`regions`), which one side wins or which clashes. The same steps merge the lines of a
-//! text, the sentences of a line and the order of frontmatter keys.
+//! Each side is compared with the base (`diff`), and its edits are cut as small as is safe (`align`).
+//! Edits that overlap, or that would be unsafe together (`hazards`), share a region (`regions`), which
+//! one side wins or which clashes. The same steps merge `lines`, the sentences of `markdown`, and the
+//! `keys` of frontmatter.
 
 mod align;
-mod blocks;
 mod chunks;
+mod comparison;
 mod diff;
 mod frontmatter;
 mod hazards;
 mod keys;
 mod lines;
+mod markdown;
+mod meaning;
 mod place;
 mod regions;
 mod renames;
-mod sentences;
-mod structure;
+mod syntax;
 #[cfg(test)]
 mod tests;
 mod three;
 mod values;
 
 use chunks::Chunks;
+pub(crate) use chunks::{Chunk, Clash};
+pub(crate) use diff::diff_operations;
+pub(crate) use meaning::same_meaning;
 pub(crate) use renames::pair_up;
 use three::Three;
 
@@ -32,7 +36,7 @@ use crate::base::text::{BOM, without_bom};
 /// What is known of a text's structure, and so how finely it may be merged.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Style {
-    /// Frontmatter key by key, neighbouring lines, and separate sentences of one line of prose.
+    /// Frontmatter key by key, prose by sentences, and code as git does. Form never clashes.
     Markdown,
     /// Changes to neighbouring lines both apply, and a line is never split.
     Settings,
@@ -49,34 +53,6 @@ impl Style {
     }
 }
 
-/// Whole lines that the two sides changed in different ways.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Clash {
-    pub base: String,
-    pub ours: String,
-    pub theirs: String,
-    /// Where it starts in our text, from 1.
-    pub line: usize,
-}
-
-impl Clash {
-    /// Both sides between git's markers.
-    pub fn with_markers(&self, ours_label: &str, theirs_label: &str) -> String {
-        let end = |text: &str| if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-        let (ours, theirs) = (&self.ours, &self.theirs);
-        let (ours_end, theirs_end) = (end(ours), end(theirs));
-        format!(
-            "<<<<<<< {ours_label}\n{ours}{ours_end}=======\n{theirs}{theirs_end}>>>>>>> {theirs_label}\n"
-        )
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Chunk {
-    Clean(String),
-    Clash(Clash),
-}
-
 /// Applies both sides' changes to `base`. All three have LF line endings.
 ///
 /// Taking `ours` (or `theirs`) from every clash gives a text with all the other changes in it.
@@ -88,16 +64,17 @@ pub(crate) fn merge(base: &str, ours: &str, theirs: &str, style: Style) -> Vec<C
     // A BOM and the final newline belong to the file, not to whichever line is first or last.
     let has_bom = texts.map(|text| text.starts_with(BOM)).pick() == Some(true);
     let texts = texts.map(without_bom);
-    let is_cut = |text: &str| !text.is_empty() && !text.ends_with('\n');
-    let stays_cut = texts.map(|text| is_cut(if text.is_empty() { base } else { text })).pick();
-    let whole = texts.map(|text| format!("{text}{}", if is_cut(text) { "\n" } else { "" }));
+    let lacks_newline = |text: &str| !text.is_empty() && !text.ends_with('\n');
+    let drops_newline =
+        texts.map(|text| lacks_newline(if text.is_empty() { base } else { text })).pick();
+    let whole = texts.map(|text| format!("{text}{}", if lacks_newline(text) { "\n" } else { "" }));
     let whole = whole.as_deref();
     let mut merged = match style {
-        Style::Markdown => frontmatter::merge(whole).unwrap_or_else(|| lines::markdown(whole)),
+        Style::Markdown => frontmatter::merge(whole).unwrap_or_else(|| markdown::merge(whole)),
         Style::Settings => lines::settings(whole),
         Style::Lines => lines::like_git(whole),
     };
-    if stays_cut == Some(true) {
+    if drops_newline == Some(true) {
         merged.drop_final_newline();
     }
     if has_bom {

@@ -6,7 +6,7 @@ use super::diff::{Edit, is_blank};
 
 /// An edit in its likeliest place.
 #[derive(Debug)]
-pub(crate) struct Placed {
+pub(super) struct Placed {
     pub edit: Edit,
     /// The stretch of the base over which other places are as likely.
     pub reach: Range<usize>,
@@ -14,7 +14,7 @@ pub(crate) struct Placed {
 
 /// Both sides must read an edit alike, so it goes to the last place at which it ends on a blank
 /// line, or else to the last place of all.
-pub(crate) fn place(old: &[&str], new: &[&str], edits: Vec<Edit>) -> Vec<Placed> {
+pub(super) fn place(old: &[&str], new: &[&str], edits: Vec<Edit>) -> Vec<Placed> {
     // The units that a pure insertion or deletion slides along, and its range in them.
     let track = |edit: &Edit| match (edit.is_insertion(), edit.is_deletion()) {
         (true, _) => Some((new, edit.new.clone())),

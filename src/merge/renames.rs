@@ -1,11 +1,11 @@
-//! Finds which new text is a gone one under another name.
+//! Detects renames: pairs each text that is gone with the new text that resembles it.
 
 use std::collections::HashMap;
 
 /// The share of the larger text that two close texts have in common.
 const CLOSE_PERCENT: usize = 70;
 /// A text that resembles this many others has no single match worth trusting.
-const MOST_CANDIDATES: usize = 64;
+const MAX_CANDIDATES: usize = 64;
 
 /// Pairs each gone text with its only close match among the new ones, when it is also that one's
 /// only close match. An identical text beats merely close ones, and blank texts never pair.
@@ -17,7 +17,9 @@ pub(crate) fn pair_up(gone: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
             holders.entry(text).or_default()[side].push(at);
         }
     }
-    let (mut pairs, mut gone_left, mut new_left) = (Vec::new(), Vec::new(), Vec::new());
+    let mut pairs = Vec::new();
+    let mut gone_left = Vec::new();
+    let mut new_left = Vec::new();
     for [gone, new] in holders.into_values() {
         match (&gone[..], &new[..]) {
             (&[gone], &[new]) => pairs.push((gone, new)),
@@ -26,7 +28,8 @@ pub(crate) fn pair_up(gone: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
             _ => {}
         }
     }
-    let (gone, new) = (Index::new(gone, gone_left), Index::new(new, new_left));
+    let gone = Index::new(gone, gone_left);
+    let new = Index::new(new, new_left);
     for text in &gone.texts {
         if let Some(found) = new.only_match(text)
             && gone.only_match(found).is_some_and(|back| back.at == text.at)
@@ -84,7 +87,8 @@ impl<'a> Index<'a> {
         let mut lines: Vec<_> = text.lines.iter().collect();
         lines.sort_by_cached_key(|(line, _)| (holders(line).len(), **line));
         // A close match can't lack all of the rarest lines, so only their holders are compared.
-        let (mut candidates, mut unseen) = (Vec::new(), text.weight);
+        let mut candidates = Vec::new();
+        let mut unseen = text.weight;
         for (line, weight) in lines {
             if unseen * 100 < text.weight * CLOSE_PERCENT {
                 break;
@@ -94,14 +98,17 @@ impl<'a> Index<'a> {
                 if !candidates.contains(holder) {
                     candidates.push(*holder);
                 }
-                if candidates.len() > MOST_CANDIDATES {
+                if candidates.len() > MAX_CANDIDATES {
                     return None;
                 }
             }
         }
         let mut close =
             candidates.iter().map(|at| &self.texts[*at]).filter(|other| text.is_close(other));
-        close.next().filter(|_| close.next().is_none())
+        match (close.next(), close.next()) {
+            (Some(only), None) => Some(only),
+            _ => None,
+        }
     }
 }
 

@@ -24,6 +24,13 @@ pub struct Three<T> {
 }
 
 impl<T> Three<T> {
+    pub(super) fn all(value: T) -> Self
+    where
+        T: Copy,
+    {
+        Three { base: value, ours: value, theirs: value }
+    }
+
     pub fn map<U>(self, mut change: impl FnMut(T) -> U) -> Three<U> {
         Three { base: change(self.base), ours: change(self.ours), theirs: change(self.theirs) }
     }
@@ -65,6 +72,12 @@ impl<T> Three<T> {
 }
 
 impl<T> Three<Option<T>> {
+    /// Merges one property of the versions that have it. Ours wins if both sides changed it.
+    pub(super) fn choose<U: PartialEq>(self, property: impl Fn(T) -> Option<U>) -> Option<U> {
+        let Three { base, ours, theirs } = self.map(|version| property(version?));
+        if ours.is_some() && (ours != base || theirs.is_none()) { ours } else { theirs.or(base) }
+    }
+
     pub fn transpose(self) -> Option<Three<T>> {
         Some(Three { base: self.base?, ours: self.ours?, theirs: self.theirs? })
     }

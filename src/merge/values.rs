@@ -4,24 +4,37 @@ use std::mem::discriminant;
 
 use serde_json::{Map, Value};
 
-use super::blocks::indent;
 use super::chunks::Chunks;
 use super::diff::is_blank;
+use super::syntax::{content_characters, indent};
 use super::three::{Side, Three};
-use super::{lines, sentences};
+use super::{lines, markdown};
 use crate::model::frontmatter::entries;
 use crate::model::yaml;
 
 /// An entry is empty in a version that lacks the key.
-pub(crate) fn merge(entries: Three<&str>) -> Chunks {
-    match entries.pick() {
-        Some(entry) => Chunks::clean(entry),
-        None => merge_within(entries).unwrap_or_else(|| Chunks::clash(entries)),
+pub(super) fn merge(entries: Three<&str>) -> Chunks {
+    if let Some(entry) = entries.pick() {
+        return Chunks::clean(entry);
     }
+    if same_meaning(entries.base, entries.theirs) || same_meaning(entries.ours, entries.theirs) {
+        return Chunks::clean(entries.ours);
+    }
+    if same_meaning(entries.base, entries.ours) {
+        return Chunks::clean(entries.theirs);
+    }
+    merge_within(entries).unwrap_or_else(|| Chunks::clash(entries))
+}
+
+/// Whether two pieces of YAML have the same values and the same comments.
+pub(super) fn same_meaning(a: &str, b: &str) -> bool {
+    a == b
+        || (content_characters(a).eq(content_characters(b))
+            && parse(a).is_some_and(|values| Some(values) == parse(b)))
 }
 
 /// Placeholders count as ordinary text, though YAML forbids control characters.
-pub(crate) fn parse(text: &str) -> Option<Map<String, Value>> {
+pub(super) fn parse(text: &str) -> Option<Map<String, Value>> {
     yaml::parse_map(&text.replace(['\u{1}', '\u{2}', '\u{3}'], "x")).ok()
 }
 
@@ -46,7 +59,7 @@ struct Scalar<'a> {
 }
 
 impl<'a> Scalar<'a> {
-    fn of(entry: &'a str) -> Option<Self> {
+    fn parse(entry: &'a str) -> Option<Self> {
         let at = entries(entry, 0..entry.len()).pop()?.value;
         let value = &entry[at.clone()];
         let quote = ["\"", "'"].into_iter().find(|quote| value.starts_with(quote)).unwrap_or("");
@@ -64,7 +77,7 @@ impl<'a> Scalar<'a> {
 }
 
 fn merge_sentences(entries: Three<&str>) -> Option<Chunks> {
-    let scalars = entries.map(Scalar::of).transpose()?;
+    let scalars = entries.map(Scalar::parse).transpose()?;
     let quotes = scalars.map(|scalar| scalar.quote);
     let quote = quotes.pick()?;
     // These mean something else under other quotation marks.
@@ -74,10 +87,13 @@ fn merge_sentences(entries: Three<&str>) -> Option<Chunks> {
     }
     let before = scalars.map(|scalar| scalar.before).pick()?;
     let after = scalars.map(|scalar| scalar.after).pick()?;
-    let texts = sentences::merge(scalars.map(|scalar| scalar.text));
-    let decided = texts.map(|text| format!("{before}{quote}{text}{quote}{after}"));
-    Scalar::of(&decided.ours).and(Scalar::of(&decided.theirs))?;
-    Some(Chunks::clash(Three { base: entries.base, ..decided.as_deref() }))
+    let merged = markdown::merge(scalars.map(|scalar| format!("{}\n", scalar.text)).as_deref());
+    let [ours, theirs] = Side::BOTH.map(|side| {
+        let text = merged.text(side);
+        format!("{before}{quote}{}{quote}{after}", text.trim_end_matches('\n'))
+    });
+    Scalar::parse(&ours).and(Scalar::parse(&theirs))?;
+    Some(Chunks::clash(Three { base: entries.base, ours: &ours, theirs: &theirs }))
 }
 
 /// A line means the same in all versions only if their values open and are indented alike.
@@ -92,9 +108,6 @@ fn merge_lines(all: Three<&str>) -> Option<Chunks> {
     if layouts.any(|layout| layout != layouts.base) {
         return None;
     }
-    Some(if matches!(layouts.base.0, Some('|' | '>')) {
-        lines::markdown(all)
-    } else {
-        lines::settings(all)
-    })
+    let is_prose = parse(all.base)?.values().all(Value::is_string);
+    Some(if is_prose { markdown::merge(all) } else { lines::settings(all) })
 }

@@ -241,7 +241,7 @@ pub(super) fn file_patch(path: &str, old: Option<&Blob>, new: Option<&Blob>) -> 
     // Git ends a line only at a line feed.
     let [before, after] =
         [before?, after?].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let operations = similar::capture_diff_slices(similar::Algorithm::Patience, &before, &after);
+    let operations = merge::diff_operations(&before, &after);
     let hunks = similar::group_diff_ops(operations, 3);
     if !hunks.is_empty() {
         // A tab tells git where a name with spaces ends.

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use super::super::blocks::Blocks;
+use super::super::markdown::Blocks;
 use super::super::values;
 use super::{Chunk, Style, assert_well_formed, clean, merge, show};
 use crate::model::frontmatter::locate;
@@ -175,7 +175,7 @@ proptest! {
 
     #[test]
     fn fences_stay_closed(texts in related(FENCED)) {
-        let is_sound = |text: &String| Blocks::of(&text.lines().collect::<Vec<_>>()).broken_fences == 0;
+        let is_sound = |text: &String| Blocks::scan(text).broken_fences == 0;
         if texts.iter().all(is_sound) {
             let chunks = merge(&texts[0], &texts[1], &texts[2], Style::Markdown);
             assert!(decided(&chunks).iter().all(is_sound), "{chunks:?}");

@@ -9,12 +9,12 @@ fn neighbouring_lines() {
         ("both apply", ["a\nb\nc\n", "A\nb\nC\n", "a\nB\nc\n", "A\nB\nC\n"]),
         ("one change shared", ["a\nb\nc\n", "A\nB\nc\n", "a\nB\nC\n", "A\nB\nC\n"]),
         ("only the line that clashes", [
-            "use the red pen\nuse a big map\n", "use the blue pen\nuse a small map\n", "use the red pen\nuse a flat map\n",
-            "use the blue pen\n⟦use a small map\n¦use a flat map\n⟧",
+            "Use the red pen.\nUse a big map.\n", "Use the blue pen.\nUse a small map.\n", "Use the red pen.\nUse a flat map.\n",
+            "Use the blue pen.\n⟦Use a small map.\n¦Use a flat map.\n⟧",
         ]),
-        ("inserted between changed lines", [
-            "use the red pen\nget a big map\n", "use the blue pen\nget a small map\n", "use the red pen\nnew\nget a big map\n",
-            "use the blue pen\nnew\nget a small map\n",
+        ("inserted after a changed line", [
+            "Use the red pen.\nGet a map.\n", "Use the blue pen.\nGet a map.\n", "Use the red pen.\nNew.\nGet a map.\n",
+            "Use the blue pen.\nNew.\nGet a map.\n",
         ]),
         ("insertions at one place", ["a\nz\n", "a\nb\nz\n", "a\nc\nz\n", "a\n⟦b\n¦c\n⟧z\n"]),
         ("a longer insertion", ["a\nz\n", "a\nb\nz\n", "a\nb\nc\nz\n", "a\nb\n⟦¦c\n⟧z\n"]),
@@ -64,9 +64,9 @@ fn moved_and_repeated_lines() {
             "Go. Stop.\na\nb\n", "a\nb\nGo. End.\n", "a\nb\n", "a\nb\n⟦Go. End.\n¦⟧",
         ]),
         ("moved into a fence and deleted", [
-            "m\n\n```\nb\n```\n\n\n", "b\n```\n\nm\n\n```\n\n", "b\n```\n\n\n", "b\n```\n\n⟦m\n\n```\n¦⟧\n",
+            "m\n\n```\nb\n```\n\n\n", "b\n```\n\nm\n\n```\n\n", "b\n```\n\n\n", "b\n```\n\n⟦m\n\n```\n¦\n⟧\n",
         ]),
-        ("added a line apart", ["\n\na\n", "\n\na\nx\n", "x\n\na\n", "⟦\n\na\nx\n¦x\n\na\n⟧"]),
+        ("added a line apart", ["\n\na\n", "\n\na\nx\n", "x\n\na\n", "⟦a\nx\n¦x\n\na\n⟧"]),
         ("moved onto a changed line", [base, "a\nb\nm\n", "m\na\nb\nC\n", "⟦¦m\n⟧a\nb\n⟦m\n¦C\n⟧"]),
         ("moved to where the other inserts", [base, moved, "m\na\nb\nc\nd\n", "⟦¦m\n⟧a\nb\nc\n⟦m\n¦d\n⟧"]),
         ("one of many changed twice", ["x\nx\nx\n", "x\na\nx\n", "x\nb\nx\n", "x\n⟦a\n¦b\n⟧x\n"]),
@@ -81,19 +81,69 @@ fn moved_and_repeated_lines() {
 
 #[test]
 #[rustfmt::skip]
-fn rewrapped_paragraphs() {
-    let (base, wrapped) = ("one two three four\nfive six seven eight\n", "one two three\nfour five six seven eight\n");
+fn a_sentence_is_one_however_it_is_wrapped() {
+    for [base, ours, theirs] in [
+        ["Delete the branch when\nthe tests have passed.\n", "Delete the branch when\nthe owner has agreed.\n", "Keep the branch unless\nthe tests have passed.\n"],
+        ["Send the report to\nAlice at once.\n", "Send the report to\nBob at once.\n", "Hide the report from\nAlice at once.\n"],
+        ["- Delete the branch when\n  the tests pass\n", "- Delete the branch when\n  the owner agrees\n", "- Keep the branch unless\n  the tests pass\n"],
+        ["> Delete it\n> if the\n> tests pass.\n", "> Delete it\n> if the\n> tests fail.\n", "> Keep it\n> if the\n> tests pass.\n"],
+        ["---\nd: Use it when\n  tests pass.\n---\n", "---\nd: Use it when\n  tests fail.\n---\n", "---\nd: Skip it when\n  tests pass.\n---\n"],
+    ] {
+        assert_eq!(clean(&merge(base, ours, theirs, Style::Markdown)), None, "{base}");
+    }
     check(Style::Markdown, &[
-        ("against a changed word", [
-            base, wrapped, "one two three four\nfive six seven nine\n",
-            "⟦one two three\nfour five six seven eight\n¦one two three four\nfive six seven nine\n⟧",
+        ("two that share a line", [
+            "Go to the old\nmill. Wait by the\nred gate.\n", "Go to the new\nmill. Wait by the\nred gate.\n", "Go to the old\nmill. Hide by the\nred gate.\n",
+            "Go to the new\nmill. Hide by the\nred gate.\n",
         ]),
-        ("against an inserted line", [
-            base, wrapped, "one two three four\nnew\nfive six seven eight\n",
-            "⟦one two three\nfour five six seven eight\n¦one two three four\nnew\nfive six seven eight\n⟧",
+        ("labelled lines are no sentence", [
+            "**Name:** the old mill house\n**Type:** a place to wait.\n", "**Name:** the new mill house\n**Type:** a place to wait.\n",
+            "**Name:** the old mill house\n**Type:** a place to hide.\n", "**Name:** the new mill house\n**Type:** a place to hide.\n",
         ]),
-        ("a line cut in two", ["Go far. Stop.\n", "Go far.\nStop.\n", "Go far. End.\n", "⟦Go far.\nStop.\n¦Go far. End.\n⟧"]),
     ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_insertion_needs_what_gave_it_its_meaning() {
+    let list = "Always:\n\n- run the tests\n- ask first\n\nEnd.\n";
+    let longer = "Always:\n\n- run the tests\n- back up the data\n- ask first\n\nEnd.\n";
+    for [base, ours, theirs] in [
+        [list, longer, "Never:\n\n- skip the tests\n- act without asking\n\nEnd.\n"],
+        [list, longer, "Never:\n\n- run the tests\n- ask first\n\nEnd.\n"],
+        [list, longer, "Always:\n\n- lock every door\n- wear a helmet\n\nEnd.\n"],
+        ["- Allowed\n  - read\n", "- Allowed\n  - read\n  - write\n", "- Forbidden\n  - read\n"],
+        ["| Do | Why |\n|-|-|\n| a | b |\n", "| Do | Why |\n|-|-|\n| a | b |\n| c | d |\n", "| Avoid | Why |\n|-|-|\n| a | b |\n"],
+        ["Run the tests.\n", "Run the tests. They are quick.\n", "Deploy to production.\n"],
+        ["# Do\n\nTest it.\n", "# Do\n\nTest it.\n\nBack it up.\n", "# Avoid\n\nLong meetings.\n"],
+    ] {
+        for (ours, theirs) in [(ours, theirs), (theirs, ours)] {
+            assert_eq!(clean(&merge(base, ours, theirs, Style::Markdown)), None, "{ours}{theirs}");
+        }
+    }
+    check(Style::Markdown, &[
+        ("a sibling was edited", [list, longer, &list.replace("the tests", "all the tests"), &longer.replace("the tests", "all the tests")]),
+        ("a heading was renamed", ["# Tips\n\n- a\n", "# Tips\n\n- a\n- b\n", "# Advice\n\n- a\n", "# Advice\n\n- a\n- b\n"]),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn neighbouring_lines_of_code_clash_as_in_git() {
+    let fenced = |cases: [&str; 4]| cases.map(|code| format!("```\n{code}```\n"));
+    for (name, texts) in [
+        ("changed", fenced(["a\nb\n", "A\nb\n", "a\nB\n", "⟦A\nb\n¦a\nB\n⟧"])),
+        ("inserted in what is indented", fenced(["a()\nb()\n", "a()\nx()\nb()\n", "if c:\n  a()\n  b()\n", "⟦a()\nx()\nb()\n¦if c:\n  a()\n  b()\n⟧"])),
+        ("inserted beside a change", fenced(["let a = 1\n", "let a = 1\nuse(a)\n", "let b = 1\n", "⟦let a = 1\nuse(a)\n¦let b = 1\n⟧"])),
+        ("deleted beside a change", fenced(["a\nb\n", "b\n", "a\nB\n", "⟦b\n¦a\nB\n⟧"])),
+        ("one indented", fenced(["a: 1\nb: 1\n", "a: 1\n  b: 1\n", "a: 2\nb: 1\n", "⟦a: 1\n  b: 1\n¦a: 2\nb: 1\n⟧"])),
+        ("a line apart", fenced(["a\nb\nc\n", "A\nb\nc\n", "a\nb\nC\n", "A\nb\nC\n"])),
+        ("but for a comment", fenced(["# Go\nrun\n", "# Go now\nrun\n", "# Go\nwalk\n", "# Go now\nwalk\n"])),
+        ("but for quotes and spaces", fenced(["a = 'x'\nb = 1\n", "a=\"x\"\nb = 1\n", "a = 'x'\nb = 2\n", "a=\"x\"\nb = 2\n"])),
+        ("but for one replacement", fenced(["cd old x\nls old y\n", "cd new x\nls old y\n", "cd old x\nls new y\n", "cd new x\nls new y\n"])),
+    ] {
+        check(Style::Markdown, &[(name, texts.each_ref().map(String::as_str))]);
+    }
 }
 
 #[test]
@@ -120,18 +170,17 @@ fn numbered_lists_and_tables() {
 #[rustfmt::skip]
 fn fences() {
     check(Style::Markdown, &[
-        ("neighbouring code", ["```\na\nb\n```\n", "```\nA\nb\n```\n", "```\na\nB\n```\n", "```\nA\nB\n```\n"]),
         ("opened around a change", ["a\nb\nc\n", "```\na\nb\nc\n```\n", "a\nB\nc\n", "⟦```\na\nb\nc\n```\n¦a\nB\nc\n⟧"]),
         ("removed around a change", ["```\na\nb\n```\n", "a\nb\n", "```\na\nx\nb\n```\n", "⟦a\nb\n¦```\na\nx\nb\n```\n⟧"]),
         ("opened beside a change", ["a\nb\n", "```\na\n```\nb\n", "a\nB\n", "```\na\n```\nB\n"]),
         ("other marks", ["```\na\n```\n", "~~~\na\n~~~\n", "```\nA\n```\n", "~~~\nA\n~~~\n"]),
-        ("other marks and a language", ["```\na\n```\n", "~~~\na\n~~~\n", "```sh\na\n```\n", "⟦~~~\na\n~~~\n¦```sh\na\n```\n⟧"]),
+        ("other marks and a language", ["```\na\n```\n", "~~~\na\n~~~\n", "```sh\na\n```\n", "```sh\na\n```\n"]),
         ("mended by the other side", ["```\na\nb\nc\n", "```\na\n```\nb\nc\n", "```\na\nb\nC\n", "```\na\n```\nb\nC\n"]),
         ("a closing fence read as an opening one", [
             "a\n```sh\nb\n\nc\n```\n\n\n```\ne\n```\n", "x\na\n```sh\nb\n\nc\n```\n\n\ny\n```\ne\n```\n", "```\nd\n```\n\n```\ne\n```\n",
-            "⟦x\na\n```sh\nb\n\nc\n```\n\n¦```\nd\n```\n⟧\ny\n```\ne\n```\n",
+            "⟦x\na\n```sh\nb\n\nc\n¦```\nd\n⟧```\n\n\ny\n```\ne\n```\n",
         ]),
-        ("closed twice", ["```\na\nb\n", "```\na\n```\nb\n", "```\na\nb\n```\n", "```\na\n⟦```\nb\n¦b\n```\n⟧"]),
+        ("closed twice", ["```\na\nb\nc\n", "```\na\n```\nb\nc\n", "```\na\nb\n```\nc\n", "```\na\n⟦```\nb\n¦b\n```\n⟧c\n"]),
     ]);
 }
 
@@ -142,7 +191,7 @@ fn sentences() {
     check(Style::Markdown, &[
         ("both apply", [base, "Go soon. Wait here. Stop.\n", "Go now. Wait there. Stop.\n", "Go soon. Wait there. Stop.\n"]),
         ("one shared", [base, "Go soon. Wait there. Stop.\n", "Go now. Wait there. End.\n", "Go soon. Wait there. End.\n"]),
-        ("appended", [base, "Go now. Wait here. End.\n", "Go now. Wait here. Stop. Rest.\n", "Go now. Wait here. End. Rest.\n"]),
+        ("appended", [base, "Go now. Wait there. Stop.\n", "Go now. Wait here. Stop. Rest.\n", "Go now. Wait there. Stop. Rest.\n"]),
         ("deleted", [base, "Go now. Wait here.\n", "Go now. Stop.\n", "Go now.\n"]),
         ("two words of one", [base, "Run now. Wait here. Stop.\n", "Go soon. Wait here. Stop.\n", "⟦Run now. Wait here. Stop.\n¦Go soon. Wait here. Stop.\n⟧"]),
         ("a clash holds the other changes", [

@@ -1,5 +1,6 @@
 //! Checks that the tests of the merge share, and the tests of its interface.
 
+mod form;
 mod frontmatter;
 mod laws;
 mod markdown;
@@ -155,4 +156,17 @@ fn a_long_text_with_no_unique_line_merges_exactly() {
     let merged =
         merge(&text(false, false), &text(true, false), &text(false, true), Style::Markdown);
     assert!(clean(&merged) == Some(text(true, true)));
+}
+
+#[test]
+fn a_diff_that_runs_out_of_steps_is_coarse_and_still_right() {
+    let noise = |seed: usize| -> Vec<&str> {
+        (0..60_000_usize).map(|at| ["a", "b"][(at * at / seed).count_ones() as usize % 2]).collect()
+    };
+    let [old, new] = [noise(3), noise(7)];
+    let operations = super::diff_operations(&old, &new);
+    let changes = operations.iter().flat_map(|operation| operation.iter_changes(&old, &new));
+    let kept = changes.filter(|change| change.tag() != similar::ChangeTag::Delete);
+    assert!(kept.map(|change| change.value()).eq(new.iter().copied()));
+    assert!(operations.iter().any(|operation| operation.old_range().len() > 1000));
 }

@@ -2,29 +2,32 @@
 
 use std::collections::HashMap;
 
-use super::blocks::{Blocks, Fence, indent, list_number};
-use super::diff::is_blank;
-use super::regions::{Change, Comparison, Span};
-use super::three::{Side, Three};
+use super::blocks::{Fence, Role};
+use super::units::{Document, Unit};
+use crate::merge::comparison::{Change, Comparison, Region, Span, Verdict};
+use crate::merge::diff::{Edit, is_blank};
+use crate::merge::syntax::{content_characters, indent, list_number};
+use crate::merge::three::{Side, Three};
 
 /// The stretch over which one side's fences differ from the base's. Half of it is a broken fence.
-pub(crate) struct FenceMove {
+pub(super) struct FenceMove {
     pub span: Span,
     /// The other side changed something there that the fence would swallow, expose or break.
     pub is_contested: bool,
 }
 
-pub(crate) fn fence_moves(comparison: &Comparison, blocks: &Three<Blocks>) -> Vec<FenceMove> {
+pub(super) fn fence_moves(comparison: &Comparison, documents: Three<&Document>) -> Vec<FenceMove> {
+    let fences = documents.map(open_fences);
     let mut moves = Vec::new();
     for side in Side::BOTH {
-        let (base, open) = (&blocks.base.open, &blocks[side].open);
         let changes = comparison.changes(side);
         // The first change after which the side's fences have differed from the base's.
         let mut first = None;
         let mut is_restyled = true;
         for (at, Change { edit, span, .. }) in changes.iter().enumerate() {
-            let next = changes.get(at + 1).map_or(base.len() - 1, |next| next.edit.old.start);
-            let after = base[edit.old.end..=next].iter().zip(&open[edit.new.end..]);
+            let next =
+                changes.get(at + 1).map_or(fences.base.len() - 1, |next| next.edit.old.start);
+            let after = fences.base[edit.old.end..=next].iter().zip(&fences[side][edit.new.end..]);
             let mut differing = after.take_while(|(base, side)| base != side);
             let gaps = differing.clone().count();
             is_restyled &= differing.all(|(base, side)| base.is_some() && side.is_some());
@@ -37,27 +40,67 @@ pub(crate) fn fence_moves(comparison: &Comparison, blocks: &Three<Blocks>) -> Ve
             }
             let last = if gaps == 0 { span.last } else { 2 * (edit.old.end + gaps - 1) };
             let span = Span { first: group[0].span.first, last };
-            let only_wraps = group.iter().all(|change| change.edit.is_pure());
+            let only_wraps = only_moves_fences(documents, side, &group[0].edit.through(edit));
             let is_at_risk = |other: &Change| {
-                touches_fence(comparison, side.other(), other)
+                touches_fence(documents, side.other(), other)
                     || (!is_restyled && (only_wraps || other.edit.is_insertion()))
             };
             let is_disputed = |change: &Change| {
-                touches_fence(comparison, side, change)
+                touches_fence(documents, side, change)
                     && comparison.own_changes_at(side.other(), change.span).next().is_some()
             };
             let is_contested = comparison.own_changes_at(side.other(), span).any(is_at_risk)
                 || group.iter().any(is_disputed);
             moves.push(FenceMove { span, is_contested });
-            (first, is_restyled) = (None, true);
+            first = None;
+            is_restyled = true;
         }
     }
     moves
 }
 
-fn touches_fence(comparison: &Comparison, side: Side, change: &Change) -> bool {
-    let mut lines = comparison.removed(change).iter().chain(comparison.added(side, change));
-    lines.any(|line| Fence::of(line).is_some())
+/// Whether there are clashes, and each is where a side moved a fence and the other does not contest it.
+pub(super) fn clashes_only_in(regions: &[Region], moves: &[FenceMove]) -> bool {
+    let mut is_moved = vec![false; regions.last().map_or(0, |last| last.ranges.base.end) + 1];
+    for moved in moves {
+        is_moved[moved.span.units()].fill(true);
+    }
+    let mut clashes =
+        regions.iter().filter(|it| !matches!(it.verdict, Verdict::Take(_))).peekable();
+    clashes.peek().is_some()
+        && moves.iter().all(|moved| !moved.is_contested)
+        && clashes
+            .all(|clash| is_moved[clash.ranges.base.start..=clash.ranges.base.end].contains(&true))
+}
+
+/// The fence that is open before each unit, and after the last.
+fn open_fences(document: &Document) -> Vec<Option<Fence>> {
+    let mut open = None;
+    let mut fences = vec![None];
+    for unit in &document.units {
+        match unit.role {
+            Role::FenceOpen => open = Fence::parse(unit.content()).map(|(fence, _)| fence),
+            Role::FenceClose => open = None,
+            _ => {}
+        }
+        fences.push(open);
+    }
+    fences
+}
+
+/// Whether an edit leaves the text as it was, apart from its fences.
+fn only_moves_fences(documents: Three<&Document>, side: Side, edit: &Edit) -> bool {
+    let text = |units: &[Unit]| -> String {
+        let others = units.iter().filter(|unit| Fence::parse(unit.content()).is_none());
+        others.flat_map(|unit| content_characters(unit.form.text)).collect()
+    };
+    text(&documents.base.units[edit.old.clone()]) == text(&documents[side].units[edit.new.clone()])
+}
+
+fn touches_fence(documents: Three<&Document>, side: Side, change: &Change) -> bool {
+    let removed = &documents.base.units[change.edit.old.clone()];
+    let added = &documents[side].units[change.edit.new.clone()];
+    removed.iter().chain(added).any(|unit: &Unit| Fence::parse(unit.content()).is_some())
 }
 
 /// What the lines of a list or table must agree on.
@@ -80,9 +123,10 @@ fn ends_list_or_table(line: &str) -> bool {
 }
 
 /// Counts items whose number doesn't follow the last, and rows with other columns than the last.
-pub(crate) fn misfits(text: &str) -> usize {
-    let (mut misfits, mut last_shape) = (0, None);
-    // The first and the latest number of the list at each indentation.
+pub(super) fn misfits(text: &str) -> usize {
+    let mut misfits = 0;
+    let mut last_shape = None;
+    // For each open list: its indent, its first number and its latest number.
     let mut lists: Vec<(usize, usize, usize)> = Vec::new();
     for line in text.lines() {
         let this = shape(line);
@@ -112,7 +156,7 @@ pub(crate) fn misfits(text: &str) -> usize {
 }
 
 /// For each list or table whose numbers or columns both sides changed, a tie over those changes.
-pub(crate) fn shape_ties(comparison: &Comparison) -> Vec<Span> {
+pub(super) fn shape_ties(comparison: &Comparison) -> Vec<Span> {
     let mut block_at = vec![0];
     for line in comparison.units.base {
         block_at.push(block_at[block_at.len() - 1] + usize::from(ends_list_or_table(line)));
