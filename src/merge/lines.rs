@@ -36,12 +36,11 @@ fn collect(comparison: &Comparison, ties: &[Span]) -> Chunks {
             }
             Verdict::Clash => None,
         };
-        match clean {
-            Some(text) => merged.push_clean(&text),
-            None => {
-                let first_line = region.ranges.ours.start + 1;
-                merged.push_trimmed(lines.map(<[&str]>::concat).as_deref(), first_line);
-            }
+        if let Some(text) = clean {
+            merged.push_clean(&text);
+        } else {
+            let first_line = region.ranges.ours.start + 1;
+            merged.push_trimmed(lines.map(<[&str]>::concat).as_deref(), first_line);
         }
     }
     merged

@@ -51,7 +51,7 @@ impl Writer {
             Event::Text(text) if self.in_code_block => self.code(&text),
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => self.prose(&text),
             Event::Code(code) => {
-                self.out.extend([CODE].into_iter().chain(code.chars()).chain([CODE]))
+                let _ = write!(self.out, "{CODE}{code}{CODE}");
             }
             // Whether a list's items are paragraphs depends only on its blank lines.
             Event::SoftBreak | Event::Start(Tag::Paragraph) | Event::End(TagEnd::Paragraph) => {
