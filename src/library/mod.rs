@@ -126,7 +126,7 @@ impl Library {
     /// The project's hosts, else those of the user's library, else all.
     pub(crate) fn hosts(&self) -> Vec<&Platform> {
         let mut sites = self.project.iter().chain(&self.global);
-        let all = sites.clone().next().map(|it| it.platforms.all().iter().collect());
+        let all = sites.clone().next().map(|it| it.platforms.usual());
         let chosen = sites.find_map(|it| {
             it.platforms.choose(&it.manifest.platforms).ok().filter(|hosts| !hosts.is_empty())
         });

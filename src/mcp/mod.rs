@@ -1,5 +1,7 @@
 //! The MCP server: a thin front on `ops` and `workflow`, and the only asynchronous code.
 
+#![expect(clippy::needless_pass_by_value, reason = "every tool owns its parsed arguments")]
+
 mod changes;
 mod library;
 mod next_step;

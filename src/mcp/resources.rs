@@ -41,7 +41,9 @@ pub(crate) fn read(env: &Env, uri: &str) -> Result<ResourceContents> {
     let (_, files) = load(env, &library, &name, &file)?;
     let blob = &files[file.as_str()];
     Ok(match blob.text() {
-        Some(text) if file.ends_with(".md") => {
+        Some(text)
+            if std::path::Path::new(&file).extension().is_some_and(|ending| ending == "md") =>
+        {
             ResourceContents::text(text, uri).with_mime_type("text/markdown")
         }
         Some(text) => ResourceContents::text(text, uri),

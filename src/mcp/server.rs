@@ -103,7 +103,9 @@ impl Server {
         work: impl FnOnce(&Env) -> Result<T> + Send + 'static,
     ) -> Answer<T> {
         let env = self.env.clone();
-        let done = tokio::task::spawn_blocking(move || work(&env)).await.map_err(crashed)?;
+        let done = tokio::task::spawn_blocking(move || work(&env))
+            .await
+            .map_err(|error| crashed(&error))?;
         done.map_err(|error| ErrorData::invalid_params(error.message, error.hint.map(Value::from)))
     }
 
@@ -129,11 +131,11 @@ impl Server {
             }
         }
         drop(stop);
-        running.await.map_err(crashed)
+        running.await.map_err(|error| crashed(&error))
     }
 }
 
-fn crashed(error: tokio::task::JoinError) -> ErrorData {
+fn crashed(error: &tokio::task::JoinError) -> ErrorData {
     ErrorData::internal_error(error.to_string(), None)
 }
 

@@ -55,6 +55,7 @@ impl From<Error> for Refusal {
     }
 }
 
+#[expect(clippy::unnecessary_wraps, reason = "it is the last expression of every tool")]
 pub(crate) fn reply(result: impl Serialize) -> Reply {
     Ok(serde_json::json!(result))
 }

@@ -43,7 +43,8 @@ impl<'a> Agent<'a> {
                     &document,
                     "platforms",
                     "a map from a platform to its keys",
-                ));
+                )
+                .into());
             }
         };
         // Copilot takes a list of models, the preferred one first.
@@ -83,12 +84,12 @@ pub fn list(document: &Document, key: &str) -> Parsed<Option<Vec<String>>> {
         None | Some(Value::Null) => Ok(None),
         Some(value) => match tools::names_in(value) {
             Some(names) => Ok(Some(names)),
-            None => Err(wrong_type(document, key, "a list of names")),
+            None => Err(wrong_type(document, key, "a list of names").into()),
         },
     }
 }
 
-fn wrong_type(document: &Document, key: &str, expected: &str) -> Box<Diagnostic> {
+fn wrong_type(document: &Document, key: &str, expected: &str) -> Diagnostic {
     let message = format!("`{key}` must be {expected}");
-    Diagnostic::error("wrong-type", message).at(document.text, document.span_of(key)).into()
+    Diagnostic::error("wrong-type", message).at(document.text, document.span_of(key))
 }

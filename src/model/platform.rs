@@ -24,6 +24,9 @@ pub struct Platform {
     pub name: String,
     #[serde(default)]
     pub aliases: Vec<String>,
+    /// Whether `--platform all` means it too. If not, it is chosen by name or by detection.
+    #[serde(default = "yes")]
+    pub in_all: bool,
     /// What the user must do in the host before it loads a project's files.
     pub trust: Option<String>,
     /// What to type to use a skill, with `{name}`.
@@ -48,6 +51,10 @@ pub struct Platform {
     /// Each is a folder, `/*` and an ending.
     #[serde(default)]
     pub dead_files: BTreeMap<Place, String>,
+}
+
+fn yes() -> bool {
+    true
 }
 
 /// One of a host's JSON or TOML files, and what we add to it.

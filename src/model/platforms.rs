@@ -45,6 +45,11 @@ impl Platforms {
         &self.0
     }
 
+    /// The hosts that `all` means, and that are assumed where none is chosen or detected.
+    pub fn usual(&self) -> Vec<&Platform> {
+        self.0.iter().filter(|platform| platform.in_all).collect()
+    }
+
     /// The hosts that load agents, each with its `[agents]` table.
     pub fn with_agents(&self) -> impl Iterator<Item = (&Platform, &Agents)> {
         self.0.iter().filter_map(|platform| Some((platform, platform.agents.as_ref()?)))
@@ -62,12 +67,16 @@ impl Platforms {
             })
     }
 
-    /// The platforms that some words mean, each once and in order of id. `all` means all.
+    /// The platforms that some words mean, each once and in order of id. `all` means the [usual](Self::usual) ones.
     pub fn choose(&self, words: &[impl AsRef<str>]) -> Result<Vec<&Platform>> {
         let named = words.iter().map(AsRef::as_ref).filter(|word| *word != "all");
         let ids = named.map(|word| Ok(&self.get(word)?.id)).collect::<Result<Vec<_>>>()?;
         let wants_all = ids.len() < words.len();
-        Ok(self.0.iter().filter(|platform| wants_all || ids.contains(&&platform.id)).collect())
+        Ok(self
+            .0
+            .iter()
+            .filter(|platform| (wants_all && platform.in_all) || ids.contains(&&platform.id))
+            .collect())
     }
 }
 

@@ -91,7 +91,7 @@ pub(super) fn blank_manifest() -> &'static str {
     embedded::text("templates/manifest.toml").expect("the template is embedded")
 }
 
-/// The hosts that the project or the machine shows signs of, or else all of them.
+/// The hosts that the project or the machine shows signs of, or else the usual ones.
 pub(crate) fn default_platforms(workspace: &Workspace) -> Vec<&Platform> {
     let (env, all) = (&workspace.env, workspace.platforms.all());
     let is_detected = |platform: &&Platform| {
@@ -106,7 +106,7 @@ pub(crate) fn default_platforms(workspace: &Workspace) -> Vec<&Platform> {
             || platform.detect.programs.iter().any(|name| env.find_program(name).is_some())
     };
     let detected: Vec<&Platform> = all.iter().filter(is_detected).collect();
-    if detected.is_empty() { all.iter().collect() } else { detected }
+    if detected.is_empty() { workspace.platforms.usual() } else { detected }
 }
 
 /// The bundled skills for stacks that are not installed yet.

@@ -126,10 +126,12 @@ impl Installation {
             );
         }
         let output = run(download.arg("--").arg(format!("{}/{file}", self.address)))?;
-        match (output.status.success(), output.stderr.is_empty()) {
-            (true, _) => Ok(output.stdout),
-            (false, true) => Err(cannot(&format!("the download ended with {}", output.status))),
-            (false, false) => Err(cannot(&String::from_utf8_lossy(&output.stderr))),
+        if output.status.success() {
+            Ok(output.stdout)
+        } else if output.stderr.is_empty() {
+            Err(cannot(&format!("the download ended with {}", output.status)))
+        } else {
+            Err(cannot(&String::from_utf8_lossy(&output.stderr)))
         }
     }
 }

@@ -82,6 +82,7 @@ fn frame(
         "name": name,
         "description": description.unwrap_or_else(|| to.agent.description.as_str().into()),
         "tools": tools.names,
+        "denied": tools.denied,
         "read_only": tools.read_only,
         "model": model,
         "keys": keys.iter().collect::<Vec<_>>(),

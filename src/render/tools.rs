@@ -24,6 +24,8 @@ pub(super) struct Translation<'a> {
 pub(super) struct Tools {
     /// `None` grants every tool.
     pub names: Option<Vec<String>>,
+    /// The host's own tools that `names` leaves out, for a host that takes a list of denials.
+    pub denied: Vec<String>,
     /// Whether the host's read-only mode applies. That mode also stops commands that write.
     pub read_only: bool,
 }
@@ -84,7 +86,9 @@ impl Translation<'_> {
         let can_write = [Ability::Change, Ability::Create, Ability::Shell]
             .iter()
             .any(|ability| allowed.contains(ability));
-        Tools { names: Some(names), read_only: denied.read_only || !can_write }
+        let mut left_out = self.format.names_for(&tools::all());
+        left_out.retain(|name| seen.insert(name.clone()));
+        Tools { names: Some(names), denied: left_out, read_only: denied.read_only || !can_write }
     }
 
     /// With `keeps_names`, a name that the host can take as it stands is not translated.

@@ -19,6 +19,7 @@ pub(crate) struct Secret {
 pub(crate) fn find(text: &str) -> Vec<Secret> {
     let mut all: Vec<Secret> = private_keys(text);
     all.extend(provider_keys(text).chain(url_passwords(text)).chain(assignments(text)));
+    all.extend(stated_passwords(text));
     // The sort is stable, so the more specific kind names a secret that is found twice.
     all.sort_by_key(|secret| secret.span.start);
     all.dedup_by(|next, kept| {
@@ -243,6 +244,24 @@ fn assignments(text: &str) -> impl Iterator<Item = Secret> {
     })
 }
 
+/// A secret in prose, such as the word after "the password is".
+fn stated_passwords(text: &str) -> impl Iterator<Item = Secret> {
+    memmem::find_iter(text.as_bytes(), " is ").filter_map(|at| {
+        let shortest = shortest_secret_for(&text[..at])?;
+        let rest = text[at + " is ".len()..].trim_start_matches(['"', '\'', '`']);
+        let value = run_of(rest, |byte| byte.is_ascii_graphic() && !b"\"'`".contains(&byte));
+        let value = value.trim_end_matches(['.', ',', ';', ')']);
+        let start = text.len() - rest.len();
+        let is_secret = value.len() >= shortest
+            && !value.contains(['$', '{', '<', '(', '[', '/'])
+            // Prose names algorithms and formats here, as in "SHA-256-hashed" or "base64-encoded".
+            && !value.contains('-')
+            && looks_random(value)
+            && !is_placeholder(value, &rest[value.len()..]);
+        is_secret.then_some(Secret { kind: "stated credential", span: start..start + value.len() })
+    })
+}
+
 /// `before` ends in the name that is assigned to.
 fn shortest_secret_for(before: &str) -> Option<usize> {
     let bytes = before.trim_end_matches([' ', '\t', '"', '\'', ']']).as_bytes();
@@ -347,7 +366,7 @@ fn long_runs(
         loop {
             let window = text.as_bytes().get(start..start + shortest)?;
             if let Some(gap) = window.iter().rposition(|byte| !belongs(*byte)) {
-                start += gap + 1
+                start += gap + 1;
             } else {
                 let run = start..start + run_of(&text[start..], &belongs).len();
                 start = run.end;

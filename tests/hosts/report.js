@@ -1,4 +1,4 @@
-// report.js PLATFORM FOLDER: turns a host's raw output into `skill NAME` and `agent NAME` lines.
+// report.js PLATFORM FOLDER: turns a host's raw output into the lines that `probe` describes.
 // A host's own skills and agents are left out where it says which they are.
 const fs = require("node:fs");
 
@@ -21,7 +21,26 @@ function strings(value) {
   return Object.values(value ?? {}).flatMap(strings);
 }
 
+const turns = () => records("requests.jsonl").filter((it) => it.isTurn);
+const firstTurn = () => strings(turns()[0].body).join("\n");
+const taggedSkills = () => captures(firstTurn(), /<skill>\s*<name>\s*(.*?)\s*<\/name>/g);
+
+function opencode() {
+  const task = turns()[0].body.tools.find((it) => it.function.name === "task");
+  const listing = task.function.description.split("Available agent types").at(-1);
+  return { skill: taggedSkills(), agent: captures(listing, /^- (\S+): /gm) };
+}
+
 const hosts = {
+  opencode,
+  kilo: opencode,
+  pi: () => ({ skill: taggedSkills() }),
+
+  qwen() {
+    const start = records("turn.out").find((event) => event.subtype === "init");
+    return { skill: taggedSkills(), agent: start.agents };
+  },
+
   claude() {
     const start = records("turn.out").find((event) => event.subtype === "init");
     // That event leaves out the skills that only the model may use. The prompt has them.
@@ -73,10 +92,22 @@ const hosts = {
   },
 };
 
+function printMarkers() {
+  const [first, last] = [0, -1].map((at) => strings(turns().at(at).body).join(" "));
+  const markers = (text) => text.match(/MK_\w+/g) ?? [];
+  for (const marker of new Set(markers(`${first} ${last}`).toSorted())) {
+    const count = (text) => markers(text).filter((found) => found === marker).length;
+    console.log("text", marker, count(first), count(last));
+  }
+}
+
 try {
   for (const [kind, found] of Object.entries(hosts[platform]())) {
     for (const name of found.toSorted()) console.log(kind, name);
   }
+  printMarkers();
+  const spied = `${process.env.HOME}/spy.txt`;
+  if (fs.existsSync(spied)) process.stdout.write(fs.readFileSync(spied));
 } catch (error) {
   console.error(`error: ${platform} gave no usable output: ${error.message}`);
   console.error("hint: set `KEEP` to a folder to see what it printed");

@@ -2,7 +2,7 @@
 const http = require("node:http");
 const zlib = require("node:zlib");
 
-/** Calls `handle(url, body, response)` for each whole request, and `ready` once it listens. */
+/** Calls `handle(request, body, response)` for each whole request, and `ready` once it listens. */
 exports.serve = (port, handle, ready) => {
   const server = http.createServer((request, response) => {
     const chunks = [];
@@ -10,7 +10,7 @@ exports.serve = (port, handle, ready) => {
     request.on("end", () => {
       const body = Buffer.concat(chunks);
       const isZipped = request.headers["content-encoding"] === "gzip";
-      handle(request.url, isZipped ? zlib.gunzipSync(body) : body, response);
+      handle(request, isZipped ? zlib.gunzipSync(body) : body, response);
     });
   });
   server.listen(port, "127.0.0.1", ready);

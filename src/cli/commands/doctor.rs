@@ -23,19 +23,21 @@ const MAX_DETAILS: usize = 8;
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (ui, site) = (context.ui, context.site()?);
     let session = context.session(&site, Mode::Read)?;
-    let mut checks = doctor::of_site(&session)?;
+    let mut checks = doctor::check_site(&session)?;
     if session.workspace.manifest.hooks.enabled && !context.global {
         let is_installed = hook::script_of(&site)?.is_some_and(|script| script.is_installed());
         let fault =
             (!is_installed).then(|| "git's pre-commit hook does not ask the gate".to_owned());
-        checks.push(Check::of(
+        checks.push(Check::new(
             "git hook",
             fault.into_iter().collect(),
             "run `skillfoundry hook install`",
         ));
     }
-    checks
-        .extend(doctor::of_hosts(&Library::read(&context.env, context.global)?, &args.platforms)?);
+    checks.extend(doctor::check_hosts(
+        &Library::read(&context.env, context.global)?,
+        &args.platforms,
+    )?);
     let with = |status| checks.iter().filter(|check| check.status == status).count();
     let [ok, failed, warnings, unknown] =
         [Status::Ok, Status::Failed, Status::Warning, Status::NotChecked].map(with);

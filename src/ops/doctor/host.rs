@@ -17,7 +17,7 @@ use crate::ops::connect::Feature;
 use crate::state::baseline::Baseline;
 
 /// For the named hosts, or the library's.
-pub(crate) fn of_hosts(library: &Library, named: &[String]) -> Result<Vec<Check>> {
+pub(crate) fn check_hosts(library: &Library, named: &[String]) -> Result<Vec<Check>> {
     let Some(workspace) = leading(library) else { return Ok(Vec::new()) };
     let hosts =
         if named.is_empty() { library.hosts() } else { workspace.platforms.choose(named)? };
@@ -53,9 +53,14 @@ struct Host<'a> {
 }
 
 fn lint(workspace: &Workspace, host: &Platform, folders: &[PathBuf]) -> Result<Report> {
-    let (home, cwd) = (workspace.env.home().ok(), &workspace.env.cwd);
-    let (excluded, fix) = (disk::Excluded::default(), disk::Fix::No);
-    let request = disk::Request { paths: folders, cwd, home: home.as_deref(), excluded, fix };
+    let home = workspace.env.home().ok();
+    let request = disk::Request {
+        paths: folders,
+        cwd: &workspace.env.cwd,
+        home: home.as_deref(),
+        excluded: disk::Excluded::default(),
+        fix: disk::Fix::No,
+    };
     // Turning a rule off does not make a host load the file.
     let mut settings = lint::Settings::new(&workspace.platforms, vec![host]);
     settings.obeys_comments = false;
@@ -77,26 +82,31 @@ fn render_warnings(workspace: &Workspace) -> Result<Vec<(Name, Warning)>> {
 
 impl Host<'_> {
     fn installed(&self) -> Check {
-        let (id, manifest) = (&self.platform.id, &self.workspace.manifest);
+        let id = &self.platform.id;
+        let manifest = &self.workspace.manifest;
         let chosen = self.workspace.platforms.choose(&manifest.platforms).unwrap_or_default();
         let is_chosen = chosen.iter().any(|host| host.id == *id);
         let fault = (!is_chosen).then(|| "it is not one of the manifest's `platforms`".to_owned());
         let global = if self.workspace.site.scope.is_global() { " --global" } else { "" };
         let remedy = format!("run `skillfoundry init{global} --platform {id}`");
-        Check::of("installed for", fault.into_iter().collect(), remedy)
+        Check::new("installed for", fault.into_iter().collect(), remedy)
     }
 
     fn loadable(&self) -> Check {
         let fails =
             self.report.diagnostics.iter().filter(|it| it.platforms.contains(&self.platform.id));
         let remedy = "`skillfoundry lint PATH` shows each place, and `--fix` mends many";
-        Check::of("rejected files", fails.map(|it| it.diagnostic.to_string()).collect(), remedy)
+        Check::new("rejected files", fails.map(|it| it.diagnostic.to_string()).collect(), remedy)
     }
 
     fn dead_files(&self) -> Check {
         let site = &self.workspace.site;
-        let (mut faults, mut remedies) = (Vec::new(), Vec::new());
-        for (place, remedy) in self.platform.dead_files.iter().filter(|_| !site.scope.is_global()) {
+        let mut faults = Vec::new();
+        let mut remedies = Vec::new();
+        for (place, remedy) in &self.platform.dead_files {
+            if site.scope.is_global() {
+                break;
+            }
             let Ok(folder) = site.relabel(place.folder()) else { continue };
             let entries = std::fs::read_dir(site.path(&folder)).into_iter().flatten().flatten();
             let is_dead = |name: &String| match place.tail().strip_prefix('/') {
@@ -111,7 +121,7 @@ impl Host<'_> {
                 remedies.push(remedy.as_str());
             }
         }
-        Check::of("dead files", faults, remedies.join("; "))
+        Check::new("dead files", faults, remedies.join("; "))
     }
 
     fn duplicates(&self, library: &Library) -> Check {
@@ -130,7 +140,7 @@ impl Host<'_> {
         };
         let faults = self.seen.chunk_by(|a, b| a.id == b.id).filter_map(fault).collect();
         let remedy = "remove one, or give it another name; `skillfoundry list` shows both";
-        Check::of("duplicates", faults, remedy)
+        Check::new("duplicates", faults, remedy)
     }
 
     fn built_in_names(&self) -> Check {
@@ -140,7 +150,7 @@ impl Host<'_> {
         };
         let fault = |entry: &&Entry| format!("it has a built-in named like the {}", entry.id);
         let remedy = "rename it, or install it under another name with `skillfoundry add --as`";
-        Check::of("built-in names", self.seen.iter().filter(is_taken).map(fault).collect(), remedy)
+        Check::new("built-in names", self.seen.iter().filter(is_taken).map(fault).collect(), remedy)
     }
 
     fn listing_budget(&self) -> Check {
@@ -157,7 +167,7 @@ impl Host<'_> {
         let fault = (spent > budget).then(|| {
             format!("listing the skills takes {spent} characters, and it drops descriptions past {budget}")
         });
-        Check::of(
+        Check::new(
             "listing budget",
             fault.into_iter().collect(),
             "remove skills, or shorten descriptions",
@@ -186,7 +196,7 @@ impl Host<'_> {
                 let detail = format!("{}: {caveat}", short_list(&agents, 3));
                 Check::warning("restrictions", detail, remedy)
             }
-            _ => Check::of("restrictions", faults, remedy),
+            _ => Check::new("restrictions", faults, remedy),
         }
     }
 
@@ -195,10 +205,14 @@ impl Host<'_> {
         let files = features.flat_map(|feature| feature.files(self.platform));
         let mut steps: Vec<&str> = Vec::new();
         for step in self.platform.trust.iter().chain(files.filter_map(|file| file.trust.as_ref())) {
-            steps.extend((!steps.iter().any(|known| known.contains(step))).then_some(&**step));
+            if !steps.iter().any(|known| known.contains(step)) {
+                steps.push(step);
+            }
         }
         let why = "only the running host knows what you have trusted".to_owned();
-        (!steps.is_empty() && !self.workspace.site.scope.is_global())
-            .then(|| Check::not_checked("trust", why, steps.join("; ")))
+        if steps.is_empty() || self.workspace.site.scope.is_global() {
+            return None;
+        }
+        Some(Check::not_checked("trust", why, steps.join("; ")))
     }
 }

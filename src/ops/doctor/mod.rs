@@ -12,7 +12,7 @@ use crate::manifest::{self, LOCK_FILE};
 use crate::model::platform::Scope;
 use crate::ops::status;
 use crate::state::git_view::GitView;
-pub(crate) use host::of_hosts;
+pub(crate) use host::check_hosts;
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Check {
@@ -37,41 +37,42 @@ pub(crate) enum Status {
 
 impl Check {
     /// It is ok if there are no faults.
-    pub(crate) fn of(name: &'static str, faults: Vec<String>, remedy: impl Into<String>) -> Self {
+    pub(crate) fn new(name: &'static str, faults: Vec<String>, remedy: impl Into<String>) -> Self {
         let status = if faults.is_empty() { Status::Ok } else { Status::Failed };
         let remedy = (status == Status::Failed).then(|| remedy.into());
         Self { platform: None, name, status, details: faults, remedy }
     }
 
     pub(crate) fn warning(name: &'static str, detail: String, remedy: impl Into<String>) -> Self {
-        Self { status: Status::Warning, ..Self::of(name, vec![detail], remedy) }
+        Self { status: Status::Warning, ..Self::new(name, vec![detail], remedy) }
     }
 
     pub(crate) fn not_checked(name: &'static str, why: String, remedy: impl Into<String>) -> Self {
-        Self { status: Status::NotChecked, ..Self::of(name, vec![why], remedy) }
+        Self { status: Status::NotChecked, ..Self::new(name, vec![why], remedy) }
     }
 }
 
 /// The checks that hold for every host.
-pub(crate) fn of_site(session: &Session) -> Result<Vec<Check>> {
+pub(crate) fn check_site(session: &Session) -> Result<Vec<Check>> {
     let workspace = &session.workspace;
     let plan = session.plan(&Request::default(), &Sources::offline(&workspace.env), &hold, None)?;
     let mut faults: Vec<String> = status::errors(&plan).into_iter().map(|it| it.message).collect();
     faults.extend(session.interruption.clone());
     let pending = plan.visible_changes().count();
-    faults
-        .extend(plan.is_pending.then(|| format!("`sync` would change {}", count(pending, "file"))));
+    if plan.is_pending {
+        faults.push(format!("`sync` would change {}", count(pending, "file")));
+    }
     let remedy = "`skillfoundry status` says more, and `skillfoundry sync` mends what it can";
-    let mut checks = vec![Check::of("installed files", faults, remedy)];
+    let mut checks = vec![Check::new("installed files", faults, remedy)];
     if workspace.site.scope == Scope::Project {
         let remedy = "change `.gitignore` so that these are committed: a teammate merges from them";
-        checks.push(Check::of("committed state", ignored_state(workspace), remedy));
+        checks.push(Check::new("committed state", ignored_state(workspace), remedy));
     }
     if workspace.manifest.hooks.enabled || workspace.manifest.mcp.enabled {
         let is_absent = workspace.env.find_program("skillfoundry").is_none();
         let fault =
             is_absent.then(|| "the hosts start `skillfoundry`, which is not on `PATH`".into());
-        checks.push(Check::of("program", fault.into_iter().collect(), "add its folder to `PATH`"));
+        checks.push(Check::new("program", fault.into_iter().collect(), "add its folder to `PATH`"));
     }
     Ok(checks)
 }

@@ -205,7 +205,10 @@ fn remove_leftovers(folder: &Path) -> Result<()> {
         let is_partial = name.starts_with("tmp_") && folder.ends_with("objects/pack");
         if entry.file_type()?.is_dir() {
             remove_leftovers(&entry.path())?;
-        } else if is_partial || name.starts_with(".tmp") || name.ends_with(".lock") {
+        } else if is_partial
+            || name.starts_with(".tmp")
+            || entry.path().extension().is_some_and(|ending| ending == "lock")
+        {
             optional(fs_err::remove_file(entry.path()))?;
         }
     }

@@ -74,7 +74,9 @@ fn split_view<'a>(host: &str, parts: &'a [&'a str]) -> Option<(&'a [&'a str], &'
     if host == "gitlab.com" {
         return None;
     }
-    let is_clone_url = parts.last().is_some_and(|last| last.ends_with(".git"));
+    let is_clone_url = parts
+        .last()
+        .is_some_and(|last| last.rsplit_once('.').is_some_and(|(_, ending)| ending == "git"));
     let tree = match (host, parts.get(2..)?) {
         ("bitbucket.org", ["src", tree @ ..]) => tree,
         ("github.com", ["src", ..]) => return None,

@@ -6,7 +6,7 @@ use crate::model::hook_protocol::{HookEvent, HookProtocol};
 
 /// What a hook answered, in no host's format.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Verdict {
+pub(crate) struct Verdict {
     /// Why the action must not go ahead.
     pub block: Option<String>,
     /// A text for the model.
@@ -16,18 +16,18 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    pub fn block(reason: impl Into<String>) -> Self {
+    pub(crate) fn block(reason: impl Into<String>) -> Self {
         Self { block: Some(reason.into()), ..Self::default() }
     }
 
-    pub fn message(text: impl Into<String>) -> Self {
+    pub(crate) fn message(text: impl Into<String>) -> Self {
         Self { message: Some(text.into()), ..Self::default() }
     }
 }
 
 /// One event of one host.
 #[derive(Debug, Clone, Copy)]
-pub struct Adapter<'a> {
+pub(crate) struct Adapter<'a> {
     pub protocol: &'a HookProtocol,
     /// Claude's name for the event.
     pub event: &'a str,
@@ -36,7 +36,7 @@ pub struct Adapter<'a> {
 impl Adapter<'_> {
     /// The host's event with Claude's fields and tool names added to its own.
     /// `None` if Claude would not have sent it.
-    pub fn to_claude(self, event: Value) -> Option<Value> {
+    pub(crate) fn to_claude(self, event: Value) -> Option<Value> {
         let mut fields = match event {
             Value::Object(fields) => fields,
             _ => Map::new(),
@@ -76,7 +76,7 @@ impl Adapter<'_> {
 
     /// The verdict as the host takes it. If the host cannot block at this event, the reason goes
     /// to the model, and a text that the model cannot be given goes to the user.
-    pub fn reply(self, verdict: &Verdict) -> Value {
+    pub(crate) fn reply(self, verdict: &Verdict) -> Value {
         let event = self.host_event();
         let block = event.and_then(|event| event.block.as_deref());
         let context = event.and_then(|event| event.context.as_deref());

@@ -14,7 +14,7 @@ use crate::workflow::project::Project;
 /// Hooks are written in this host's format, and an entry in its settings names no platform.
 const NATIVE_HOST: &str = "claude";
 
-pub struct Caller {
+pub(crate) struct Caller {
     host: Platform,
     /// The project that the session started in, then that of the working folder if it is another.
     pub projects: Vec<Project>,
@@ -23,7 +23,7 @@ pub struct Caller {
 impl Caller {
     /// `named` is the platform that the hook's entry names. Several hosts also run Claude's entries.
     /// `None` if one of them did so and has an entry of its own, which answers in its place.
-    pub fn identify(env: &Env, named: Option<&str>) -> Result<Option<Self>> {
+    pub(crate) fn identify(env: &Env, named: Option<&str>) -> Result<Option<Self>> {
         let projects = projects(env);
         let root = &projects[0].root;
         // A broken override must not turn the gate's hook off.
@@ -42,7 +42,7 @@ impl Caller {
         Ok(Some(Self { host: host.clone(), projects }))
     }
 
-    pub fn adapter<'a>(&'a self, event: &'a str) -> Adapter<'a> {
+    pub(crate) fn adapter<'a>(&'a self, event: &'a str) -> Adapter<'a> {
         Adapter { protocol: &self.host.hook_protocol, event }
     }
 }

@@ -9,7 +9,7 @@ use crate::user::usage;
 use crate::workflow::project::Project;
 
 /// `event` has Claude's fields.
-pub fn record(project: &Project, event: &Value) -> Result<()> {
+pub(crate) fn record(project: &Project, event: &Value) -> Result<()> {
     match skill_in(event) {
         Some(name) => usage::record(&project.env, Some(&project.root), name.as_str()),
         None => Ok(()),

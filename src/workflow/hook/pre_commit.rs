@@ -17,7 +17,7 @@ use crate::workflow::project::Project;
 const HEADER: &str = "#!/bin/sh\n# Made by `skillfoundry hook install`.\n";
 
 /// Why the staged change may not be committed, if there is a reason.
-pub fn refusal(project: &Project) -> Result<Option<Error>> {
+pub(crate) fn refusal(project: &Project) -> Result<Option<Error>> {
     if !is_enabled(project)? {
         return Ok(None);
     }
@@ -31,7 +31,7 @@ pub fn refusal(project: &Project) -> Result<Option<Error>> {
 }
 
 /// The repository's hook, as it is now.
-pub struct Script {
+pub(crate) struct Script {
     pub path: PathBuf,
     /// One for each project of a repository.
     line: String,
@@ -42,7 +42,7 @@ pub struct Script {
 
 impl Script {
     /// `None` outside git.
-    pub fn of(project: &Project) -> Result<Option<Self>> {
+    pub(crate) fn of(project: &Project) -> Result<Option<Self>> {
         let Some(repo) = Repo::of(project)? else { return Ok(None) };
         let folder = repo.ask(&["rev-parse", "--git-path", "hooks"])?.unwrap_or_default();
         let mut folder = files::resolve(&repo.root.join(folder))?;
@@ -69,21 +69,21 @@ impl Script {
         Ok(Some(Self { path, line, obstacle, text: text.unwrap_or_default() }))
     }
 
-    pub fn is_installed(&self) -> bool {
+    pub(crate) fn is_installed(&self) -> bool {
         let command = self.line.trim_end_matches(" || exit 1");
         let runs_it = |line: &str| line.trim().split(" ||").next() == Some(command);
         self.text.iter().flat_map(|text| text.lines()).any(runs_it)
     }
 
     /// What the user must do by hand, if we cannot add the line.
-    pub fn obstacle(&self) -> Option<Error> {
+    pub(crate) fn obstacle(&self) -> Option<Error> {
         let why = self.obstacle.filter(|_| !self.is_installed())?;
         let message = format!("`{}` {why}, so it was left alone", self.path.display());
         Some(Error::new(message).hint(format!("make git's pre-commit hook run `{}`", self.line)))
     }
 
     /// The line comes first, since a hook may end in `exec` or `exit`.
-    pub fn install(&self) -> Result<()> {
+    pub(crate) fn install(&self) -> Result<()> {
         if self.is_installed() || self.obstacle.is_some() {
             return Ok(());
         }
@@ -107,7 +107,7 @@ impl Script {
         Ok(())
     }
 
-    pub fn remove(&self) -> Result<()> {
+    pub(crate) fn remove(&self) -> Result<()> {
         let Some(old) = self.text.as_ref().filter(|_| self.obstacle.is_none()) else {
             return Ok(());
         };

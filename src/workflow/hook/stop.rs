@@ -6,7 +6,6 @@ use serde_json::Value;
 use super::adapter::Verdict;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
-use crate::sys::local;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::gate::{self, Freshness, Scope};
 use crate::workflow::project::Project;
@@ -30,7 +29,7 @@ struct SessionState {
 }
 
 /// The verdict on a stop event with Claude's fields: that of the first project which objects.
-pub fn answer(projects: &[Project], event: &Value) -> Verdict {
+pub(crate) fn answer(projects: &[Project], event: &Value) -> Verdict {
     let session = event["session_id"].as_str().unwrap_or_default();
     let judge = |project| {
         decide(project, session).unwrap_or_else(|error| {
@@ -47,8 +46,7 @@ pub fn answer(projects: &[Project], event: &Value) -> Verdict {
 }
 
 fn decide(project: &Project, session: &str) -> Result<Verdict> {
-    let all: Vec<SessionState> =
-        store::read(&local::locate(&project.root)?, STORE).unwrap_or_default();
+    let all: Vec<SessionState> = store::load(&project.root, STORE).unwrap_or_default();
     let before = all.into_iter().find(|state| state.session == session).unwrap_or_default();
     let since = before.head.clone().map(|head| gate::freshness(project, &Scope::Since(head)));
     let freshness = match since {
@@ -81,7 +79,7 @@ fn decide(project: &Project, session: &str) -> Result<Verdict> {
 }
 
 fn remember(project: &Project, session: &str, state: SessionState) -> Result<()> {
-    let folder = local::ensure(&project.root)?;
+    let folder = store::ensure(&project.root)?;
     let _lock = store::lock(&folder, STORE)?;
     let mut all: Vec<SessionState> = store::read(&folder, STORE).unwrap_or_default();
     all.retain(|other| other.session != session);

@@ -226,6 +226,24 @@ fn a_cursor_agent_keeps_its_own_keys_in_cursor() {
 }
 
 #[test]
+fn four_hosts_are_chosen_only_by_name_or_by_detection() {
+    let sandbox = Sandbox::installed("all");
+    assert!(!sandbox.exists(".opencode") && !sandbox.exists(".qwen"));
+    sandbox.run("init -p opencode,qwen,pi,kilo").ok();
+    let denied = "mode: subagent\npermission:\n  edit: deny\n  bash: deny\n";
+    for file in [".opencode/agents/a.md", ".kilo/agents/a.md"] {
+        assert!(sandbox.read(file).contains(denied) && !sandbox.read(file).contains("tools:"));
+    }
+    assert!(sandbox.read(".qwen/agents/a.md").contains("tools: [read_file, grep_search, glob]\n"));
+    sandbox.run("doctor opencode qwen pi kilo").ok();
+
+    let detected = Sandbox::new();
+    detected.write("opencode.json", "{}");
+    Run::of(detected.command(&["init", "--bare", "--yes"]).env("PATH", "")).ok();
+    assert!(detected.read("skillfoundry.toml").contains("platforms = [\"opencode\"]"));
+}
+
+#[test]
 fn a_seventh_platform_comes_from_data_alone() {
     let sandbox = Sandbox::installed("claude");
     let platform = "name = \"Seventh\"\n[skills]\nproject = \".seven/skills\"\n[agents]\nproject = \".seven/roles\"\n\

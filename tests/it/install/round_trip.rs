@@ -98,7 +98,7 @@ proptest! {
         RENDERER.with(|renderer| {
             let item = item(Kind::Agent, &name, "tools: [read]\n", &description, &body);
             let rendered = renderer.render(&item, &item.id.name).unwrap();
-            assert_eq!(rendered.frames.len(), 6);
+            assert_eq!(rendered.frames.len(), 9);
             for (place, _, host) in renderer.targets.agents() {
                 let frame = rendered.frames[place].text().unwrap();
                 let file = frame::fill(frame, rendered.shared[BODY].text().unwrap());

@@ -69,7 +69,9 @@ fn a_comment_turns_a_rule_off_for_its_line_the_next_or_the_file() {
 fn explain_gives_the_reason_an_example_the_fix_and_the_hosts() {
     let sandbox = Sandbox::new();
     let run = sandbox.run("lint --explain unquoted-colon").ok().says("start a map");
-    run.says("description: Use when:").says("Fix: Put").says("not loaded by Copilot and Cursor");
+    run.says("description: Use when:")
+        .says("Fix: Put")
+        .says("not loaded by Copilot, Cursor and Pi");
     sandbox.run("lint --explain unqoted-colon").exits(2).says("did you mean `unquoted-colon`?");
 }
 

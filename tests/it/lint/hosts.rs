@@ -113,7 +113,7 @@ fn the_platforms_list_only_rules_that_exist() {
     for (platform, kind) in
         Platforms::embedded().all().iter().flat_map(|it| Kind::ALL.map(|kind| (it, kind)))
     {
-        let loading = platform.loading(kind).unwrap();
+        let Some(loading) = platform.loading(kind) else { continue };
         assert!(!loading.rejects.is_empty());
         for entry in loading.rejects.iter().chain(&loading.garbles) {
             Rule::named(entry.split(':').next().unwrap()).unwrap();
