@@ -9,7 +9,7 @@ pub mod base;
 pub mod cli;
 mod engine;
 mod library;
-pub mod lint;
+mod lint;
 mod manifest;
 mod mcp;
 mod merge;
@@ -20,9 +20,17 @@ mod release;
 pub mod render;
 pub mod runner;
 mod scan;
-pub mod source;
+mod source;
 mod stack;
 mod state;
 pub mod sys;
 mod user;
 mod workflow;
+
+// Tests in `src` that need a throwaway home share the helpers of `tests/it`, which name this crate.
+#[cfg(test)]
+extern crate self as skillfoundry;
+#[cfg(test)]
+#[path = "../tests/it/support/mod.rs"]
+#[expect(dead_code, unreachable_pub, reason = "the tests here use only some of the helpers")]
+mod support;

@@ -5,6 +5,7 @@ pub mod diagnostic;
 pub mod digest;
 pub mod embedded;
 pub mod error;
+pub(crate) mod graph;
 pub mod hidden;
 pub mod limits;
 pub mod rel_path;

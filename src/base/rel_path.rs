@@ -64,6 +64,35 @@ impl RelPath {
     }
 }
 
+/// A path's folder, which is empty at the top, and its last part.
+pub fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+/// The rest of `path` after `folder`, which is empty for the folder itself. The empty folder is the top.
+pub fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
+    match path.strip_prefix(folder)? {
+        rest if folder.is_empty() || rest.is_empty() => Some(rest),
+        rest => rest.strip_prefix('/'),
+    }
+}
+
+/// Where a relative path leads from `folder`, without `.` and `..`. `None` if it leaves the top.
+pub fn resolve_dots(folder: &str, path: &str) -> Option<String> {
+    if path.starts_with('/') {
+        return None;
+    }
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(path.split('/')) {
+        if part == ".." {
+            parts.pop()?;
+        } else if !matches!(part, "" | ".") {
+            parts.push(part);
+        }
+    }
+    Some(parts.join("/"))
+}
+
 fn fault_in(part: &str) -> Option<&'static str> {
     if matches!(part, "" | "." | "..") {
         Some("must be relative and stay inside its folder")

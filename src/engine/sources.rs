@@ -14,7 +14,7 @@ use crate::model::item::Kind;
 use crate::model::name::Name;
 use crate::model::platform::Scope;
 use crate::source::git::{Access, Address, Repository};
-use crate::source::{Filter, Source};
+use crate::source::{Filter, Installed, Source};
 use crate::state::site::STATE_FOLDER;
 use crate::sys::env::Env;
 use crate::sys::files;
@@ -145,7 +145,7 @@ impl Sources {
             .get(url.to_owned(), || Repository::open(url, &self.env, self.access).map(Arc::new))
     }
 
-    pub fn open(
+    pub(crate) fn open(
         &self,
         workspace: &Workspace,
         origin: &Origin,
@@ -156,7 +156,12 @@ impl Sources {
         } else {
             Vec::new()
         };
-        let filter = Filter { exclude_files: config.exclude_files.clone(), own_paths };
+        let filter = Filter {
+            exclude_files: config.exclude_files.clone(),
+            own_paths,
+            baselines: origin.is_live(workspace).then(|| workspace.site.baselines.clone()),
+            installed: installed_from(workspace, origin),
+        };
         self.opened
             .get((origin.clone(), filter.clone()), || self.read(origin, &filter).map(Arc::new))
     }
@@ -168,9 +173,9 @@ impl Sources {
         };
         match origin {
             Origin::Bundled => Ok(Source::bundled(filter)),
-            Origin::Own(root) => Source::folder(root, Some(&OWN_FOLDERS), filter, &Memo::default()),
+            Origin::Own(root) => Source::own(root, &OWN_FOLDERS, filter),
             Origin::Folder(root) => {
-                with_memo(&root.to_string_lossy(), &|memo| Source::folder(root, None, filter, memo))
+                with_memo(&root.to_string_lossy(), &|memo| Source::folder(root, filter, memo))
             }
             Origin::Git { url, reference, folder } => {
                 let repository = self.repository(url)?;
@@ -192,6 +197,23 @@ impl Sources {
             }
         }
     }
+}
+
+/// The lock's items from the sources at this place, whatever ref they follow.
+fn installed_from(workspace: &Workspace, origin: &Origin) -> Vec<Installed> {
+    let is_here = |(id, config): &(&Name, &SourceConfig)| {
+        Origin::of(workspace, id, config).is_ok_and(|other| other.at("") == origin.at(""))
+    };
+    let sources = workspace.manifest.sources.iter().filter(is_here);
+    let mut ids: Vec<&str> = sources.map(|(id, _)| id.as_str()).collect();
+    if matches!(origin, Origin::Own(_)) {
+        ids.push(PROJECT);
+    }
+    let entries = workspace.lock.entries.iter().filter(|(_, it)| ids.contains(&it.source.as_str()));
+    let path = |path: Option<&RelPath>| path.map(RelPath::to_string).unwrap_or_default();
+    entries
+        .map(|(id, it)| Installed { id: it.origin(id.kind), path: path(it.path.as_ref()) })
+        .collect()
 }
 
 /// Every folder that any known platform could have us write, as its file spells it.

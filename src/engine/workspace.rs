@@ -30,7 +30,7 @@ pub struct Workspace {
     pub record: Arc<Lock>,
     pub overrides: Overrides,
     pub platforms: Platforms,
-    pub own_source: OnceLock<Result<Arc<Source>>>,
+    pub(crate) own_source: OnceLock<Result<Arc<Source>>>,
 }
 
 impl Workspace {
@@ -102,7 +102,7 @@ impl Workspace {
     }
 
     /// The project's own source, which is read when it is first needed.
-    pub fn own_source(&self) -> Result<Arc<Source>> {
+    pub(crate) fn own_source(&self) -> Result<Arc<Source>> {
         // Reading uses rayon's threads, so none of them may wait for the cell meanwhile.
         if let Some(source) = self.own_source.get() {
             return source.clone();

@@ -6,35 +6,33 @@
 //!
 //! Only `disk` does I/O. A rule says what is wrong; `platforms/` says which hosts it breaks.
 
-pub mod disk;
+pub(crate) mod disk;
 mod finding;
 mod header;
 mod markdown;
-pub mod output;
+pub(crate) mod output;
 mod report;
-pub mod rule;
+pub(crate) mod rule;
 mod rules;
-pub mod schemas;
+#[cfg(test)]
+mod schemas;
 mod settings;
 mod subject;
 mod suppression;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
-pub use report::{Listing, Report, Reported};
-pub use settings::Settings;
-pub use subject::Subject;
+pub(crate) use report::{Report, Reported};
+pub(crate) use settings::Settings;
+use subject::Subject;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::model::item::Item;
 
 /// Lints one item that is in memory. Rules that compare items have nothing to compare it with.
-pub fn item(item: &Item, settings: &Settings) -> Vec<Diagnostic> {
-    subject(Subject::of_item(item), settings)
-}
-
-/// The same for files that may not parse, from [`Subject::of_tree`].
-pub fn subject(subject: Subject, settings: &Settings) -> Vec<Diagnostic> {
-    let checked = rules::check(subject, settings);
+pub(crate) fn item(item: &Item, settings: &Settings) -> Vec<Diagnostic> {
+    let checked = rules::check(Subject::from_item(item), settings);
     let reported = verdict::report(&checked, settings);
     reported.into_iter().map(|reported| reported.diagnostic).collect()
 }

@@ -14,7 +14,7 @@ use crate::base::text;
 use crate::model::item::Kind;
 
 #[derive(Debug, Default, Serialize)]
-pub struct Report {
+pub(crate) struct Report {
     /// By path and position.
     pub diagnostics: Vec<Reported>,
     pub errors: usize,
@@ -29,14 +29,14 @@ pub struct Report {
 
 /// The names and descriptions that a host puts in every prompt.
 #[derive(Debug, Default, Clone, Copy, Serialize)]
-pub struct Listing {
+pub(crate) struct Listing {
     pub characters: usize,
     /// An estimate, at four bytes each.
     pub tokens: usize,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Reported {
+pub(crate) struct Reported {
     #[serde(flatten)]
     pub diagnostic: Diagnostic,
     /// The ids of the hosts that fail on it.
@@ -50,7 +50,7 @@ pub struct Reported {
 
 impl Reported {
     /// The text that the span lies in. It may hold secrets.
-    pub fn source(&self) -> Option<&str> {
+    pub(crate) fn source(&self) -> Option<&str> {
         text::decode(self.source.as_ref()?).ok()
     }
 }

@@ -4,7 +4,7 @@ use super::rules::GROUPS;
 use crate::base::error::{Error, Result};
 
 #[derive(Debug)]
-pub struct Rule {
+pub(crate) struct Rule {
     pub name: &'static str,
     pub level: Level,
     traits: &'static [Trait],
@@ -15,7 +15,7 @@ pub struct Rule {
 
 /// A finding's severity where no chosen host fails on it. Where one does, it is an error.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Level {
+pub(crate) enum Level {
     Error,
     /// We cannot install the item: an error, but a warning in an agent file that is one host's own.
     Unusable,
@@ -27,7 +27,7 @@ pub enum Level {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Trait {
+pub(crate) enum Trait {
     /// The Agent Skills specification requires it.
     Spec,
     /// `--fix` can mend it.
@@ -37,13 +37,14 @@ pub enum Trait {
 }
 
 /// Rules on one topic.
-pub struct Group {
+pub(crate) struct Group {
+    #[cfg_attr(not(test), expect(dead_code, reason = "a test generates the reference with it"))]
     pub title: &'static str,
     pub rules: &'static [&'static Rule],
 }
 
 impl Rule {
-    pub const fn new(
+    pub(crate) const fn new(
         name: &'static str,
         level: Level,
         traits: &'static [Trait],
@@ -52,15 +53,15 @@ impl Rule {
         Self { name, level, traits, reason, example, remedy }
     }
 
-    pub fn is(&self, wanted: Trait) -> bool {
+    pub(crate) fn is(&self, wanted: Trait) -> bool {
         self.traits.contains(&wanted)
     }
 
-    pub fn all() -> impl Iterator<Item = &'static Self> {
+    pub(crate) fn all() -> impl Iterator<Item = &'static Self> {
         GROUPS.iter().flat_map(|group| group.rules).copied()
     }
 
-    pub fn named(name: &str) -> Result<&'static Self> {
+    pub(crate) fn named(name: &str) -> Result<&'static Self> {
         Self::all().find(|rule| rule.name == name).ok_or_else(|| {
             let names = Self::all().map(|rule| rule.name);
             Error::new(format!("there is no rule `{name}`")).suggest(name, names)

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::rule::Rule;
-use super::rules::{LONGEST_COMPATIBILITY, LONGEST_DESCRIPTION, SKILL_KEYS, Shape};
+use super::rules::{MAX_COMPATIBILITY, MAX_DESCRIPTION, SKILL_KEYS, ValueShape};
 use crate::manifest::Manifest;
 use crate::model::agent::MODEL_TIERS;
 use crate::model::platforms::Platforms;
@@ -13,7 +13,7 @@ const DRAFT: &str = "http://json-schema.org/draft-07/schema#";
 /// Editors differ on Unicode classes, so this names what is forbidden.
 const SLUG: &str = r"^[^\x00-/:-`{-\x7f]+(-[^\x00-/:-`{-\x7f]+)*$";
 
-pub fn manifest() -> Value {
+pub(crate) fn manifest() -> Value {
     let generator = schemars::generate::SchemaSettings::draft07().into_generator();
     let mut schema = generator.into_root_schema_for::<Manifest>().to_value();
     let rules: Vec<&str> = Rule::all().map(|rule| rule.name).collect();
@@ -23,42 +23,42 @@ pub fn manifest() -> Value {
     schema
 }
 
-pub fn skill() -> Value {
-    let property = |(key, shape, about): &(&str, Shape, &str)| {
+pub(crate) fn skill() -> Value {
+    let property = |(key, shape, about): &(&str, ValueShape, &str)| {
         ((*key).to_owned(), described(of_shape(*shape), about))
     };
     let mut properties: Map<String, Value> = SKILL_KEYS.iter().map(property).collect();
     properties["name"]["pattern"] = SLUG.into();
     properties["name"]["maxLength"] = name::LONGEST.into();
     properties["description"]["minLength"] = 1.into();
-    properties["description"]["maxLength"] = LONGEST_DESCRIPTION.into();
-    properties["compatibility"]["maxLength"] = LONGEST_COMPATIBILITY.into();
-    properties["metadata"]["additionalProperties"] = of_shape(Shape::Text);
+    properties["description"]["maxLength"] = MAX_DESCRIPTION.into();
+    properties["compatibility"]["maxLength"] = MAX_COMPATIBILITY.into();
+    properties["metadata"]["additionalProperties"] = of_shape(ValueShape::Text);
     frontmatter("The frontmatter of a SKILL.md", &properties.into())
 }
 
-pub fn agent(platforms: &Platforms) -> Value {
+pub(crate) fn agent(platforms: &Platforms) -> Value {
     let or_any_text =
         |words: &[&str]| json!({ "anyOf": [{ "enum": words }, { "type": "string" }] });
     let words = tools::WORDS.map(|(word, _)| word);
     let ids: Vec<&str> = platforms.all().iter().map(|platform| platform.id.as_str()).collect();
     let by_id: Map<String, Value> =
-        ids.iter().map(|id| ((*id).to_owned(), of_shape(Shape::Map))).collect();
+        ids.iter().map(|id| ((*id).to_owned(), of_shape(ValueShape::Map))).collect();
     let properties = json!({
-        "name": described(of_shape(Shape::Text), "Lower-case words joined by hyphens."),
+        "name": described(of_shape(ValueShape::Text), "Lower-case words joined by hyphens."),
         "description": described(json!({ "type": "string", "minLength": 1 }), "What the agent does, and when to hand work to it."),
         "tools": described(
             json!({ "type": ["array", "string"], "items": or_any_text(&words) }),
             "What the agent may do. Without this key, it may do everything.",
         ),
         "model": described(
-            json!({ "anyOf": [or_any_text(&MODEL_TIERS), of_shape(Shape::Names)] }),
+            json!({ "anyOf": [or_any_text(&MODEL_TIERS), of_shape(ValueShape::Names)] }),
             "A tier, or a host's own name for a model.",
         ),
-        "skills": described(of_shape(Shape::Names), "Skills that the agent is told to load."),
-        "output": described(of_shape(Shape::Any), "The shape of the result: a sentence, or a map from each field to its shape."),
+        "skills": described(of_shape(ValueShape::Names), "Skills that the agent is told to load."),
+        "output": described(of_shape(ValueShape::Any), "The shape of the result: a sentence, or a map from each field to its shape."),
         "platforms": described(
-            json!({ "type": "object", "properties": by_id, "additionalProperties": of_shape(Shape::Map) }),
+            json!({ "type": "object", "properties": by_id, "additionalProperties": of_shape(ValueShape::Map) }),
             "Keys for one host only, by platform.",
         ),
     });
@@ -74,12 +74,12 @@ fn described(mut schema: Value, about: &str) -> Value {
     schema
 }
 
-fn of_shape(shape: Shape) -> Value {
+fn of_shape(shape: ValueShape) -> Value {
     match shape {
-        Shape::Text => json!({ "type": "string" }),
-        Shape::Boolean => json!({ "type": "boolean" }),
-        Shape::Names => json!({ "type": ["array", "string"], "items": { "type": "string" } }),
-        Shape::Map => json!({ "type": "object" }),
-        Shape::Any => json!({}),
+        ValueShape::Text => json!({ "type": "string" }),
+        ValueShape::Boolean => json!({ "type": "boolean" }),
+        ValueShape::Names => json!({ "type": ["array", "string"], "items": { "type": "string" } }),
+        ValueShape::Map => json!({ "type": "object" }),
+        ValueShape::Any => json!({}),
     }
 }

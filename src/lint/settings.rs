@@ -9,7 +9,7 @@ use crate::model::platform::{Agents, Platform};
 use crate::model::platforms::Platforms;
 
 #[derive(Debug, Clone)]
-pub struct Settings<'a> {
+pub(crate) struct Settings<'a> {
     /// Every known platform. Their folders, keys and tool names are understood whoever is chosen.
     pub platforms: &'a Platforms,
     /// The hosts that must load each item.
@@ -22,12 +22,12 @@ pub struct Settings<'a> {
 }
 
 impl<'a> Settings<'a> {
-    pub fn new(platforms: &'a Platforms, hosts: Vec<&'a Platform>) -> Self {
+    pub(crate) fn new(platforms: &'a Platforms, hosts: Vec<&'a Platform>) -> Self {
         Self { platforms, hosts, spec: false, obeys_comments: true, levels: BTreeMap::new() }
     }
 
     /// Takes the manifest's levels, and refuses a rule that does not exist.
-    pub fn configured(mut self, config: &LintConfig) -> Result<Self> {
+    pub(crate) fn configured(mut self, config: &LintConfig) -> Result<Self> {
         for name in config.rules.keys() {
             let place = format!("{}: `[lint.rules]`", crate::manifest::FILE);
             Rule::named(name).map_err(|error| error.context(place))?;

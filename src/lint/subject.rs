@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::base::content::Tree;
+use crate::base::rel_path::{RelPath, split};
 use crate::base::text;
 use crate::model::item::{Item, Kind};
 use crate::model::platform::Format;
+use crate::source::discover::{Shape, file_stem};
 
 #[derive(Debug, Clone)]
-pub struct Subject {
+pub(crate) struct Subject {
     pub(super) kind: Kind,
     /// The skill's folder or the agent's file, as messages show it.
     pub(super) path: String,
@@ -17,8 +18,7 @@ pub struct Subject {
     /// The main file comes first.
     pub(super) files: Vec<File>,
     pub(super) place: Option<Place>,
-    /// Whether it is a skill in one file, with no folder of its own.
-    pub(super) is_flat: bool,
+    pub(super) shape: Shape,
     /// Whether the way to it leads through a linked folder, and if so where.
     pub(super) link: Option<Link>,
 }
@@ -61,17 +61,10 @@ pub(crate) struct Place {
 }
 
 impl Subject {
-    pub fn of_item(item: &Item) -> Self {
-        let path = item.path.as_ref().map_or(".", |path| path.as_str());
-        let mut subject = Self::of_tree(item.id.kind, path, &item.files);
-        if item.path.is_none() {
-            subject.stem = item.id.name.to_string();
-        }
-        subject
-    }
-
-    /// `path` is a skill's folder or a contract's file. `files` is laid out as an [`Item`]'s.
-    pub fn of_tree(kind: Kind, path: &str, files: &Tree) -> Self {
+    pub(super) fn from_item(item: &Item) -> Self {
+        let path = item.path.as_ref().map_or(".", RelPath::as_str);
+        let kind = item.id.kind;
+        let files = &item.files;
         let file = |name: &str| {
             let content = match files.get(name).map(|blob| blob.bytes()) {
                 Some(Some(bytes)) => Content::Bytes(Arc::new(bytes.to_vec())),
@@ -80,18 +73,21 @@ impl Subject {
             };
             File { name: name.to_owned(), content, link: None }
         };
-        let others = files
-            .keys()
-            .map(super::super::base::rel_path::RelPath::as_str)
-            .filter(|name| *name != kind.main_file());
+        let others = files.keys().map(RelPath::as_str).filter(|name| *name != kind.main_file());
         let files = [kind.main_file()].into_iter().chain(others).map(file).collect();
-        let stem = stem_of(kind, path).to_owned();
-        Self { kind, path: path.to_owned(), stem, files, place: None, is_flat: false, link: None }
+        let shape = if kind == Kind::Skill { Shape::Folder } else { Shape::File };
+        let stem = if item.path.is_some() { stem_of(shape, path) } else { item.id.name.as_str() };
+        let stem = stem.to_owned();
+        Self { kind, path: path.to_owned(), stem, files, place: None, shape, link: None }
     }
 
     /// An agent file that hosts read as it stands, as against a contract.
     pub(super) fn host_agent(&self) -> Option<&Place> {
         self.place.as_ref().filter(|_| self.kind == Kind::Agent)
+    }
+
+    pub(super) fn is_folder(&self) -> bool {
+        matches!(self.shape, Shape::Folder | Shape::Miscased)
     }
 
     pub(super) fn is_contract(&self) -> bool {
@@ -106,7 +102,7 @@ impl Subject {
     pub(super) fn path_of(&self, file: usize) -> String {
         let name = &self.files[file].name;
         match &*self.path {
-            path if self.kind == Kind::Agent || self.is_flat => path.to_owned(),
+            path if !self.is_folder() => path.to_owned(),
             "." => name.clone(),
             folder => format!("{folder}/{name}"),
         }
@@ -126,17 +122,8 @@ impl File {
     }
 }
 
-pub(super) fn stem_of(kind: Kind, path: &str) -> &str {
+/// The name of a folder, or of a file without its suffix.
+pub(super) fn stem_of(shape: Shape, path: &str) -> &str {
     let name = split(path).1;
-    match kind {
-        Kind::Skill => name,
-        Kind::Agent => {
-            name.rsplit_once('.').map_or(name, |(stem, _)| stem.trim_end_matches(".agent"))
-        }
-    }
-}
-
-/// A path's folder and its last part.
-pub(super) fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
+    if matches!(shape, Shape::Folder | Shape::Miscased) { name } else { file_stem(name) }
 }

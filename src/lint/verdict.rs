@@ -17,7 +17,7 @@ use crate::model::platform::{Format, Platform};
 use crate::scan::secrets;
 
 /// More of one fault in one file would only bury the rest.
-const MOST_OF_ONE_RULE: usize = 50;
+const MAX_PER_RULE: usize = 50;
 
 /// A finding that is to be reported.
 pub(crate) struct Verdict<'a> {
@@ -108,7 +108,7 @@ pub(crate) fn report(checked: &Checked, settings: &Settings) -> Vec<Reported> {
     verdicts.retain(|Verdict { finding, severity, .. }| {
         let count = counts.entry((finding.file, finding.rule.name, *severity)).or_insert(0);
         *count += 1;
-        *count <= MOST_OF_ONE_RULE
+        *count <= MAX_PER_RULE
     });
     verdicts.iter().map(|verdict| reported(verdict, checked)).collect()
 }

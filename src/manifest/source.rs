@@ -29,6 +29,8 @@ pub struct SourceConfig {
     pub skills: Vec<Name>,
     /// Agents to take, by their names in the source.
     pub agents: Vec<Name>,
+    /// Plugins to take whole, with what upstream adds to them.
+    pub plugins: Vec<Name>,
     /// Items to leave out, as `name`, `skill:name` or `agent:name`.
     pub exclude: Vec<String>,
     /// Files to leave out of the skills, as `.gitignore` patterns from the source's root.
@@ -39,7 +41,23 @@ pub struct SourceConfig {
 
 impl SourceConfig {
     pub fn takes_all(&self) -> bool {
-        self.all.unwrap_or(self.skills.is_empty() && self.agents.is_empty())
+        self.all
+            .unwrap_or(self.skills.is_empty() && self.agents.is_empty() && self.plugins.is_empty())
+    }
+
+    /// Whether an item of these plugins is wanted without being named.
+    pub fn takes_unnamed(&self, plugins: &[Name]) -> bool {
+        self.takes_all() || plugins.iter().any(|plugin| self.plugins.contains(plugin))
+    }
+
+    pub fn pick_plugin(&mut self, name: &Name) {
+        if !self.plugins.contains(name) {
+            self.keeping_all(|config| config.plugins.push(name.clone()));
+        }
+    }
+
+    pub fn forget_plugin(&mut self, name: &Name) {
+        self.keeping_all(|config| config.plugins.retain(|plugin| plugin != name));
     }
 
     pub fn picks(&self) -> impl Iterator<Item = ItemId> {
@@ -79,6 +97,12 @@ impl SourceConfig {
 
     /// Makes an item wanted by name, whatever else is.
     pub fn pick(&mut self, id: &ItemId) {
+        // A bare name in `exclude` also stands for the items of other kinds, which stay out.
+        if self.exclude.iter().any(|word| word == id.name.as_str()) {
+            let others = Kind::ALL.into_iter().filter(|kind| *kind != id.kind);
+            self.exclude
+                .extend(others.map(|kind| ItemId { kind, name: id.name.clone() }.qualified()));
+        }
         self.exclude.retain(|word| !id.answers_to(word));
         self.keeping_all(|config| {
             if !config.is_picked(id) {

@@ -94,6 +94,7 @@ impl<'a> Document<'a> {
         let entries = frontmatter::entries(text, layout.header());
         let mut document = Self { text, layout, entries, fields: Map::new(), repairs: Vec::new() };
         document.repair_fences();
+        document.join_example_blocks();
         document.read_fields()?;
         document.repair_values();
         Ok(document)

@@ -86,9 +86,16 @@ impl Item {
     pub fn source_path(&self, file: &str) -> String {
         match (&self.path, self.id.kind) {
             (Some(path), Kind::Agent) => path.to_string(),
+            (Some(path), Kind::Skill) if self.is_command() => path.to_string(),
             (Some(path), Kind::Skill) => format!("{path}/{file}"),
             (None, _) => file.to_owned(),
         }
+    }
+
+    /// Whether its source has it as a command, in one file.
+    fn is_command(&self) -> bool {
+        let extension = self.path.as_ref().and_then(|path| path.as_str().rsplit_once('.'));
+        self.files.len() == 1 && matches!(extension, Some((_, "md" | "toml")))
     }
 
     pub fn digest(&self) -> Digest {

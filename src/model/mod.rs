@@ -1,6 +1,7 @@
 //! Skills, agents and platforms as values, and the parsers that make them. No I/O.
 
 pub mod agent;
+pub mod command;
 pub mod document;
 pub(crate) mod evals;
 pub mod frontmatter;
@@ -11,6 +12,7 @@ pub mod name;
 pub mod place;
 pub mod platform;
 pub mod platforms;
+pub mod requirement;
 pub mod risk;
 pub mod skill;
 pub mod tools;

@@ -14,7 +14,7 @@ use crate::base::text::short_list;
 use crate::engine::{Origin, Sources, Workspace};
 use crate::model::item::{Item, Kind};
 use crate::model::name::Name;
-use crate::ops::add::{self, Typed};
+use crate::ops::add::{self, SourceArg};
 use crate::plan::{Action, Change, Outcome, Plan, Role};
 use crate::render::{self, BODY, Renderer, frame};
 use crate::source::Source;
@@ -24,7 +24,7 @@ use crate::sys::memo::Memo;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Options {
-    pub source: Typed,
+    pub source: SourceArg,
     pub platforms: Vec<String>,
     /// Whether to replace files that no earlier build wrote.
     pub force: bool,

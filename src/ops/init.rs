@@ -9,7 +9,7 @@ use crate::model::document::Document;
 use crate::model::item::ItemId;
 use crate::model::name::Name;
 use crate::model::platform::{Platform, Scope};
-use crate::source::{Filter, Source};
+use crate::source::{Availability, Filter, Source};
 use crate::stack::{self, Stack};
 use crate::state::site::user_path;
 
@@ -116,7 +116,7 @@ pub(crate) fn recommendations(workspace: &Workspace, stacks: &[Stack]) -> Vec<Re
         workspace.manifest.sources.get(BUNDLED).is_some_and(|config| config.excludes(id))
     };
     let offers = pack.offers.iter().filter(|offer| {
-        offer.on_request
+        offer.availability == Availability::OnRequest
             && !workspace.lock.entries.contains_key(&offer.id)
             && !is_declined(&offer.id)
     });

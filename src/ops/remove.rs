@@ -1,10 +1,13 @@
 //! Removing items, a source or a host, and remembering that.
 
+use std::collections::BTreeMap;
+
 use crate::base::error::{Error, Result};
-use crate::engine::{Goal, Request, Workspace};
+use crate::engine::sources::Origin;
+use crate::engine::{Goal, Request, Sources, Workspace};
 use crate::manifest::source::{PROJECT, SourceConfig};
 use crate::manifest::{self, Manifest};
-use crate::model::item::{ItemId, Kind};
+use crate::model::item::ItemId;
 use crate::model::name::Name;
 use crate::ops::init;
 use crate::stack;
@@ -20,55 +23,27 @@ pub(crate) struct Options {
 /// `spared` items stay wanted. They are those that an earlier plan held for their edits.
 pub(crate) fn request(
     workspace: &Workspace,
+    upstream: &Sources,
     options: &Options,
     spared: &[ItemId],
 ) -> Result<Request> {
-    let (mut sources, mut leaving) = (workspace.manifest.sources.clone(), Vec::new());
+    let mut sources = workspace.manifest.sources.clone();
+    let mut leaving = Vec::new();
     for word in &options.names {
-        if let Some((source, name)) = word.split_once('/') {
-            let config = sources
-                .get_mut(source)
-                .ok_or_else(|| Error::new(format!("the manifest has no source `{source}`")))?;
-            let name = Name::new(name)?;
-            let entries = workspace.lock.entries.iter();
-            let of_source =
-                entries.filter(|(_, it)| it.source.as_str() == source && it.name == name);
-            let of_source: Vec<&ItemId> = of_source.map(|(id, _)| id).collect();
-            if of_source.iter().any(|id| spared.contains(id)) {
-                continue;
+        leaving.extend(match word.split_once('/') {
+            Some((source, name)) => {
+                let config = sources.get_mut(source);
+                let config = config
+                    .ok_or_else(|| Error::new(format!("the manifest has no source `{source}`")))?;
+                unwant_in_source(workspace, upstream, (&Name::new(source)?, config), name, spared)?
             }
-            leaving.extend(of_source.into_iter().cloned());
-            let is_picked = |kind: &Kind| config.takes_all() || config.names(*kind).contains(&name);
-            Kind::ALL.into_iter().filter(is_picked).collect::<Vec<_>>().into_iter().for_each(
-                |kind| unwant(config, &ItemId { kind, name: name.clone() }, name.as_str()),
-            );
-            continue;
-        }
-        let ids = workspace.installed(word)?;
-        let is_source = !ids.iter().any(|id| id.answers_to(word));
-        if ids.len() > 1 && !is_source {
-            let error = Error::new(format!("`{word}` is both a skill and an agent"));
-            return Err(error.hint(format!("say `skill:{word}` or `agent:{word}`")));
-        }
-        for id in ids.iter().filter(|id| !spared.contains(id)) {
-            let entry = &workspace.lock.entries[id];
-            let origin = entry.origin(id.kind);
-            if entry.source.as_str() == PROJECT || sources.contains_key(&entry.source) {
-                unwant(
-                    sources.entry(entry.source.clone()).or_default(),
-                    &origin,
-                    &origin.qualified(),
-                );
-            }
-            leaving.push((*id).clone());
-        }
-        if is_source && word != PROJECT && !ids.iter().any(|id| spared.contains(id)) {
-            sources.remove(word.as_str());
-        }
+            None => unwant_installed(workspace, &mut sources, word, spared)?,
+        });
     }
     sources.retain(|id, config| {
         config.takes_all()
             || config.picks().next().is_some()
+            || !config.plugins.is_empty()
             || workspace.manifest.sources.get(id) == Some(config)
     });
     let mut text = manifest::edit::set_sources(workspace.manifest_file.text(), &sources)?;
@@ -83,10 +58,75 @@ pub(crate) fn request(
     Ok(Request { manifest: Some(text), goal, ..Request::default() })
 }
 
-fn unwant(config: &mut SourceConfig, id: &ItemId, word: &str) {
+/// Takes out the installed item or the source that a word means. Returns the items that go.
+fn unwant_installed(
+    workspace: &Workspace,
+    sources: &mut BTreeMap<Name, SourceConfig>,
+    word: &str,
+    spared: &[ItemId],
+) -> Result<Vec<ItemId>> {
+    let ids = workspace.installed(word)?;
+    let is_source = !ids.iter().any(|id| id.answers_to(word));
+    if let ([first, second, ..], false) = (&ids[..], is_source) {
+        let error = Error::new(format!("`{word}` is both a {} and an {}", first.kind, second.kind));
+        return Err(error.hint(format!("say `{}` or `{}`", first.qualified(), second.qualified())));
+    }
+    let leaving: Vec<ItemId> =
+        ids.iter().copied().filter(|id| !spared.contains(id)).cloned().collect();
+    for id in &leaving {
+        let entry = &workspace.lock.entries[id];
+        if entry.source.as_str() == PROJECT || sources.contains_key(&entry.source) {
+            unwant(sources.entry(entry.source.clone()).or_default(), &entry.origin(id.kind));
+        }
+    }
+    if is_source && word != PROJECT && leaving.len() == ids.len() {
+        sources.remove(word);
+    }
+    Ok(leaving)
+}
+
+/// Takes out what `SOURCE/NAME` means: the source's items of that name, installed or not, or else
+/// its plugin. Returns the installed items that go.
+fn unwant_in_source(
+    workspace: &Workspace,
+    upstream: &Sources,
+    (source, config): (&Name, &mut SourceConfig),
+    word: &str,
+    spared: &[ItemId],
+) -> Result<Vec<ItemId>> {
+    let entries = workspace.lock.entries.iter().filter(|(_, entry)| entry.source == *source);
+    let installed: Vec<(&ItemId, ItemId)> =
+        entries.map(|(id, it)| (id, it.origin(id.kind))).collect();
+    let mut known: Vec<ItemId> =
+        installed.iter().map(|it| it.1.clone()).chain(config.picks()).collect();
+    if !known.iter().any(|id| id.answers_to(word)) {
+        if let Some(plugin) = config.plugins.iter().find(|it| it.as_str() == word).cloned() {
+            config.forget_plugin(&plugin);
+            return Ok(Vec::new());
+        }
+        let read = upstream.open(workspace, &Origin::of(workspace, source, config)?, config)?;
+        known.extend(read.offers.iter().map(|offer| offer.id.clone()));
+        known.extend(read.unreadable.iter().filter_map(|unreadable| unreadable.id.clone()));
+    }
+    if !known.iter().any(|id| id.answers_to(word)) {
+        let error = Error::new(format!("the source `{source}` has no item `{word}`"));
+        return Err(error.suggest(word, known.iter().map(|id| id.name.as_str())));
+    }
+    let leaving = installed.iter().filter(|(_, origin)| origin.answers_to(word));
+    let leaving: Vec<ItemId> = leaving.map(|(id, _)| (*id).clone()).collect();
+    if leaving.iter().any(|id| spared.contains(id)) {
+        return Ok(Vec::new());
+    }
+    for id in known.iter().filter(|id| id.answers_to(word)) {
+        unwant(config, id);
+    }
+    Ok(leaving)
+}
+
+fn unwant(config: &mut SourceConfig, id: &ItemId) {
     config.forget(id);
-    if config.takes_all() && !config.excludes(id) {
-        config.exclude.push(word.to_owned());
+    if (config.takes_all() || !config.plugins.is_empty()) && !config.excludes(id) {
+        config.exclude.push(id.qualified());
     }
 }
 

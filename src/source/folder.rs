@@ -1,20 +1,26 @@
-//! Lists a folder as git would see it: without what its own `.gitignore` files leave out.
+//! Lists a folder as git would see it: without what git ignores.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
+use super::Filter;
 use super::listing::{Content, File, Listing, Omission, Reader};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::rel_path::{RelPath, is_git_folder};
 use crate::model::item::is_litter;
-use crate::sys::ignores::Ignores;
+use crate::sys::git::Repository;
+use crate::sys::ignores::{Ignores, Patterns};
 use crate::sys::{files, memo};
 
+/// One walk of the real folder `top`, which is `prefix` in the source.
 struct Walk<'a> {
     root: &'a Path,
-    own_paths: &'a [PathBuf],
+    top: &'a Path,
+    prefix: &'a str,
+    filter: &'a Filter,
 }
 
 #[derive(Default)]
@@ -24,87 +30,137 @@ struct Seen {
     omitted: Vec<(String, Omission)>,
 }
 
-pub(crate) fn list(root: &Path, only: Option<&[&str]>, own_paths: &[PathBuf]) -> Result<Listing> {
-    let walk = Walk { root, own_paths };
-    let seen = match only {
-        None => walk.folder(None, &Ignores::default())?,
-        Some(names) => {
-            let mut seen = Seen::default();
-            for name in names.iter().filter(|name| root.join(name).exists()) {
-                // These are named, not found, so a link is followed as far as the project reaches.
-                files::resolve_inside(root, &root.join(name))?;
-                seen = seen.and(walk.folder(Some(&RelPath::new(*name)?), &Ignores::default())?);
-            }
-            seen
-        }
+pub(super) fn list(root: &Path, filter: &Filter) -> Result<Listing> {
+    Ok(Walk { root, top: root, prefix: "", filter }.run()?.into_listing(root))
+}
+
+/// Lists only some subfolders. They are named, not found, so each may be a link within `root`.
+pub(super) fn list_subfolders(root: &Path, names: &[&str], filter: &Filter) -> Result<Listing> {
+    let walk = |name: &&str| {
+        let top = files::resolve_inside(root, &root.join(name))?;
+        Walk { root, top: &top, prefix: &format!("{name}/"), filter }.run()
     };
-    let mut listing =
-        Listing { files: seen.files, omitted: seen.omitted, reader: Reader::Disk(root.to_owned()) };
-    listing.follow_links(seen.links);
-    Ok(listing)
+    let present = names.par_iter().filter(|name| root.join(name).exists());
+    Ok(present.map(walk).try_reduce(Seen::default, |a, b| Ok(a.and(b)))?.into_listing(root))
 }
 
 impl Walk<'_> {
-    fn folder(&self, folder: Option<&RelPath>, ignores: &Ignores) -> Result<Seen> {
-        let path = folder.map_or_else(|| self.root.to_owned(), |folder| folder.under(self.root));
-        if folder.is_some_and(|folder| folder.as_str().matches('/').count() > 2 * limits::DEPTH) {
+    /// Walks while git works out what it ignores, and then drops what the walk saw too early.
+    fn run(&self) -> Result<Seen> {
+        if Repository::find(self.top).is_none() {
+            return self.folder(self.top, self.prefix, &Ignores::Files(Patterns::default()));
+        }
+        let cell = Arc::new(OnceLock::new());
+        let ask = || {
+            let answer = Ignores::below(self.top, self.filter.baselines.as_deref());
+            let paths = match &answer {
+                Ok(Ignores::Git(paths)) => paths.get().cloned().unwrap_or_default(),
+                _ => [self.top.to_owned()].into(),
+            };
+            cell.get_or_init(|| paths);
+            answer
+        };
+        let (seen, answer) = std::thread::scope(|scope| {
+            let asking = scope.spawn(ask);
+            let seen = self.folder(self.top, self.prefix, &Ignores::Git(cell.clone()));
+            (seen, asking.join().expect("asking git does not panic"))
+        });
+        match answer? {
+            Ignores::Git(_) => Ok(self.without(seen?, cell.wait().iter())),
+            outside @ Ignores::Files(_) => self.folder(self.top, self.prefix, &outside),
+        }
+    }
+
+    fn without<'p>(&self, mut seen: Seen, ignored: impl Iterator<Item = &'p PathBuf>) -> Seen {
+        let shown = |path: &PathBuf| {
+            let within =
+                if path == self.top { String::new() } else { files::shown(path, self.top) };
+            format!("{}{within}", self.prefix).trim_end_matches('/').to_owned()
+        };
+        let ignored: std::collections::BTreeSet<String> = ignored.map(shown).collect();
+        if ignored.is_empty() {
+            return seen;
+        }
+        let is_kept = |path: &str| {
+            let mut above = path.match_indices('/').map(|(end, _)| &path[..end]).chain(["", path]);
+            !above.any(|path| ignored.contains(path))
+        };
+        seen.files.retain(|file| is_kept(file.path.as_str()));
+        seen.links.retain(|(link, _)| is_kept(link.as_str()));
+        seen.omitted.retain(|(path, _)| is_kept(path));
+        let is_content = |path: &&String| !path.split('/').any(is_litter);
+        let is_outermost = |path: &&String| path.rsplit_once('/').is_none_or(|it| is_kept(it.0));
+        let outermost = ignored.iter().filter(is_content).filter(is_outermost);
+        seen.omitted.extend(outermost.map(|path| (path.clone(), Omission::Ignored)));
+        seen
+    }
+
+    /// `prefix` is the folder's path in the source, with a final slash unless it is empty.
+    fn folder(&self, folder: &Path, prefix: &str, ignores: &Ignores) -> Result<Seen> {
+        if prefix.matches('/').count() > 2 * limits::DEPTH {
+            let depth = limits::DEPTH;
             return Err(Error::new(format!(
-                "`{}` is more than {} levels deep",
-                path.display(),
-                limits::DEPTH
+                "`{}` is more than {depth} levels deep",
+                folder.display()
             )));
         }
-        let entries = fs_err::read_dir(&path)?.collect::<Result<Vec<_>, _>>()?;
-        let has_rules = entries.iter().any(|entry| entry.file_name() == ".gitignore");
-        let ignores =
-            if has_rules { &ignores.with_file(&path, &path.join(".gitignore")) } else { ignores };
-        let (mut seen, mut folders) = (Seen::default(), Vec::new());
-        for entry in &entries {
-            let os_name = entry.file_name();
-            let name = os_name.to_string_lossy();
-            let shown =
-                folder.map_or_else(|| name.to_string(), |folder| format!("{folder}/{name}"));
-            let kind = entry.file_type()?;
-            if is_git_folder(&name)
-                || is_litter(&name)
-                || (!self.own_paths.is_empty() && self.own_paths.contains(&entry.path()))
-            {
-                continue;
-            }
-            if !ignores.is_empty() && ignores.matches(&entry.path(), kind.is_dir()) {
-                seen.omitted.push((shown, Omission::Ignored));
-                continue;
-            }
-            let named = os_name
-                .to_str()
-                .ok_or_else(|| Error::new(format!("the name `{shown}` is not Unicode")));
-            match named.and_then(|_| RelPath::new(shown.as_str())) {
-                Err(error) => seen.omitted.push((shown, Omission::Failed(error))),
-                Ok(path) if kind.is_dir() => folders.push(path),
-                Ok(path) if kind.is_symlink() => {
-                    seen.links.push((path, self.target_of(&entry.path())));
-                }
-                Ok(path) if kind.is_file() => {
-                    let metadata = entry.metadata()?;
-                    seen.files.push(File {
-                        path,
-                        size: metadata.len(),
-                        stamp: memo::stamp(&metadata),
-                        content: Content::Disk(None),
-                    });
-                }
-                Ok(_) => seen.omitted.push((shown, Omission::Skipped("is not a regular file"))),
-            }
+        let entries = fs_err::read_dir(folder)?.collect::<Result<Vec<_>, _>>()?;
+        // Git has been asked about the top already.
+        let has = |name: &str| {
+            (name != ".git" || folder != self.top)
+                && entries.iter().any(|it| it.file_name() == name)
+        };
+        let ignores = ignores.enter(folder, has)?;
+        let mut seen = Seen::default();
+        let mut folders = Vec::new();
+        for entry in entries {
+            folders.extend(self.entry(&entry, prefix, &ignores, &mut seen)?);
         }
-        drop(entries);
-        let below = folders.par_iter().map(|folder| {
-            let failed = |error| Seen {
-                omitted: vec![(folder.to_string(), Omission::Failed(error))],
+        let below = folders.into_par_iter().map(|(real, path)| {
+            self.folder(&real, &format!("{path}/"), &ignores).unwrap_or_else(|error| Seen {
+                omitted: vec![(path.to_string(), Omission::Failed(error))],
                 ..Seen::default()
-            };
-            self.folder(Some(folder), ignores).unwrap_or_else(failed)
+            })
         });
         Ok(seen.and(below.reduce(Seen::default, Seen::and)))
+    }
+
+    /// Records one entry, or returns it if it is a folder to walk.
+    fn entry(
+        &self,
+        entry: &fs_err::DirEntry,
+        prefix: &str,
+        ignores: &Ignores,
+        seen: &mut Seen,
+    ) -> Result<Option<(PathBuf, RelPath)>> {
+        let os_name = entry.file_name();
+        let name = os_name.to_string_lossy();
+        let real = entry.path();
+        if is_git_folder(&name) || is_litter(&name) || self.filter.own_paths.contains(&real) {
+            return Ok(None);
+        }
+        let shown = format!("{prefix}{name}");
+        let file_type = entry.file_type()?;
+        if ignores.matches(&real, file_type.is_dir()) {
+            seen.omitted.push((shown, Omission::Ignored));
+            return Ok(None);
+        }
+        let path = match os_name.to_str() {
+            Some(_) => RelPath::new(shown.as_str()),
+            None => Err(Error::new(format!("the name `{shown}` is not Unicode"))),
+        };
+        match path {
+            Err(error) => seen.omitted.push((shown, Omission::Failed(error))),
+            Ok(path) if file_type.is_dir() => return Ok(Some((real, path))),
+            Ok(path) if file_type.is_symlink() => seen.links.push((path, self.target_of(&real))),
+            Ok(path) if file_type.is_file() => {
+                let metadata = entry.metadata()?;
+                let stamp = memo::stamp(&metadata);
+                seen.files.push(File::new(path, metadata.len(), stamp, Content::Disk(None)));
+            }
+            Ok(_) => seen.omitted.push((shown, Omission::Skipped("is not a regular file"))),
+        }
+        Ok(None)
     }
 
     fn target_of(&self, link: &Path) -> Option<RelPath> {
@@ -118,5 +174,9 @@ impl Seen {
         self.links.append(&mut other.links);
         self.omitted.append(&mut other.omitted);
         self
+    }
+
+    fn into_listing(self, root: &Path) -> Listing {
+        Listing::new(self.files, self.links, self.omitted, Reader::Disk(root.to_owned()))
     }
 }

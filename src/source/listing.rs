@@ -1,5 +1,6 @@
 //! Every file of a source, whatever kind of source it is.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -10,14 +11,15 @@ use crate::base::content::Blob;
 use crate::base::digest::Digest;
 use crate::base::embedded;
 use crate::base::error::{Error, Result};
-use crate::base::rel_path::RelPath;
+use crate::base::rel_path::{RelPath, resolve_dots, split};
 use crate::model::item::is_litter;
 use crate::sys::memo::Stamp;
 
 /// How many files links may add to a listing. A few links to folders of links multiply quickly.
-const LINKED_FILES: usize = 100_000;
+const MAX_LINKED_FILES: usize = 100_000;
 
 pub(crate) struct Listing {
+    /// Sorted by path.
     pub files: Vec<File>,
     /// What was left out, by path.
     pub omitted: Vec<(String, Omission)>,
@@ -30,6 +32,8 @@ pub(crate) struct File {
     pub size: u64,
     pub stamp: Option<Stamp>,
     pub content: Content,
+    /// Whether the way to it leads through a link.
+    pub is_linked: bool,
 }
 
 #[derive(Clone)]
@@ -57,24 +61,41 @@ pub(crate) enum Omission {
 pub(crate) const LINK_OUT: Omission =
     Omission::Skipped("is a link that leads to no file of the source");
 
-impl AsRef<str> for File {
-    fn as_ref(&self) -> &str {
-        self.path.as_str()
+impl File {
+    pub(crate) fn new(path: RelPath, size: u64, stamp: Option<Stamp>, content: Content) -> Self {
+        Self { path, size, stamp, content, is_linked: false }
     }
 }
 
 impl Listing {
-    pub(crate) fn new(reader: Reader) -> Self {
-        Self { files: Vec::new(), omitted: Vec::new(), reader }
+    /// Each of `links` is a link's path and where it leads, if that is in the source.
+    pub(crate) fn new(
+        files: Vec<File>,
+        links: Vec<(RelPath, Option<RelPath>)>,
+        omitted: Vec<(String, Omission)>,
+        reader: Reader,
+    ) -> Self {
+        let mut listing = Self { files, omitted, reader };
+        listing.follow_links(links);
+        listing
     }
 
-    pub(crate) fn add_embedded(&mut self, file: &'static embedded::File) {
-        let (path, size) = (RelPath::fixed(file.path), file.bytes.len() as u64);
-        self.files.push(File { path, size, stamp: None, content: Content::Embedded(file) });
+    pub(crate) fn from_embedded(files: impl Iterator<Item = &'static embedded::File>) -> Self {
+        let file = |file: &'static embedded::File| {
+            File::new(
+                RelPath::fixed(file.path),
+                file.bytes.len() as u64,
+                None,
+                Content::Embedded(file),
+            )
+        };
+        Self::new(files.map(file).collect(), Vec::new(), Vec::new(), Reader::Memory)
     }
 
-    pub(crate) fn of_commit(repository: Arc<git::Repository>, commit: &str) -> Result<Self> {
-        let (mut files, mut omitted, mut links) = (Vec::new(), Vec::new(), Vec::new());
+    pub(crate) fn from_commit(repository: Arc<git::Repository>, commit: &str) -> Result<Self> {
+        let mut files = Vec::new();
+        let mut omitted = Vec::new();
+        let mut links = Vec::new();
         for entry in repository.list(commit)? {
             let shown = String::from_utf8_lossy(&entry.path).into_owned();
             let path = std::str::from_utf8(&entry.path)
@@ -90,73 +111,37 @@ impl Listing {
                 (Ok(path), kind) => {
                     let mode = if matches!(kind, EntryKind::Executable) { "+x" } else { "" };
                     let stamp = Some(Digest::of_all([entry.object.as_str(), mode]).0);
-                    files.push(File {
-                        path,
-                        size: entry.size,
-                        stamp,
-                        content: Content::Git(entry.into()),
-                    });
+                    files.push(File::new(path, entry.size, stamp, Content::Git(entry.into())));
                 }
             }
         }
-        let targets = if links.is_empty() {
-            Vec::new()
-        } else {
-            repository.read(&links.iter().map(|(_, entry)| entry).collect::<Vec<_>>())?
-        };
+        let targets = repository.read(&links.iter().map(|(_, entry)| entry).collect::<Vec<_>>())?;
         let links = links.into_iter().zip(targets).map(|((path, _), target)| {
-            let target = target.text().and_then(|target| follow(path.parent().as_ref(), target));
-            (path, target)
+            let target = target.text().and_then(|it| resolve_dots(split(path.as_str()).0, it));
+            (path, target.and_then(|target| RelPath::new(target).ok()))
         });
-        let mut listing = Self { files, omitted, reader: Reader::Git(repository) };
-        listing.follow_links(links.collect());
-        Ok(listing)
+        Ok(Self::new(files, links.collect(), omitted, Reader::Git(repository)))
     }
 
     /// Lists what each link leads to under the link's own path, and sorts the files.
-    pub(crate) fn follow_links(&mut self, mut links: Vec<(RelPath, Option<RelPath>)>) {
-        let limit = self.files.len() + LINKED_FILES;
+    fn follow_links(&mut self, mut links: Vec<(RelPath, Option<RelPath>)>) {
+        let limit = self.files.len() + MAX_LINKED_FILES;
         loop {
             self.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-            let overlaps =
-                |a: &RelPath, b: &RelPath| a == b || a.below(b).is_some() || b.below(a).is_some();
-            let mut pending: Vec<RelPath> = links.iter().map(|(path, _)| path.clone()).collect();
-            pending.sort();
+            let pending: Vec<RelPath> = links.iter().map(|(path, _)| path.clone()).collect();
             let mut added = Vec::new();
-            // A link waits for the links that lie in or on the way to its target, so a loop is never followed.
             links.retain(|(link, target)| {
-                let Some(target) = target
-                    .as_ref()
-                    .filter(|target| !pending.iter().any(|other| overlaps(other, target)))
-                else {
+                let Some(target) = target else { return true };
+                // A link waits for those in or on the way to its target, so a loop is never followed.
+                if pending.iter().any(|other| overlap(other, target)) {
                     return true;
-                };
-                let start = self.files.partition_point(|file| file.path < *target);
-                let near = self.files[start..]
-                    .iter()
-                    .take_while(|file| file.path.as_str().starts_with(target.as_str()));
+                }
                 let before = added.len();
-                added.extend(
-                    near.take(limit.saturating_sub(self.files.len() + before)).filter_map(|file| {
-                        let path = if file.path == *target {
-                            link.clone()
-                        } else {
-                            link.join(&file.path.below(target)?)
-                        };
-                        let content = match &file.content {
-                            Content::Disk(None) => Content::Disk(Some(file.path.clone())),
-                            other => other.clone(),
-                        };
-                        Some(File { path, content, ..*file })
-                    }),
-                );
+                let room = limit.saturating_sub(self.files.len() + before);
+                added.extend(self.files_through(link, target).take(room));
                 if self.files.len() + added.len() >= limit {
-                    self.omitted.push((
-                        link.to_string(),
-                        Omission::Failed(Error::new(format!(
-                            "the link `{link}` leads to too many files"
-                        ))),
-                    ));
+                    let error = Error::new(format!("the link `{link}` leads to too many files"));
+                    self.omitted.push((link.to_string(), Omission::Failed(error)));
                     return false;
                 }
                 added.len() == before
@@ -167,6 +152,47 @@ impl Listing {
             self.files.append(&mut added);
         }
         self.omitted.extend(links.into_iter().map(|(link, _)| (link.to_string(), LINK_OUT)));
+    }
+
+    /// The file or the folder `target`, as it is seen through `link`.
+    fn files_through(&self, link: &RelPath, target: &RelPath) -> impl Iterator<Item = File> {
+        let indexes =
+            self.position(target.as_str()).into_iter().chain(self.range_below(target.as_str()));
+        indexes.map(move |index| {
+            let file = &self.files[index];
+            let path = file.path.below(target).map_or_else(|| link.clone(), |it| link.join(&it));
+            let content = match &file.content {
+                Content::Disk(None) => Content::Disk(Some(file.path.clone())),
+                other => other.clone(),
+            };
+            File { path, content, is_linked: true, ..*file }
+        })
+    }
+
+    pub(crate) fn position(&self, path: &str) -> Option<usize> {
+        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()
+    }
+
+    /// The indexes of all files below a folder, which is empty for the top.
+    pub(crate) fn range_below(&self, folder: &str) -> Range<usize> {
+        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        let start = self.files.partition_point(|file| file.path.as_str() < prefix.as_str());
+        let rest = &self.files[start..];
+        start..start + rest.partition_point(|file| file.path.as_str().starts_with(&prefix))
+    }
+
+    /// Changes whenever one of these files may have.
+    pub(crate) fn stamp(&self, indexes: &[usize]) -> Option<Digest> {
+        let files = indexes.iter().map(|index| &self.files[*index]);
+        let stamps: Option<Vec<[&[u8]; 2]>> =
+            files.map(|file| Some([file.path.as_str().as_bytes(), file.stamp.as_ref()?])).collect();
+        Some(Digest::of_all(stamps?.as_flattened()))
+    }
+
+    /// Whether two lists of files have the same content, if that is known without reading them.
+    pub(crate) fn have_same_content(&self, a: &[usize], b: &[usize]) -> Option<bool> {
+        let stamp = |index: &usize| self.files[*index].stamp;
+        matches!(self.reader, Reader::Git(_)).then(|| a.iter().map(stamp).eq(b.iter().map(stamp)))
     }
 
     /// The files at these indexes, in order, read side by side.
@@ -203,16 +229,6 @@ impl Listing {
     }
 }
 
-/// Where a relative path leads from a folder of the source, if it stays inside.
-pub(crate) fn follow(folder: Option<&RelPath>, target: &str) -> Option<RelPath> {
-    let mut parts: Vec<&str> =
-        folder.into_iter().flat_map(|folder| folder.as_str().split('/')).collect();
-    for part in target.strip_suffix('/').unwrap_or(target).split('/') {
-        match part {
-            "." => {}
-            ".." => drop(parts.pop()?),
-            part => parts.push(part),
-        }
-    }
-    RelPath::new(parts.join("/")).ok()
+fn overlap(a: &RelPath, b: &RelPath) -> bool {
+    a == b || a.below(b).is_some() || b.below(a).is_some()
 }

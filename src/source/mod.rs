@@ -1,38 +1,62 @@
 //! Where items come from: the bundled pack, a folder or a git repository.
 //!
-//! A source is listed, its items are discovered and named, and each is read only when wanted.
+//! ```text
+//! listing ─▶ plugin, discover ─▶ candidate ─▶ naming ─▶ offer
+//! ```
+//!
+//! A source's files are listed, its items are discovered and named, and each is read only when wanted.
 
-pub mod discover;
+mod candidate;
+mod collect;
+pub(crate) mod discover;
 mod folder;
-pub mod git;
+pub(crate) mod folder_names;
+pub(crate) mod git;
+mod header;
 mod listing;
-mod offers;
-pub mod overrides;
+mod naming;
+mod offer;
+pub(crate) mod overrides;
+pub(crate) mod plugin;
 mod remarks;
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use crate::base::content::{Blob, Tree};
-use crate::base::digest::Digest;
+pub(crate) use naming::Installed;
+pub(crate) use offer::{Availability, Offer, Unreadable};
+
 use crate::base::embedded;
 use crate::base::error::{Error, Result};
-use crate::base::rel_path::RelPath;
-use crate::model::item::{Item, ItemId};
+use crate::base::rel_path::{RelPath, below, split};
+use crate::base::text::{count, short_list};
+use crate::model::evals::TRIGGERS_FILE;
+use crate::model::item::{Item, ItemId, Kind, SKILL_FILE};
+use crate::model::name::Name;
+use crate::model::requirement::Requirement;
 use crate::sys::files;
 use crate::sys::memo::Memo;
+use collect::{Collected, Scope};
+use header::Flag;
 use listing::{Listing, Reader};
+use plugin::Plugin;
 
 /// The version of the bundled pack, which moves only with the binary.
-pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
+pub(crate) const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
-pub struct Source {
+pub(crate) struct Source {
     pub revision: Revision,
     /// Sorted by id.
     pub offers: Vec<Offer>,
     pub unreadable: Vec<Unreadable>,
-    /// What was passed over outside any item.
+    /// The id and path of each mirror, translation, fixture and the like.
+    pub passed_over: Vec<(ItemId, String)>,
+    pub plugins: Vec<Plugin>,
+    /// What could not be read outside any item.
     pub notes: Vec<String>,
+    /// The folder of the listing that was searched, which is empty for the top.
+    folder: String,
     listing: Listing,
 }
 
@@ -45,89 +69,56 @@ pub enum Revision {
     Release(String),
 }
 
-/// An item that a source has, named but not yet read.
-pub struct Offer {
-    pub id: ItemId,
-    /// As in [`Item::path`].
-    pub path: Option<RelPath>,
-    /// Names of the items that it needs.
-    pub requires: Vec<String>,
-    /// Whether it is left out of the source's default set.
-    pub on_request: bool,
-    /// Equal between two runs only if its files are.
-    pub stamp: Option<Digest>,
-    /// From each file's path in the item to its index in the listing.
-    files: Vec<(RelPath, usize)>,
-    main: Option<Blob>,
-    item: OnceLock<Result<Item>>,
-}
-
-#[derive(Debug, Clone)]
-pub struct Unreadable {
-    pub path: String,
-    /// The item's likely id. `None` if this is a folder that could hold any number of them.
-    pub id: Option<ItemId>,
-    pub error: Error,
-}
-
-/// The part of a source to look at.
+/// How one project sees a source.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct Filter {
+pub(crate) struct Filter {
     /// Patterns of files to leave out of the skills.
     pub exclude_files: Vec<String>,
     /// Real paths that are the project's own, and so never part of a source.
     pub own_paths: Vec<PathBuf>,
+    /// The folder of the project's baselines, if the source lies in the project.
+    pub baselines: Option<PathBuf>,
+    pub installed: Vec<Installed>,
 }
 
 impl Source {
-    pub fn bundled(filter: &Filter) -> Self {
-        let mut listing = Listing::new(Reader::Memory);
-        for file in
-            ["agents", "skills"].into_iter().flat_map(embedded::folder).map(|(_, file)| file)
+    pub(crate) fn bundled(filter: &Filter) -> Self {
+        let files = ["agents", "skills"].into_iter().flat_map(embedded::folder);
+        // The pack's own test cases would only be clutter in a project.
+        let files = files.map(|(_, file)| file).filter(|it| !it.path.ends_with(TRIGGERS_FILE));
+        let listing = Listing::from_embedded(files);
+        let revision = Revision::Release(RELEASE.to_owned());
+        let mut source = Self::new(listing, revision, ("", "bundled"), filter, &Memo::default())
+            .expect("embedded files can be read");
+        for offer in source.offers.iter_mut().filter(|it| it.candidate.header.has(Flag::OnRequest))
         {
-            // The pack's own test cases would only be clutter in a project.
-            if !file.path.ends_with(crate::model::evals::TRIGGERS_FILE) {
-                listing.add_embedded(file);
-            }
+            offer.availability = Availability::OnRequest;
         }
-        offers::collect(
-            listing,
-            Revision::Release(RELEASE.to_owned()),
-            None,
-            "bundled",
-            filter,
-            &Memo::default(),
-        )
+        source
     }
 
-    /// `root` is a real path. With `only`, just those of its subfolders are read.
-    pub fn folder(
-        root: &Path,
-        only: Option<&[&str]>,
-        filter: &Filter,
-        memo: &Memo,
-    ) -> Result<Self> {
-        if only.is_none() && !root.is_dir() {
-            let error = Error::new(format!("there is no folder `{}`", root.display()));
-            return Err(
-                error.hint("restore it, or correct the source's `path` in `skillfoundry.toml`")
-            );
+    /// `root` is a real path.
+    pub(crate) fn folder(root: &Path, filter: &Filter, memo: &Memo) -> Result<Self> {
+        if !root.is_dir() {
+            return Err(Error::new(format!("there is no folder `{}`", root.display()))
+                .hint("restore it, or correct the source's `path` in `skillfoundry.toml`"));
         }
         let name = files::shown(root, root.parent().unwrap_or(root));
-        let mut source = offers::collect(
-            folder::list(root, only, &filter.own_paths)?,
-            Revision::None,
-            None,
-            &name,
-            filter,
-            memo,
-        );
-        source.offers.iter_mut().for_each(|offer| offer.on_request = false);
+        Self::new(folder::list(root, filter)?, Revision::None, ("", &name), filter, memo)
+    }
+
+    /// The project's own items, which lie in `folders` below its real path.
+    pub(crate) fn own(root: &Path, folders: &[&str], filter: &Filter) -> Result<Self> {
+        let listing = folder::list_subfolders(root, folders, filter)?;
+        let mut source = Self::new(listing, Revision::None, ("", ""), filter, &Memo::default())?;
+        for offer in &mut source.offers {
+            offer.availability = Availability::Default;
+        }
         Ok(source)
     }
 
     /// `name` is the repository's, which a skill at its root falls back on.
-    pub fn git(
+    pub(crate) fn git(
         repository: Arc<git::Repository>,
         commit: String,
         folder: Option<&RelPath>,
@@ -135,65 +126,124 @@ impl Source {
         filter: &Filter,
         memo: &Memo,
     ) -> Result<Self> {
-        let listing = Listing::of_commit(repository, &commit)?;
-        let name = folder.map_or(name, RelPath::file_name);
-        let mut source =
-            offers::collect(listing, Revision::Commit(commit), folder, name, filter, memo);
-        source.offers.iter_mut().for_each(|offer| offer.on_request = false);
-        Ok(source)
+        let listing = Listing::from_commit(repository, &commit)?;
+        let place = folder.map_or(("", name), |folder| (folder.as_str(), folder.file_name()));
+        Self::new(listing, Revision::Commit(commit), place, filter, memo)
     }
 
-    /// For a folder or a repository, whose listing is sorted.
-    pub fn has_file(&self, path: &RelPath) -> bool {
-        self.listing.files.binary_search_by(|file| file.path.cmp(path)).is_ok()
+    fn new(
+        mut listing: Listing,
+        revision: Revision,
+        (folder, name): (&str, &str),
+        filter: &Filter,
+        memo: &Memo,
+    ) -> Result<Self> {
+        let Filter { exclude_files, installed, .. } = filter;
+        let scope = Scope { folder, name, exclude_files, installed };
+        let Collected { offers, unreadable, passed_over, plugins, notes } =
+            collect::collect(&mut listing, &scope, memo)?;
+        let folder = folder.to_owned();
+        Ok(Self { revision, offers, unreadable, passed_over, plugins, notes, folder, listing })
     }
 
-    pub fn offer(&self, id: &ItemId) -> Option<&Offer> {
+    /// Whether a path lies in the folder that was searched.
+    pub(crate) fn searches(&self, path: &str) -> bool {
+        below(&self.folder, path).is_some()
+    }
+
+    /// The main file of whatever lies at an item's path, be it offered or not.
+    pub(crate) fn main_file_at(&self, path: &str) -> Option<String> {
+        let in_folder = format!("{path}/{SKILL_FILE}").trim_start_matches('/').to_owned();
+        let mut files = [path.to_owned(), in_folder].into_iter();
+        files.find(|file| self.searches(path) && self.listing.position(file).is_some())
+    }
+
+    pub(crate) fn offer_at(&self, kind: Kind, path: &str) -> Option<&Offer> {
+        self.offers.iter().find(|offer| offer.id.kind == kind && offer.path_text() == path)
+    }
+
+    /// The names of the offers that would have this id, were it not for each other.
+    pub(crate) fn namesakes(&self, id: &ItemId) -> Vec<&Name> {
+        let namesakes = self.offers.iter().filter(|it| it.other_ids().any(|other| other == *id));
+        namesakes.map(|offer| &offer.id.name).collect()
+    }
+
+    pub(crate) fn offer(&self, id: &ItemId) -> Option<&Offer> {
         self.offers.binary_search_by(|offer| offer.id.cmp(id)).ok().map(|index| &self.offers[index])
     }
 
+    /// The offer that one of the source's items means by a name. One of its own plugin comes first.
+    pub(crate) fn resolve(&self, requirement: &Requirement, from: &Offer) -> Option<&Offer> {
+        let is_meant = |offer: &&Offer| {
+            requirement.accepts(offer.id.kind)
+                && offer.is_called(&requirement.name)
+                && requirement.plugin.as_ref().is_none_or(|it| offer.plugins.contains(it))
+        };
+        self.offers.iter().filter(is_meant).min_by_key(|offer| {
+            let is_near = offer.plugins.iter().any(|plugin| from.plugins.contains(plugin));
+            (offer.id == from.id, offer.id.kind, !is_near, offer.id.name != requirement.name)
+        })
+    }
+
     /// Reads many items at once, where that is cheaper than one by one.
-    pub fn prefetch(&self, offers: &[&Offer]) {
-        if !matches!(self.listing.reader, Reader::Git(_)) {
+    pub(crate) fn prefetch(&self, offers: &[&Offer]) {
+        if self.repository().is_none() {
             return;
         }
         let unread: Vec<_> = offers.iter().filter(|offer| offer.item.get().is_none()).collect();
-        let indexes: Vec<usize> = unread.iter().flat_map(|offer| offer.unread_files()).collect();
+        let indexes: Vec<usize> =
+            unread.iter().flat_map(|it| it.candidate.unread_files()).collect();
         let mut blobs = self.listing.read(&indexes).into_iter();
         for offer in unread {
-            let own: Vec<_> = blobs.by_ref().take(offer.unread_files().count()).collect();
-            let _ = offer.item.set(offer.assemble(own));
+            let own = blobs.by_ref().take(offer.candidate.unread_files().count()).collect();
+            let files = offer.candidate.assemble(&self.listing, own);
+            offer.item.get_or_init(|| files.map(|files| offer.to_item(files)));
         }
     }
 
-    pub fn item<'a>(&self, offer: &'a Offer) -> Result<&'a Item> {
-        let read =
-            || offer.assemble(self.listing.read_in_turn(&offer.unread_files().collect::<Vec<_>>()));
+    pub(crate) fn item<'a>(&self, offer: &'a Offer) -> Result<&'a Item> {
+        let read = || Ok(offer.to_item(offer.candidate.read(&self.listing)?));
         offer.item.get_or_init(read).as_ref().map_err(Error::clone)
     }
 
     /// What a person should know about how one item was read.
-    pub fn remarks(&self, item: &Item) -> Vec<String> {
-        remarks::on(self, item)
-    }
-}
-
-impl Offer {
-    fn is_read(&self, path: &RelPath) -> Option<&Blob> {
-        self.main.as_ref().filter(|_| path.as_str() == self.id.kind.main_file())
+    pub(crate) fn remarks(&self, item: &Item) -> Vec<String> {
+        remarks::on(&self.listing, item)
     }
 
-    fn unread_files(&self) -> impl Iterator<Item = usize> {
-        self.files.iter().filter(|(path, _)| self.is_read(path).is_none()).map(|(_, index)| *index)
+    /// One line on the mirrors, translations and fixtures, if there are any.
+    pub(crate) fn passed_over_note(&self) -> Option<String> {
+        let folders: BTreeSet<&str> = (self.passed_over.iter())
+            .filter_map(|(_, path)| below(&self.folder, path)?.split('/').next())
+            .collect();
+        (!folders.is_empty()).then(|| {
+            format!(
+                "left out {} in {}, as mirrors, translations, examples or tests; `--path` leads to one",
+                count(self.passed_over.len(), "item"),
+                short_list(&Vec::from_iter(folders), 3)
+            )
+        })
     }
 
-    fn assemble(&self, unread: Vec<Result<Blob>>) -> Result<Item> {
-        let mut unread = unread.into_iter();
-        let file = |(path, _): &(RelPath, usize)| {
-            let blob = self.is_read(path).cloned().map(Ok).or_else(|| unread.next());
-            Ok((path.clone(), blob.expect("one blob was read for each file")?))
-        };
-        let files = self.files.iter().map(file).collect::<Result<Tree>>()?;
-        Ok(Item { id: self.id.clone(), path: self.path.clone(), files })
+    pub(crate) fn repository(&self) -> Option<&git::Repository> {
+        match &self.listing.reader {
+            Reader::Git(repository) => Some(repository),
+            Reader::Memory | Reader::Disk(_) => None,
+        }
+    }
+
+    /// The path of every file, and of every skill, that a git source had at another commit.
+    pub(crate) fn paths_at(&self, commit: &str) -> Option<HashSet<String>> {
+        let repository = self.repository()?;
+        repository.ensure(commit).ok()?;
+        let mut paths = HashSet::new();
+        for entry in repository.list(commit).ok()? {
+            let path = String::from_utf8_lossy(&entry.path).into_owned();
+            if let (folder, SKILL_FILE) = split(&path) {
+                paths.insert(folder.to_owned());
+            }
+            paths.insert(path);
+        }
+        Some(paths)
     }
 }

@@ -8,8 +8,8 @@ use ignore::gitignore::GitignoreBuilder;
 
 use super::site::Site;
 use crate::model::platform::Scope;
+use crate::state::ignores::Ignores;
 use crate::sys::git;
-use crate::sys::ignores::Ignores;
 
 pub(crate) struct GitView {
     /// The top of the repository, or of the project if there is none. `None` in the user's library.

@@ -39,6 +39,8 @@ pub struct Terms {
     pub place: Option<Digest>,
     /// The items that were not wanted, where `*` is all but the named ones.
     pub exclude: Vec<String>,
+    /// The plugins that were wanted.
+    pub plugins: Vec<Name>,
 }
 
 impl Terms {
@@ -50,6 +52,7 @@ impl Terms {
         Self {
             place: is_set.then(|| Digest::of_all(parts.map(str::as_bytes))),
             exclude: if config.takes_all() { config.exclude.clone() } else { vec!["*".into()] },
+            plugins: config.plugins.clone(),
         }
     }
 

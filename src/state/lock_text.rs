@@ -123,6 +123,9 @@ impl Lock {
             if !terms.exclude.is_empty() {
                 list(&mut text, "exclude", &terms.exclude);
             }
+            if !terms.plugins.is_empty() {
+                list(&mut text, "plugins", &terms.plugins);
+            }
         }
         for (name, fragment) in &self.fragments {
             let Fragment { renderer, text: content, gap, created } = fragment;

@@ -3,6 +3,7 @@
 pub(crate) mod baseline;
 pub(crate) mod copies;
 pub(crate) mod git_view;
+mod ignores;
 pub(crate) mod lock;
 mod lock_repair;
 mod lock_text;

@@ -10,7 +10,6 @@ pub(crate) mod contract;
 pub(crate) mod coverage;
 pub(crate) mod finish;
 pub(crate) mod gate;
-mod graph;
 pub(crate) mod hook;
 mod markdown;
 pub(crate) mod memory;

@@ -4,7 +4,6 @@ mod adopt;
 mod authoring;
 mod connect;
 mod gate;
-mod git_cache;
 mod install;
 mod layers;
 mod library;

@@ -1,12 +1,12 @@
-use crate::base::error::Result;
-use crate::base::text::cut;
+use crate::base::error::{Error, Result};
+use crate::base::text::{cut, printable};
 use crate::cli::driver::{Driver, Preview};
 use crate::cli::ui::{Ui, table};
 use crate::cli::{Context, Exit};
 use crate::engine::Workspace;
 use crate::model::item::Kind;
 use crate::model::platform::Scope;
-use crate::ops::add::{self, Choice, Located, Typed};
+use crate::ops::add::{self, ItemSelection, ListedItem, ListedPlugin, ResolvedSource, SourceArg};
 use crate::state::site::Site;
 
 /// Add skills and agents from a git repository, a folder or the bundled pack
@@ -14,7 +14,7 @@ use crate::state::site::Site;
 /// Picking none, off a terminal, takes every item and follows upstream's additions.
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Examples:\n  skillfoundry add ../team-skills\n  skillfoundry add owner/repo --skill pdf --as team-pdf\n  skillfoundry add bundled --list"
+    after_help = "Examples:\n  skillfoundry add ../team-skills\n  skillfoundry add owner/repo --skill pdf --as team-pdf\n  skillfoundry add owner/marketplace --plugin code-review\n  skillfoundry add bundled --list"
 )]
 pub struct Args {
     /// `owner/repo[@skill][#ref]`, a git or forge URL, a folder, `bundled`, or a source in the manifest
@@ -25,8 +25,11 @@ pub struct Args {
     /// An agent to take
     #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     agent: Vec<String>,
+    /// A plugin to take whole, from this repository or from one that its marketplace names
+    #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
+    plugin: Vec<String>,
     /// Take every item, and follow upstream's additions
-    #[arg(long, conflicts_with_all = ["skill", "agent"])]
+    #[arg(long, conflicts_with_all = ["skill", "agent", "plugin"])]
     all: bool,
     /// Install the one picked item under another name
     #[arg(long = "as", value_name = "NAME")]
@@ -48,7 +51,7 @@ pub struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let typed = Typed {
+    let typed = SourceArg {
         source: args.source,
         reference: args.reference,
         path: args.path,
@@ -57,72 +60,110 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     if args.list {
         let site = context.site().or_else(|_| Site::at(&context.env.cwd, Scope::Project))?;
         let workspace = Workspace::read(&context.env, &site)?;
-        return Ok(list(
-            context.ui,
-            &workspace,
-            &add::locate(&workspace, &context.sources(), &typed)?,
-        ));
+        let resolved = add::locate(&workspace, &context.sources(), &typed)?;
+        return Ok(list(context.ui, &workspace, &resolved));
     }
-    let mut choice =
-        Choice { skills: args.skill, agents: args.agent, all: args.all, alias: args.alias };
+    let skills = args.skill.into_iter().map(|word| (Kind::Skill, word));
+    let agents = args.agent.into_iter().map(|word| (Kind::Agent, word));
+    let items = skills.chain(agents).collect();
+    let mut selection =
+        ItemSelection { items, plugins: args.plugin, all: args.all, alias: args.alias };
     let finished = Driver::open(context, &context.site()?, args.preview)?.run("add", |driver| {
         let workspace = &driver.session.workspace;
-        let located = add::locate(workspace, &driver.sources, &typed)?;
-        let has_picked = choice.all
-            || !choice.skills.is_empty()
-            || !choice.agents.is_empty()
-            || located.skill.is_some();
-        if !has_picked && located.source.offers.len() > 1 && context.ui.can_prompt() {
-            pick(context.ui, workspace, &located, &mut choice)?;
+        let resolved = add::locate(workspace, &driver.sources, &typed)?;
+        let is_open = !selection.is_made(&resolved) && !resolved.is_adjusted;
+        if is_open && resolved.source.offers.len() > 1 && context.ui.can_prompt() {
+            pick(context.ui, workspace, &resolved, &mut selection)?;
         }
-        located.request(workspace, &choice)
+        add::request(workspace, &driver.sources, &resolved, &selection)
     })?;
     Ok(finished.exit())
 }
 
-fn list(ui: Ui, workspace: &Workspace, located: &Located) -> Exit {
-    let items = located.list(workspace);
-    let errors: Vec<_> =
-        located.source.unreadable.iter().map(|unreadable| &unreadable.error).collect();
+fn list(ui: Ui, workspace: &Workspace, resolved: &ResolvedSource) -> Exit {
+    let items = add::items(workspace, resolved);
+    let plugins = add::plugins(resolved);
+    let errors: Vec<&Error> = resolved.source.unreadable.iter().map(|it| &it.error).collect();
     if ui.json {
-        ui.print_json(&serde_json::json!({ "items": items, "errors": errors }));
-    } else {
-        let row = |it: &add::Listed| {
-            vec![
-                it.id.kind.to_string(),
-                it.id.name.to_string(),
-                if it.installed { "installed" } else { "" }.to_owned(),
-                cut(&it.description, 80),
-            ]
-        };
-        ui.raw(&table(&items.iter().map(row).collect::<Vec<_>>()));
-        errors.iter().for_each(|error| ui.error(error));
+        ui.print_json(&serde_json::json!({ "items": items, "plugins": plugins, "errors": errors }));
+        return Exit::findings_if(!errors.is_empty());
+    }
+    ui.raw(&by_plugin(&items, &plugins));
+    for note in resolved.source.notes.iter().chain(&resolved.source.passed_over_note()) {
+        ui.warn(note);
+    }
+    for error in &errors {
+        ui.error(error);
     }
     Exit::findings_if(!errors.is_empty())
 }
 
-fn pick(ui: Ui, workspace: &Workspace, located: &Located, choice: &mut Choice) -> Result<()> {
-    let items: Vec<_> =
-        located.list(workspace).into_iter().filter(|item| !item.installed).collect();
-    let everything = ("Everything, and whatever is added later".to_owned(), false);
-    let label = |it: &add::Listed| {
-        (cut(&format!("{} {}: {}", it.id.kind, it.id.name, it.description), 70), false)
+/// The items of no plugin, then each plugin's, then the plugins that are elsewhere.
+fn by_plugin(items: &[ListedItem], plugins: &[ListedPlugin]) -> String {
+    let rows = |is_wanted: &dyn Fn(&ListedItem) -> bool| {
+        let rows: Vec<_> = items.iter().filter(|item| is_wanted(item)).map(item_row).collect();
+        table(&rows)
     };
-    let picked = ui.pick(
-        "What should be added?",
-        &[everything].into_iter().chain(items.iter().map(label)).collect::<Vec<_>>(),
-    )?;
-    match picked.first() {
-        None => {
-            return Err(crate::base::error::Error::new("nothing was picked")
-                .hint("press space on each item, then enter; or pass `--all`"));
+    let mut sections = vec![rows(&|item| item.plugins.is_empty())];
+    let mut elsewhere = Vec::new();
+    for plugin in plugins {
+        let description = cut(&printable(&plugin.description), 80);
+        if let Some(place) = &plugin.elsewhere {
+            elsewhere.push(vec![plugin.name.to_string(), place.clone(), description]);
+        } else {
+            let heading = format!("plugin {}  {description}", plugin.name);
+            let items = rows(&|item| item.plugins.contains(&plugin.name));
+            sections.push(format!("{}\n{items}", heading.trim_end()));
         }
-        Some(0) => choice.all = true,
-        Some(_) => {
-            for id in picked.into_iter().map(|index| &items[index - 1].id) {
-                if id.kind == Kind::Skill { &mut choice.skills } else { &mut choice.agents }
-                    .push(id.name.to_string());
-            }
+    }
+    if !elsewhere.is_empty() {
+        sections.push(format!("plugins from elsewhere\n{}", table(&elsewhere)));
+    }
+    sections.retain(|section| !section.is_empty());
+    sections.join("\n")
+}
+
+fn item_row(item: &ListedItem) -> Vec<String> {
+    let state = if item.installed { "installed" } else { "" };
+    vec![
+        item.id.kind.to_string(),
+        item.id.name.to_string(),
+        state.to_owned(),
+        cut(&item.description, 80),
+    ]
+}
+
+fn pick(
+    ui: Ui,
+    workspace: &Workspace,
+    resolved: &ResolvedSource,
+    selection: &mut ItemSelection,
+) -> Result<()> {
+    let mut items = add::items(workspace, resolved);
+    items.retain(|item| !item.installed);
+    let mut plugins = add::plugins(resolved);
+    plugins.retain(|plugin| items.iter().any(|item| item.plugins.contains(&plugin.name)));
+    let mut labels = vec!["Everything, and whatever is added later".to_owned()];
+    labels.extend(plugins.iter().map(|it| format!("plugin {}: {}", it.name, it.description)));
+    labels.extend(
+        items.iter().map(|it| format!("{} {}: {}", it.id.kind, it.id.name, it.description)),
+    );
+    let choices: Vec<_> = labels.iter().map(|label| (cut(label, 70), false)).collect();
+    let picked = ui.pick("What should be added?", &choices)?;
+    if picked.is_empty() {
+        return Err(Error::new("nothing was picked")
+            .hint("press space on each item, then enter; or pass `--all`"));
+    }
+    if picked.contains(&0) {
+        selection.all = true;
+        return Ok(());
+    }
+    for index in picked {
+        if let Some(plugin) = plugins.get(index - 1) {
+            selection.plugins.push(plugin.name.to_string());
+        } else {
+            let id = &items[index - 1 - plugins.len()].id;
+            selection.items.push((id.kind, id.name.to_string()));
         }
     }
     Ok(())

@@ -6,7 +6,7 @@ use crate::cli::driver::Preview;
 use crate::cli::{Context, Exit, report};
 use crate::engine::Mode;
 use crate::model::platform::Scope;
-use crate::ops::add::Typed;
+use crate::ops::add::SourceArg;
 use crate::ops::build;
 use crate::state::site::Site;
 
@@ -38,7 +38,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (started, writes) = (Instant::now(), args.preview.mode() == Mode::Write);
     let out = Site::at(&context.env.cwd.join(&args.out), Scope::Project)?;
     let options = build::Options {
-        source: Typed { source: args.source, ..Typed::default() },
+        source: SourceArg { source: args.source, ..SourceArg::default() },
         platforms: args.platform,
         force: args.force,
     };

@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::text::{count, short_list};
 use crate::cli::ui::{self, Ui};
 use crate::cli::{Context, Exit, diagnostics};
-use crate::lint::disk::{self, Excluded, Fix, Request};
+use crate::lint::disk::{self, Fix, Request};
 use crate::lint::output::{github, reference, sarif};
 use crate::lint::rule::Rule;
 use crate::lint::{Report, Reported, Settings};
@@ -90,7 +90,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         (true, true) => Fix::DryRun,
         (true, false) => Fix::Write,
     };
-    let excluded = root.map(|root| Excluded::new(&root, &manifest.lint.exclude)).transpose()?;
+    let excluded = root.map(|root| disk::excluded(&root, &manifest.lint.exclude)).transpose()?;
     let home = env.home().ok();
     let (cwd, home, excluded) = (&*env.cwd, home.as_deref(), excluded.unwrap_or_default());
     let report = disk::lint(&Request { paths: &paths, cwd, home, excluded, fix }, &settings)?;

@@ -2,6 +2,7 @@ use crate::base::error::Result;
 use crate::cli::driver::{Driver, Preview};
 use crate::cli::{Context, Exit};
 use crate::engine::{Mode, Request, Workspace};
+use crate::manifest::Manifest;
 use crate::model::item::{Item, ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::platform::Scope;
@@ -34,8 +35,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let kind = if args.kind == "skill" { Kind::Skill } else { Kind::Agent };
     let id = ItemId { kind, name: Name::new(&args.name)? };
     let starter = |workspace: &Workspace| own::starter(workspace, &id, args.description.as_deref());
-    if !context.global && Site::around(&context.env)?.is_none() {
-        let site = Site::at(&context.env.cwd, Scope::Project)?;
+    if let Some(site) = pack_around(context)? {
         let files = starter(&Workspace::read(&context.env, &site)?)?;
         let item = Item { path: Some(own::path_in_pack(&id)?), id, files };
         return in_pack(&site, &item, args.preview, context);
@@ -57,6 +57,20 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         context.ui.hint("write it there, then run `skillfoundry sync` and `skillfoundry lint`");
     }
     Ok(finished.exit())
+}
+
+/// The pack that the item goes into, unless this is a project. A manifest that names no host and
+/// no source, as one with only `[lint]`, is a pack's.
+fn pack_around(context: &Context) -> Result<Option<Site>> {
+    if context.global {
+        return Ok(None);
+    }
+    let Some(site) = Site::around(&context.env)? else {
+        return Site::at(&context.env.cwd, Scope::Project).map(Some);
+    };
+    let manifest = Manifest::read(&site.root)?;
+    let is_pack = manifest.is_some_and(|it| it.platforms.is_empty() && it.sources.is_empty());
+    Ok(is_pack.then_some(site))
 }
 
 fn in_pack(site: &Site, item: &Item, preview: Preview, context: &Context) -> Result<Exit> {

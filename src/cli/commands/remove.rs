@@ -33,14 +33,15 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
 /// An item that is held for its edits must stay in the manifest, which takes a second plan.
 fn plan(driver: &Driver, options: &Options) -> Result<Plan> {
     let workspace = &driver.session.workspace;
-    let first = driver.plan(&remove::request(workspace, options, &[])?)?;
+    let first = driver.plan(&remove::request(workspace, &driver.sources, options, &[])?)?;
     let held: Vec<_> =
         first.outcomes.iter().filter(|outcome| outcome.action == Action::Held).collect();
     if held.is_empty() {
         return Ok(first);
     }
     let spared: Vec<_> = held.iter().map(|outcome| outcome.id.clone()).collect();
-    let mut second = driver.plan(&remove::request(workspace, options, &spared)?)?;
+    let mut second =
+        driver.plan(&remove::request(workspace, &driver.sources, options, &spared)?)?;
     for outcome in second.outcomes.iter_mut().filter(|outcome| outcome.is_installed) {
         if let Some(held) = held.iter().find(|held| held.id == outcome.id) {
             outcome.clone_from(held);

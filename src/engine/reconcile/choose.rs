@@ -1,15 +1,19 @@
 //! Chooses the items of one source that are wanted and not yet installed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::job::{Job, Remark, Selection, Want};
-use super::open::{Opened, Reach};
+use super::open::{FetchDepth, Opened};
 use crate::base::error::Error;
-use crate::engine::{Request, Workspace};
+use crate::base::rel_path::RelPath;
+use crate::base::text::{count, short_list};
+use crate::engine::{Refresh, Request, Workspace};
 use crate::manifest::source::{BUNDLED, PROJECT};
-use crate::model::item::ItemId;
+use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
-use crate::source::{Offer, Source};
+use crate::source::plugin::Component;
+use crate::source::{Availability, Offer, Source, Unreadable};
+use crate::state::lock::Entry;
 
 /// Chooses among the items of one source that has been read.
 pub(crate) struct Chooser<'a, 'b> {
@@ -20,177 +24,251 @@ pub(crate) struct Chooser<'a, 'b> {
     pub source: &'a Source,
 }
 
-impl<'a> Chooser<'a, '_> {
-    /// The source's ids of its items that are installed, or that an installed one is to become.
-    pub(crate) fn claimed(&self, jobs: &BTreeMap<ItemId, Job>) -> BTreeSet<ItemId> {
-        let entries =
-            self.workspace.lock.entries.iter().filter(|(_, entry)| entry.source == *self.id);
-        let taken = jobs
-            .values()
-            .filter(|job| job.source == *self.id && job.origin.is_some())
-            .filter_map(|job| match job.want {
-                Want::Take(_, offer) if job.origin.as_ref() != Some(&offer.id) => {
-                    Some(offer.id.clone())
-                }
-                _ => None,
-            });
-        entries.map(|(id, entry)| entry.origin(id.kind)).chain(taken).collect()
+/// The source's items that are spoken for: installed, or the successor of an installed one.
+#[derive(Default)]
+pub(super) struct Claimed {
+    ids: BTreeSet<ItemId>,
+    paths: HashSet<(Kind, String)>,
+}
+
+impl Claimed {
+    pub(super) fn insert(&mut self, offer: &Offer) {
+        self.ids.insert(offer.id.clone());
+        self.paths.insert((offer.id.kind, offer.path_text().to_owned()));
     }
 
-    pub(crate) fn add_new(
-        &self,
-        jobs: &mut BTreeMap<ItemId, Job<'a>>,
-        selection: &mut Selection<'a>,
-    ) {
-        let claimed = self.claimed(jobs);
+    pub(super) fn has_path(&self, offer: &Offer) -> bool {
+        self.paths.contains(&(offer.id.kind, offer.path_text().to_owned()))
+    }
+
+    pub(super) fn has(&self, offer: &Offer) -> bool {
+        self.ids.contains(&offer.id) || self.has_path(offer)
+    }
+}
+
+/// An entry's path as text, which is empty for a skill at its source's top.
+pub(super) fn locked_path(entry: &Entry) -> &str {
+    entry.path.as_ref().map_or("", RelPath::as_str)
+}
+
+impl<'a> Chooser<'a, '_> {
+    pub(super) fn entries(&self) -> impl Iterator<Item = (&ItemId, &Entry)> {
+        let entries = self.workspace.lock.entries.iter().map(|(id, entry)| (id, &**entry));
+        entries.filter(|(_, entry)| entry.source == *self.id)
+    }
+
+    pub(super) fn installed(&self) -> Claimed {
+        let mut claimed = Claimed::default();
+        for (id, entry) in self.entries() {
+            claimed.ids.insert(entry.origin(id.kind));
+            claimed.paths.insert((id.kind, locked_path(entry).to_owned()));
+        }
+        claimed
+    }
+
+    /// The offers that the manifest wants, and that nothing has claimed.
+    pub(super) fn additions(&self, claimed: &Claimed) -> Vec<&'a Offer> {
         let is_new = |offer: &&Offer| {
-            !claimed.contains(&offer.id) && self.wants(&offer.id, offer.on_request, &claimed)
+            let comes_unasked = offer.availability == Availability::Default
+                && self.follows(&offer.plugins, claimed)
+                && !self.excludes(offer);
+            (comes_unasked || self.is_picked(&offer.id)) && !claimed.has(offer)
         };
-        let mut new: Vec<(&Offer, Option<Remark>)> =
-            self.source.offers.iter().filter(is_new).map(|offer| (offer, None)).collect();
-        let taken = jobs.values().filter_map(|job| job.offer_from(self.source));
-        let mut needing: Vec<&Offer> = taken
-            .chain(new.iter().map(|(offer, _)| *offer))
-            .filter(|offer| !offer.requires.is_empty())
-            .collect();
-        while let Some(needer) = needing.pop() {
-            for offer in self
-                .source
-                .offers
-                .iter()
-                .filter(|offer| needer.requires.iter().any(|word| offer.id.answers_to(word)))
-            {
-                if !claimed.contains(&offer.id)
-                    && !self.opened.config.excludes(&offer.id)
-                    && !new.iter().any(|(other, _)| other.id == offer.id)
-                {
-                    new.push((offer, Some(Remark::Detail(format!("needed by {}", needer.id)))));
-                    needing.push(offer);
-                }
-            }
-        }
-        for (offer, remark) in new {
-            let job = Job::new(
-                self.opened.config.installed_as(&offer.id),
-                self.id.clone(),
-                Want::Take(self.source, offer),
-            );
-            self.claim(Job { remark, ..job }, offer, jobs, selection);
-        }
-        self.report_lacking(&claimed, selection);
+        self.source.offers.iter().filter(is_new).collect()
+    }
+
+    /// An item that was removed stays out, whatever namesakes make of its name.
+    pub(super) fn excludes(&self, offer: &Offer) -> bool {
+        let config = &self.opened.config;
+        config.excludes(&offer.id) || offer.other_ids().any(|id| config.excludes(&id))
     }
 
     /// Whether the request is about the whole source, and not some of its installed items.
-    fn is_whole(&self) -> bool {
-        self.request.only.is_empty()
-            || self.request.only.iter().any(|word| word == self.id.as_str())
+    pub(super) fn is_whole(&self) -> bool {
+        let only = &self.request.only;
+        only.is_empty() || only.iter().any(|word| word == self.id.as_str())
     }
 
-    /// Whether items are taken that the manifest does not name.
-    fn follows(&self, claimed: &BTreeSet<ItemId>) -> bool {
-        self.is_whole()
-            && self.opened.config.takes_all()
-            && (self.opened.reach >= Reach::Additions || claimed.is_empty())
-    }
-
-    fn wants(&self, id: &ItemId, is_on_request: bool, claimed: &BTreeSet<ItemId>) -> bool {
+    fn is_picked(&self, id: &ItemId) -> bool {
         let config = &self.opened.config;
-        !config.excludes(id)
-            && ((self.follows(claimed) && !is_on_request)
-                || (self.is_whole() && config.is_picked(id)))
+        self.is_whole() && config.is_picked(id) && !config.excludes(id)
     }
 
-    /// Names what is wanted and cannot be had. An installed item speaks for itself.
-    fn report_lacking(&self, claimed: &BTreeSet<ItemId>, selection: &mut Selection<'a>) {
-        let (source, follows) = (self.source, self.follows(claimed));
-        for unreadable in &source.unreadable {
-            let is_installed = |id: &ItemId| {
-                let entries =
-                    self.workspace.lock.entries.values().filter(|entry| entry.source == *self.id);
-                (claimed.contains(id) && source.offer(id).is_none())
-                    || entries
-                        .filter_map(|entry| entry.path.as_ref())
-                        .any(|path| path.as_str() == unreadable.path)
-            };
-            match &unreadable.id {
-                Some(id) if is_installed(id) || !self.wants(id, false, claimed) => {}
-                Some(id) => selection.jobs.push(self.skipped(id, unreadable.error.clone())),
-                None if follows => selection
-                    .failures
-                    .push(unreadable.error.clone().context(format!("source `{}`", self.id))),
-                None => {}
-            }
-        }
-        let is_unknown = |id: &ItemId| {
-            source.offer(id).is_none()
-                && !claimed.contains(id)
-                && !source.unreadable.iter().any(|it| it.id.as_ref() == Some(id))
-        };
-        for pick in self
-            .opened
-            .config
-            .picks()
-            .filter(|pick| self.wants(pick, true, claimed) && is_unknown(pick))
-        {
-            let error = Error::new(format!("the source `{}` has no such {}", self.id, pick.kind));
-            selection
-                .jobs
-                .push(self.skipped(&pick, error.hint("correct its name in `skillfoundry.toml`")));
-        }
-        if follows
-            && source.offers.is_empty()
-            && source.unreadable.is_empty()
-            && claimed.is_empty()
+    /// Whether an item of these plugins is taken though the manifest does not name it.
+    fn follows(&self, plugins: &[Name], claimed: &Claimed) -> bool {
+        self.is_whole()
+            && self.opened.config.takes_unnamed(plugins)
+            && (self.opened.depth >= FetchDepth::Additions || claimed.ids.is_empty())
+    }
+
+    /// Whether the user is meeting the source's faults for the first time, or can mend them.
+    pub(super) fn is_being_added(&self) -> bool {
+        self.request.refresh == Refresh::Additions(self.id.clone())
+            || self.entries().next().is_none()
+    }
+
+    /// Names what is wanted and cannot be had. An installed item has a job that says so.
+    pub(super) fn report_lacking(&self, claimed: &Claimed, selection: &mut Selection<'a>) {
+        self.report_unreadable(claimed, selection);
+        self.report_unknown_picks(claimed, selection);
+        let source = self.source;
+        let is_empty = source.offers.is_empty() && source.unreadable.is_empty();
+        if is_empty
+            && self.follows(&[], claimed)
+            && claimed.ids.is_empty()
             && self.id.as_str() != PROJECT
         {
             let error = Error::new(format!("the source `{}` has no skills or agents", self.id));
             selection.failures.push(error.hint("check its `path` in `skillfoundry.toml`"));
         }
-        selection.notes.extend(
-            source
-                .notes
-                .iter()
-                .filter(|_| follows)
-                .map(|note| format!("source `{}`: {note}", self.id)),
-        );
+        if self.follows(&[], claimed) {
+            self.note(source.notes.iter().cloned(), selection);
+        }
     }
 
-    /// Gives a new item its name, unless another source's item has it.
-    fn claim(
+    /// What is broken upstream fails the `add` that meets it. After that it is only mentioned.
+    fn report_unreadable(&self, claimed: &Claimed, selection: &mut Selection<'a>) {
+        let is_fatal = self.is_being_added() || self.opened.origin.is_live(self.workspace);
+        let mut mentioned = Vec::new();
+        for Unreadable { path, id, plugins, error } in &self.source.unreadable {
+            let is_followed = self.follows(plugins, claimed);
+            match id {
+                Some(id)
+                    if claimed.ids.contains(id)
+                        || claimed.paths.contains(&(id.kind, path.clone())) => {}
+                Some(id) if self.opened.config.excludes(id) => {}
+                Some(id) if self.is_picked(id) || (is_followed && is_fatal) => {
+                    selection.jobs.push(self.skipped(id, error.clone()));
+                }
+                None if is_followed && is_fatal => {
+                    selection.failures.push(error.clone().context(format!("source `{}`", self.id)));
+                }
+                _ if is_followed => mentioned.push(path),
+                _ => {}
+            }
+        }
+        if !mentioned.is_empty() {
+            let paths = short_list(&mentioned, 3);
+            let source = self.id;
+            let note = format!("cannot read {paths}; `skillfoundry add {source} --list` says why");
+            self.note([note], selection);
+        }
+    }
+
+    fn report_unknown_picks(&self, claimed: &Claimed, selection: &mut Selection<'a>) {
+        let source = self.source;
+        for pick in self.opened.config.picks().filter(|pick| self.is_picked(pick)) {
+            if source.offer(&pick).is_some()
+                || claimed.ids.contains(&pick)
+                || source.unreadable.iter().any(|it| it.id.as_ref() == Some(&pick))
+            {
+                continue;
+            }
+            let error = Error::new(format!("the source `{}` has no such {}", self.id, pick.kind));
+            let namesakes = source.namesakes(&pick);
+            let hint = if namesakes.is_empty() {
+                "correct its name in `skillfoundry.toml`".to_owned()
+            } else {
+                format!("choose from {} in `skillfoundry.toml`", short_list(&namesakes, 8))
+            };
+            selection.jobs.push(self.skipped(&pick, error.hint(hint)));
+        }
+        for name in self.opened.config.plugins.iter().filter(|_| self.is_whole()) {
+            if !source.plugins.iter().any(|plugin| plugin.name == *name && plugin.root().is_some())
+            {
+                let error = Error::new(format!("the source `{}` has no plugin `{name}`", self.id));
+                selection.failures.push(error.hint("correct its name in `skillfoundry.toml`"));
+            }
+        }
+    }
+
+    /// Tells an `add` what it leaves in the source, in a line for each sort.
+    pub(super) fn report_left_out(&self, added: &[&Offer], selection: &mut Selection<'a>) {
+        if !self.is_being_added() || added.is_empty() {
+            return;
+        }
+        let source = self.source;
+        let config = &self.opened.config;
+        let mut notes = Vec::new();
+        if config.takes_all() {
+            notes.extend(source.passed_over_note());
+            let is_unlisted = |it: &&Offer| {
+                it.availability == Availability::Unlisted && !config.is_picked(&it.id)
+            };
+            let unlisted: Vec<&Name> =
+                source.offers.iter().filter(is_unlisted).map(|it| &it.id.name).collect();
+            if !unlisted.is_empty() {
+                let names = short_list(&unlisted, 3);
+                notes.push(format!(
+                    "left out {names}, which no manifest lists; pick by name to take one"
+                ));
+            }
+            let elsewhere = source.plugins.iter().filter(|plugin| plugin.root().is_none()).count();
+            if elsewhere > 0 {
+                let plugins = count(elsewhere, "plugin");
+                notes.push(format!(
+                    "left out {plugins} in other repositories; `--plugin NAME` takes one"
+                ));
+            }
+        }
+        let taken =
+            source.plugins.iter().filter(|it| config.takes_unnamed(std::slice::from_ref(&it.name)));
+        let parts: BTreeSet<Component> =
+            taken.flat_map(|it| &it.parts).map(|it| it.component).collect();
+        if !parts.is_empty() {
+            let parts: Vec<&str> = parts.into_iter().map(Component::plural).collect();
+            notes.push(format!("its plugins' {} are not installed", parts.join(", ")));
+        }
+        self.note(notes, selection);
+    }
+
+    pub(super) fn note(
         &self,
-        job: Job<'a>,
-        offer: &Offer,
+        notes: impl IntoIterator<Item = String>,
+        selection: &mut Selection<'a>,
+    ) {
+        selection
+            .notes
+            .extend(notes.into_iter().map(|note| format!("source `{}`: {note}", self.id)));
+    }
+
+    /// Makes the job for a new item, unless another source's item has its name.
+    pub(super) fn add(
+        &self,
+        offer: &'a Offer,
+        remark: Option<Remark>,
         jobs: &mut BTreeMap<ItemId, Job<'a>>,
         selection: &mut Selection<'a>,
     ) {
-        let locked = || self.workspace.lock.entry(&job.id).map(|entry| (&entry.source, false));
-        let owner = jobs
-            .get(&job.id)
-            .map(|owner| (&owner.source, matches!(owner.want, Want::Remove | Want::Release)))
-            .or_else(locked);
-        match owner {
-            Some((owner, is_leaving))
-                if !(is_leaving || (self.id.as_str() == PROJECT && owner.as_str() == BUNDLED)) =>
-            {
-                if self.id.as_str() != BUNDLED || self.opened.config.is_picked(&offer.id) {
-                    let (source, ItemId { kind, name }) = (self.id, &offer.id);
-                    let error = Error::new(format!(
-                        "the sources `{owner}` and `{source}` both have one of this name, and the first stays"
-                    ));
-                    let hint = format!(
-                        "install this one beside it with `skillfoundry add {source} --{kind} {name} --as NAME`, or leave it out with `skillfoundry remove {source}/{name}`"
-                    );
-                    selection.jobs.push(self.skipped(&job.id, error.hint(hint)));
-                }
-            }
-            _ => drop(jobs.insert(job.id.clone(), job)),
+        let id = self.opened.config.installed_as(&offer.id);
+        let owner = match jobs.get(&id) {
+            Some(job) if matches!(job.want, Want::Remove | Want::Release) => None,
+            Some(job) => Some(&job.source),
+            None => self.workspace.lock.entry(&id).map(|entry| &entry.source),
+        };
+        let overrides_bundled =
+            |owner: &&Name| self.id.as_str() == PROJECT && owner.as_str() == BUNDLED;
+        let Some(owner) = owner.filter(|owner| !overrides_bundled(owner)) else {
+            let job = Job::new(id.clone(), self.id.clone(), Want::Take(self.source, offer));
+            jobs.insert(id, Job { remark, ..job });
+            return;
+        };
+        if self.id.as_str() == BUNDLED && !self.opened.config.is_picked(&offer.id) {
+            return;
         }
+        let source = self.id;
+        let ItemId { kind, name } = &offer.id;
+        let error = Error::new(format!(
+            "the sources `{owner}` and `{source}` both have one of this name, and the first stays"
+        ));
+        let hint = format!(
+            "install this one beside it with `skillfoundry add {source} --{kind} {name} --as NAME`, or leave it out with `skillfoundry remove {source}/{name}`"
+        );
+        selection.jobs.push(self.skipped(&id, error.hint(hint)));
     }
 
     fn skipped(&self, id: &ItemId, error: Error) -> Job<'a> {
-        Job {
-            remark: Some(Remark::Problem(error)),
-            ..Job::new(id.clone(), self.id.clone(), Want::Skip)
-        }
+        let job = Job::new(id.clone(), self.id.clone(), Want::Skip);
+        Job { remark: Some(Remark::Problem(error)), ..job }
     }
 }

@@ -7,6 +7,7 @@ use crate::engine::Given;
 use crate::manifest::source::SourceConfig;
 use crate::model::item::ItemId;
 use crate::model::name::Name;
+use crate::plan::Change;
 use crate::source::{Offer, Source};
 
 pub(crate) struct Job<'a> {
@@ -44,6 +45,10 @@ impl<'a> Job<'a> {
         Self { old: id.clone(), id, source, want, origin: None, remark: None }
     }
 
+    pub(crate) fn is_leaving(&self) -> bool {
+        matches!(self.want, Want::Remove | Want::Discard | Want::Release)
+    }
+
     /// The offer that it takes from a source.
     pub(crate) fn offer_from(&self, source: &Source) -> Option<&'a Offer> {
         match self.want {
@@ -61,17 +66,22 @@ impl<'a> Job<'a> {
             (Want::Take(_, offer), Some(origin)) if *origin != offer.id => {
                 config.rename(origin, &offer.id);
             }
-            (Want::Take(_, offer), None) if !config.takes_all() => config.pick(&offer.id),
+            (Want::Take(_, offer), None) if !config.takes_unnamed(&offer.plugins) => {
+                config.pick(&offer.id)
+            }
             (Want::Release, Some(origin)) => config.forget(origin),
             _ => {}
         }
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Selection<'a> {
     /// Sorted.
     pub jobs: Vec<Job<'a>>,
     pub configs: BTreeMap<Name, SourceConfig>,
     pub failures: Vec<Error>,
     pub notes: Vec<String>,
+    /// Changes to what this checkout remembers of its sources.
+    pub changes: Vec<Change>,
 }

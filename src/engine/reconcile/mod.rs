@@ -3,6 +3,7 @@
 
 mod blocks;
 mod choose;
+mod dependencies;
 mod held;
 mod host_settings;
 mod items;
@@ -10,6 +11,7 @@ pub(crate) mod job;
 pub(crate) mod open;
 mod quiet;
 mod renames;
+mod seen_paths;
 pub(crate) mod select;
 mod takeover;
 
@@ -42,7 +44,7 @@ pub(crate) fn plan(
     let is_uninstall = request.goal == Goal::Uninstall;
     let renderer = workspace.renderer(if is_uninstall { &[] } else { &manifest.platforms })?;
     let opened = open::open_sources(workspace, &manifest, request, sources, &renderer)?;
-    let Selection { jobs, configs, failures, notes } =
+    let Selection { jobs, configs, failures, notes, mut changes } =
         select::select(workspace, &manifest, request, &opened)?;
     let planned = items::plan_all(
         &items::Inputs { workspace, request, renderer: &renderer, sources, opened: &opened },
@@ -51,7 +53,8 @@ pub(crate) fn plan(
         person,
     )?;
 
-    let mut plan = Plan { failures, notes, changes: request.changes.clone(), ..Plan::default() };
+    changes.extend(request.changes.iter().cloned());
+    let mut plan = Plan { failures, notes, changes, ..Plan::default() };
     let mut next = Next { lock: None, record: None };
     let (mut configs, mut behind) = (configs, BTreeSet::new());
     let mut conflicts = held::Conflicts::read(workspace)?;

@@ -18,19 +18,29 @@ use crate::state::lock::Terms;
 pub(crate) struct Opened {
     pub config: SourceConfig,
     pub origin: Origin,
-    pub reach: Reach,
+    pub depth: FetchDepth,
+    /// Whether its `git`, `ref`, `path` or `exclude-files` differs from what was locked.
+    pub has_moved: bool,
     /// `None` if nothing is to be taken from it.
     pub source: Option<Result<Arc<Source>>>,
 }
 
 /// How much is taken from a source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Reach {
+pub(crate) enum FetchDepth {
     Nothing,
     /// Items that the manifest names and the lock lacks.
     Named,
+    /// Every wanted item that the lock lacks.
     Additions,
+    /// Those, and the changes to installed items.
     Everything,
+}
+
+impl Opened {
+    pub(crate) fn readable(&self) -> Option<&Source> {
+        self.source.as_ref()?.as_deref().ok()
+    }
 }
 
 pub(crate) fn open_sources(
@@ -45,50 +55,68 @@ pub(crate) fn open_sources(
     let mut opened = BTreeMap::new();
     for (id, config) in configs {
         let origin = Origin::of(workspace, &id, &config)?;
-        refuse_feedback(workspace, renderer, &id, &origin)?;
-        let entries = || workspace.lock.entries.iter().filter(|(_, entry)| entry.source == id);
-        let is_named = request.only.is_empty()
-            || request
-                .only
-                .iter()
-                .any(|word| word == id.as_str() || entries().any(|(id, _)| id.answers_to(word)));
-        let lacks_named = || {
-            let locked: BTreeSet<ItemId> =
-                entries().map(|(id, entry)| entry.origin(id.kind)).collect();
-            (locked.is_empty() && config.takes_all())
-                || config.picks().any(|pick| !locked.contains(&pick) && !config.excludes(&pick))
-        };
-        let terms = Terms::of(&config);
-        let taken = entries().next().filter(|_| request.only.is_empty());
-        let taken = taken.map(|_| workspace.lock.sources.get(&id).cloned().unwrap_or_default());
-        let reach = match &request.refresh {
-            _ if !is_named || renderer.targets.0.is_empty() || request.goal == Goal::Restore => {
-                Reach::Nothing
-            }
-            _ if origin.is_live(workspace) => Reach::Everything,
-            Refresh::Everything => Reach::Everything,
-            _ if taken.as_ref().is_some_and(|it| it.place != terms.place) => Reach::Everything,
-            _ if taken.as_ref().is_some_and(|it| terms.wants_more_than(it)) => Reach::Additions,
-            Refresh::Additions(named) if *named == id => Reach::Additions,
-            _ if request.only.is_empty() && lacks_named() => Reach::Named,
-            _ => Reach::Nothing,
-        };
-        opened.insert(id, Opened { config, origin, reach, source: None });
+        reject_source_in_host_folder(workspace, renderer, &id, &origin)?;
+        let has_moved =
+            locked_terms(workspace, &id).is_some_and(|it| it.place != Terms::of(&config).place);
+        let mut source =
+            Opened { config, origin, depth: FetchDepth::Nothing, has_moved, source: None };
+        if !renderer.targets.0.is_empty() && request.goal != Goal::Restore {
+            source.depth = depth(workspace, request, &id, &source);
+        }
+        opened.insert(id, source);
     }
     // Fetches wait on the network, so they wait side by side.
     std::thread::scope(|scope| {
-        for opened in opened.values_mut().filter(|opened| opened.reach > Reach::Nothing) {
+        for opened in opened.values_mut().filter(|opened| opened.depth > FetchDepth::Nothing) {
             let is_remote = matches!(opened.origin, Origin::Git { .. }) && !sources.may_prompt();
             let mut open = move || {
                 opened.source = Some(sources.open(workspace, &opened.origin, &opened.config));
             };
-            if is_remote { drop(scope.spawn(open)) } else { open() }
+            if is_remote {
+                scope.spawn(open);
+            } else {
+                open();
+            }
         }
     });
     Ok(opened)
 }
 
-/// What the lock is to say of a source. What was not carried out stays as it was, for the next `sync`.
+/// The source's settings as they were when its items were taken. `None` if it has no items.
+fn locked_terms(workspace: &Workspace, id: &Name) -> Option<Terms> {
+    let has_items = workspace.lock.entries.values().any(|entry| entry.source == *id);
+    has_items.then(|| workspace.lock.sources.get(id).cloned().unwrap_or_default())
+}
+
+fn depth(workspace: &Workspace, request: &Request, id: &Name, opened: &Opened) -> FetchDepth {
+    let config = &opened.config;
+    let entries = || workspace.lock.entries.iter().filter(|(_, entry)| entry.source == *id);
+    let means_it =
+        |word: &String| word == id.as_str() || entries().any(|(id, _)| id.answers_to(word));
+    let is_about_all = request.only.is_empty();
+    if !is_about_all && !request.only.iter().any(means_it) {
+        return FetchDepth::Nothing;
+    }
+    if opened.origin.is_live(workspace)
+        || request.refresh == Refresh::Everything
+        || (is_about_all && opened.has_moved)
+    {
+        return FetchDepth::Everything;
+    }
+    let wants_others = locked_terms(workspace, id).is_some_and(|old| {
+        Terms::of(config).wants_more_than(&old) || old.plugins != config.plugins
+    });
+    if (is_about_all && wants_others) || request.refresh == Refresh::Additions(id.clone()) {
+        return FetchDepth::Additions;
+    }
+    let locked: BTreeSet<ItemId> = entries().map(|(id, entry)| entry.origin(id.kind)).collect();
+    let lacks_named = (locked.is_empty() && (config.takes_all() || !config.plugins.is_empty()))
+        || config.picks().any(|pick| !locked.contains(&pick) && !config.excludes(&pick));
+    if is_about_all && lacks_named { FetchDepth::Named } else { FetchDepth::Nothing }
+}
+
+/// The source's settings for the new lock. A change that this plan did not carry out keeps its old
+/// value there, so that the next `sync` sees it.
 pub(crate) fn next_terms(
     workspace: &Workspace,
     request: &Request,
@@ -103,6 +131,9 @@ pub(crate) fn next_terms(
     if is_behind || !is_whole {
         terms.place = old.place;
     }
+    if !is_whole {
+        terms.plugins.clone_from(&old.plugins);
+    }
     if !is_whole && terms.wants_more_than(&old) {
         terms.exclude = old.exclude;
     }
@@ -110,7 +141,7 @@ pub(crate) fn next_terms(
 }
 
 /// Writing copies into a source would make them its items, or overwrite the real ones.
-fn refuse_feedback(
+fn reject_source_in_host_folder(
     workspace: &Workspace,
     renderer: &Renderer,
     id: &Name,
@@ -135,7 +166,7 @@ pub(crate) fn prefetch<'a>(
     opened: &BTreeMap<Name, Opened>,
     jobs: impl Iterator<Item = &'a Job<'a>> + Clone,
 ) {
-    for source in opened.values().filter_map(|opened| opened.source.as_ref()?.as_deref().ok()) {
+    for source in opened.values().filter_map(Opened::readable) {
         source.prefetch(&jobs.clone().filter_map(|job| job.offer_from(source)).collect::<Vec<_>>());
     }
 }

@@ -1,94 +1,255 @@
-//! What became of an installed item that its source no longer offers under its name.
+//! What became of an installed item that its source no longer offers as it was locked.
+//!
+//! An item is its source and its path. While that path exists, nothing replaces it. When it is gone,
+//! only a path that is new since the lock can succeed it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use super::choose::Chooser;
+use super::choose::{Chooser, Claimed, locked_path};
 use super::job::{Job, Remark, Want};
+use super::seen_paths::SeenPaths;
 use crate::base::content::Blob;
 use crate::base::error::Error;
+use crate::base::rel_path::split;
 use crate::engine::Workspace;
 use crate::merge;
 use crate::model::frontmatter;
-use crate::model::item::{ItemId, Kind};
-use crate::source::Offer;
+use crate::model::item::ItemId;
+use crate::source::git::Rename;
+use crate::source::{Offer, Revision};
 use crate::state::baseline::Baseline;
+use crate::state::lock::Entry;
 
-/// Each such item is unreadable, renamed or gone.
-pub(crate) fn settle_gone<'a>(chooser: &Chooser<'a, '_>, jobs: &mut BTreeMap<ItemId, Job<'a>>) {
-    let (source, config) = (chooser.source, &chooser.opened.config);
-    let is_absent = |job: &Job| job.source == *chooser.id && matches!(job.want, Want::Release);
-    if !jobs.values().any(is_absent) {
-        return;
-    }
-    let claimed = chooser.claimed(jobs);
-    let mut new: Vec<&Offer> = source
-        .offers
-        .iter()
-        .filter(|offer| !claimed.contains(&offer.id) && !config.excludes(&offer.id))
-        .collect();
+/// The percentage of shared words at which a new item is named as a likely successor.
+const LIKELY: usize = 50;
+/// Plugins make namesakes from one template, so a move between plugins must be this faithful.
+const ACROSS_PLUGINS: usize = 95;
+
+/// An installed item whose path is gone.
+struct Gone<'a, 'j> {
+    job: &'j mut Job<'a>,
+    entry: &'j Entry,
+    /// Its main file's body as it was locked.
+    body: String,
+}
+
+/// Makes each such job follow a rename, hold the item, or let it go. Returns whether any waits for
+/// the user to decide on a successor.
+pub(super) fn resolve_absent<'a>(
+    chooser: &Chooser<'a, '_>,
+    claimed: &mut Claimed,
+    seen: &mut SeenPaths,
+    jobs: &mut BTreeMap<ItemId, Job<'a>>,
+) -> bool {
     let mut gone = Vec::new();
-    for job in jobs.values_mut().filter(|job| is_absent(job)) {
-        let path = &chooser.workspace.lock.entries[&job.old].path;
-        let is_it = |it: &&crate::source::Unreadable| {
-            it.id == job.origin || path.as_ref().is_some_and(|path| path.as_str() == it.path)
-        };
-        // What could not be listed may be where the item has moved to.
-        let unreadable = source
-            .unreadable
-            .iter()
-            .find(is_it)
-            .or_else(|| source.unreadable.iter().find(|it| it.id.is_none()));
-        if let Some(index) =
-            new.iter().position(|offer| offer.path == *path && offer.id.kind == job.id.kind)
-        {
-            follow(chooser, job, new.remove(index));
-        } else if let Some(unreadable) = unreadable {
-            (job.want, job.remark) = (Want::Keep, Some(Remark::Problem(unreadable.error.clone())));
-        } else if let Some(path) = path.as_ref().filter(|path| source.has_file(path)) {
-            let error = Error::new(format!("`{path}` no longer reads as an agent"))
-                .hint("give it frontmatter with a `name` and a `description`, or delete it");
-            (job.want, job.remark) = (Want::Keep, Some(Remark::Problem(error)));
-        } else if source.offers.is_empty() {
-            let error = Error::new(format!(
-                "its source `{}` now has no items at all, which may be a mistake",
-                chooser.id
-            ));
-            let hint = format!("if that is meant, run `skillfoundry remove {}`", job.old.name);
-            (job.want, job.remark) = (Want::Keep, Some(Remark::Problem(error.hint(hint))));
+    for job in jobs.values_mut() {
+        if job.source != *chooser.id || !matches!(job.want, Want::Release) {
+            continue;
+        }
+        let entry = &*chooser.workspace.lock.entries[&job.old];
+        if let Some(offer) = chooser.source.offer_at(job.id.kind, locked_path(entry)) {
+            follow(chooser, job, offer, claimed);
+        } else if let Some(error) = obstacle(chooser, job, entry) {
+            hold(job, error);
         } else {
-            job.remark = Some(Remark::Detail("gone from its source".to_owned()));
-            gone.push(job);
+            let baseline = Baseline::read(&chooser.workspace.site.baseline_file(&job.old)).ok();
+            let main = baseline.and_then(|mut it| it.files.remove(job.id.kind.main_file()));
+            gone.push(Gone { job, entry, body: body(main.as_ref()).to_owned() });
         }
     }
-    source.prefetch(if gone.is_empty() { &[] } else { &new });
-    for kind in Kind::ALL {
-        let mut gone: Vec<_> = gone.iter_mut().filter(|job| job.id.kind == kind).collect();
-        let new: Vec<_> =
-            new.iter().filter(|offer| offer.id.kind == kind && !gone.is_empty()).collect();
-        let old_main = |job: &Job| {
-            Baseline::read(&chooser.workspace.site.baseline_file(&job.old))
-                .ok()?
-                .files
-                .remove(kind.main_file())
-        };
-        let old_mains: Vec<Option<Blob>> = gone.iter().map(|job| old_main(job)).collect();
-        let old_bodies: Vec<&str> = old_mains.iter().map(|main| body(main.as_ref())).collect();
-        let new_bodies: Vec<&str> = new
-            .iter()
-            .map(|offer| body(source.item(offer).ok().and_then(|item| item.main())))
+    !gone.is_empty() && find_successors(chooser, claimed, seen, gone)
+}
+
+/// Why an item that is not offered at its path cannot be taken for gone.
+fn obstacle(chooser: &Chooser, job: &Job, entry: &Entry) -> Option<Error> {
+    let source = chooser.source;
+    let path = locked_path(entry);
+    let mut unreadable = source.unreadable.iter();
+    // What could not be listed may be where the item has moved to.
+    let unreadable = (unreadable.clone().find(|it| it.path == path))
+        .or_else(|| unreadable.find(|it| it.id == job.origin || it.id.is_none()));
+    if let Some(unreadable) = unreadable {
+        return Some(unreadable.error.clone());
+    }
+    if source.main_file_at(path).is_some() {
+        let kind = job.id.kind;
+        return Some(
+            Error::new(format!("`{path}` no longer reads as the {kind} that it was"))
+                .hint("give it frontmatter with a `name` and a `description`, or delete it"),
+        );
+    }
+    if source.offers.is_empty() {
+        let message =
+            format!("its source `{}` now has no items at all, which may be a mistake", chooser.id);
+        let hint = format!("if that is meant, run `skillfoundry remove {}`", job.old.name);
+        return Some(Error::new(message).hint(hint));
+    }
+    None
+}
+
+fn find_successors<'a>(
+    chooser: &Chooser<'a, '_>,
+    claimed: &mut Claimed,
+    seen: &mut SeenPaths,
+    gone: Vec<Gone<'a, '_>>,
+) -> bool {
+    let source = chooser.source;
+    let is_free = |offer: &&Offer| !claimed.has_path(offer) && !chooser.excludes(offer);
+    let free: Vec<&Offer> = source.offers.iter().filter(is_free).collect();
+    let may_be_new =
+        |offer: &&Offer| gone.iter().any(|it| seen.is_new(chooser, offer, it.entry) != Some(false));
+    let new: Vec<&Offer> = free.iter().copied().filter(may_be_new).collect();
+    source.prefetch(&new);
+    let new_bodies: Vec<&str> = new.iter().map(|offer| offered_body(chooser, offer)).collect();
+    let old_bodies: Vec<&str> = gone.iter().map(|it| it.body.as_str()).collect();
+    let close: BTreeMap<usize, usize> =
+        merge::pair_up(&old_bodies, &new_bodies).into_iter().collect();
+    let mut histories: BTreeMap<String, Vec<Rename>> = BTreeMap::new();
+
+    let mut undecided = Vec::new();
+    for (at, item) in gone.into_iter().enumerate() {
+        let rivals: Vec<&Offer> = (new.iter().copied())
+            .filter(|it| it.id.kind == item.job.id.kind && !claimed.has_path(it))
+            .filter(|it| seen.is_new(chooser, it, item.entry) == Some(true))
             .collect();
-        for (from, to) in merge::pair_up(&old_bodies, &new_bodies) {
-            follow(chooser, gone[from], new[to]);
+        let by_text = close.get(&at).map(|to| new[*to]).filter(|offer| {
+            rivals.iter().any(|rival| rival.id == offer.id)
+                && is_faithful(&item, offer, shared_words(&item.body, offered_body(chooser, offer)))
+        });
+        let successor = by_text
+            .or_else(|| after_moved_source(chooser, &item, &free, claimed))
+            .or_else(|| by_history(chooser, &item, &rivals, &mut histories));
+        match successor {
+            Some(offer) => follow(chooser, item.job, offer, claimed),
+            None => undecided.push(item),
         }
+    }
+    let mut is_waiting = false;
+    for item in undecided {
+        is_waiting |= hold_or_release(chooser, claimed, seen, item, &free);
+    }
+    is_waiting
+}
+
+/// Where the user has pointed the source at another place, the name is all that can be followed.
+fn after_moved_source<'a>(
+    chooser: &Chooser<'a, '_>,
+    item: &Gone,
+    free: &[&'a Offer],
+    claimed: &Claimed,
+) -> Option<&'a Offer> {
+    let mut same_name = free.iter().copied().filter(|it| item.job.origin.as_ref() == Some(&it.id));
+    let is_elsewhere = !chooser.source.searches(locked_path(item.entry));
+    let has_moved =
+        chooser.opened.has_moved && (is_elsewhere || chooser.source.repository().is_none());
+    same_name.find(|offer| has_moved && !claimed.has_path(offer))
+}
+
+/// Git sees a rename in the commit that made it, however much the text has changed since.
+fn by_history<'a>(
+    chooser: &Chooser<'a, '_>,
+    item: &Gone,
+    rivals: &[&'a Offer],
+    histories: &mut BTreeMap<String, Vec<Rename>>,
+) -> Option<&'a Offer> {
+    let Revision::Commit(commit) = &item.entry.revision else { return None };
+    if rivals.is_empty() {
+        return None;
+    }
+    let reference = chooser.opened.config.reference.as_deref();
+    let repository = chooser.source.repository()?;
+    let renames = histories.entry(commit.clone());
+    let renames =
+        renames.or_insert_with(|| repository.renames(reference, commit).unwrap_or_default());
+    let path = locked_path(item.entry);
+    let in_folder = format!("{path}/{}", item.job.id.kind.main_file());
+    let chain = [path, in_folder.trim_start_matches('/')]
+        .into_iter()
+        .find_map(|it| Rename::chain(renames, it))?;
+    let is_its_end =
+        |offer: &&Offer| chooser.source.main_file_at(offer.path_text()).as_ref() == Some(&chain.to);
+    rivals
+        .iter()
+        .copied()
+        .find(is_its_end)
+        .filter(|offer| is_faithful(item, offer, chain.similarity.into()))
+}
+
+fn is_faithful(item: &Gone, offer: &Offer, similarity: usize) -> bool {
+    let plugin_folder = |path| {
+        let (parent, folder) = split(split(path).0);
+        (!parent.is_empty() && crate::source::folder_names::is_item_folder(folder))
+            .then_some(parent)
+    };
+    match (plugin_folder(locked_path(item.entry)), plugin_folder(offer.path_text())) {
+        (Some(old), Some(new)) if old != new => similarity >= ACROSS_PLUGINS,
+        _ => true,
     }
 }
 
-fn follow<'a>(chooser: &Chooser<'a, '_>, job: &mut Job<'a>, offer: &'a Offer) {
+/// Holds the item if something else may be meant to take its place, and says what.
+fn hold_or_release<'a>(
+    chooser: &Chooser<'a, '_>,
+    claimed: &mut Claimed,
+    seen: &mut SeenPaths,
+    item: Gone<'a, '_>,
+    free: &[&'a Offer],
+) -> bool {
+    let Gone { job, entry, body } = item;
+    let score = |offer: &'a Offer| {
+        if offer.id.name == entry.name || *offer.declared_name() == entry.name {
+            return Some((usize::MAX, offer));
+        }
+        let may_be_new = seen.is_new(chooser, offer, entry) != Some(false);
+        may_be_new.then(|| (shared_words(&body, offered_body(chooser, offer)), offer))
+    };
+    let rivals =
+        free.iter().copied().filter(|it| it.id.kind == job.id.kind && !claimed.has_path(it));
+    let likely = rivals.filter_map(score).filter(|it| it.0 >= LIKELY).max_by_key(|it| it.0);
+    let gone = format!("`{}` is gone from its source", locked_path(entry));
+    let remove = format!("`skillfoundry remove {}`", job.old.qualified());
+    let copy = chooser.source.passed_over.iter().find(|(id, _)| Some(id) == job.origin.as_ref());
+    if let Some((_, offer)) = likely {
+        claimed.insert(offer);
+        let ItemId { kind, name } = &offer.id;
+        let path = offer.path_text();
+        let add = format!("`skillfoundry add {} --{kind} {name}`", chooser.id);
+        let error = Error::new(format!("{gone}, and `{path}` may or may not be its successor"));
+        hold(
+            job,
+            error.hint(format!("to let it go, run {remove}; to take the other, then run {add}")),
+        );
+    } else if let Some((_, path)) = copy {
+        let error = Error::new(format!("{gone}, and `{path}` is only a mirror or a translation"));
+        hold(job, error.hint(format!("to let it go, run {remove}")));
+    } else {
+        job.remark = Some(Remark::Detail("gone from its source".to_owned()));
+        return false;
+    }
+    true
+}
+
+fn hold(job: &mut Job, error: Error) {
+    job.want = Want::Keep;
+    job.remark = Some(Remark::Problem(error));
+}
+
+fn follow<'a>(
+    chooser: &Chooser<'a, '_>,
+    job: &mut Job<'a>,
+    offer: &'a Offer,
+    claimed: &mut Claimed,
+) {
     // An alias is the user's name for it, whatever upstream calls it.
     if job.origin.as_ref() == Some(&job.id) {
         job.id = chooser.opened.config.installed_as(&offer.id);
     }
-    (job.want, job.remark) = (Want::Take(chooser.source, offer), None);
+    job.want = Want::Take(chooser.source, offer);
+    claimed.insert(offer);
+}
+
+fn offered_body<'a>(chooser: &Chooser<'a, '_>, offer: &'a Offer) -> &'a str {
+    body(chooser.source.item(offer).ok().and_then(|item| item.main()))
 }
 
 /// A rename rewrites the frontmatter, so only the body says whether two items are one.
@@ -96,26 +257,30 @@ fn body(main: Option<&Blob>) -> &str {
     frontmatter::body(main.and_then(Blob::text).unwrap_or(""))
 }
 
+/// The percentage of the words in either text that are in both.
+fn shared_words(a: &str, b: &str) -> usize {
+    let [a, b] = [a, b].map(|text| text.split_whitespace().collect::<HashSet<_>>());
+    a.intersection(&b).count() * 100 / a.union(&b).count().max(1)
+}
+
 /// An item cannot move to a name that another has or is about to have.
-pub(crate) fn refuse_taken_names(workspace: &Workspace, jobs: &mut BTreeMap<ItemId, Job>) {
-    let moving: Vec<ItemId> =
-        jobs.values().filter(|job| job.id != job.old).map(|job| job.old.clone()).collect();
+pub(super) fn refuse_taken_names(workspace: &Workspace, jobs: &mut BTreeMap<ItemId, Job>) {
+    let moving = jobs.values().filter(|job| job.id != job.old);
+    let moving: Vec<ItemId> = moving.map(|job| job.old.clone()).collect();
     for old in moving {
         let id = jobs[&old].id.clone();
-        if workspace.lock.entries.contains_key(&id)
-            || jobs.values().any(|other| other.id == id && other.old != old)
-        {
-            let job = jobs.get_mut(&old).expect("it was found among the jobs");
-            let error = Error::new(format!(
-                "it is to be called `{}`, which is another item's name",
-                id.name
-            ));
+        let is_taken = workspace.lock.entries.contains_key(&id)
+            || jobs.values().any(|other| other.id == id && other.old != old);
+        if is_taken && let Some(job) = jobs.get_mut(&old) {
+            let ItemId { kind, name } = id;
+            let error =
+                Error::new(format!("it is to be called `{name}`, which is another item's name"));
             let hint = format!(
-                "give it another with `skillfoundry add {} --{} NAME --as NAME`",
-                job.source, id.kind
+                "give it another with `skillfoundry add {} --{kind} NAME --as NAME`",
+                job.source
             );
-            (job.id, job.want, job.remark) =
-                (old, Want::Keep, Some(Remark::Problem(error.hint(hint))));
+            hold(job, error.hint(hint));
+            job.id = old;
         }
     }
 }

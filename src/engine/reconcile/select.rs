@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::choose::Chooser;
+use semver::Version;
+
+use super::choose::{Chooser, locked_path};
 use super::job::{Job, Remark, Selection, Want};
-use super::open::{Opened, Reach};
-use super::renames;
+use super::open::{FetchDepth, Opened};
+use super::seen_paths::SeenPaths;
+use super::{dependencies, renames};
 use crate::base::error::{Error, Result};
 use crate::engine::{Goal, Request, Workspace};
 use crate::manifest::Manifest;
@@ -15,32 +18,17 @@ use crate::model::name::Name;
 use crate::source::{RELEASE, Revision};
 use crate::state::lock::Entry;
 
+type Jobs<'a> = BTreeMap<ItemId, Job<'a>>;
+
 pub(crate) fn select<'a>(
     workspace: &Workspace,
     manifest: &Manifest,
     request: &'a Request,
     opened: &'a BTreeMap<Name, Opened>,
 ) -> Result<Selection<'a>> {
-    let mut named = BTreeSet::new();
-    let is_given = |word: &String| request.given.iter().any(|it| it.item.id.answers_to(word));
-    for word in request.only.iter().filter(|word| !is_given(word)) {
-        named.extend(workspace.installed(word)?);
-    }
-    let mut selection = Selection {
-        jobs: Vec::new(),
-        configs: manifest.sources.clone(),
-        failures: Vec::new(),
-        notes: Vec::new(),
-    };
-    let mut jobs: BTreeMap<ItemId, Job> = BTreeMap::new();
-    for (id, entry) in workspace
-        .lock
-        .entries
-        .iter()
-        .filter(|(id, _)| request.only.is_empty() || named.contains(id))
-    {
-        jobs.insert(id.clone(), installed_job(request, id, entry, opened.get(&entry.source)));
-    }
+    let mut selection = Selection { configs: manifest.sources.clone(), ..Selection::default() };
+    let mut jobs = installed_jobs(workspace, request, opened)?;
+    let mut seen = SeenPaths::read(workspace)?;
     // The project's own items claim a name first, and the bundled ones last.
     let mut in_order: Vec<_> = opened.iter().collect();
     in_order.sort_by_key(|(id, _)| (id.as_str() != PROJECT, id.as_str() == BUNDLED));
@@ -48,44 +36,67 @@ pub(crate) fn select<'a>(
         match &opened.source {
             Some(Ok(source)) => {
                 let chooser = Chooser { workspace, request, id, opened, source };
-                renames::settle_gone(&chooser, &mut jobs);
-                chooser.add_new(&mut jobs, &mut selection);
+                select_from(&chooser, &mut seen, &mut jobs, &mut selection);
             }
-            Some(Err(error)) => {
-                selection.failures.push(error.clone().context(format!(
-                    "cannot read the source `{id}`, so whether it has changed is unknown"
-                )));
-            }
+            Some(Err(error)) => selection.failures.push(error.clone().context(format!(
+                "cannot read the source `{id}`, so whether it has changed is unknown"
+            ))),
             None => {}
         }
     }
-    for given in &request.given {
-        let (id, source) = (given.item.id.clone(), given.source.clone());
-        let owner = workspace.lock.entry(&id).map(|entry| &entry.source);
-        if let Some(owner) = owner.filter(|owner| **owner != source && owner.as_str() != BUNDLED) {
-            return Err(Error::new(format!("{id} is already installed from `{owner}`"))
-                .hint("choose another name, or edit the installed copy"));
-        }
-        selection.jobs.retain(|skipped| skipped.id != id);
-        jobs.insert(id.clone(), Job::new(id, source, Want::Given(given)));
-    }
-    let renamed: BTreeSet<ItemId> =
-        jobs.values().filter(|job| job.id != job.old).map(|job| job.id.clone()).collect();
-    // These are on another branch, and may have left git-ignored copies behind.
-    for (id, entry) in workspace
-        .record
-        .entries
-        .iter()
-        .filter(|(id, _)| request.only.is_empty() && !workspace.lock.entries.contains_key(id))
-    {
-        if !jobs.contains_key(id) && !renamed.contains(id) {
-            jobs.insert(id.clone(), Job::new(id.clone(), entry.source.clone(), Want::Release));
-        }
+    selection.changes.extend(seen.change());
+    add_given(workspace, request, &mut jobs, &mut selection)?;
+    if request.only.is_empty() {
+        add_other_branches(workspace, &mut jobs);
     }
     renames::refuse_taken_names(workspace, &mut jobs);
     selection.jobs.extend(jobs.into_values());
     selection.jobs.sort_by(|a, b| a.id.cmp(&b.id));
     Ok(selection)
+}
+
+fn select_from<'a>(
+    chooser: &Chooser<'a, '_>,
+    seen: &mut SeenPaths,
+    jobs: &mut Jobs<'a>,
+    selection: &mut Selection<'a>,
+) {
+    let mut claimed = chooser.installed();
+    let is_waiting = renames::resolve_absent(chooser, &mut claimed, seen, jobs);
+    let additions = chooser.additions(&claimed);
+    chooser.report_lacking(&claimed, selection);
+    chooser.report_left_out(&additions, selection);
+    for offer in additions {
+        claimed.insert(offer);
+        chooser.add(offer, None, jobs, selection);
+    }
+    dependencies::add_required(chooser, &mut claimed, jobs, selection);
+    dependencies::report(chooser, jobs, selection);
+    // The record must not move past an item that has yet to find its successor.
+    let is_current = chooser.opened.depth == FetchDepth::Everything && chooser.is_whole();
+    if (is_current && !is_waiting) || chooser.entries().next().is_none() {
+        seen.record(chooser, &claimed);
+    }
+}
+
+/// A job for each entry of the lock that the request is about.
+fn installed_jobs<'a>(
+    workspace: &Workspace,
+    request: &Request,
+    opened: &'a BTreeMap<Name, Opened>,
+) -> Result<Jobs<'a>> {
+    let mut named = BTreeSet::new();
+    let is_given = |word: &String| request.given.iter().any(|it| it.item.id.answers_to(word));
+    for word in request.only.iter().filter(|word| !is_given(word)) {
+        named.extend(workspace.installed(word)?);
+    }
+    let mut jobs = Jobs::new();
+    for (id, entry) in &workspace.lock.entries {
+        if request.only.is_empty() || named.contains(id) {
+            jobs.insert(id.clone(), installed_job(request, id, entry, opened.get(&entry.source)));
+        }
+    }
+    Ok(jobs)
 }
 
 fn installed_job<'a>(
@@ -96,27 +107,25 @@ fn installed_job<'a>(
 ) -> Job<'a> {
     let origin = entry.origin(id.kind);
     let mut job = Job::new(id.clone(), entry.source.clone(), Want::Keep);
-    let is_wanted = |opened: &&Opened| {
-        !opened.config.excludes(&origin)
-            && (opened.config.takes_all() || opened.config.is_picked(&origin))
-    };
-    job.want = match (&request.goal, opened.filter(is_wanted)) {
+    job.want = match (&request.goal, opened.filter(|opened| is_wanted(opened, &origin))) {
         (Goal::Uninstall, _) => Want::Release,
         (Goal::Restore, _) => Want::Restore,
         (Goal::Discard(ids), None) if ids.contains(id) => Want::Discard,
         (_, None) => Want::Remove,
         (_, Some(opened)) => {
             job.id = opened.config.installed_as(&origin);
-            let source = opened
-                .source
-                .as_ref()
-                .and_then(|source| source.as_deref().ok())
-                .filter(|_| opened.reach == Reach::Everything);
-            match source.filter(|_| !is_from_newer_release(entry, &mut job)) {
-                Some(source) => {
-                    source.offer(&origin).map_or(Want::Release, |offer| Want::Take(source, offer))
+            match opened.readable() {
+                Some(source) if opened.depth == FetchDepth::Everything => {
+                    job.remark = newer_release_remark(entry);
+                    let offer =
+                        source.offer(&origin).filter(|it| it.path_text() == locked_path(entry));
+                    match offer {
+                        _ if job.remark.is_some() => Want::Keep,
+                        Some(offer) => Want::Take(source, offer),
+                        None => Want::Release,
+                    }
                 }
-                None => Want::Keep,
+                _ => Want::Keep,
             }
         }
     };
@@ -124,20 +133,57 @@ fn installed_job<'a>(
     job
 }
 
-fn is_from_newer_release(entry: &Entry, job: &mut Job) -> bool {
-    let numbers = |release: &str| {
-        release
-            .split(['.', '-', '+'])
-            .take(3)
-            .map(|part| part.parse::<u64>().ok())
-            .collect::<Vec<_>>()
+/// Which plugin an item is in shows only in its source, so it stays while that is not read.
+fn is_wanted(opened: &Opened, origin: &ItemId) -> bool {
+    let config = &opened.config;
+    let is_in_a_plugin = || match opened.readable().and_then(|source| source.offer(origin)) {
+        Some(offer) => config.takes_unnamed(&offer.plugins),
+        None => !config.plugins.is_empty(),
     };
-    let Revision::Release(release) = &entry.revision else { return false };
-    let is_newer = numbers(release) > numbers(RELEASE);
-    if is_newer {
-        job.remark = Some(Remark::Note(format!(
+    !config.excludes(origin) && (config.takes_all() || config.is_picked(origin) || is_in_a_plugin())
+}
+
+/// An older binary must not take a teammate's bundled item back to its own version.
+fn newer_release_remark(entry: &Entry) -> Option<Remark> {
+    let Revision::Release(release) = &entry.revision else { return None };
+    (Version::parse(release).ok()? > Version::parse(RELEASE).ok()?).then(|| {
+        Remark::Note(format!(
             "left alone: it comes from skillfoundry {release}, which is newer than this one; run `skillfoundry self-update`"
-        )));
+        ))
+    })
+}
+
+fn add_given<'a>(
+    workspace: &Workspace,
+    request: &'a Request,
+    jobs: &mut Jobs<'a>,
+    selection: &mut Selection<'a>,
+) -> Result<()> {
+    for given in &request.given {
+        let id = &given.item.id;
+        if let Some(Entry { source: owner, .. }) = workspace.lock.entry(id)
+            && *owner != given.source
+            && owner.as_str() != BUNDLED
+        {
+            return Err(Error::new(format!("{id} is already installed from `{owner}`"))
+                .hint("choose another name, or edit the installed copy"));
+        }
+        selection.jobs.retain(|skipped| skipped.id != *id);
+        jobs.insert(id.clone(), Job::new(id.clone(), given.source.clone(), Want::Given(given)));
     }
-    is_newer
+    Ok(())
+}
+
+/// Items that this checkout wrote on another branch may have left git-ignored copies behind.
+fn add_other_branches(workspace: &Workspace, jobs: &mut Jobs) {
+    let renamed: BTreeSet<ItemId> =
+        jobs.values().filter(|job| job.id != job.old).map(|job| job.id.clone()).collect();
+    for (id, entry) in &workspace.record.entries {
+        if !workspace.lock.entries.contains_key(id)
+            && !jobs.contains_key(id)
+            && !renamed.contains(id)
+        {
+            jobs.insert(id.clone(), Job::new(id.clone(), entry.source.clone(), Want::Release));
+        }
+    }
 }

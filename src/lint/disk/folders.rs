@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{MAIN_SEPARATOR, Path};
 
-use crate::lint::subject::{Place, stem_of};
+use crate::base::rel_path::split;
+use crate::lint::subject::Place;
 use crate::model::item::Kind;
 use crate::model::platform::{Format, Platform};
 use crate::model::platforms::Platforms;
+use crate::source::discover::file_stem;
 
 pub(crate) struct HostFolders<'a> {
     platforms: &'a Platforms,
@@ -66,7 +68,7 @@ impl<'a> HostFolders<'a> {
 
     /// Leaves out each host that has a file of this agent in a folder which it reads first.
     pub(crate) fn drop_served_readers(&self, place: &mut Place) {
-        let stem = stem_of(Kind::Agent, &place.rest);
+        let stem = file_stem(split(&place.rest).1);
         let is_served = |id: &str| {
             let Some(agents) = self.platforms.get(id).ok().and_then(|it| it.agents.as_ref()) else {
                 return false;

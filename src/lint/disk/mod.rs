@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::GitignoreBuilder;
 use rayon::prelude::*;
 
 use super::report::Report;
@@ -21,57 +21,44 @@ use crate::base::error::{Error, Result};
 use crate::model::document::apply_edits;
 use crate::model::item::Kind;
 use crate::sys::files;
+use crate::sys::ignores::Patterns;
 use find::Candidate;
 use folders::HostFolders;
 
-pub struct Request<'a> {
+pub(crate) struct Request<'a> {
     /// Files and folders, relative to `cwd`.
     pub paths: &'a [PathBuf],
     /// A real path. Messages show paths relative to it.
     pub cwd: &'a Path,
     pub home: Option<&'a Path>,
-    pub excluded: Excluded,
+    pub excluded: Patterns,
     pub fix: Fix,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fix {
+pub(crate) enum Fix {
     No,
     /// Report as if the fixes had been made.
     DryRun,
     Write,
 }
 
-/// The manifest's `exclude` patterns.
-#[derive(Debug, Clone, Default)]
-pub struct Excluded(Option<Arc<Gitignore>>);
-
-impl Excluded {
-    pub fn new(root: &Path, patterns: &[String]) -> Result<Self> {
-        let invalid = |error: ignore::Error| {
+/// The manifest's `exclude` patterns, of which each must be valid.
+pub(crate) fn excluded(root: &Path, patterns: &[String]) -> Result<Patterns> {
+    for pattern in patterns {
+        GitignoreBuilder::new(root).add_line(None, pattern).map_err(|error| {
             Error::new(format!("{}: `[lint]` `exclude`: {error}", crate::manifest::FILE))
                 .hint("write each pattern as in `.gitignore`")
-        };
-        let mut builder = GitignoreBuilder::new(root);
-        for pattern in patterns {
-            builder.add_line(None, pattern).map_err(invalid)?;
-        }
-        Ok(Self(Some(Arc::new(builder.build().map_err(invalid)?))))
+        })?;
     }
-
-    fn has(&self, path: &Path, is_folder: bool) -> bool {
-        let matches = |it: &Arc<Gitignore>| {
-            path.starts_with(it.path()) && it.matched(path, is_folder).is_ignore()
-        };
-        self.0.as_ref().is_some_and(matches)
-    }
+    Ok(Patterns::default().with(root, patterns.iter().map(String::as_str)))
 }
 
-pub fn lint(request: &Request, settings: &Settings) -> Result<Report> {
+pub(crate) fn lint(request: &Request, settings: &Settings) -> Result<Report> {
     let folders = HostFolders::new(settings.platforms, request.home);
     let mut candidates = Vec::new();
     for path in request.paths {
-        candidates.extend(find::below(path, request, &folders)?);
+        candidates.extend(find::below(path, request.cwd, &request.excluded, &folders)?);
     }
     candidates.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
     candidates.dedup_by(|a, b| a.path == b.path);
@@ -95,8 +82,8 @@ pub fn lint(request: &Request, settings: &Settings) -> Result<Report> {
 
 /// Mends in memory. One fix can uncover another, so it goes round until none is left.
 fn fix(mut checked: Checked, candidate: &Candidate, settings: &Settings) -> Checked {
-    const MOST_ROUNDS: usize = 8;
-    for _ in 0..MOST_ROUNDS {
+    const MAX_ROUNDS: usize = 8;
+    for _ in 0..MAX_ROUNDS {
         let verdicts = verdict::verdicts(&checked, settings);
         let mut subject = checked.subject.clone();
         let mut has_changed = false;

@@ -4,35 +4,27 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::find::{Candidate, Proof};
+use super::find::Candidate;
 use super::folders::{HostFolders, with_slashes};
 use super::walk::Entry;
 use crate::base::digest::looks_like_text;
 use crate::base::limits;
 use crate::lint::subject::{Content, File, Link, Subject, stem_of};
-use crate::model::document::Document;
-use crate::model::frontmatter::{self, Absent};
 use crate::model::item::Kind;
-use crate::source::discover::reads_like_contract;
+use crate::source::discover::proof::{self, Proof};
 use crate::sys::files;
 
 /// `None` if it turns out not to be an item.
 pub(crate) fn subject(candidate: &Candidate, cwd: &Path, folders: &HostFolders) -> Option<Subject> {
-    let Candidate { kind, path, proof, .. } = candidate;
-    let is_flat = *kind == Kind::Skill && candidate.files[0].path == *path;
+    let Candidate { kind, shape, path, proof, .. } = candidate;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let stem = stem_of(if is_flat { Kind::Agent } else { *kind }, &name).to_owned();
+    let stem = stem_of(*shape, &name).to_owned();
     let main = file(&candidate.files[0], candidate, limits::DOCUMENT_BYTES);
     let text = main.text().unwrap_or("");
-    let is_item = match proof {
-        Proof::Nothing => true,
-        Proof::Frontmatter => frontmatter::locate(text) != Err(Absent::NoFence),
-        Proof::NameAndDescription => reads_like_contract(text),
-        Proof::NameOfFolder => {
-            Document::parse(text).is_ok_and(|it| it.string("name") == Some(&stem))
-        }
-    };
-    if !is_item {
+    let is_something_else = *proof == Proof::LooseAgent
+        && !proof::reads_like_agent(text)
+        && !proof::says_when_to_use(text);
+    if !proof.is_met(text, &stem) || is_something_else {
         return None;
     }
     let others =
@@ -47,7 +39,7 @@ pub(crate) fn subject(candidate: &Candidate, cwd: &Path, folders: &HostFolders) 
         stem,
         files: [main].into_iter().chain(others).collect(),
         place,
-        is_flat,
+        shape: *shape,
         link: folder_link(candidate),
     })
 }
@@ -66,7 +58,7 @@ fn folder_link(candidate: &Candidate) -> Option<Link> {
     }
 }
 
-fn file(entry: &Entry, candidate: &Candidate, most: u64) -> File {
+fn file(entry: &Entry, candidate: &Candidate, max_bytes: u64) -> File {
     let is_main = entry.path == candidate.files[0].path;
     let target = entry.is_link.then(|| dunce::canonicalize(&entry.path).ok()).flatten();
     let link = target.map(|target| {
@@ -83,21 +75,21 @@ fn file(entry: &Entry, candidate: &Candidate, most: u64) -> File {
     let content = if link == Some(Link::OutOfProject) && !is_main {
         Content::Skipped
     } else {
-        content(&entry.path, most, is_main)
+        content(&entry.path, max_bytes, is_main)
             .unwrap_or_else(|error| Content::Unreadable(error.kind().to_string()))
     };
     let name = entry.path.strip_prefix(&candidate.path).unwrap_or(&entry.path);
     File { name: with_slashes(name), content, link }
 }
 
-fn content(path: &Path, most: u64, is_main: bool) -> io::Result<Content> {
+fn content(path: &Path, max_bytes: u64, is_main: bool) -> io::Result<Content> {
     const ENOUGH_TO_TELL: u64 = 1 << 16;
     // Opening a pipe would wait for ever.
     let metadata = fs_err::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::ErrorKind::InvalidInput.into());
     }
-    if metadata.len() > most {
+    if metadata.len() > max_bytes {
         return if is_main {
             Ok(Content::Skipped)
         } else {
@@ -111,7 +103,7 @@ fn content(path: &Path, most: u64, is_main: bool) -> io::Result<Content> {
         return Ok(Content::Skipped);
     }
     if metadata.len() > ENOUGH_TO_TELL {
-        file.take(most).read_to_end(&mut bytes)?;
+        file.take(max_bytes).read_to_end(&mut bytes)?;
     }
     Ok(Content::Bytes(Arc::new(bytes)))
 }

@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
 
-use ignore::{DirEntry, WalkBuilder, WalkState};
+use rayon::prelude::*;
 
-use super::Excluded;
+use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::manifest;
 use crate::model::item::{SKILL_FILE, is_litter};
+use crate::sys::git;
+use crate::sys::ignores::{Ignores, Patterns};
 
 /// The bounds within which links are followed and fixes are written.
 #[derive(Debug)]
@@ -28,8 +29,8 @@ impl Project {
     }
 }
 
-pub(crate) fn is_project(folder: &Path) -> bool {
-    crate::sys::git::is_top(folder) || folder.join(manifest::FILE).is_file()
+pub(super) fn is_project(folder: &Path) -> bool {
+    git::is_top(folder) || folder.join(manifest::FILE).is_file()
 }
 
 /// A file, or a link that was not followed.
@@ -40,82 +41,85 @@ pub(crate) struct Entry {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Walked {
+pub(super) struct Walked {
+    /// Sorted.
     pub entries: Vec<Entry>,
     pub followed_links: bool,
-    /// Folders that could not be listed, with the reason.
-    pub faults: Vec<(PathBuf, String)>,
 }
 
 /// Links that lead to each other can multiply a tree without ever forming a loop.
-const MOST_LINKS: usize = 10_000;
+const MAX_LINKS: usize = 10_000;
 
-pub(crate) fn walk(
-    root: &Path,
-    project: &Arc<Project>,
-    excluded: &Excluded,
-    obeys_git: bool,
-) -> Walked {
-    let unfollowed = Arc::new(Mutex::new(Vec::new()));
-    let followed = Arc::new(AtomicUsize::new(0));
-    let keep = {
-        let (project, excluded) = (project.clone(), excluded.clone());
-        let (unfollowed, followed) = (unfollowed.clone(), followed.clone());
-        move |entry: &DirEntry| {
-            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-            if is_never_content(entry.path()) || excluded.has(entry.path(), is_folder) {
-                return false;
+struct Walk<'a> {
+    project: &'a Project,
+    /// `None` lists what git ignores and the manifest excludes, too.
+    excluded: Option<&'a Patterns>,
+    followed_links: AtomicUsize,
+}
+
+/// With `excluded`, neither that nor what git ignores is listed.
+pub(super) fn walk(root: &Path, project: &Project, excluded: Option<&Patterns>) -> Result<Walked> {
+    let mut ignores = Ignores::Files(Patterns::default());
+    if excluded.is_some() && !git::is_top(root) {
+        ignores = Ignores::below(root, None)?;
+        // Outside a repository, the project's `.gitignore` files above the folder count as well.
+        if git::Repository::find(root).is_none() {
+            let above = root.ancestors().skip(1).take_while(|it| it.starts_with(&project.typed));
+            for folder in above.collect::<Vec<_>>().into_iter().rev() {
+                ignores = ignores.enter(folder, |name| folder.join(name).exists())?;
             }
-            if !is_folder || !entry.path_is_symlink() {
-                return true;
-            }
-            let follows = is_worth_following(entry.path(), &project)
-                && followed.fetch_add(1, Ordering::Relaxed) < MOST_LINKS;
-            if !follows {
-                let link = Entry { path: entry.path().to_owned(), is_link: true };
-                unfollowed.lock().expect("no thread panics here").push(link);
-            }
-            follows
-        }
-    };
-    // Outside a repository, a `.gitignore` still counts. Inside, none above it does.
-    let is_in_repository = root.ancestors().any(|folder| crate::sys::git::is_top(folder));
-    let mut builder = WalkBuilder::new(root);
-    builder.standard_filters(false).follow_links(true).max_depth(Some(limits::DEPTH * 2));
-    builder.git_ignore(obeys_git).parents(obeys_git).require_git(is_in_repository);
-    builder.git_exclude(obeys_git && is_in_repository).git_global(obeys_git && is_in_repository);
-    let results = Mutex::new(Vec::new());
-    builder.filter_entry(keep).build_parallel().run(|| {
-        Box::new(|result| {
-            results.lock().expect("no thread panics here").push(result);
-            WalkState::Continue
-        })
-    });
-    let mut walked = Walked::default();
-    for result in results.into_inner().expect("no thread panics here") {
-        match result {
-            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
-                let is_link = entry.path_is_symlink();
-                walked.entries.push(Entry { path: entry.into_path(), is_link });
-            }
-            Ok(_) => {}
-            Err(error) => match path_of(&error) {
-                Some(path) if is_never_content(path) || excluded.has(path, true) => {}
-                Some(path) if path.is_symlink() => {
-                    walked.entries.push(Entry { path: path.to_owned(), is_link: true });
-                }
-                Some(path) => walked.faults.extend(
-                    error.io_error().map(|cause| (path.to_owned(), cause.kind().to_string())),
-                ),
-                None => {}
-            },
         }
     }
-    walked.entries.append(&mut unfollowed.lock().expect("no thread panics here"));
-    walked.entries.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-    walked.faults.sort();
-    walked.followed_links = followed.load(Ordering::Relaxed) > 0;
-    walked
+    let walk = Walk { project, excluded, followed_links: AtomicUsize::new(0) };
+    let mut entries = walk.folder(root, &ignores, 0)?;
+    entries.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    Ok(Walked { entries, followed_links: walk.followed_links.into_inner() > 0 })
+}
+
+impl Walk<'_> {
+    fn folder(&self, folder: &Path, ignores: &Ignores, depth: usize) -> Result<Vec<Entry>> {
+        let listed = fs_err::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+        let listed = listed.map_err(|error| {
+            let shown = crate::sys::files::shown(folder, &self.project.typed);
+            Error::new(format!("cannot list `{shown}`: {}", error.kind())).hint(
+                "correct its permissions, or add it to `.gitignore` or to `exclude` under `[lint]`",
+            )
+        })?;
+        let has =
+            |name: &str| self.excluded.is_some() && listed.iter().any(|it| it.file_name() == name);
+        let ignores = ignores.enter(folder, has)?;
+        let mut entries = Vec::new();
+        let mut folders = Vec::new();
+        for entry in &listed {
+            let path = entry.path();
+            let file_type = entry.file_type()?;
+            let is_link = file_type.is_symlink();
+            let is_folder = file_type.is_dir() || (is_link && path.is_dir());
+            let is_excluded = self.excluded.is_some_and(|it| it.matches(&path, is_folder));
+            if is_never_content(&path) || is_excluded || ignores.matches(&path, is_folder) {
+                continue;
+            }
+            if is_folder && (!is_link || self.follows(&path)) {
+                folders.push(path);
+            } else if is_link || file_type.is_file() {
+                entries.push(Entry { path, is_link });
+            }
+        }
+        if depth < limits::DEPTH * 2 {
+            let below = folders.par_iter().map(|folder| self.folder(folder, &ignores, depth + 1));
+            entries.extend(below.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        }
+        Ok(entries)
+    }
+
+    fn follows(&self, link: &Path) -> bool {
+        let Ok(target) = dunce::canonicalize(link) else { return false };
+        let mut above = link.ancestors().skip(1).filter_map(|it| dunce::canonicalize(it).ok());
+        let is_loop = above.any(|folder| folder.starts_with(&target));
+        !is_loop
+            && is_worth_following(link, self.project)
+            && self.followed_links.fetch_add(1, Ordering::Relaxed) < MAX_LINKS
+    }
 }
 
 fn is_never_content(path: &Path) -> bool {
@@ -123,7 +127,7 @@ fn is_never_content(path: &Path) -> bool {
     let is_ours = || path.parent().is_some_and(|parent| parent.ends_with(".skillfoundry"));
     name == ".git"
         || is_litter(name)
-        || (matches!(name, "baseline" | "local" | "templates") && is_ours())
+        || (matches!(name, "baseline" | "files" | "local" | "templates") && is_ours())
 }
 
 /// Hosts follow a link to a skill, or to a folder of items, wherever it leads.
@@ -137,12 +141,4 @@ fn is_worth_following(link: &Path, project: &Project) -> bool {
     (is_in_dot_folder && (link.ends_with("skills") || link.ends_with("agents")))
         || link.join(SKILL_FILE).is_file()
         || is_in_project()
-}
-
-fn path_of(error: &ignore::Error) -> Option<&Path> {
-    match error {
-        ignore::Error::WithPath { path, .. } => Some(path),
-        ignore::Error::WithDepth { err, .. } => path_of(err),
-        _ => None,
-    }
 }

@@ -4,7 +4,7 @@ use crate::base::diagnostic::Severity;
 use crate::base::text::printable;
 use crate::lint::report::{Report, Reported};
 
-pub fn render(report: &Report, prefix: &str) -> String {
+pub(crate) fn render(report: &Report, prefix: &str) -> String {
     report.diagnostics.iter().map(|reported| command(reported, prefix)).collect()
 }
 

@@ -1,8 +1,8 @@
 //! A report, and the rules, as text for other programs and for the manual.
 
-pub mod github;
-pub mod reference;
-pub mod sarif;
+pub(crate) mod github;
+pub(crate) mod reference;
+pub(crate) mod sarif;
 
 use super::report::Reported;
 use crate::base::text;

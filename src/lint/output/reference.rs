@@ -1,16 +1,16 @@
 //! The rules in Markdown, for `--explain` and the manual.
 
 use crate::lint::rule::{Level, Rule, Trait};
-use crate::lint::rules::GROUPS;
 use crate::lint::verdict::and_list;
 use crate::model::item::Kind;
 use crate::model::platform::{Loading, Platform};
 use crate::model::platforms::Platforms;
 
 /// Every rule, under a heading for each group.
-pub fn all(platforms: &Platforms) -> String {
+#[cfg(test)]
+pub(crate) fn all(platforms: &Platforms) -> String {
     let mut text = String::new();
-    for group in GROUPS {
+    for group in crate::lint::rules::GROUPS {
         text += &format!("\n### {}\n", group.title);
         for rule in group.rules {
             text += &format!("\n#### `{}`\n\n{}", rule.name, explain(rule, platforms));
@@ -19,7 +19,7 @@ pub fn all(platforms: &Platforms) -> String {
     text
 }
 
-pub fn explain(rule: &Rule, platforms: &Platforms) -> String {
+pub(crate) fn explain(rule: &Rule, platforms: &Platforms) -> String {
     let level = match rule.level {
         Level::Error => "An error.",
         Level::Unusable => "An error, except in an agent file that its hosts load.",

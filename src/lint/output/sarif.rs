@@ -6,7 +6,7 @@ use crate::base::diagnostic::Severity;
 use crate::lint::report::{Report, Reported};
 use crate::lint::rule::{Level, Rule};
 
-pub fn render(report: &Report, prefix: &str) -> String {
+pub(crate) fn render(report: &Report, prefix: &str) -> String {
     let rules: Vec<Value> = Rule::all().map(rule).collect();
     let results: Vec<Value> = report.diagnostics.iter().map(|it| result(it, prefix)).collect();
     let driver =

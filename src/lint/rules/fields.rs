@@ -51,11 +51,11 @@ rules! {
     ];
 }
 
-pub(crate) const LONGEST_DESCRIPTION: usize = 1024;
-pub(crate) const LONGEST_COMPATIBILITY: usize = 500;
+pub(crate) const MAX_DESCRIPTION: usize = 1024;
+pub(crate) const MAX_COMPATIBILITY: usize = 500;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Shape {
+pub(crate) enum ValueShape {
     Text,
     Boolean,
     /// A list of texts, or one text that is split.
@@ -65,38 +65,38 @@ pub(crate) enum Shape {
 }
 
 /// The specification's six keys, then those that hosts add, each with what an editor shows of it.
-pub(crate) const SKILL_KEYS: &[(&str, Shape, &str)] = &[
-    ("name", Shape::Text, "The name of the skill's folder."),
-    ("description", Shape::Text, "What the skill does, and when to use it."),
-    ("license", Shape::Text, "A licence's name, or the file that holds it."),
-    ("compatibility", Shape::Text, "What the skill needs of its surroundings."),
-    ("metadata", Shape::Map, "Further texts, under keys of your own."),
-    ("allowed-tools", Shape::Names, "Tools that run without asking. It forbids none."),
-    ("argument-hint", Shape::Text, "What to type after the skill's name."),
-    ("disable-model-invocation", Shape::Boolean, "Whether only the user may start the skill."),
-    ("user-invocable", Shape::Boolean, "Whether the skill is in the slash menu."),
-    ("when_to_use", Shape::Text, "More on when to use the skill."),
-    ("when-to-use", Shape::Text, "More on when to use the skill."),
-    ("model", Shape::Text, "The model to run the skill with."),
-    ("effort", Shape::Any, "How hard the model should think."),
-    ("context", Shape::Any, "`fork` runs the skill in an agent of its own."),
-    ("agent", Shape::Text, "The agent that a forked skill runs in."),
-    ("hooks", Shape::Map, "Commands to run at events while the skill is active."),
-    ("paths", Shape::Names, "Offer the skill only for files that match."),
-    ("globs", Shape::Names, "Offer the skill only for files that match."),
-    ("alwaysApply", Shape::Boolean, "Whether the skill goes into every prompt."),
+pub(crate) const SKILL_KEYS: &[(&str, ValueShape, &str)] = &[
+    ("name", ValueShape::Text, "The name of the skill's folder."),
+    ("description", ValueShape::Text, "What the skill does, and when to use it."),
+    ("license", ValueShape::Text, "A licence's name, or the file that holds it."),
+    ("compatibility", ValueShape::Text, "What the skill needs of its surroundings."),
+    ("metadata", ValueShape::Map, "Further texts, under keys of your own."),
+    ("allowed-tools", ValueShape::Names, "Tools that run without asking. It forbids none."),
+    ("argument-hint", ValueShape::Text, "What to type after the skill's name."),
+    ("disable-model-invocation", ValueShape::Boolean, "Whether only the user may start the skill."),
+    ("user-invocable", ValueShape::Boolean, "Whether the skill is in the slash menu."),
+    ("when_to_use", ValueShape::Text, "More on when to use the skill."),
+    ("when-to-use", ValueShape::Text, "More on when to use the skill."),
+    ("model", ValueShape::Text, "The model to run the skill with."),
+    ("effort", ValueShape::Any, "How hard the model should think."),
+    ("context", ValueShape::Any, "`fork` runs the skill in an agent of its own."),
+    ("agent", ValueShape::Text, "The agent that a forked skill runs in."),
+    ("hooks", ValueShape::Map, "Commands to run at events while the skill is active."),
+    ("paths", ValueShape::Names, "Offer the skill only for files that match."),
+    ("globs", ValueShape::Names, "Offer the skill only for files that match."),
+    ("alwaysApply", ValueShape::Boolean, "Whether the skill goes into every prompt."),
 ];
 const SPEC_KEYS: usize = 6;
 
-const AGENT_SHAPES: [(&str, Shape); 8] = [
-    ("name", Shape::Text),
-    ("description", Shape::Text),
-    ("tools", Shape::Names),
-    ("model", Shape::Text),
-    ("skills", Shape::Names),
-    ("hooks", Shape::Map),
-    ("disable-model-invocation", Shape::Boolean),
-    ("user-invocable", Shape::Boolean),
+const AGENT_SHAPES: [(&str, ValueShape); 8] = [
+    ("name", ValueShape::Text),
+    ("description", ValueShape::Text),
+    ("tools", ValueShape::Names),
+    ("model", ValueShape::Text),
+    ("skills", ValueShape::Names),
+    ("hooks", ValueShape::Map),
+    ("disable-model-invocation", ValueShape::Boolean),
+    ("user-invocable", ValueShape::Boolean),
 ];
 
 pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
@@ -122,19 +122,19 @@ fn lengths(input: &Input, findings: &mut Vec<Finding>) {
         |host: &Platform| host.skills.as_ref()?.max_description.filter(|most| units > *most);
     let refusing = input.readers.iter().copied().filter(|host| limit(host).is_some());
     let too_long = match refusing.clone().filter_map(limit).min() {
-        _ if length > LONGEST_DESCRIPTION => Some((length, LONGEST_DESCRIPTION)),
+        _ if length > MAX_DESCRIPTION => Some((length, MAX_DESCRIPTION)),
         most => most.map(|most| (units, most)),
     };
     if let Some((counted, most)) = too_long {
         let message = format!("the description has {counted} characters, more than {most}");
         let finding = DESCRIPTION_TOO_LONG.at(input.header.value_span("description"), message);
         let finding = finding.fails_in(refusing.map(|host| (host, Failure::Rejects)));
-        findings.push(finding.breaks_spec(length > LONGEST_DESCRIPTION));
+        findings.push(finding.breaks_spec(length > MAX_DESCRIPTION));
     }
     let length = text("compatibility").chars().count();
-    if length > LONGEST_COMPATIBILITY {
+    if length > MAX_COMPATIBILITY {
         let message =
-            format!("`compatibility` has {length} characters, more than {LONGEST_COMPATIBILITY}");
+            format!("`compatibility` has {length} characters, more than {MAX_COMPATIBILITY}");
         findings.push(COMPATIBILITY_TOO_LONG.at(input.header.value_span("compatibility"), message));
     }
 }
@@ -202,15 +202,17 @@ fn agent_types(input: &Input, findings: &mut Vec<Finding>) {
     let format = input.subject.host_agent().map_or(Format::Yaml, |place| place.format);
     for (key, shape) in AGENT_SHAPES {
         let Some(value) = input.header.fields.get(key) else { continue };
-        let is_model_list = key == "model" && value.is_array() && Shape::Names.fits(value);
+        let is_model_list = key == "model" && value.is_array() && ValueShape::Names.fits(value);
         let (expected, level) = match value {
             // In TOML, `tools` and `skills` are tables of the host's own settings.
-            Value::Object(_) if format == Format::Toml && shape != Shape::Text => continue,
-            _ if format == Format::Toml && shape == Shape::Names => ("a table", Level::Warning),
-            Value::String(_) if shape == Shape::Names => ("a list", Level::HostsOnly),
+            Value::Object(_) if format == Format::Toml && shape != ValueShape::Text => continue,
+            _ if format == Format::Toml && shape == ValueShape::Names => {
+                ("a table", Level::Warning)
+            }
+            Value::String(_) if shape == ValueShape::Names => ("a list", Level::HostsOnly),
             _ if shape.fits(value) => continue,
             _ if value.is_null() || is_model_list => (shape.noun(), Level::HostsOnly),
-            _ if shape == Shape::Names && is_contract => (shape.noun(), Level::Unusable),
+            _ if shape == ValueShape::Names && is_contract => (shape.noun(), Level::Unusable),
             _ => (shape.noun(), Level::Warning),
         };
         if !(value.is_null() && matches!(key, "name" | "description")) {
@@ -252,7 +254,7 @@ fn mistyped<'a>(input: &Input, key: &str, known: impl Iterator<Item = &'a str>) 
         .then(|| finding.hint(format!("did you mean `{meant}`?")))
 }
 
-impl Shape {
+impl ValueShape {
     fn fits(self, value: &Value) -> bool {
         match self {
             Self::Text => value.is_string(),

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use crate::base::rel_path::windows_refuses;
+use crate::base::rel_path::{split, windows_refuses};
 use crate::lint::finding::{Failure, Finding};
 use crate::lint::rule::{Level, Rule, rules};
 use crate::lint::settings::Settings;
-use crate::lint::subject::{Content, Link, Place, Subject, split};
+use crate::lint::subject::{Content, Link, Place, Subject};
 use crate::lint::verdict::and_list;
 use crate::model::item::{Kind, SKILL_FILE};
 use crate::model::platform::Platform;
+use crate::source::discover::Shape;
 
 rules! {
     UNREADABLE = "unreadable-file", Error, [
@@ -58,10 +59,10 @@ rules! {
 
 pub(crate) fn check(subject: &Subject, settings: &Settings, findings: &mut Vec<Finding>) {
     let main = &subject.files[0];
-    if subject.is_flat {
+    if subject.shape == Shape::Flat {
         let finding = FLAT.at(0..0, "no host loads a skill that has no folder of its own");
         findings.push(finding.hint(format!("move it to `{}/{SKILL_FILE}`", subject.stem)));
-    } else if subject.kind == Kind::Skill && main.name != SKILL_FILE {
+    } else if subject.shape == Shape::Miscased {
         let message = format!("hosts look for `{SKILL_FILE}`, not `{}`", main.name);
         findings.push(MISCASED.at(0..0, message));
     }
@@ -69,7 +70,9 @@ pub(crate) fn check(subject: &Subject, settings: &Settings, findings: &mut Vec<F
         findings.push(LINKED.at(0..0, "the file is a link").case("file"));
     }
     match &subject.place {
-        Some(place) if !subject.is_flat => in_host_folder(subject, place, settings, findings),
+        Some(place) if subject.shape != Shape::Flat => {
+            in_host_folder(subject, place, settings, findings)
+        }
         Some(_) => {}
         None => findings.extend(unread_folder(subject, settings)),
     }

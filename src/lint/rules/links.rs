@@ -7,12 +7,12 @@ use memchr::memmem;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Page;
+use crate::base::rel_path::split;
 use crate::base::text::closest;
 use crate::lint::finding::Finding;
 use crate::lint::rule::rules;
-use crate::lint::subject::{Link, Subject, split};
+use crate::lint::subject::{Link, Subject};
 use crate::model::document::Edit;
-use crate::model::item::Kind;
 
 rules! {
     MISSING_FILE = "missing-file", Warning, [
@@ -43,7 +43,7 @@ struct Paths<'a> {
 }
 
 pub(crate) fn check(subject: &Subject, pages: &[Page], findings: &mut Vec<Finding>) {
-    if subject.kind != Kind::Skill || subject.is_flat {
+    if !subject.is_folder() {
         return;
     }
     for (index, file) in subject.files.iter().enumerate().skip(1) {

@@ -15,7 +15,8 @@ mod tools;
 use std::cell::OnceCell;
 use std::ops::Range;
 
-pub(crate) use fields::{LONGEST_COMPATIBILITY, LONGEST_DESCRIPTION, SKILL_KEYS, Shape};
+#[cfg(test)]
+pub(crate) use fields::{MAX_COMPATIBILITY, MAX_DESCRIPTION, SKILL_KEYS, ValueShape};
 pub(crate) use pack::check_together;
 
 use super::finding::Finding;
@@ -28,6 +29,7 @@ use super::verdict;
 use crate::model::document::{self, Document, Parsed};
 use crate::model::item::Kind;
 use crate::model::platform::{Agents, Format, Platform};
+use crate::source::discover::Shape;
 
 pub(crate) const GROUPS: &[Group] = &[
     Group { title: "The file and its frontmatter", rules: syntax::RULES },
@@ -148,8 +150,9 @@ fn parse<'a>(
 ) -> Option<Parsed<(Header<'a>, Option<Document<'a>>)>> {
     let main = &subject.files[0];
     let format = subject.host_agent().map_or(Format::Yaml, |place| place.format);
-    if subject.is_flat || format == Format::Plain || matches!(main.content, Content::Unreadable(_))
-    {
+    // Hosts read a command more leniently than a skill, and the install completes its frontmatter.
+    let has_no_header = matches!(subject.shape, Shape::Flat | Shape::Command);
+    if has_no_header || format == Format::Plain || matches!(main.content, Content::Unreadable(_)) {
         return None;
     }
     Some(document::decode(main.bytes()).and_then(|text| match format {

@@ -5,12 +5,13 @@ use std::ops::Range;
 
 use super::{Checked, Input};
 use crate::base::embedded;
+use crate::base::rel_path::split;
 use crate::base::text::closest;
 use crate::lint::finding::{Failure, Finding};
 use crate::lint::report::Listing;
 use crate::lint::rule::{Level, rules};
 use crate::lint::settings::Settings;
-use crate::lint::subject::{Subject, split};
+use crate::lint::subject::Subject;
 use crate::model::item::Kind;
 use crate::model::platform::{Platform, SameName};
 use crate::model::tools;
@@ -161,7 +162,7 @@ fn duplicates(members: &[Member], settings: &Settings) -> Vec<(usize, Finding)> 
 /// Two sets that share four fifths of their words must share one of each other's rarest fifth, so
 /// only those words are indexed.
 fn similar(members: Vec<Member>) -> Vec<(usize, Finding)> {
-    const MOST_CANDIDATES: usize = 32;
+    const MAX_CANDIDATES: usize = 32;
     let mut frequency: HashMap<u64, usize> = HashMap::new();
     members
         .iter()
@@ -183,7 +184,7 @@ fn similar(members: Vec<Member>) -> Vec<(usize, Finding)> {
         let mut candidates = rarest
             .iter()
             .filter_map(|(_, word)| by_word.get(word))
-            .flat_map(|it| it.iter().rev().take(MOST_CANDIDATES));
+            .flat_map(|it| it.iter().rev().take(MAX_CANDIDATES));
         if let Some((.., other)) = candidates.find(is_alike) {
             let message = format!("the description is nearly that of `{}`", other.name);
             found.push((index, SIMILAR.at(summary.description_span.clone(), message)));

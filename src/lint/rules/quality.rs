@@ -49,8 +49,8 @@ rules! {
 
 const SHORTEST_DESCRIPTION: usize = 50;
 const FEWEST_LINES: usize = 3;
-const MOST_LINES: usize = 500;
-const MOST_SHOUTS: usize = 2;
+const MAX_LINES: usize = 500;
+const MAX_SHOUTS: usize = 2;
 
 pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
     if let Some(description) = input.header.string("description") {
@@ -74,11 +74,11 @@ pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
     }
     let lead = body.len() - body.trim_start().len();
     let lines = memchr::memchr_iter(b'\n', body.trim().as_bytes()).count() + 1;
-    if lines > MOST_LINES {
+    if lines > MAX_LINES {
         let at =
-            start + lead + lines_with_offsets(body.trim()).nth(MOST_LINES).map_or(0, |(at, _)| at);
+            start + lead + lines_with_offsets(body.trim()).nth(MAX_LINES).map_or(0, |(at, _)| at);
         findings.push(
-            LONG_BODY.at(at..at, format!("the body has {lines} lines, more than {MOST_LINES}")),
+            LONG_BODY.at(at..at, format!("the body has {lines} lines, more than {MAX_LINES}")),
         );
     }
     findings.extend(shouting(input));
@@ -169,10 +169,10 @@ fn shouting(input: &Input) -> Option<Finding> {
         })
         .map(|span| start + span.start..start + span.end)
         .collect();
-    if shouts.len() > MOST_SHOUTS {
+    if shouts.len() > MAX_SHOUTS {
         shouts.retain(|span| !input.page.markdown().is_code(span.start));
     }
     let first =
-        shouts.iter().min_by_key(|span| span.start).filter(|_| shouts.len() > MOST_SHOUTS)?;
+        shouts.iter().min_by_key(|span| span.start).filter(|_| shouts.len() > MAX_SHOUTS)?;
     Some(SHOUTING.at(first.clone(), format!("the body shouts {} times", shouts.len())))
 }

@@ -12,6 +12,16 @@ use crate::model::yaml;
 
 /// Keys whose value is text, whatever it looks like.
 const PROSE: [&str; 3] = ["name", "description", "argument-hint"];
+const AGENT_KEYS: [&str; 8] = [
+    "name",
+    "tools",
+    "disallowedTools",
+    "allowed-tools",
+    "permissionMode",
+    "model",
+    "skills",
+    "hooks",
+];
 const SWITCHES: [&str; 2] = ["disable-model-invocation", "user-invocable"];
 const CONTROL_CHARACTER: (&str, &str) = ("control-character", "holds a control character");
 
@@ -59,10 +69,34 @@ impl Document<'_> {
         }
     }
 
+    /// Agents are often described with `<example>` blocks that are not indented. Their lines look
+    /// like keys, and are part of the description.
+    pub(super) fn join_example_blocks(&mut self) {
+        let text = self.text;
+        let holds = |entry: &Entry, tag: &str| text[entry.lines.clone()].contains(tag);
+        let Some(first) = self.entries.iter().position(|entry| entry.key == "description") else {
+            return;
+        };
+        let Some(last) = self.entries.iter().rposition(|entry| holds(entry, "</example>")) else {
+            return;
+        };
+        // A real key between the blocks may be a restriction, and is never taken for prose.
+        let is_prose = |entry: &Entry| !AGENT_KEYS.contains(&entry.key);
+        if last > first
+            && self.entries[first + 1..=last].iter().all(is_prose)
+            && self.entries[first..=first + 1].iter().any(|entry| holds(entry, "<example>"))
+        {
+            let end = self.entries[last].clone();
+            self.entries[first].lines.end = end.lines.end;
+            self.entries[first].value.end = end.value.end;
+            self.entries.drain(first + 1..=last);
+        }
+    }
+
     pub(super) fn read_fields(&mut self) -> Parsed<()> {
         self.fields = match yaml::parse_map(&self.text[self.layout.header()]) {
-            Ok(fields) => fields,
-            Err(_) => self.read_after_quoting()?,
+            Ok(fields) if self.entries.is_empty() || fields.len() <= self.entries.len() => fields,
+            _ => self.read_after_quoting()?,
         };
         if self.entries.len() > self.fields.len() {
             self.join_open_entries();
@@ -185,8 +219,9 @@ impl Document<'_> {
         let mut masked = text[header.clone()].to_owned();
         let mut quoted: Vec<(String, Value)> = Vec::new();
         for entry in self.entries.clone() {
-            if self.is_unquoted_text(&entry) && yaml::parse_map(&text[entry.lines.clone()]).is_err()
-            {
+            let is_one_key =
+                || yaml::parse_map(&text[entry.lines.clone()]).is_ok_and(|it| it.len() == 1);
+            if self.is_unquoted_text(&entry) && !is_one_key() {
                 // A filler of the same length keeps the position of any other fault true.
                 let span = entry.value.start - header.start..entry.value.end - header.start;
                 masked.replace_range(span, &"x".repeat(entry.value.len()));

@@ -18,7 +18,7 @@ use crate::manifest::{self, Manifest};
 use crate::merge::{self, Style};
 use crate::model::item::{Item, ItemId, Kind};
 use crate::model::name::Name;
-use crate::ops::add::{self, Located, Typed};
+use crate::ops::add::{self, ResolvedSource, SourceArg};
 use crate::plan::{Change, Role};
 use crate::source::{Revision, Source};
 use crate::state::stored::Stored;
@@ -45,7 +45,7 @@ struct Locked {
 
 /// One skill, ready to be taken over.
 struct Taken {
-    located: Located,
+    located: ResolvedSource,
     given: Given,
     /// Real folders with their files, and links.
     copies: Vec<(PathBuf, Option<Tree>)>,
@@ -118,7 +118,7 @@ pub(crate) fn take_over(
 }
 
 /// The id of the source in `configs`, to which it is added if it is new.
-fn source_id(configs: &mut BTreeMap<Name, SourceConfig>, located: Located) -> Name {
+fn source_id(configs: &mut BTreeMap<Name, SourceConfig>, located: ResolvedSource) -> Name {
     let place = |it: &SourceConfig| (it.git.clone(), it.path.clone(), it.reference.clone());
     if let Some((id, _)) = configs.iter().find(|(_, it)| place(it) == place(&located.config)) {
         return id.clone();
@@ -151,7 +151,7 @@ fn take(workspace: &Workspace, sources: &Sources, name: &str, locked: &Locked) -
             .hint("`skillfoundry adopt PATH` makes it the project's own"));
         }
     };
-    let typed = Typed { source, reference: locked.reference.clone(), ..Typed::default() };
+    let typed = SourceArg { source, reference: locked.reference.clone(), ..SourceArg::default() };
     let mut located = add::locate(workspace, sources, &typed)?;
     if locked.source_type == "local" && !workspace.manifest.sources.contains_key(&located.id) {
         // A relative path works for teammates too.
@@ -208,7 +208,7 @@ fn copies_of(workspace: &Workspace, name: &str, ours: &Name) -> Vec<PathBuf> {
 fn baseline(
     workspace: &Workspace,
     sources: &Sources,
-    located: &Located,
+    located: &ResolvedSource,
     id: &ItemId,
     locked: &Locked,
 ) -> Result<Option<(Item, Revision)>> {

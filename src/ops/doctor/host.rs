@@ -15,6 +15,7 @@ use crate::model::platform::Platform;
 use crate::model::warning::{Limit, Warning};
 use crate::ops::connect::Feature;
 use crate::state::baseline::Baseline;
+use crate::sys::ignores::Patterns;
 
 /// For the named hosts, or the library's.
 pub(crate) fn check_hosts(library: &Library, named: &[String]) -> Result<Vec<Check>> {
@@ -58,7 +59,7 @@ fn lint(workspace: &Workspace, host: &Platform, folders: &[PathBuf]) -> Result<R
         paths: folders,
         cwd: &workspace.env.cwd,
         home: home.as_deref(),
-        excluded: disk::Excluded::default(),
+        excluded: Patterns::default(),
         fix: disk::Fix::No,
     };
     // Turning a rule off does not make a host load the file.

@@ -47,7 +47,7 @@ fn plan(session: &Session, proposal: &Proposal) -> Result<Plan> {
         Action::Delete(_) => {
             let options =
                 remove::Options { names: vec![id.qualified()], force: true, ..Default::default() };
-            remove::request(workspace, &options, &[])?
+            remove::request(workspace, &Sources::offline(&workspace.env), &options, &[])?
         }
         Action::Undelete(entry) => {
             let undo = undo::plan(&workspace.site, Some(entry))?;

@@ -6,7 +6,7 @@ use crate::base::text::slug;
 use super::{forge, reference, url};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Address {
+pub(crate) struct Address {
     /// What goes into the manifest. It never holds a password or a token.
     pub url: String,
     /// From `#ref`. It wins over the ref in `tree`.
@@ -20,7 +20,7 @@ pub struct Address {
 }
 
 impl Address {
-    pub fn parse(typed: &str) -> Result<Self> {
+    pub(crate) fn parse(typed: &str) -> Result<Self> {
         let typed = typed.trim();
         url::check_text(typed)?;
         if typed.starts_with(['.', '/', '\\', '~']) || url::is_drive_path(typed) {
@@ -52,7 +52,7 @@ impl Address {
     }
 
     /// The repository's name, as a slug.
-    pub fn suggested_id(&self) -> String {
+    pub(crate) fn suggested_id(&self) -> String {
         let id = slug(&url::repository_name(&self.url), 64);
         if id.is_empty() { "source".to_owned() } else { id }
     }

@@ -10,6 +10,9 @@ mod forge;
 mod objects;
 mod reference;
 mod remote;
+mod renames;
+#[cfg(test)]
+mod tests;
 mod url;
 mod watch;
 
@@ -20,12 +23,13 @@ use crate::base::content::Blob;
 use crate::base::error::{Error, Result};
 use crate::sys::env::Env;
 
-pub use self::address::Address;
+pub(crate) use self::address::Address;
 use self::cache::Cache;
 use self::failure::Failure;
-pub use self::objects::{Entry, EntryKind};
+pub(crate) use self::objects::{Entry, EntryKind};
 use self::reference::DEFAULT_BRANCH;
 use self::remote::Remote;
+pub(crate) use self::renames::Rename;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Access {
@@ -121,6 +125,21 @@ impl Repository {
 
     /// The commits that changed a folder, newest first. Offline, as far as the cache reaches.
     pub fn history(&self, reference: Option<&str>, folder: &str) -> Result<Vec<String>> {
+        let tip = self.fetch_history(reference)?;
+        let mut git = self.cache.command();
+        git.args(["--literal-pathspecs", "rev-list", "--full-history", &tip, "--", folder]);
+        let listing = crate::sys::git::output(&mut git).map_err(|it| self.cannot_read(it))?;
+        Ok(String::from_utf8_lossy(&listing).lines().map(str::to_owned).collect())
+    }
+
+    /// The renames since a commit, oldest first. Offline, as far as the cache reaches.
+    pub(crate) fn renames(&self, reference: Option<&str>, since: &str) -> Result<Vec<Rename>> {
+        reference::check_commit(since)?;
+        renames::list(&self.cache, since, &self.fetch_history(reference)?)
+    }
+
+    /// Deepens the cache, and returns the commit that the reference stands at.
+    fn fetch_history(&self, reference: Option<&str>) -> Result<String> {
         let tip = self.resolve(reference)?;
         let name = reference.unwrap_or(DEFAULT_BRANCH);
         if !self.offline
@@ -128,10 +147,7 @@ impl Repository {
         {
             return Err(error);
         }
-        let mut git = self.cache.command();
-        git.args(["--literal-pathspecs", "rev-list", "--full-history", &tip, "--", folder]);
-        let listing = crate::sys::git::output(&mut git).map_err(|it| self.cannot_read(it))?;
-        Ok(String::from_utf8_lossy(&listing).lines().map(str::to_owned).collect())
+        Ok(tip)
     }
 
     /// Every file, link and submodule of a commit that was resolved or ensured.

@@ -8,8 +8,8 @@ use regex::Regex;
 
 use super::document::{self, CRITERIA, Clause, OUT_OF_SCOPE, PROBLEM, Prd, REQUIREMENTS};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::graph;
 use crate::base::text;
-use crate::workflow::graph;
 
 /// The most diagnostics for one file. Finding each one's line takes a pass over the text.
 const MAX_PER_FILE: usize = 200;

@@ -8,10 +8,10 @@ use super::ledger::{Lease, Ledger, LedgerDir, Record};
 use super::terms::Check;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
+use crate::base::graph;
 use crate::model::frontmatter;
 use crate::sys::file_lock::FileLock;
 use crate::workflow::change::repo::Repo;
-use crate::workflow::graph;
 use crate::workflow::prd::{self, Clause, Prd, Prds};
 use crate::workflow::project::{Project, STORIES};
 

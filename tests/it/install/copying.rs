@@ -65,18 +65,6 @@ fn a_root_skill_shows_its_size_and_takes_excludes() {
 }
 
 #[test]
-fn a_link_out_of_the_skill_is_named_with_its_sibling() {
-    let sandbox = Sandbox::bare("claude");
-    sandbox.write(
-        UPSTREAM,
-        skill("s") + "[a](../../shared/guide.md) [b](../t/SKILL.md) `[c](../code.md)`\n",
-    );
-    sandbox.write("../pack/skills/t/SKILL.md", skill("t"));
-    let run = sandbox.run("add ../pack").ok().says("`../../shared/guide.md` leaves the skill\n");
-    run.says("`../t/SKILL.md` leaves the skill for skill `t`").never_says("code.md");
-}
-
-#[test]
 fn what_a_folder_source_ignores_stays_behind() {
     let sandbox = Sandbox::bare("claude");
     sandbox.write(UPSTREAM, skill("s"));

@@ -1,7 +1,7 @@
 use crate::support::project::CLAUDE;
 use crate::support::{Sandbox, agent, skill};
 
-fn offered(sandbox: &Sandbox, source: &str) -> Vec<String> {
+pub(super) fn offered(sandbox: &Sandbox, source: &str) -> Vec<String> {
     let list = sandbox.run(&format!("add {source} --list --json")).json();
     let name = |item: &serde_json::Value| {
         format!("{} {}", item["kind"].as_str().unwrap(), item["name"].as_str().unwrap())
@@ -29,11 +29,11 @@ fn every_layout_is_found() {
         ".github/agents/j.agent.md",
     ];
     for (file, name) in agents.into_iter().zip(["f", "g", "h", "i", "j"]) {
-        sandbox.write(&format!("../pack/{file}"), agent(name, ""));
+        sandbox.write(&format!("../pack/{file}"), agent(name, "tools: [read]\n"));
     }
     for other in [
         "skills/a/agents/own.md",
-        "commands/run.md",
+        "docs/commands/run.md",
         "docs/page.md",
         "agents/README.md",
         "node_modules/x/SKILL.md",
@@ -53,13 +53,13 @@ fn every_layout_is_found() {
 }
 
 #[test]
-fn one_name_twice_is_reported_unless_the_two_are_the_same() {
+fn one_name_twice_is_one_item_unless_the_two_differ() {
     let sandbox = Sandbox::bare("claude");
     sandbox.write("../pack/one/s/SKILL.md", skill("s"));
     sandbox.write("../pack/two/s/SKILL.md", skill("s"));
-    sandbox.run("add ../pack").ok().never_says("same name");
+    sandbox.run("add ../pack").ok().says("1 skill added");
     sandbox.edit("../pack/two/s/SKILL.md", "Step 1 ", "Other ");
-    sandbox.run("update").exits(1).says("`two/s` has the same name as `one/s`");
+    sandbox.run("update").ok().says("+ skill two-s");
     assert_eq!(sandbox.read(CLAUDE), skill("s"));
 }
 

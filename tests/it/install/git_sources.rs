@@ -1,4 +1,4 @@
-use crate::git_cache::server::Server;
+use crate::support::git_server::Server;
 use crate::support::project::{CLAUDE, UPSTREAM};
 use crate::support::{Sandbox, skill};
 

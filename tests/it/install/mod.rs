@@ -4,8 +4,10 @@ mod discovery;
 mod git_sources;
 #[cfg(unix)]
 mod hostile;
+mod ignoring;
 mod instructions;
 mod parsing;
+mod plugins;
 mod rendering;
 mod round_trip;
 mod windows;

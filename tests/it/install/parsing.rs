@@ -120,7 +120,7 @@ fn an_unreadable_item_is_named_and_the_rest_install() {
         sandbox.write("../pack/s/SKILL.md", skill("s"));
         sandbox.run("add ../pack").exits(1).says(cause);
         assert!(sandbox.exists(CLAUDE) && !sandbox.exists(".claude/skills/bad"));
-        sandbox.run("update").exits(1).says(cause);
+        sandbox.run("update").ok().says("cannot read `bad`");
         sandbox.run("remove pack/bad").ok();
         sandbox.run("update").ok();
     }

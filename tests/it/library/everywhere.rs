@@ -1,7 +1,7 @@
 //! `status --all`, `sync --all` and `update --all`.
 
 use super::{column, kit, project};
-use crate::git_cache::server::Server;
+use crate::support::git_server::Server;
 use crate::support::{Sandbox, skill};
 
 const UPSTREAM: &str = "../kit/skills/pdf/SKILL.md";

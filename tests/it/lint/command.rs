@@ -1,12 +1,5 @@
 //! Modes, levels, suppression and the library's entry point.
 
-use skillfoundry::base::content::Blob;
-use skillfoundry::base::rel_path::RelPath;
-use skillfoundry::lint::{self, Settings};
-use skillfoundry::model::item::{Item, ItemId, Kind};
-use skillfoundry::model::name::Name;
-use skillfoundry::model::platforms::Platforms;
-
 use super::*;
 
 #[test]
@@ -84,25 +77,4 @@ fn a_file_in_another_encoding_is_told_so() {
         sandbox.write(SKILL, bytes);
         sandbox.run("lint").exits(1).says("error[not-utf8]").says("UTF-16");
     }
-}
-
-#[test]
-fn an_item_in_memory_is_linted_for_the_hosts_given() {
-    let text = format!("\u{feff}{}", item("# skillfoundry-ignore-file secret\n", &token()));
-    let item = Item {
-        id: ItemId { kind: Kind::Skill, name: Name::new("deploy").unwrap() },
-        path: None,
-        files: [(RelPath::fixed("SKILL.md"), Blob::new(text))].into(),
-    };
-    let platforms = Platforms::embedded();
-    let mut settings = Settings::new(&platforms, platforms.choose(&["codex"]).unwrap());
-    let told = |settings: &Settings| {
-        lint::item(&item, settings).iter().map(ToString::to_string).collect::<Vec<_>>()
-    };
-    assert_eq!(
-        told(&settings),
-        ["SKILL.md:1:1: the file starts with a byte order mark; Codex does not load it"]
-    );
-    settings.obeys_comments = false;
-    assert_eq!(told(&settings)[1], "SKILL.md:10:1: this looks like a real GitHub token");
 }

@@ -1,9 +1,5 @@
 //! Which hosts a finding names. The expected ones are what the real hosts did with these files.
 
-use skillfoundry::lint::rule::Rule;
-use skillfoundry::model::item::Kind;
-use skillfoundry::model::platforms::Platforms;
-
 use super::*;
 
 /// The hosts that some error names, in order of id.
@@ -106,19 +102,6 @@ fn a_projects_own_platform_is_honoured() {
         [(SKILL, named("Deploy")), (".skillfoundry/platforms/seventh.toml", seventh.into())];
     let found = found(&sandbox_with(&files), "");
     assert_eq!(found, ["error name-not-slug", "error description-too-long"]);
-}
-
-#[test]
-fn the_platforms_list_only_rules_that_exist() {
-    for (platform, kind) in
-        Platforms::embedded().all().iter().flat_map(|it| Kind::ALL.map(|kind| (it, kind)))
-    {
-        let Some(loading) = platform.loading(kind) else { continue };
-        assert!(!loading.rejects.is_empty());
-        for entry in loading.rejects.iter().chain(&loading.garbles) {
-            Rule::named(entry.split(':').next().unwrap()).unwrap();
-        }
-    }
 }
 
 #[test]

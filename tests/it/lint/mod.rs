@@ -4,7 +4,6 @@ mod command;
 mod finding;
 mod fix;
 mod formats;
-mod generated;
 mod hosts;
 mod rules;
 

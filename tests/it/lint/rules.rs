@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use skillfoundry::lint::rule::Rule;
-
 use super::*;
 
 type Files = Vec<(&'static str, String)>;
@@ -168,8 +166,12 @@ fn every_rule_has_a_case() {
     let cases = [syntax_and_fields(), agents_and_layout(), text_and_safety()].concat();
     let tested: BTreeSet<&str> =
         cases.iter().map(|it| it.0.split_once(' ').unwrap().1).chain(ON_UNIX).collect();
-    assert_eq!(tested, Rule::all().map(|rule| rule.name).collect());
-    assert_eq!(tested.len(), Rule::all().count(), "two rules share a name");
+    // The reference is generated from the rules.
+    let headings =
+        include_str!("../../../docs/lint.md").lines().filter_map(|it| it.strip_prefix("#### "));
+    let rules: Vec<&str> = headings.map(|heading| heading.trim_matches('`')).collect();
+    assert_eq!(tested.len(), rules.len(), "two rules share a name, or one is not tested");
+    assert_eq!(tested, rules.into_iter().collect());
 }
 
 #[cfg(unix)]

@@ -9,9 +9,7 @@ use pulldown_cmark::{Event, Tag, TagEnd};
 use serde_json::Value;
 use skillfoundry::cli::Cli;
 use skillfoundry::model::document::Document;
-use skillfoundry::model::item::Kind;
 use skillfoundry::model::platforms::Platforms;
-use skillfoundry::source::{Filter, Source};
 
 use crate::support::{Run, Sandbox};
 
@@ -97,10 +95,15 @@ fn every_command_that_the_pack_and_the_docs_show_parses() {
     assert_eq!(faults, [""; 0]);
 }
 
+/// The bundled items, as `add --list` gives them.
+fn bundled() -> Vec<serde_json::Value> {
+    Sandbox::new().run("add bundled --list --json").json()["items"].as_array().unwrap().clone()
+}
+
 #[test]
 fn every_file_and_item_that_they_name_exists() {
-    let pack = Source::bundled(&Filter::default());
-    let names: Vec<&str> = pack.offers.iter().map(|offer| offer.id.name.as_str()).collect();
+    let pack = bundled();
+    let names: Vec<&str> = pack.iter().map(|item| item["name"].as_str().unwrap()).collect();
     let mut faults = Vec::new();
     for (path, text) in pages(&["skills", "agents", "docs", "README.md", "CHANGELOG.md"]) {
         let (code, links) = code_and_links(&text);
@@ -153,10 +156,7 @@ fn every_file_and_item_that_they_name_exists() {
             .filter_map(|words| words.iter().skip_while(|word| *word != "--skill").nth(1).cloned());
         faults.extend(picked.filter(|name| name != "NAME" && !names.contains(&name.as_str())));
     }
-    let needed = pack.offers.iter().flat_map(|offer| &offer.requires);
-    faults.extend(
-        needed.filter(|word| !pack.offers.iter().any(|offer| offer.id.answers_to(word))).cloned(),
-    );
+    Sandbox::bare("claude").run("add bundled --all").ok().never_says("warning");
     assert_eq!(faults, [""; 0]);
 }
 
@@ -164,22 +164,22 @@ fn every_file_and_item_that_they_name_exists() {
 fn the_pack_meets_its_own_standard() {
     let sandbox = Sandbox::new();
     Run::of(sandbox.command(&["lint", "--strict", "skills", "agents"]).current_dir(ROOT)).ok();
-    let (pack, platforms) = (Source::bundled(&Filter::default()), Platforms::embedded());
+    let (pack, platforms) = (bundled(), Platforms::embedded());
     let (mut listing, guide) = (0, &pages(&["docs/pack.md"]).into_values().next().unwrap());
-    for offer in &pack.offers {
-        let (id, item) = (&offer.id, pack.item(offer).unwrap());
-        let document = Document::parse(item.main().unwrap().text().unwrap()).unwrap();
+    for item in &pack {
+        let [id, path] = ["name", "path"].map(|key| item[key].as_str().unwrap());
+        let is_skill = item["kind"] == "skill";
+        let main = if is_skill { format!("{path}/SKILL.md") } else { path.to_owned() };
+        let text = std::fs::read_to_string(Path::new(ROOT).join(main)).unwrap();
+        let document = Document::parse(&text).unwrap();
         let description = document.description().unwrap();
         let start: String = description.chars().take(300).collect();
         assert!(start.starts_with("Use ") && start.contains("Not "), "{id}: {start}");
         assert!(document.body().lines().count() <= 150, "{id}");
-        assert!(
-            id.kind == Kind::Skill
-                || ["tools", "output"].iter().all(|key| document.entry(key).is_some())
-        );
-        assert!(guide.contains(&format!("`{}`", id.name)), "docs/pack.md lacks {id}");
-        listing += usize::from(id.kind == Kind::Skill && !offer.on_request)
-            * (description.len() + id.name.as_str().len());
+        assert!(is_skill || ["tools", "output"].iter().all(|key| document.entry(key).is_some()));
+        assert!(guide.contains(&format!("`{id}`")), "docs/pack.md lacks {id}");
+        listing +=
+            usize::from(is_skill && item["default"] == true) * (description.len() + id.len());
     }
     let budgets = platforms.all().iter().filter_map(|host| host.skills.as_ref()?.listing_budget);
     assert!(2 * listing < budgets.min().unwrap(), "{listing}");

@@ -1,6 +1,8 @@
 //! A throwaway home and project for each test.
 
 pub mod generated;
+#[allow(dead_code, reason = "the tests in `src/source/git` use the rest")]
+pub mod git_server;
 pub mod project;
 #[cfg(unix)]
 mod released;
@@ -10,7 +12,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_skillfoundry");
+/// Empty for the tests in `src`, which have no binary.
+pub const BINARY: &str = match option_env!("CARGO_BIN_EXE_skillfoundry") {
+    Some(path) => path,
+    None => "",
+};
 
 /// Holds `home/` and `project/`. Paths are relative to the project, so `../pack` is beside it.
 pub struct Sandbox {

@@ -2,6 +2,7 @@ mod conflicts;
 mod edits;
 #[cfg(debug_assertions)]
 mod faults;
+mod identity;
 mod manifest;
 mod model;
 mod patches;

@@ -175,7 +175,7 @@ fn an_agent_that_no_longer_looks_like_one_is_not_gone() {
     sandbox.rename("../pack/agents", "../pack/roles");
     sandbox.run("update").ok();
     sandbox.edit("../pack/roles/a.md", "description:", "summary:");
-    sandbox.run_changing_nothing("update").exits(1).says("no longer reads as an agent");
+    sandbox.run_changing_nothing("update").exits(1).says("no longer reads as the agent");
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! What people type after `add`. These tests only parse.
 
+use crate::source::git::{Access, Address, Repository};
+use crate::sys::env::Env;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use skillfoundry::source::git::{Access, Address, Repository};
-use skillfoundry::sys::env::Env;
 
 use super::world::fails;
 

@@ -2,11 +2,11 @@
 
 use std::process::Command;
 
-use skillfoundry::source::git::{Access, Address, Repository};
+use crate::source::git::{Access, Address, Repository};
 
-use super::server::{PASSWORD, Server, USER};
 use super::world::{World, fails, isolated, isolated_with, vars};
 use crate::support::Sandbox;
+use crate::support::git_server::{PASSWORD, Server, USER};
 
 /// Where the mocks of ssh pretend to go.
 const SSH_URL: &str = "ssh://git@git.example:2222/kit";

@@ -1,9 +1,9 @@
 //! What a stranger's manifest or lock can say, and what the user's own setup may not do to us.
 
-use skillfoundry::source::git::{Access, Address, Entry, EntryKind, Repository};
+use crate::source::git::{Access, Address, Entry, EntryKind, Repository};
 
-use super::server::{PASSWORD, Server, USER};
 use super::world::{fails, isolated, isolated_with, version_at};
+use crate::support::git_server::{PASSWORD, Server, USER};
 
 #[test]
 fn a_url_is_never_a_command_or_an_option() {

@@ -9,9 +9,9 @@ use std::ops::Deref;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use skillfoundry::base::error::Result;
-use skillfoundry::source::git::{Access, Repository};
-use skillfoundry::sys::env::Env;
+use crate::base::error::Result;
+use crate::source::git::{Access, Repository};
+use crate::sys::env::Env;
 
 use crate::support::{Run, Sandbox};
 

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
-use crate::support::Sandbox;
+use super::Sandbox;
 
 /// The user and password that [`Server::http`] accepts.
 pub(crate) const USER: &str = "reader";

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use super::server::Server;
 use super::world::{World, fails, isolated, isolated_with, noise, vars, version_at};
+use crate::support::git_server::Server;
 
 /// Commits whose `version.txt` counts from 1. Gives their ids, oldest first.
 fn publish_many(world: &World, count: usize) -> Vec<String> {

@@ -3,7 +3,6 @@
 mod addresses;
 mod fetching;
 mod reading;
-pub(crate) mod server;
 #[cfg(unix)]
 mod signing_in;
 mod untrusted;

@@ -1,8 +1,8 @@
 //! The committed schemas and the rule reference are what the code gives.
 
-use skillfoundry::lint::output::reference;
-use skillfoundry::lint::schemas;
-use skillfoundry::model::platforms::Platforms;
+use crate::lint::output::reference;
+use crate::lint::schemas;
+use crate::model::platforms::Platforms;
 
 use crate::support::generated::assert_current;
 

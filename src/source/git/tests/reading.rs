@@ -1,7 +1,7 @@
 //! Listing a commit and reading its files.
 
-use skillfoundry::base::limits::{DOCUMENT_BYTES, FILE_BYTES, HELD_BINARY_BYTES};
-use skillfoundry::source::git::{Entry, EntryKind, Repository};
+use crate::base::limits::{DOCUMENT_BYTES, FILE_BYTES, HELD_BINARY_BYTES};
+use crate::source::git::{Entry, EntryKind, Repository};
 
 use super::world::{World, fails, isolated, noise};
 

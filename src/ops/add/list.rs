@@ -1,0 +1,69 @@
+//! What a source has, for a person to choose from.
+
+use serde::Serialize;
+
+use super::locate::ResolvedSource;
+use crate::base::rel_path::RelPath;
+use crate::base::text::one_line;
+use crate::engine::Workspace;
+use crate::model::document::Document;
+use crate::model::item::ItemId;
+use crate::model::name::Name;
+use crate::source::plugin::{Location, Plugin};
+use crate::source::{Availability, Offer};
+
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct ListedItem {
+    #[serde(flatten)]
+    pub id: ItemId,
+    pub description: String,
+    pub path: String,
+    pub plugins: Vec<Name>,
+    pub installed: bool,
+    /// Whether it is part of what the source installs when nothing is picked.
+    pub default: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct ListedPlugin {
+    pub name: Name,
+    pub description: String,
+    /// Where it comes from, if not from this source: a repository, or a kind that we do not fetch.
+    pub elsewhere: Option<String>,
+}
+
+pub(crate) fn items(workspace: &Workspace, resolved: &ResolvedSource) -> Vec<ListedItem> {
+    let source = &resolved.source;
+    let offers = source.offers.iter().filter(|it| it.availability != Availability::Internal);
+    let offers: Vec<&Offer> = offers.collect();
+    source.prefetch(&offers);
+    let listed = |offer: &Offer| {
+        let text = source.item(offer).ok().and_then(|item| item.main()?.text());
+        let document = text.and_then(|text| Document::parse(text).ok());
+        let description = document.as_ref().and_then(|document| document.description().ok());
+        let entry = workspace.lock.entry(&resolved.config.installed_as(&offer.id));
+        ListedItem {
+            id: offer.id.clone(),
+            description: one_line(description.unwrap_or("")),
+            path: offer.path.as_ref().map_or(".", RelPath::as_str).to_owned(),
+            plugins: offer.plugins.clone(),
+            installed: entry.is_some_and(|entry| entry.source == resolved.id),
+            default: offer.availability == Availability::Default,
+        }
+    };
+    offers.into_iter().map(listed).collect()
+}
+
+pub(crate) fn plugins(resolved: &ResolvedSource) -> Vec<ListedPlugin> {
+    let listed = |plugin: &Plugin| ListedPlugin {
+        name: plugin.name.clone(),
+        description: plugin.description.clone(),
+        elsewhere: match &plugin.location {
+            Location::Folder(_) => None,
+            Location::Git { url: place, .. } | Location::Unsupported(place) => Some(place.clone()),
+        },
+    };
+    let mut plugins: Vec<_> = resolved.source.plugins.iter().map(listed).collect();
+    plugins.sort_by_key(|plugin| (plugin.elsewhere.is_some(), plugin.name.clone()));
+    plugins
+}
