@@ -8,6 +8,8 @@ mod apply;
 pub mod base;
 pub mod cli;
 mod engine;
+mod form;
+pub mod kind;
 mod library;
 mod lint;
 mod manifest;

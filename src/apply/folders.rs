@@ -9,8 +9,6 @@ use crate::base::error::Result;
 use crate::state::site::Site;
 use crate::sys::{files, local};
 
-const FILE: &str = "empty-folders";
-
 /// Notes which of the folders that are about to be written to are empty.
 pub(crate) fn remember_empty<'a>(
     site: &Site,
@@ -30,7 +28,7 @@ pub(crate) fn remember_empty<'a>(
         .into_iter()
         .map(|label| label + "\n")
         .collect();
-    files::write_atomically(&local::child(&site.local, FILE)?, lines.as_bytes())
+    files::write_atomically(&local::child(&site.local, local::EMPTY_FOLDERS)?, lines.as_bytes())
 }
 
 /// Removes the empty folders above files that are gone.
@@ -63,6 +61,7 @@ pub(crate) fn remove_all(folder: &Path) -> std::io::Result<()> {
 }
 
 fn found_empty(site: &Site) -> BTreeSet<String> {
-    let text = files::read_text(&site.local.join(FILE)).ok().flatten().unwrap_or_default();
+    let text =
+        files::read_text(&site.local.join(local::EMPTY_FOLDERS)).ok().flatten().unwrap_or_default();
     text.lines().map(str::to_owned).collect()
 }

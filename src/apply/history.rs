@@ -1,44 +1,45 @@
-//! Past transactions, each with every byte that it replaced.
+//! HistoryEntry transactions, each with every byte that it replaced.
 
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::journal::{self, Heading, Step};
+use super::journal::{self, JournalHeader, Step};
 use super::moves;
 use crate::base::content::{Blob, Overlay};
 use crate::base::error::{Error, Result};
-use crate::plan::{Mark, Node};
+use crate::plan::{Node, NodeId};
 use crate::state::site::Site;
 use crate::sys::{files, local};
 
-/// The newest entries are kept while they number at most this many and fit in [`MOST_BYTES`].
+/// The newest entries are kept while they number at most this many and fit in [`MAX_BYTES`].
 /// The very newest is kept whatever its size.
-pub(crate) const MOST_ENTRIES: usize = 50;
-pub(crate) const MOST_BYTES: u64 = 256 << 20;
+pub(crate) const MAX_ENTRIES: usize = 50;
+pub(crate) const MAX_BYTES: u64 = 256 << 20;
 
 const SIZE_FILE: &str = "size";
 
 #[derive(Debug, Clone, Serialize)]
-pub(crate) struct Past {
+pub(crate) struct HistoryEntry {
     pub id: u64,
     #[serde(flatten)]
-    pub heading: Heading,
+    pub header: JournalHeader,
 }
 
 /// Newest first. An entry that cannot be read cannot be undone, and is left out.
-pub(crate) fn list(site: &Site) -> Result<Vec<Past>> {
-    let read =
-        |id: u64| Some(Past { id, heading: journal::read(&folder_of(site, id).ok()?).ok()??.0 });
+pub(crate) fn list(site: &Site) -> Result<Vec<HistoryEntry>> {
+    let read = |id: u64| {
+        Some(HistoryEntry { id, header: journal::read(&folder_of(site, id).ok()?).ok()??.0 })
+    };
     Ok(ids(site)?.into_iter().filter_map(read).collect())
 }
 
 pub(super) fn folder_of(site: &Site, id: u64) -> Result<PathBuf> {
-    local::child(&local::child(&site.local, "history")?, &id.to_string())
+    local::child(&local::child(&site.local, local::HISTORY)?, &id.to_string())
 }
 
 pub(super) fn ids(site: &Site) -> Result<Vec<u64>> {
-    let entries = files::optional(fs_err::read_dir(local::child(&site.local, "history")?))?;
+    let entries = files::optional(fs_err::read_dir(local::child(&site.local, local::HISTORY)?))?;
     let id = |entry: std::io::Result<fs_err::DirEntry>| {
         entry.ok()?.file_name().to_str()?.parse::<u32>().ok().map(u64::from)
     };
@@ -66,7 +67,7 @@ pub(super) fn commit(site: &Site, pending: &Path, is_worth_keeping: bool) -> Res
     let mut total = size_of(&folder);
     for (count, folder) in older.into_iter().filter_map(|id| folder_of(site, id).ok()).enumerate() {
         total = total.saturating_add(size_of(&folder));
-        if count + 1 >= MOST_ENTRIES || total > MOST_BYTES {
+        if count + 1 >= MAX_ENTRIES || total > MAX_BYTES {
             let _ = super::folders::remove_all(&folder);
         }
     }
@@ -86,17 +87,21 @@ fn size_of(folder: &Path) -> u64 {
 }
 
 /// The entries that changed a file in any of some folders, newest first.
-pub(crate) fn touching(site: &Site, folders: &[String]) -> Result<Vec<Past>> {
+pub(crate) fn touching(site: &Site, folders: &[String]) -> Result<Vec<HistoryEntry>> {
     let mut found = Vec::new();
-    for past in list(site)? {
+    for entry in list(site)? {
         let is_within = |step: &Step| folders.iter().any(|it| step.within(it).is_some());
-        found.extend(steps(site, past.id)?.iter().any(is_within).then_some(past));
+        if steps(site, entry.id)?.iter().any(is_within) {
+            found.push(entry);
+        }
     }
     Ok(found)
 }
 
-/// What takes a skill back to before an entry: each file that it or a later one changed. Where
-/// the skill's copies differed, it is the one that we did not write, and so has the user's edit.
+/// An item's files as they were before the entry `first`: each one that it or a later entry changed.
+///
+/// `folders` are the item's copies. Where they differed, the text that we had not written is taken,
+/// since that is the one with the user's edit.
 pub(crate) fn files_before(site: &Site, first: u64, folders: &[String]) -> Result<Overlay> {
     let (mut files, mut written) = (Overlay::new(), Vec::new());
     for id in ids(site)?.into_iter().rev() {
@@ -125,11 +130,11 @@ pub(super) fn steps(site: &Site, id: u64) -> Result<Vec<Step>> {
 }
 
 /// What one step of an entry replaced.
-pub(super) fn old_node(site: &Site, id: u64, step: usize, before: &Mark) -> Result<Node> {
+pub(super) fn old_node(site: &Site, id: u64, step: usize, before: &NodeId) -> Result<Node> {
     let file = journal::old_file(&folder_of(site, id)?, step);
-    match (moves::mark_at(&file)?, before) {
-        (Some(Mark::Link { link }), Mark::Link { .. }) => Ok(Node::Link(link)),
-        (Some(Mark::File(found)), Mark::File(version)) if found.digest == version.digest => {
+    match (moves::node_at(&file)?, before) {
+        (Some(NodeId::Link { link }), NodeId::Link { .. }) => Ok(Node::Link(link)),
+        (Some(NodeId::File(found)), NodeId::File(version)) if found.digest == version.digest => {
             Ok(Node::File(Blob::read(&file)?))
         }
         _ => Err(Error::new(format!(

@@ -1,6 +1,6 @@
 //! The record of one command's changes, which serves recovery first and the history afterwards.
 //!
-//! It is JSON lines: a heading, then a step a line. The old bytes of step N are in `old-N`.
+//! It is JSON lines: a header, then a step a line. The old bytes of step N are in `old-N`.
 
 use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::path::{Component, Path, PathBuf};
@@ -10,16 +10,14 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::model::platform::Scope;
-use crate::plan::{Mark, Role};
+use crate::plan::{NodeId, Role};
 use crate::state::site::Site;
 use crate::sys::{files, local};
-
-pub(crate) use crate::sys::local::PENDING;
 
 pub(crate) const FILE: &str = "journal";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Heading {
+pub(crate) struct JournalHeader {
     pub time: jiff::Timestamp,
     pub command: String,
     pub summary: String,
@@ -31,9 +29,12 @@ pub(crate) struct Heading {
 pub(crate) struct Step {
     /// As [`Site::label`] gives it, so that a project can be moved.
     pub path: String,
-    pub before: Option<Mark>,
-    pub after: Option<Mark>,
+    pub before: Option<NodeId>,
+    pub after: Option<NodeId>,
     pub role: Role,
+    /// As in `Change::carried_from`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub carried_from: Option<String>,
 }
 
 impl Step {
@@ -53,11 +54,11 @@ impl Step {
 
 pub(crate) fn write(
     path: &Path,
-    heading: &Heading,
+    header: &JournalHeader,
     steps: impl Iterator<Item = Step>,
 ) -> Result<fs_err::File> {
     let mut out = BufWriter::with_capacity(1 << 16, fs_err::File::create_new(path)?);
-    serde_json::to_writer(&mut out, heading).map_err(std::io::Error::from)?;
+    serde_json::to_writer(&mut out, header).map_err(std::io::Error::from)?;
     for step in steps {
         out.write_all(b"\n")?;
         serde_json::to_writer(&mut out, &step).map_err(std::io::Error::from)?;
@@ -65,15 +66,15 @@ pub(crate) fn write(
     Ok(out.into_inner().map_err(std::io::IntoInnerError::into_error)?)
 }
 
-/// The heading, and the steps as they are asked for. `None` if the folder has no journal.
+/// The header, and the steps as they are asked for. `None` if the folder has no journal.
 pub(crate) fn read(
     folder: &Path,
-) -> Result<Option<(Heading, impl Iterator<Item = Result<Step>> + use<>)>> {
+) -> Result<Option<(JournalHeader, impl Iterator<Item = Result<Step>> + use<>)>> {
     let path = local::child(folder, FILE)?;
     let Some(file) = files::optional(fs_err::File::open(&path))? else { return Ok(None) };
     let mut lines = BufReader::new(file).lines();
-    let heading = parse(&lines.next().transpose()?.unwrap_or_default(), &path)?;
-    Ok(Some((heading, lines.map(move |line| parse(&line?, &path)))))
+    let header = parse(&lines.next().transpose()?.unwrap_or_default(), &path)?;
+    Ok(Some((header, lines.map(move |line| parse(&line?, &path)))))
 }
 
 fn parse<T: serde::de::DeserializeOwned>(line: &str, path: &Path) -> Result<T> {

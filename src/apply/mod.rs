@@ -16,13 +16,12 @@ mod recover;
 mod transaction;
 pub(crate) mod undo;
 
-use crate::base::error::Result;
-use crate::plan::Change;
+use crate::base::error::{Error, Result};
+use crate::base::text::short_list;
+use crate::plan::{Change, Role};
 use crate::state::site::Site;
 use crate::sys::file_lock::FileLock;
 use crate::sys::{files, local};
-
-const WRITE_LOCK: &str = "write.lock";
 
 /// The right to change a site, held from before its plan is made.
 pub(crate) struct Writer {
@@ -35,7 +34,7 @@ pub(crate) struct Writer {
 impl Writer {
     /// Waits for any other command, and rolls back one that was killed.
     pub(crate) fn open(site: &Site, on_wait: impl FnOnce()) -> Result<Self> {
-        let lock = FileLock::acquire(&local::ensure(&site.root)?.join(WRITE_LOCK), on_wait)?;
+        let lock = FileLock::acquire(&local::ensure(&site.root)?.join(local::WRITE_LOCK), on_wait)?;
         Ok(Self { site: site.clone(), _lock: lock, recovered: recover::recover(site)? })
     }
 
@@ -52,12 +51,39 @@ impl Writer {
         transaction::run(&self.site, changes, command, summary)
     }
 
-    /// Deletes this checkout's own folder, undo history and all.
-    pub(crate) fn leave_no_trace(self) -> Result<()> {
+    /// Refuses changes that would replace bytes which only the user has. It is called where there is
+    /// no history to keep them in.
+    pub(crate) fn refuse_loss(site: &Site, changes: &[Change]) -> Result<()> {
+        let at_risk = changes
+            .iter()
+            .filter(|change| change.role == Role::Precious && change.before.is_some());
+        let labels: Vec<String> = at_risk.map(|change| site.label(&change.path)).collect();
+        if labels.is_empty() {
+            return Ok(());
+        }
+        Err(Error::new(format!(
+            "{} may hold the only copy of your text, so nothing was changed",
+            short_list(&labels, 5)
+        ))
+        .hint("run `skillfoundry sync` first, or move those files away"))
+    }
+
+    /// Deletes the installer's files in `local/`, the undo history included. Any other file stays:
+    /// the texts of private edits, and whatever the workflow or the user keeps there.
+    pub(crate) fn delete_local_files(self) -> Result<()> {
         let Self { site, _lock: lock, .. } = self;
-        // Windows cannot delete a folder while a file in it is open.
+        // Windows cannot delete a file while it is open.
         drop(lock);
-        folders::remove_all(&site.local)?;
+        files::optional(folders::remove_all(&site.local.join(local::HISTORY)))?;
+        for name in local::INSTALLER_FILES {
+            files::optional(fs_err::remove_file(site.local.join(name)))?;
+        }
+        // Each of these refuses if anything is left in it.
+        let _ = fs_err::remove_dir(site.local.join(local::TEXTS));
+        if fs_err::read_dir(&site.local)?.count() == 1 {
+            files::optional(fs_err::remove_file(site.local.join(".gitignore")))?;
+        }
+        let _ = fs_err::remove_dir(&site.local);
         let _ = site.local.parent().map(fs_err::remove_dir);
         Ok(())
     }
@@ -72,11 +98,11 @@ pub(crate) struct Reader {
 
 impl Reader {
     pub(crate) fn open(site: &Site, on_wait: impl FnOnce()) -> Result<Self> {
-        let path = site.local.join(WRITE_LOCK);
+        let path = site.local.join(local::WRITE_LOCK);
         // A checkout that we may not write to has no writer either.
         let lock = path.is_file().then(|| FileLock::acquire(&path, on_wait).ok()).flatten();
         let journal = files::optional(fs_err::symlink_metadata(
-            site.local.join(journal::PENDING).join(journal::FILE),
+            site.local.join(local::PENDING).join(journal::FILE),
         ))?;
         let interruption = journal.map(|_| {
             "a command was interrupted here; `skillfoundry sync` rolls it back".to_owned()

@@ -5,23 +5,23 @@ use std::path::Path;
 
 use super::faults::before_write;
 use crate::base::content;
-use crate::base::content::Version;
+use crate::base::content::{Blob, Version};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::model::platform::Scope;
-use crate::plan::{Mark, Node};
+use crate::plan::{Node, NodeId};
 use crate::state::site::Site;
 use crate::sys::files;
 
 /// What is at a path now. A folder is nothing, since only its files count.
-pub(crate) fn mark_at(path: &Path) -> Result<Option<Mark>> {
+pub(crate) fn node_at(path: &Path) -> Result<Option<NodeId>> {
     Ok(match files::optional(fs_err::symlink_metadata(path))? {
         Some(metadata) if metadata.is_symlink() => {
-            Some(Mark::Link { link: fs_err::read_link(path)? })
+            Some(NodeId::Link { link: fs_err::read_link(path)? })
         }
         Some(metadata) if metadata.is_file() => {
             let digest = Digest::of_stream(fs_err::File::open(path)?)?;
-            Some(Mark::File(Version { digest, executable: content::is_executable(&metadata) }))
+            Some(NodeId::File(Version { digest, executable: content::is_executable(&metadata) }))
         }
         _ => None,
     })
@@ -40,37 +40,34 @@ pub(crate) fn check_folder(site: &Site, folder: &Path) -> Result<()> {
 pub(crate) fn create(path: &Path, node: &Node, like: Option<&Path>) -> io::Result<()> {
     before_write()?;
     match node {
-        Node::File(blob) => blob.write_to(open_new(path, blob.version.executable, like)?),
+        Node::File(blob) => blob.write_to(open_new(path, blob, like)?),
         Node::Link(target) => link(target, path),
     }
 }
 
 #[cfg(unix)]
-fn open_new(path: &Path, executable: bool, like: Option<&Path>) -> io::Result<fs_err::File> {
+fn open_new(path: &Path, blob: &Blob, like: Option<&Path>) -> io::Result<fs_err::File> {
     use fs_err::os::unix::fs::OpenOptionsExt;
     use std::os::unix::fs::PermissionsExt;
 
-    let file = fs_err::OpenOptions::new()
-        .write(true)
-        .create_new(true)
-        .mode(if executable { 0o777 } else { 0o666 })
-        .open(path)?;
-    if let Some(old) = like
+    let old = like
         .and_then(|like| std::fs::symlink_metadata(like).ok())
-        .filter(std::fs::Metadata::is_file)
-    {
-        let plain = old.permissions().mode() & 0o666;
-        file.set_permissions(PermissionsExt::from_mode(if executable {
-            plain | (plain & 0o444) >> 2
-        } else {
-            plain
-        }))?;
+        .filter(std::fs::Metadata::is_file);
+    let mut mode = old.as_ref().map_or(0o666, |old| old.permissions().mode() & 0o666);
+    if blob.version.executable {
+        mode |= (mode & 0o444) >> 2;
+    }
+    mode &= !blob.withheld;
+    let file = fs_err::OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?;
+    if old.is_some() {
+        // The umask applies to a new file, but not to one that takes another's place.
+        file.set_permissions(PermissionsExt::from_mode(mode))?;
     }
     Ok(file)
 }
 
 #[cfg(not(unix))]
-fn open_new(path: &Path, _: bool, _: Option<&Path>) -> io::Result<fs_err::File> {
+fn open_new(path: &Path, _: &Blob, _: Option<&Path>) -> io::Result<fs_err::File> {
     fs_err::File::create_new(path)
 }
 

@@ -6,17 +6,17 @@ use super::journal::{self, Step};
 use super::{folders, history, moves};
 use crate::base::error::Result;
 use crate::base::text::short_list;
-use crate::plan::Mark;
+use crate::plan::NodeId;
 use crate::state::site::Site;
 use crate::sys::{files, local};
 
 /// Says what was done, if anything had been changed.
 pub(crate) fn recover(site: &Site) -> Result<Option<String>> {
-    let folder = local::child(&site.local, journal::PENDING)?;
+    let folder = local::child(&site.local, local::PENDING)?;
     if !folder.exists() {
         return Ok(None);
     }
-    let Some((heading, steps)) = journal::read(&folder)? else {
+    let Some((header, steps)) = journal::read(&folder)? else {
         fs_err::remove_dir_all(&folder)?;
         return Ok(None);
     };
@@ -43,8 +43,8 @@ pub(crate) fn recover(site: &Site) -> Result<Option<String>> {
         if check(path).is_err() {
             continue;
         }
-        match moves::mark_at(path)? {
-            Some(mark) if Mark::matches(Some(&mark), step.after.as_ref()) => moves::remove(path)?,
+        match moves::node_at(path)? {
+            Some(mark) if NodeId::matches(Some(&mark), step.after.as_ref()) => moves::remove(path)?,
             Some(_) => kept.push(step.path.clone()),
             None => {}
         }
@@ -61,7 +61,7 @@ pub(crate) fn recover(site: &Site) -> Result<Option<String>> {
     }
     kept.sort();
     kept.dedup();
-    let mut report = format!("`{}` was interrupted, and has been rolled back", heading.command);
+    let mut report = format!("`{}` was interrupted, and has been rolled back", header.command);
     if !kept.is_empty() {
         report.push_str(&format!("; {} changed since, and stays as it is", short_list(&kept, 5)));
     }

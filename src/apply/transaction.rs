@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::faults::before_write;
-use super::journal::{self, Heading, Step};
+use super::journal::{self, JournalHeader, Step};
 use super::{folders, history, moves, recover};
 use crate::base::error::{Error, Result};
-use crate::plan::{Change, Mark, Node, Role};
+use crate::plan::{Change, Node, NodeId, Role};
 use crate::state::site::Site;
 use crate::sys::{files, local};
 
@@ -26,15 +26,15 @@ pub(crate) fn run(
     summary: &str,
 ) -> Result<Option<u64>> {
     let transaction =
-        Transaction { site, changes, folder: local::child(&site.local, journal::PENDING)? };
+        Transaction { site, changes, folder: local::child(&site.local, local::PENDING)? };
     let files = changes.iter().filter(|change| change.role != Role::Local).count();
-    let heading = Heading {
+    let header = JournalHeader {
         time: jiff::Timestamp::now(),
         command: command.to_owned(),
         summary: summary.to_owned(),
         files,
     };
-    transaction.carry_out(&heading).map_err(|error| match recover::recover(site) {
+    transaction.carry_out(&header).map_err(|error| match recover::recover(site) {
         Ok(_) => Error {
             kind: error.kind,
             hint: error
@@ -49,9 +49,9 @@ pub(crate) fn run(
 }
 
 impl Transaction<'_> {
-    fn carry_out(&self, heading: &Heading) -> Result<Option<u64>> {
+    fn carry_out(&self, header: &JournalHeader) -> Result<Option<u64>> {
         let units = self.units()?;
-        self.write_journal_and_stage(heading)?;
+        self.write_journal_and_stage(header)?;
         let parents: BTreeSet<&Path> = units.iter().filter_map(|unit| unit.parent()).collect();
         folders::remember_empty(self.site, parents.into_iter())?;
         self.changes
@@ -64,10 +64,10 @@ impl Transaction<'_> {
             moves::move_new(&journal::staged(&self.folder, self.site, unit), unit)
         })?;
         before_write()?;
-        history::commit(self.site, &self.folder, heading.files > 0)
+        history::commit(self.site, &self.folder, header.files > 0)
     }
 
-    /// What to move into place: for each new file, the topmost folder that is new with it.
+    /// The paths to rename into place. A new folder is renamed whole, in place of each file in it.
     fn units(&self) -> Result<BTreeSet<&Path>> {
         let leaving: HashSet<&Path> = self
             .changes
@@ -83,7 +83,9 @@ impl Transaction<'_> {
                 &leaving,
                 &mut tops,
             )?;
-            units.extend(change.after.as_ref().map(|_| top.unwrap_or(&change.path)));
+            if change.after.is_some() {
+                units.insert(top.unwrap_or(&change.path));
+            }
         }
         Ok(units)
     }
@@ -97,9 +99,10 @@ impl Transaction<'_> {
         if let Some(top) = tops.get(folder) {
             return Ok(*top);
         }
-        let Some(parent) = folder.parent().filter(|_| folder != self.site.root) else {
+        let Some(parent) = folder.parent() else { return Ok(None) };
+        if folder == self.site.root {
             return Ok(None);
-        };
+        }
         let top = match self.topmost_new(parent, leaving, tops)? {
             Some(top) => Some(top),
             None if leaving.contains(folder) => Some(folder),
@@ -119,20 +122,22 @@ impl Transaction<'_> {
         Ok(top)
     }
 
-    fn write_journal_and_stage(&self, heading: &Heading) -> Result<()> {
+    fn write_journal_and_stage(&self, header: &JournalHeader) -> Result<()> {
         before_write()?;
         fs_err::create_dir(&self.folder)?;
         let steps = self.changes.iter().map(|change| Step {
             path: self.site.label(&change.path),
             before: change.before.clone(),
-            after: change.after.as_ref().map(Node::mark),
+            after: change.after.as_ref().map(Node::id),
             role: change.role,
+            carried_from: change.carried_from.as_ref().map(|path| self.site.label(path)),
         });
         let draft = self.folder.join("draft");
         before_write()?;
-        let journal = journal::write(&draft, heading, steps)?;
+        let journal = journal::write(&draft, header, steps)?;
         let is_precious = |change: &&Change| {
-            change.role == Role::Precious && matches!(change.before, Some(Mark::File(_)))
+            matches!(change.role, Role::Precious | Role::Rewritten)
+                && matches!(change.before, Some(NodeId::File(_)))
         };
         let precious: Vec<&Change> = self.changes.iter().filter(is_precious).collect();
         if !precious.is_empty() {
@@ -176,7 +181,7 @@ impl Transaction<'_> {
         if is_file {
             moves::move_new(&change.path, &old)?;
         }
-        if !is_file || !Mark::matches(moves::mark_at(&old)?.as_ref(), Some(before)) {
+        if !is_file || !NodeId::matches(moves::node_at(&old)?.as_ref(), Some(before)) {
             let message =
                 format!("`{}` changed since the plan was made", self.site.label(&change.path));
             return Err(Error::new(message).hint("nothing was changed; run the command again"));

@@ -1,8 +1,9 @@
 //! The changes that take a past transaction back.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::history::{self, Past};
+use super::history::{self, HistoryEntry};
 use super::journal::Step;
 use super::moves;
 use crate::base::content::Blob;
@@ -10,11 +11,11 @@ use crate::base::error::{Error, Result};
 use crate::base::text::{self, short_list};
 use crate::manifest;
 use crate::merge::{self, Style};
-use crate::plan::{Change, Mark, Node, Role};
+use crate::plan::{Change, Node, NodeId, Role};
 use crate::state::site::Site;
 
 pub(crate) struct Undo {
-    pub past: Past,
+    pub entry: HistoryEntry,
     pub changes: Vec<Change>,
     /// Files with work done since, which the undo would discard. It must not go ahead if any.
     pub blockers: Vec<String>,
@@ -22,64 +23,93 @@ pub(crate) struct Undo {
 
 /// Plans to take back one entry, or the newest.
 pub(crate) fn plan(site: &Site, id: Option<u64>) -> Result<Undo> {
-    let all = history::list(site)?;
-    let past =
-        all.into_iter().find(|past| id.is_none_or(|id| past.id == id)).ok_or_else(|| match id {
-            Some(id) => Error::new(format!("the history has no entry {id}"))
-                .hint("`skillfoundry history` lists those that it has"),
-            None => Error::new("there is nothing to undo in this checkout"),
-        })?;
-    let (entry, steps) = (past.id, history::steps(site, past.id)?);
-    let mut undo = Undo { past, changes: Vec::new(), blockers: Vec::new() };
-    let was_link = |path: &Path| {
-        steps.iter().any(|step| {
-            matches!(step.after, Some(Mark::Link { .. }))
-                && path.starts_with(site.path(&step.path))
-                && path != site.path(&step.path)
-        })
-    };
-    let has_links = steps.iter().any(|step| matches!(step.after, Some(Mark::Link { .. })));
-    let mut checked = PathBuf::new();
-    for (index, step) in steps.iter().enumerate() {
+    let entry = history::list(site)?.into_iter().find(|entry| id.is_none_or(|id| entry.id == id));
+    let entry = entry.ok_or_else(|| match id {
+        Some(id) => Error::new(format!("the history has no entry {id}"))
+            .hint("`skillfoundry history` lists those that it has"),
+        None => Error::new("there is nothing to undo in this checkout"),
+    })?;
+    let steps = history::steps(site, entry.id)?;
+    let present = present_nodes(site, &steps)?;
+    let mut undo = Undo { entry, changes: Vec::new(), blockers: Vec::new() };
+    for (index, (step, now)) in steps.iter().zip(present).enumerate() {
+        let is_as_written = NodeId::matches(now.as_ref(), step.after.as_ref());
+        if (now == step.before && step.before != step.after)
+            || (!is_as_written && NodeId::matches(now.as_ref(), step.before.as_ref()))
+        {
+            continue;
+        }
         let path = step.target(site)?;
-        let is_behind_link = has_links && was_link(&path);
-        if let Some(parent) = path.parent().filter(|parent| *parent != checked && !is_behind_link) {
-            moves::check_folder(site, parent)?;
-            checked = parent.to_owned();
-        }
-        let now = if is_behind_link { None } else { moves::mark_at(&path)? };
-        if now == step.before {
-            continue;
-        }
-        let old = || {
-            step.before
-                .as_ref()
-                .map(|before| history::old_node(site, entry, index, before))
-                .transpose()
-        };
-        let after = if Mark::matches(now.as_ref(), step.after.as_ref()) {
-            old()?
-        } else if Mark::matches(now.as_ref(), step.before.as_ref()) {
-            continue;
-        } else if let Some(merged) = merge_back(site, &undo.past, step, &path, old()?) {
+        let old = step
+            .before
+            .as_ref()
+            .map(|before| history::old_node(site, undo.entry.id, index, before))
+            .transpose()?;
+        let is_last_copy =
+            step.carried_from.as_ref().is_some_and(|original| !site.path(original).exists());
+        let after = if is_as_written && !is_last_copy {
+            old
+        } else if let Some(merged) = merge_back(site, &undo.entry, step, &path, old) {
             Some(Node::File(Blob::new(merged)))
-        } else if step.role == Role::Local {
+        } else if step.role == Role::Local && step.path.ends_with(".lock") {
             // A record that cannot be taken back would mislead, and having none loses nothing.
             None
+        } else if step.role == Role::Local {
+            // It may have the text of a private edit that was made since.
+            continue;
         } else {
             undo.blockers.push(step.path.clone());
             continue;
         };
-        let role = if step.role == Role::Local { Role::Local } else { Role::Precious };
-        let is_ours = step.role == Role::Generated;
-        undo.changes.extend((now.is_some() || after.is_some()).then_some(Change {
-            path,
-            before: now,
-            after,
-            role: if is_ours { step.role } else { role },
-        }));
+        if now.is_some() || after.is_some() {
+            // What the entry wrote may be a merge with the user's text.
+            let role = if step.role == Role::Rewritten { Role::Precious } else { step.role };
+            undo.changes.push(Change::new(path, now, after, role));
+        }
     }
     Ok(undo)
+}
+
+/// What is at each step's path now.
+fn present_nodes(site: &Site, steps: &[Step]) -> Result<Vec<Option<NodeId>>> {
+    let links = steps.iter().filter(|step| matches!(step.after, Some(NodeId::Link { .. })));
+    let links: Vec<PathBuf> = links.map(|step| site.path(&step.path)).collect();
+    let mut spellings: HashMap<String, usize> = HashMap::new();
+    for step in steps {
+        *spellings.entry(step.path.to_lowercase()).or_default() += 1;
+    }
+    let mut checked_folder = PathBuf::new();
+    let mut nodes = Vec::new();
+    for step in steps {
+        let path = step.target(site)?;
+        let is_behind_link = links.iter().any(|link| path.starts_with(link) && path != *link);
+        // After a rename by case, a disk that ignores case finds the new file under the old name too.
+        let is_old_spelling = step.after.is_none()
+            && spellings[&step.path.to_lowercase()] > 1
+            && !is_spelled_so(site, &path);
+        if is_behind_link || is_old_spelling {
+            nodes.push(None);
+            continue;
+        }
+        if let Some(folder) = path.parent().filter(|folder| *folder != checked_folder) {
+            moves::check_folder(site, folder)?;
+            folder.clone_into(&mut checked_folder);
+        }
+        nodes.push(moves::node_at(&path)?);
+    }
+    Ok(nodes)
+}
+
+/// Whether each folder on the way lists the next name in exactly this case.
+fn is_spelled_so(site: &Site, path: &Path) -> bool {
+    path.ancestors().take_while(|path| *path != site.root).all(|path| {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return true };
+        std::fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .any(|entry| entry.file_name() == name)
+    })
 }
 
 impl Undo {
@@ -87,7 +117,7 @@ impl Undo {
         (!self.blockers.is_empty()).then(|| {
             let message = format!(
                 "undoing `{}` would discard work done since, in {}",
-                self.past.heading.command,
+                self.entry.header.command,
                 short_list(&self.blockers, 10)
             );
             Error::new(message)
@@ -99,7 +129,7 @@ impl Undo {
 /// The lock and the manifest hold every item, so later work on other items is merged around.
 fn merge_back(
     site: &Site,
-    past: &Past,
+    entry: &HistoryEntry,
     step: &Step,
     path: &Path,
     old: Option<Node>,
@@ -108,7 +138,7 @@ fn merge_back(
         || (step.role == Role::Local && step.path.ends_with(".lock"));
     let (true, Some(Node::File(old))) = (is_shared, old) else { return None };
     // The text that this entry wrote is the one that some later entry replaced.
-    let written = history::ids(site).ok()?.into_iter().filter(|id| *id > past.id).find_map(|id| {
+    let written = history::ids(site).ok()?.into_iter().filter(|id| *id > entry.id).find_map(|id| {
         let index = history::steps(site, id)
             .ok()?
             .iter()

@@ -49,6 +49,19 @@ pub fn is_executable(_: &Metadata) -> bool {
     false
 }
 
+/// All permissions of the group, and of others, if they may not read the file.
+#[cfg(unix)]
+fn withheld(metadata: &Metadata) -> u32 {
+    let mode = std::os::unix::fs::PermissionsExt::mode(&metadata.permissions());
+    let classes = [(0o040, 0o070), (0o004, 0o007)].into_iter();
+    classes.filter(|(read, _)| mode & read == 0).map(|(_, all)| all).sum()
+}
+
+#[cfg(not(unix))]
+fn withheld(_: &Metadata) -> u32 {
+    0
+}
+
 /// What tells one state of a file from another. Written as the digest, then `+x` if executable.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Version {
@@ -61,6 +74,8 @@ pub struct Version {
 pub struct Blob {
     pub version: Version,
     pub len: u64,
+    /// Unix permission bits that the file lacked, and that no copy of it may gain.
+    pub withheld: u32,
     data: Data,
 }
 
@@ -79,13 +94,14 @@ impl Blob {
     pub fn new(bytes: impl Into<Vec<u8>>) -> Self {
         let bytes = bytes.into();
         let version = Version { digest: Digest::of(&bytes), executable: false };
-        Self { version, len: bytes.len() as u64, data: Data::Memory(Arc::new(bytes)) }
+        Self { version, len: bytes.len() as u64, withheld: 0, data: Data::Memory(Arc::new(bytes)) }
     }
 
+    /// Content that is made again when it is written, so that it takes no memory until then.
     /// `make` must give the same bytes each time.
     pub fn derived(make: impl Fn() -> Vec<u8> + Send + Sync + 'static) -> Self {
         let Self { version, len, .. } = Self::new(make());
-        Self { version, len, data: Data::Derived(Arc::new(make)) }
+        Self { version, len, withheld: 0, data: Data::Derived(Arc::new(make)) }
     }
 
     /// Whether a file of this length, which starts like this, is too large to hold.
@@ -95,7 +111,7 @@ impl Blob {
 
     /// A file that is known by its version alone.
     pub fn unknown(version: Version) -> Self {
-        Self { version, len: 0, data: Data::Unknown }
+        Self { version, len: 0, withheld: 0, data: Data::Unknown }
     }
 
     pub fn is_known(&self) -> bool {
@@ -118,6 +134,7 @@ impl Blob {
             Self {
                 version: Version { digest, executable: false },
                 len,
+                withheld: 0,
                 data: Data::Disk(path.into()),
             }
         } else {
@@ -126,7 +143,21 @@ impl Blob {
             file.take(rest).read_to_end(&mut bytes)?;
             Self::new(bytes)
         };
-        Ok(blob.executable(is_executable(&metadata)))
+        Ok(Self { withheld: withheld(&metadata), ..blob }.executable(is_executable(&metadata)))
+    }
+
+    /// Keeps the file from whoever may not read `other`.
+    #[must_use]
+    pub fn as_private_as(mut self, other: &Self) -> Self {
+        self.withheld |= other.withheld;
+        self
+    }
+
+    /// Keeps the file from all but its owner.
+    #[must_use]
+    pub fn private(mut self) -> Self {
+        self.withheld = 0o077;
+        self
     }
 
     #[must_use]
@@ -150,6 +181,11 @@ impl Blob {
     /// The content, if it is text that can be merged.
     pub fn text(&self) -> Option<&str> {
         std::str::from_utf8(self.bytes().filter(|bytes| looks_like_text(bytes))?).ok()
+    }
+
+    /// Whether it starts with `#!`, so that its line endings decide whether it runs.
+    pub fn is_script(&self) -> bool {
+        self.bytes().is_some_and(|bytes| bytes.starts_with(b"#!"))
     }
 
     /// Writes the content out, and fails if a streamed file is no longer what was read.

@@ -67,6 +67,26 @@ pub fn conflict_markers(text: &str) -> Option<usize> {
     lines.find(|(_, line)| line.starts_with(">>>>>>>")).map(|_| start)
 }
 
+/// A file with git's conflict markers as each side had it, with whatever git merged by itself.
+pub fn conflict_sides(text: &str) -> [String; 2] {
+    let mut sides = [String::new(), String::new()];
+    let mut takes = [true, true];
+    for line in text.split_inclusive('\n') {
+        match line.get(..7) {
+            Some("<<<<<<<") => takes = [true, false],
+            Some("|||||||") => takes = [false, false],
+            Some("=======") => takes = [false, true],
+            Some(">>>>>>>") => takes = [true, true],
+            _ => {
+                for (side, _) in sides.iter_mut().zip(takes).filter(|(_, takes)| *takes) {
+                    side.push_str(line);
+                }
+            }
+        }
+    }
+    sides
+}
+
 /// Collapses every run of white space and control characters to one space.
 pub fn one_line(text: &str) -> String {
     let breaks =

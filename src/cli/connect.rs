@@ -4,33 +4,34 @@ use super::driver::{Driver, Finished, Preview};
 use super::ui::table;
 use super::{Context, report};
 use crate::base::error::Result;
+use crate::engine::BuiltIn;
 use crate::engine::{Mode, Workspace};
 use crate::model::platform::Scope;
-use crate::ops::connect::Feature;
+use crate::ops::connect;
 use crate::state::site::Site;
 
 pub(crate) fn switch(
     context: &Context,
     site: &Site,
-    feature: Feature,
+    built_in: BuiltIn,
     enabled: bool,
     preview: Preview,
 ) -> Result<Finished> {
-    let noun = if feature == Feature::Hooks { "hook" } else { "mcp" };
+    let noun = if built_in == BuiltIn::Hooks { "hook" } else { "mcp" };
     let command = format!("{noun} {}", if enabled { "install" } else { "remove" });
     let driver = Driver::open(context, site, preview)?;
-    let finished =
-        driver.run(&command, |driver| feature.request(&driver.session.workspace, enabled))?;
+    let finished = driver
+        .run(&command, |driver| connect::request(&driver.session.workspace, built_in, enabled))?;
     report::files(context.ui, site, &finished.plan);
     if enabled && finished.was_applied && !context.ui.json {
-        remaining_steps(context, &context.session(site, Mode::Read)?.workspace, feature)?;
+        remaining_steps(context, &context.session(site, Mode::Read)?.workspace, built_in)?;
     }
     Ok(finished)
 }
 
-fn remaining_steps(context: &Context, workspace: &Workspace, feature: Feature) -> Result<()> {
+fn remaining_steps(context: &Context, workspace: &Workspace, built_in: BuiltIn) -> Result<()> {
     let hosts = workspace.platforms.choose(&workspace.manifest.platforms)?;
-    let step = |host: &crate::model::platform::Platform| match feature.files(host) {
+    let step = |host: &crate::model::platform::Platform| match built_in.files(host) {
         [] => Some("has nowhere to put it".to_owned()),
         [file, ..] => file.trust.clone().filter(|_| workspace.site.scope == Scope::Project),
     };

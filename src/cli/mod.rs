@@ -5,7 +5,7 @@ pub mod caps;
 pub mod commands;
 mod conflict_prompt;
 mod connect;
-pub mod diagnostics;
+mod diagnostics;
 mod driver;
 mod gate_report;
 pub mod help;
@@ -68,7 +68,7 @@ struct Options {
 }
 
 /// What every command is given.
-pub struct Context {
+pub(crate) struct Context {
     pub env: Env,
     pub ui: Ui,
     pub global: bool,
@@ -77,7 +77,7 @@ pub struct Context {
 
 /// How a command that ran has ended. One that could not run returns an error, and exits 2.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Exit {
+pub(crate) enum Exit {
     Done = 0,
     /// Findings, a held or skipped item, or pending work under `--check`.
     Findings = 1,

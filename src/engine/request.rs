@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::content::{Overlay, Tree};
+use crate::base::content::Overlay;
 use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
-use crate::plan::Change;
+use crate::plan::{AdoptedFiles, Change};
 use crate::source::Revision;
 
 /// The default is `sync`.
@@ -21,11 +21,13 @@ pub struct Request {
     pub keep_manifest: bool,
     /// The platform whose copy wins where copies disagree.
     pub from: Option<String>,
+    /// Whether to publish the edits that only git-ignored copies hold.
+    pub share: bool,
     /// Files to lay over an installed item, as an edit by the user. An agent's is `body.md`.
     pub edits: BTreeMap<ItemId, Overlay>,
     /// Items to take at a version that the command has in hand. If one of them would be held or
     /// skipped, planning fails, since `changes` may depend on it.
-    pub given: Vec<Given>,
+    pub supplied: Vec<SuppliedItem>,
     /// Further changes, which succeed or fail with the rest. What they delete is no obstacle to an
     /// item.
     pub changes: Vec<Change>,
@@ -33,12 +35,12 @@ pub struct Request {
 
 /// An item that this same plan writes into the project's own source, or one that is adopted.
 #[derive(Debug, Clone)]
-pub struct Given {
+pub struct SuppliedItem {
     pub item: Item,
     pub source: Name,
     pub revision: Revision,
-    /// For an adopted skill, its files with the user's edits.
-    pub yours: Option<Tree>,
+    /// For an item that another tool installed, its files with the user's edits.
+    pub adopted: Option<AdoptedFiles>,
 }
 
 /// What to take from sources outside the project. One inside it is always taken.

@@ -1,4 +1,4 @@
-//! One command's turn at a site: read it, plan, and perhaps apply.
+//! One command's exclusive access to a project: read it, plan, and perhaps apply.
 
 use std::collections::BTreeMap;
 
@@ -25,7 +25,7 @@ pub struct Session {
     _reader: Option<Reader>,
 }
 
-/// The resolver that settles nothing.
+/// The resolver that resolves nothing.
 pub(crate) fn hold(_: &Question) -> Answer {
     Answer::Hold
 }
@@ -71,6 +71,9 @@ impl Session {
                 error.hint("run `skillfoundry init`, with `--global` for your user-level library")
             );
         }
+        if let Some(error) = &self.workspace.other_profile {
+            return Ok(Plan { failures: vec![error.clone()], ..Plan::default() });
+        }
         let mut plan = reconcile::plan(&self.workspace, request, sources, policy, person)?;
         plan.notes.splice(0..0, self.interruption.clone());
         plan.is_pending |= self.interruption.is_some() && self.writer.is_none();
@@ -81,24 +84,23 @@ impl Session {
     pub fn apply(&self, plan: &Plan, command: &str) -> Result<Option<u64>> {
         let writer =
             self.writer.as_ref().expect("only a session opened for writing applies a plan");
+        if plan.deletes_history {
+            Writer::refuse_loss(&self.workspace.site, &plan.changes)?;
+        }
         writer.apply(&plan.changes, command, &summary(plan))
     }
 
-    /// Ends the turn. Where no project remains, and none is to be brought back, no trace does.
-    pub fn close(self, keep_history: bool) -> Result<()> {
-        let site = &self.workspace.site.clone();
-        // Freeing a large lock takes a while, and nothing waits for that.
-        rayon::spawn(move || drop(self.workspace));
-        match self.writer {
-            Some(writer)
-                if !site.root.join(LOCK_FILE).exists()
-                    && (!keep_history
-                        || (!site.is_set_up() && history::list(site)?.is_empty())) =>
-            {
-                writer.leave_no_trace()
-            }
-            _ => Ok(()),
+    /// Ends the session. If no project remains, and none can be brought back, the installer's local
+    /// files go too.
+    pub(crate) fn close(self, keep_history: bool) -> Result<()> {
+        let site = &self.workspace.site;
+        let Some(writer) = self.writer else { return Ok(()) };
+        if self.workspace.lock_file.path.exists()
+            || (keep_history && (site.is_set_up() || !history::list(site)?.is_empty()))
+        {
+            return Ok(());
         }
+        writer.delete_local_files()
     }
 }
 

@@ -1,5 +1,6 @@
 //! A site's manifest, lock and overrides, as read at one moment.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -7,65 +8,88 @@ use crate::base::error::{Error, Result};
 use crate::engine::{Origin, Sources};
 use crate::manifest::{self, LOCK_FILE, Manifest};
 use crate::model::item::ItemId;
+use crate::model::platform::Scope;
 use crate::model::platforms::Platforms;
 use crate::render::Renderer;
 use crate::render::targets::{Target, Targets};
 use crate::render::templates::Templates;
 use crate::source::Source;
 use crate::source::overrides::Overrides;
-use crate::state::lock::Lock;
+use crate::state::lock::{self, Lock};
 use crate::state::site::Site;
-use crate::state::stored::Stored;
+use crate::state::snapshot::TextSnapshot;
+use crate::state::user_folders::UserFolders;
 use crate::sys::env::Env;
+use crate::sys::local;
 
 pub struct Workspace {
     pub env: Env,
     pub site: Site,
-    pub manifest_file: Stored,
+    pub manifest_file: TextSnapshot,
     pub manifest: Manifest,
-    pub lock_file: Stored,
+    pub lock_file: TextSnapshot,
     pub lock: Arc<Lock>,
     /// What this checkout last wrote.
-    pub record_file: Stored,
+    pub record_file: TextSnapshot,
     pub record: Arc<Lock>,
     pub overrides: Overrides,
     pub platforms: Platforms,
+    /// `None` in a project.
+    pub(crate) user_folders: Option<UserFolders>,
+    /// Why the user's library must not be changed from this profile.
+    pub other_profile: Option<Error>,
     pub(crate) own_source: OnceLock<Result<Arc<Source>>>,
 }
 
 impl Workspace {
     /// A site that is not set up reads as an empty one.
     pub fn read(env: &Env, site: &Site) -> Result<Self> {
-        let manifest_file = Stored::read(site.top_file(manifest::FILE)?)?;
+        let manifest_file = TextSnapshot::read(site.top_file(manifest::FILE)?)?;
         let manifest = Manifest::parse(manifest_file.text())?;
         let overrides = Overrides::read(&site.root)?;
-        let lock_file = Stored::read(site.top_file(LOCK_FILE)?)?;
-        let record_file = Stored::read(crate::sys::local::child(&site.local, "written.lock")?)?;
-        let parse = |file: &Stored| -> Result<Option<Arc<Lock>>> {
-            let Some(mut lock) = file.text.as_deref().map(Lock::parse).transpose()? else {
-                return Ok(None);
-            };
-            lock.relabel(|label| site.relabel(label)).map_err(|error| error.context(LOCK_FILE))?;
-            Ok(Some(lock.into()))
-        };
-        let (lock, platforms) =
-            rayon::join(|| parse(&lock_file), || Platforms::with_overrides(&overrides.platforms));
-        let lock = lock?;
-        // Without a record, a difference in an ignored copy is a conflict. Nothing is lost.
-        let record = if record_file.text == lock_file.text {
-            lock.clone()
+        let lock_file = TextSnapshot::read(site.top_file(LOCK_FILE)?)?;
+        let record_file = TextSnapshot::read(local::child(&site.local, local::LAST_WRITTEN)?)?;
+        let platforms = Platforms::with_overrides(&overrides.platforms)?;
+        let user_folders = if site.scope == Scope::Global {
+            Some(UserFolders::new(env, site, &platforms)?)
         } else {
-            parse(&record_file).ok().flatten()
+            None
+        };
+        let parse = |file: &TextSnapshot| -> Result<Option<Lock>> {
+            file.text.as_deref().map(lock::parse).transpose()
+        };
+        let located = |mut lock: Lock| -> Result<Arc<Lock>> {
+            let real_location = |location: &str| match &user_folders {
+                Some(folders) => Ok(folders.to_real(location)),
+                None => site.relabel(location).map(Some),
+            };
+            lock.relocate(real_location).map_err(|error| error.context(LOCK_FILE))?;
+            Ok(lock.into())
+        };
+        let lock = parse(&lock_file)?.map(located).transpose()?;
+        let mut other_profile = None;
+        // A record that cannot be read counts as none. An untracked copy that differs is then held.
+        let record = if record_file.text == lock_file.text && user_folders.is_none() {
+            lock.clone()
+        } else if let Ok(Some(mut record)) = parse(&record_file) {
+            if let Some(folders) = &user_folders {
+                other_profile = folders.refuse_other_profile(&record).err();
+                record.relocate(|location| {
+                    Ok(folders.to_portable(location).map(|_| location.to_owned()))
+                })?;
+            }
+            located(record).ok()
+        } else {
+            None
         };
         let record = record.unwrap_or_default();
         // The record stands in for a lock that was deleted.
         let lock = lock
-            .or_else(|| manifest_file.text.as_ref().map(|_| record.clone()))
+            .or_else(|| manifest_file.text.as_ref().map(|_| record.without_private_edits().into()))
             .unwrap_or_default();
-        let (env, site) = (env.clone(), site.clone());
         Ok(Self {
-            env,
-            site,
+            env: env.clone(),
+            site: site.clone(),
             manifest_file,
             manifest,
             lock_file,
@@ -73,7 +97,9 @@ impl Workspace {
             record_file,
             record,
             overrides,
-            platforms: platforms?,
+            platforms,
+            user_folders,
+            other_profile,
             own_source: OnceLock::new(),
         })
     }
@@ -92,13 +118,22 @@ impl Workspace {
             platforms: self.platforms.clone(),
             targets,
             templates: Templates::new(&self.overrides.templates),
+            built_in: BTreeMap::new(),
         })
+    }
+
+    /// The text of the lock's file. That of the user's library has no absolute path.
+    pub(crate) fn lock_text(&self, lock: &Lock) -> Result<String> {
+        let Some(folders) = &self.user_folders else { return Ok(lock.to_text()) };
+        let mut portable = lock.clone();
+        portable.relocate(|location| Ok(folders.to_portable(location)))?;
+        Ok(portable.to_text())
     }
 
     /// The path of each copy of an item, if it is installed.
     pub fn copies_of(&self, id: &ItemId) -> Vec<PathBuf> {
-        let places = self.lock.entry(id).into_iter().flat_map(|entry| &entry.places);
-        places.map(|place| self.site.path(&place.of(&id.name))).collect()
+        let slots = self.lock.entry(id).into_iter().flat_map(|entry| &entry.copies);
+        slots.map(|slot| self.site.path(&slot.path(&id.name))).collect()
     }
 
     /// The project's own source, which is read when it is first needed.

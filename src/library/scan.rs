@@ -16,17 +16,18 @@ use crate::manifest::source::BUNDLED;
 use crate::model::document::Document;
 use crate::model::item::{ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
+use crate::model::part::Part;
 use crate::model::platform::{Platform, Scope};
 use crate::source::{Filter, Source};
+use crate::state::actual::{self, Content};
 use crate::state::baseline::Baseline;
-use crate::state::copies::{Content, Observer};
 use crate::state::git_view::GitView;
 use crate::state::lock;
 use crate::sys::files;
 
 pub(crate) fn installed(workspace: &Workspace) -> Vec<Entry> {
     let site = &workspace.site;
-    let entry = |(id, locked): (&ItemId, &Arc<lock::Entry>)| {
+    let entry = |(id, locked): (&ItemId, &Arc<lock::LockedItem>)| {
         let copies = workspace.copies_of(id);
         // An agent's copies are each in a host's own form.
         let contract = || Baseline::read(&site.baseline_file(id)).ok()?.item(id.kind, locked);
@@ -38,7 +39,13 @@ pub(crate) fn installed(workspace: &Workspace) -> Vec<Entry> {
         let (source, description) = (Some(locked.source.clone()), description.unwrap_or_default());
         Entry { id: id.clone(), layer: layer_of(workspace), source, description, copies, held }
     };
-    workspace.lock.entries.par_iter().map(entry).collect()
+    workspace
+        .lock
+        .entries
+        .par_iter()
+        .filter(|(id, _)| id.kind.loads_on_demand())
+        .map(entry)
+        .collect()
 }
 
 /// The items in the hosts' folders that are no copy of a `known` one.
@@ -120,22 +127,34 @@ pub(super) fn files(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> R
 fn versions(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> Result<Vec<Tree>> {
     let (site, main) = (&workspace.site, RelPath::fixed(id.kind.main_file()));
     let locked = workspace.lock.entry(id);
-    let expected = locked.iter().flat_map(|it| it.shared.keys()).chain([&main]).collect();
-    let observer = Observer { site, git: &GitView::of(site) };
+    let expected = locked
+        .iter()
+        .flat_map(|it| it.parts())
+        .filter_map(Part::shared_path)
+        .chain([&main])
+        .collect();
+    let git = GitView::new(site);
     let mut found = Vec::new();
     for copy in copies {
-        match observer.spot(copy.clone(), id.kind == Kind::Skill, &expected)?.content {
+        let copy = if id.kind.is_folder() {
+            actual::read_folder(copy.clone(), &expected, &git)?
+        } else {
+            actual::read_file(copy.clone())?
+        };
+        match copy.content {
             Content::Folder(folder) if folder.files.contains_key(&main) => found.push(folder.files),
             Content::File(blob) => found.push([(main.clone(), blob)].into()),
             _ => {}
         }
     }
-    let extras = locked.iter().flat_map(|it| it.hosts.keys()).filter_map(|it| it.within_skill());
+    let extras = locked.iter().flat_map(|it| it.slots()).filter_map(|it| it.within_folder());
     for (_, extra) in extras {
         found.iter_mut().for_each(|files| drop(files.remove(&extra)));
     }
     let is_synced = |files: &Tree| {
-        let synced = |path| locked.and_then(|it| it.shared.synced(path)).map(|it| it.digest);
+        let synced = |path: &RelPath| {
+            locked.and_then(|it| it.public(&Part::Shared(path.clone()))).map(|it| it.digest)
+        };
         files.iter().all(|(path, blob)| synced(path) == Some(blob.digest()))
     };
     let (synced, mut edited): (Vec<_>, Vec<_>) = found.into_iter().partition(is_synced);

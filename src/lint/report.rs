@@ -97,9 +97,9 @@ fn without_repeats(all: &[Checked], reported: Vec<Vec<Reported>>) -> Vec<Reporte
             let (file, Diagnostic { rule, message, span, .. }) =
                 (&subject.files[it.file], &it.diagnostic);
             let (name, text) = match subject.kind {
-                Kind::Skill => (&*file.name, file.bytes()),
-                Kind::Agent if it.diagnostic.severity == Severity::Warning => ("", None),
-                Kind::Agent => ("", file.bytes().and_then(|bytes| bytes.get(span.clone()))),
+                kind if kind.is_folder() => (&*file.name, file.bytes()),
+                _ if it.diagnostic.severity == Severity::Warning => ("", None),
+                _ => ("", file.bytes().and_then(|bytes| bytes.get(span.clone()))),
             };
             let key = || (subject.kind, checked.name(), name, *rule, message.clone(), text);
             !has_copies

@@ -10,6 +10,8 @@ use crate::model::name::Name;
 
 /// The pack inside the binary.
 pub(crate) const BUNDLED: &str = "bundled";
+/// Our own instruction block, hooks and server entry, which keys of the manifest turn on.
+pub(crate) const BUILT_IN: &str = "built-in";
 /// The project's own items, in `.skillfoundry/`. It needs no table.
 pub(crate) const PROJECT: &str = "project";
 
@@ -67,17 +69,20 @@ impl SourceConfig {
         Kind::ALL.into_iter().flat_map(of)
     }
 
-    pub fn names(&self, kind: Kind) -> &Vec<Name> {
+    pub fn names(&self, kind: Kind) -> &[Name] {
         match kind {
             Kind::Skill => &self.skills,
             Kind::Agent => &self.agents,
+            Kind::Rule | Kind::Hook | Kind::Mcp => &[],
         }
     }
 
-    fn names_mut(&mut self, kind: Kind) -> &mut Vec<Name> {
+    /// `None` for a kind that no source offers.
+    fn names_mut(&mut self, kind: Kind) -> Option<&mut Vec<Name>> {
         match kind {
-            Kind::Skill => &mut self.skills,
-            Kind::Agent => &mut self.agents,
+            Kind::Skill => Some(&mut self.skills),
+            Kind::Agent => Some(&mut self.agents),
+            Kind::Rule | Kind::Hook | Kind::Mcp => None,
         }
     }
 
@@ -105,8 +110,10 @@ impl SourceConfig {
         }
         self.exclude.retain(|word| !id.answers_to(word));
         self.keeping_all(|config| {
-            if !config.is_picked(id) {
-                config.names_mut(id.kind).push(id.name.clone());
+            if !config.is_picked(id)
+                && let Some(names) = config.names_mut(id.kind)
+            {
+                names.push(id.name.clone());
             }
         });
     }
@@ -114,7 +121,11 @@ impl SourceConfig {
     /// Takes an item's name and alias out.
     pub fn forget(&mut self, id: &ItemId) {
         self.aliases.retain(|word, _| !id.answers_to(word));
-        self.keeping_all(|config| config.names_mut(id.kind).retain(|name| *name != id.name));
+        self.keeping_all(|config| {
+            if let Some(names) = config.names_mut(id.kind) {
+                names.retain(|name| *name != id.name);
+            }
+        });
     }
 
     /// Follows an item that upstream has renamed.

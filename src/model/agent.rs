@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::document::{Document, Parsed};
+use super::frontmatter::without_leading_blank_lines;
 use super::name::Name;
 use super::tools;
 use crate::base::diagnostic::Diagnostic;
@@ -71,11 +72,6 @@ impl<'a> Agent<'a> {
     pub fn host_keys(&self) -> impl Iterator<Item = (&String, &Value)> {
         self.document.fields.iter().filter(|(key, _)| !KEYS.contains(&key.as_str()))
     }
-}
-
-pub fn without_leading_blank_lines(text: &str) -> &str {
-    let blank = &text[..text.len() - text.trim_start().len()];
-    &text[blank.rfind('\n').map_or(0, |end| end + 1)..]
 }
 
 /// A list of names, in any of the forms that hosts accept.

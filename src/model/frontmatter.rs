@@ -45,6 +45,11 @@ pub fn body(text: &str) -> &str {
     locate(text).map_or(text, |layout| &text[layout.close.end..])
 }
 
+pub fn without_leading_blank_lines(text: &str) -> &str {
+    let blank = &text[..text.len() - text.trim_start().len()];
+    &text[blank.rfind('\n').map_or(0, |end| end + 1)..]
+}
+
 /// One top-level key with all the lines of its value.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Entry<'a> {

@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod command;
+pub mod copy_warning;
 pub mod document;
 pub(crate) mod evals;
 pub mod frontmatter;
@@ -9,12 +10,14 @@ pub mod headless;
 pub mod hook_protocol;
 pub mod item;
 pub mod name;
-pub mod place;
+pub mod part;
 pub mod platform;
 pub mod platforms;
 pub mod requirement;
+pub mod revision;
 pub mod risk;
 pub mod skill;
+pub mod slot;
 pub mod tools;
 pub mod warning;
 pub mod yaml;

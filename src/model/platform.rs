@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::headless::Headless;
 use super::hook_protocol::HookProtocol;
 use super::item::Kind;
-use super::place::Place;
+use super::slot::Slot;
 use super::tools::{Abilities, Ability};
 
 #[derive(Debug, Clone, Deserialize)]
@@ -50,7 +50,7 @@ pub struct Platform {
     /// From project files that look meant for this host, and that it never loads, to the remedy.
     /// Each is a folder, `/*` and an ending.
     #[serde(default)]
-    pub dead_files: BTreeMap<Place, String>,
+    pub dead_files: BTreeMap<Slot, String>,
 }
 
 fn yes() -> bool {
@@ -247,6 +247,7 @@ impl Platform {
         match kind {
             Kind::Skill => self.skills.as_ref().and_then(|it| scope.pick(&it.project, &it.user)),
             Kind::Agent => self.agents.as_ref().and_then(|it| scope.pick(&it.project, &it.user)),
+            Kind::Rule | Kind::Hook | Kind::Mcp => None,
         }
     }
 
@@ -254,7 +255,28 @@ impl Platform {
         match kind {
             Kind::Skill => self.skills.as_ref().map(|skills| &skills.loading),
             Kind::Agent => self.agents.as_ref().map(|agents| &agents.loading),
+            Kind::Rule | Kind::Hook | Kind::Mcp => None,
         }
+    }
+
+    /// Every folder and shared file that we may write for this host, as its platform file spells it.
+    pub fn written_paths(&self, scope: Scope) -> impl Iterator<Item = &str> {
+        let folders = Kind::ALL.into_iter().filter_map(move |kind| self.folder(kind, scope));
+        let extras = self.skills.iter().flat_map(|skills| skills.extras.values());
+        let extras = extras.filter_map(move |extra| {
+            Some(scope.pick(&extra.project, &extra.user)?.split_once("/{name}")?.0)
+        });
+        let settings = self
+            .hooks
+            .iter()
+            .chain(&self.mcp)
+            .filter_map(move |file| scope.pick(&file.project, &file.user));
+        let instructions = self
+            .instructions
+            .iter()
+            .filter(move |_| scope == Scope::Project)
+            .map(|it| it.file.as_str());
+        folders.chain(extras).chain(settings).chain(instructions)
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+use super::copy_warning::CopyWarning;
 use super::platform::Platform;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::rel_path::RelPath;
@@ -72,6 +73,7 @@ pub enum Warning {
         host: HostRef,
         limit: Limit,
     },
+    Copy(CopyWarning),
     /// A remark that is only ever shown. Give it a variant before code needs to tell it apart.
     Message(String),
 }
@@ -89,6 +91,12 @@ pub enum Limit {
     WiderTools(Vec<String>),
     /// The host was not chosen, so it reads the file written for `owner`, and grants every tool.
     ForeignFile { owner: HostRef },
+}
+
+impl From<CopyWarning> for Warning {
+    fn from(warning: CopyWarning) -> Self {
+        Self::Copy(warning)
+    }
 }
 
 impl From<String> for Warning {
@@ -148,6 +156,7 @@ impl fmt::Display for Warning {
                  which narrows the agent there",
             ),
             Self::Unenforced { host, limit } => limit.explain(host, f),
+            Self::Copy(warning) => warning.fmt(f),
             Self::Message(message) => f.write_str(message),
         }
     }

@@ -9,14 +9,16 @@ use crate::apply::Writer;
 use crate::base::content::Blob;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
-use crate::base::rel_path::RelPath;
 use crate::base::text::short_list;
 use crate::engine::{Origin, Sources, Workspace};
-use crate::model::item::{Item, Kind};
+use crate::kind;
+use crate::model::item::Item;
 use crate::model::name::Name;
+use crate::model::part;
+use crate::model::slot::Slot;
 use crate::ops::add::{self, SourceArg};
-use crate::plan::{Action, Change, Outcome, Plan, Role};
-use crate::render::{self, BODY, Renderer, frame};
+use crate::plan::{Action, Change, Outcome, Plan, Role, files_in_slot};
+use crate::render::{self, Renderer};
 use crate::source::Source;
 use crate::state::site::Site;
 use crate::sys::env::Env;
@@ -41,7 +43,7 @@ impl Built {
         if !self.plan.changes.is_empty() {
             let writer = Writer::open(out, on_wait)?;
             let applied = writer.apply(&self.plan.changes, "build", "built");
-            writer.leave_no_trace()?;
+            writer.delete_local_files()?;
             applied?;
         }
         self.memo.save();
@@ -160,31 +162,21 @@ fn files_of(
     outcome: &mut Outcome,
 ) -> Result<BTreeMap<String, Blob>> {
     let name = &item.id.name;
-    let mut rendered = renderer.render(item, name)?;
+    let mut rendered = kind::render(renderer, item, name)?;
     if let Some(place) = render::hidden_text(item, &rendered) {
         return Err(Error::new(place).hint("remove the character"));
     }
     outcome.warnings.append(&mut rendered.warnings);
     outcome.risks.extend(rendered.risks);
-    if item.id.kind == Kind::Agent {
-        let body = rendered.shared.get(BODY).and_then(Blob::text).unwrap_or("");
-        return Ok(rendered
-            .frames
-            .iter()
-            .map(|(place, host)| {
-                (place.of(name), Blob::new(frame::fill(host.text().unwrap_or(""), body)))
-            })
-            .collect());
-    }
-    let mut files: BTreeMap<String, Blob> = renderer
-        .extras(name, &rendered.shared)?
-        .into_iter()
-        .map(|(place, blob)| (place.of(name), blob))
-        .collect();
-    for place in renderer.targets.places(Kind::Skill) {
-        let in_copy =
-            |(path, blob): (&RelPath, &Blob)| (format!("{}/{path}", place.of(name)), blob.clone());
-        files.extend(rendered.shared.iter().map(in_copy));
+    rendered.parts.append(&mut kind::def(item.id.kind).derive(renderer, name, &rendered.shared)?);
+    let parts = part::join(&rendered.shared, &rendered.parts);
+    let mut files = BTreeMap::new();
+    for slot in rendered.copies.iter().chain(rendered.parts.keys()).map(Slot::outermost) {
+        let in_slot = part::in_slot(&parts, &slot, rendered.copies.contains(&slot));
+        for (path, blob) in files_in_slot(&slot, &in_slot) {
+            let top = slot.path(name);
+            files.insert(path.map_or_else(|| top.clone(), |path| format!("{top}/{path}")), blob);
+        }
     }
     Ok(files)
 }

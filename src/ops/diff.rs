@@ -14,12 +14,10 @@ use crate::engine::reconcile::{open, select};
 use crate::engine::sources::Origin;
 use crate::engine::{Refresh, Request, Session, Sources, Workspace, hold};
 use crate::merge::{self, Chunk, Clash, Style};
-use crate::model::agent::without_leading_blank_lines;
-use crate::model::frontmatter;
-use crate::model::item::{CONTRACT_FILE, Item, ItemId, Kind};
+use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
+use crate::model::part::BODY;
 use crate::plan::Edits;
-use crate::render::BODY;
 use crate::state::baseline::Baseline;
 
 #[derive(Debug, Default, Serialize)]
@@ -104,7 +102,7 @@ pub(crate) fn upstream(workspace: &Workspace, sources: &Sources, names: &[String
         let entry = workspace.lock.entry(&job.old);
         let new = match (job.want, &job.remark) {
             (Want::Take(source, offer), _) => Some(source.item(offer)?),
-            (Want::Release, _) if entry.is_some() => None,
+            (Want::Disown, _) if entry.is_some() => None,
             (_, Some(Remark::Problem(problem))) => {
                 diff.errors.push(problem.clone().context(&job.id));
                 continue;
@@ -150,10 +148,8 @@ fn in_source_form(old: &Item, edits: &Edits, left_out: &mut Vec<String>) -> Tree
         Some(text::with_endings_of(&merged, source).into_owned())
     };
     let mut files = old.files.clone();
-    if old.id.kind == Kind::Agent {
+    if let Some(body) = old.body() {
         let contract = old.main().and_then(Blob::text).unwrap_or("");
-        let body = frontmatter::locate(contract)
-            .map_or("", |layout| without_leading_blank_lines(&contract[layout.close.end..]));
         let edited = edits
             .rendered
             .get(BODY)
@@ -163,7 +159,7 @@ fn in_source_form(old: &Item, edits: &Edits, left_out: &mut Vec<String>) -> Tree
         let executable = old.main().is_some_and(|main| main.version.executable);
         files.extend(edited.map(|body| {
             (
-                RelPath::fixed(CONTRACT_FILE),
+                RelPath::fixed(old.id.kind.main_file()),
                 Blob::new(format!("{head}{body}")).executable(executable),
             )
         }));

@@ -6,10 +6,10 @@ use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::engine::sources::OWN_FOLDERS;
-use crate::engine::{Given, Request, Workspace};
+use crate::engine::{Request, SuppliedItem, Workspace};
 use crate::manifest;
 use crate::manifest::source::PROJECT;
-use crate::model::item::{Item, ItemId, Kind};
+use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
 use crate::ops::init;
 use crate::plan::{Change, Role};
@@ -31,10 +31,8 @@ pub(crate) fn starter(
 
 /// Where an item belongs in a folder that has `skills/` and `agents/`.
 pub(crate) fn path_in_pack(id: &ItemId) -> Result<RelPath> {
-    RelPath::new(match id.kind {
-        Kind::Skill => format!("skills/{}", id.name),
-        Kind::Agent => format!("agents/{}.md", id.name),
-    })
+    let ending = if id.kind.is_folder() { "" } else { ".md" };
+    RelPath::new(format!("{}s/{}{ending}", id.kind, id.name))
 }
 
 /// The item with these files in the project's own source.
@@ -95,11 +93,11 @@ pub(crate) fn save(workspace: &Workspace, item: Item, request: &mut Request) -> 
         config.pick(&item.id);
     }
     request.manifest = Some(manifest::edit::set_sources(&text, &sources)?);
-    request.given.push(Given {
+    request.supplied.push(SuppliedItem {
         item,
         source: Name::new(PROJECT)?,
         revision: Revision::None,
-        yours: None,
+        adopted: None,
     });
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::base::error::{Error, Result};
+use crate::engine::BuiltIn;
 use crate::engine::sources::Origin;
 use crate::engine::{Goal, Request, Sources, Workspace};
 use crate::manifest::source::{PROJECT, SourceConfig};
@@ -66,6 +67,11 @@ fn unwant_installed(
     spared: &[ItemId],
 ) -> Result<Vec<ItemId>> {
     let ids = workspace.installed(word)?;
+    if let Some(built_in) = BuiltIn::ALL.into_iter().find(|it| ids.contains(&&it.id())) {
+        return Err(
+            Error::new(format!("{} is built in", built_in.id())).hint(built_in.how_to_turn_off())
+        );
+    }
     let is_source = !ids.iter().any(|id| id.answers_to(word));
     if let ([first, second, ..], false) = (&ids[..], is_source) {
         let error = Error::new(format!("`{word}` is both a {} and an {}", first.kind, second.kind));
@@ -157,6 +163,9 @@ fn remaining_platforms(workspace: &Workspace, dropped: &[String]) -> Result<Vec<
 
 /// Whether the manifest holds anything that the user wrote and no command would write again.
 pub(crate) fn has_own_settings(workspace: &Workspace) -> Result<bool> {
+    if workspace.site.root.join(manifest::FILE).is_symlink() {
+        return Ok(true);
+    }
     let generated = stack::propose_gate(init::blank_manifest(), &workspace.site.root)?;
     let settings = |text: &str| -> Result<serde_json::Map<String, serde_json::Value>> {
         let mut table: serde_json::Map<_, _> = crate::base::toml::parse(text, manifest::FILE)?;

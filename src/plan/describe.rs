@@ -1,140 +1,173 @@
-//! Puts what happens to an item that stays into words.
+//! Says what a plan means for an item that stays: its action, details, warnings and new risks.
 
 use std::collections::BTreeSet;
 
-use super::item::{Planner, Yours};
-use super::outcome::{Action, State};
+use super::context::Context;
+use super::detail::Detail;
+use super::gather::LocalItem;
+use super::inputs::ItemAction;
+use super::outcome::{Action, Outcome, State};
 use super::pool::version_of;
-use super::situation::Goal;
-use crate::base::rel_path::RelPath;
-use crate::base::text::short_list;
-use crate::model::item::Kind;
+use crate::model::copy_warning::CopyWarning;
+use crate::model::part::Part;
 use crate::model::risk::Risk;
 use crate::render::Rendered;
-use crate::state::lock::Entry;
+use crate::state::lock::LockedItem;
 
-impl Planner<'_> {
-    /// `writes` says whether any copy changes.
-    pub(super) fn describe(
-        &mut self,
-        entry: &Entry,
-        yours: &Yours,
-        new: &mut Rendered,
-        writes: bool,
-    ) {
-        let situation = self.situation;
-        let Some(old) = situation.entry else {
-            self.outcome.action = Action::Added;
-            self.outcome.warnings.append(&mut new.warnings);
-            self.outcome.risks.extend(new.risks.iter().cloned());
-            self.outcome.details.extend(
-                (!entry.found.is_empty())
-                    .then(|| "already there, and recorded as found".to_owned()),
-            );
-            self.outcome.details.extend(yours.is_edited().then(|| "with your edits".to_owned()));
-            return;
-        };
-        let is_taking = matches!(situation.goal, Goal::Take(..));
-        let is_news =
-            (old.upstream, &old.shared.rendered) != (entry.upstream, &entry.shared.rendered);
-        let has_new_frames =
-            self.kind() == Kind::Agent && old.hosts.rendered != entry.hosts.rendered;
-        if is_news || has_new_frames || old.places != entry.places {
-            self.outcome.warnings.append(&mut new.warnings);
-        }
-        if is_news && is_taking {
-            self.outcome.risks =
-                new.risks.iter().filter(|risk| !self.had_risk(old, risk)).cloned().collect();
-        }
-        if situation.destination.is_some() {
-            self.outcome.details.insert(0, format!("renamed from `{}`", situation.old_name));
-        }
-        let only_in = |one: &Entry, other: &Entry| -> Vec<String> {
-            let places = one.places.iter().filter(|place| !other.places.contains(place));
-            places.map(|place| place.folder().to_owned()).collect()
-        };
-        let (left, entered) = (only_in(old, entry), only_in(entry, old));
-        self.outcome.details.extend((!left.is_empty() && !entered.is_empty()).then(|| {
-            format!("moved from {} to {}", short_list(&left, 6), short_list(&entered, 6))
-        }));
-        let is_restoring = matches!(situation.goal, Goal::Restore);
-        if !is_restoring {
-            self.describe_edits(old, yours, writes);
-        }
-        let took = is_taking
-            && (is_news
-                || (has_new_frames && old.places == entry.places)
-                || old.path != entry.path);
-        self.outcome.action = if is_restoring && (writes || old.has_edits()) {
-            Action::Restored
-        } else if took && yours.is_edited() {
-            Action::Merged
-        } else if took || situation.destination.is_some() {
-            Action::Updated
-        } else if writes || old != entry || !self.outcome.details.is_empty() {
-            Action::Synced
-        } else {
-            Action::Unchanged
-        };
+pub(super) struct Summary<'a> {
+    pub context: &'a Context<'a>,
+    pub local: &'a LocalItem,
+    /// The new entry, with its private edits.
+    pub entry: &'a LockedItem,
+    /// Upstream's item as it is to be, and as it was locked.
+    pub new: &'a Rendered,
+    pub old: Option<&'a Rendered>,
+    /// Whether any copy changes.
+    pub writes: bool,
+}
+
+pub(super) fn describe(summary: &Summary, outcome: &mut Outcome) {
+    let Summary { context, local, entry, new, .. } = *summary;
+    warn_of_private_edits(context, entry, outcome);
+    if entry.slots().next().is_none()
+        && context.inputs.locked.is_none_or(|old| old.slots().next().is_some())
+    {
+        outcome.warn(CopyWarning::NoHost);
     }
+    let Some(old) = context.inputs.locked else {
+        outcome.action = Action::Added;
+        outcome.warnings.extend(new.warnings.iter().cloned());
+        outcome.risks.extend(new.risks.iter().cloned());
+        if !entry.preexisting.is_empty() {
+            outcome.details.push(Detail::Preexisting);
+        }
+        if local.is_edited() {
+            outcome.details.push(Detail::AddedWithEdits);
+        }
+        return;
+    };
+    let derived = context.kind.derived_slots(context.settings.renderer);
+    let differs = |part: &Part| old.rendered.get(part) != entry.rendered.get(part);
+    let changed = || old.rendered.keys().chain(entry.rendered.keys()).filter(|part| differs(part));
+    let has_new_files =
+        old.upstream != entry.upstream || changed().any(|part| part.shared_path().is_some());
+    let has_new_host_parts =
+        changed().filter_map(Part::host_slot).any(|slot| !derived.contains(slot));
+    let is_taking = matches!(context.inputs.action, ItemAction::Take(..));
+    if has_new_files || has_new_host_parts || old.copies != entry.copies {
+        outcome.warnings.extend(new.warnings.iter().cloned());
+    }
+    if is_taking && (has_new_files || has_new_host_parts) {
+        outcome.risks =
+            new.risks.iter().filter(|risk| !had_risk(summary, old, risk)).cloned().collect();
+    }
+    describe_moves(context, old, entry, outcome);
+    if !context.inputs.is_restoring() {
+        describe_edits(summary, old, outcome);
+    }
+    let took = is_taking
+        && (has_new_files
+            || (has_new_host_parts && old.copies == entry.copies)
+            || old.path != entry.path);
+    let had_edits =
+        old.has_edits() || context.inputs.last_written.is_some_and(LockedItem::has_edits);
+    let is_as_locked = *old == LockedItem { private: old.private.clone(), ..entry.clone() };
+    outcome.action = if context.inputs.is_restoring() && (summary.writes || had_edits) {
+        Action::Restored
+    } else if took && local.is_edited() {
+        Action::Merged
+    } else if took || context.inputs.is_renamed() {
+        Action::Updated
+    } else if summary.writes || !is_as_locked || !outcome.details.is_empty() {
+        Action::Synced
+    } else {
+        Action::Unchanged
+    };
+}
 
-    fn had_risk(&self, old: &Entry, risk: &Risk) -> bool {
-        match risk {
-            // The lock knows each file's old mode, which the item's digest leaves out.
-            Risk::Executable(path) => {
-                old.shared.rendered.get(path).is_some_and(|version| version.executable)
-            }
-            _ => self.locked.as_ref().is_some_and(|(_, locked)| locked.risks.contains(risk)),
+fn had_risk(summary: &Summary, old: &LockedItem, risk: &Risk) -> bool {
+    // Only the lock knows each file's old mode, which the item's digest leaves out.
+    if let Risk::Executable(path) = risk {
+        return old
+            .rendered
+            .get(&Part::Shared(path.clone()))
+            .is_some_and(|version| version.executable);
+    }
+    summary.old.is_some_and(|old| old.risks.contains(risk))
+}
+
+fn warn_of_private_edits(context: &Context, entry: &LockedItem, outcome: &mut Outcome) {
+    let labels = |is_in_a_copy: bool| -> Vec<String> {
+        let edits = entry.private.iter().filter(|(_, edit)| edit.slots.is_empty() != is_in_a_copy);
+        edits.map(|(part, _)| context.label(part)).collect()
+    };
+    let name = &context.inputs.id.name;
+    let parts = labels(true);
+    if !parts.is_empty() {
+        outcome.warn(CopyWarning::PrivateEdits { name: name.clone(), parts });
+    }
+    let parts = labels(false);
+    if !parts.is_empty() {
+        outcome.warn(CopyWarning::DormantEdits { name: name.clone(), parts });
+    }
+}
+
+fn describe_moves(context: &Context, old: &LockedItem, entry: &LockedItem, outcome: &mut Outcome) {
+    if context.inputs.is_renamed() {
+        outcome.details.insert(0, Detail::RenamedFrom(context.inputs.old_name.clone()));
+    }
+    let only_in = |one: &LockedItem, other: &LockedItem| -> Vec<String> {
+        let slots = one.copies.iter().filter(|slot| !other.copies.contains(slot));
+        slots.map(|slot| slot.location().to_owned()).collect()
+    };
+    let from = only_in(old, entry);
+    let to = only_in(entry, old);
+    if !from.is_empty() && !to.is_empty() {
+        outcome.details.push(Detail::Moved { from, to });
+    }
+}
+
+/// Names the public edits that the lock does not have yet, and what else becomes of the user's files.
+fn describe_edits(summary: &Summary, old: &LockedItem, outcome: &mut Outcome) {
+    let Summary { context, local, .. } = *summary;
+    let mut changed = Vec::new();
+    let mut deleted = Vec::new();
+    for part in old.parts().chain(local.public.keys()).collect::<BTreeSet<_>>() {
+        let label = context.label(part);
+        let now = version_of(local.public.get(part));
+        if now == old.public(part) || outcome.details.contains(&Detail::Overruled(label.clone())) {
+            continue;
+        }
+        match part {
+            Part::Host(slot) => outcome
+                .details
+                .push(Detail::HostEditKept { label, is_frame: old.copies.contains(slot) }),
+            Part::Shared(_) if now.is_some() => changed.push(label),
+            Part::Shared(_) => deleted.push(label),
         }
     }
-
-    /// Names what the user has done since the last sync, and what becomes of it.
-    fn describe_edits(&mut self, old: &Entry, yours: &Yours, writes: bool) {
-        let (situation, is_agent) = (self.situation, self.kind() == Kind::Agent);
-        let details = &mut self.outcome.details;
-        let is_new = |path: &&RelPath| {
-            let last =
-                situation.record.filter(|record| record.private.contains(*path)).unwrap_or(old);
-            version_of(yours.shared.get(*path)) != last.shared.synced(path)
-        };
-        let paths: BTreeSet<&RelPath> = old.shared.keys().chain(yours.shared.keys()).collect();
-        let overruled = Vec::from_iter(self.overruled.take());
-        details.extend((!overruled.is_empty()).then(|| {
-            let files = if is_agent { "the body".to_owned() } else { short_list(&overruled, 3) };
-            format!("upstream's text replaces yours where the two clash, in {files}")
-        }));
-        let written = situation.record.iter().flat_map(|record| {
-            record.shared.edits.iter().filter_map(|(path, version)| version.map(|_| path))
-        });
-        let stale: Vec<_> = written.filter(|path| writes && !paths.contains(path)).collect();
-        details.extend((!stale.is_empty()).then(|| {
-            format!("no copy keeps {}, which git no longer has", short_list(&stale, usize::MAX))
-        }));
-        let (changed, deleted): (Vec<_>, Vec<_>) = (paths.into_iter().filter(is_new))
-            .filter(|path| !overruled.contains(path))
-            .partition(|path| yours.shared.contains_key(*path));
-        let edited = if is_agent { "the body".to_owned() } else { short_list(&changed, 3) };
-        for (paths, what) in [
-            (&changed, format!("edit of {edited}")),
-            (&deleted, format!("deletion of {}", short_list(&deleted, usize::MAX))),
-        ] {
-            details.extend((!paths.is_empty()).then(|| format!("every copy has your {what}")));
-        }
-        for (place, held) in yours.hosts.iter().filter(|(_, held)| held.is_edited()) {
-            let is_known = |entry: &Entry| entry.hosts.synced(place) == Some(held.yours.version);
-            if !is_known(old) && !situation.record.is_some_and(is_known) {
-                let part = if is_agent { "the header of " } else { "" };
-                details.push(format!(
-                    "your edit of {part}`{}` stays with its host",
-                    place.of(situation.old_name)
-                ));
-            }
-        }
-        if self.outcome.state == State::Missing && writes {
-            details.push(format!(
-                "put back what was missing (`skillfoundry remove {}` removes it for good)",
-                situation.id.name
-            ));
-        }
+    // A file that has become private is in the copies still.
+    deleted.retain(|label| !summary.entry.private.keys().any(|part| context.label(part) == *label));
+    let added_earlier = context.inputs.last_written.into_iter().flat_map(|record| {
+        record
+            .edits
+            .keys()
+            .filter(|part| !record.rendered.contains_key(part) && old.public(part).is_none())
+    });
+    let dropped: Vec<String> = added_earlier
+        .filter(|part| !local.private.contains_key(part))
+        .map(|part| context.label(part))
+        .collect();
+    if summary.writes && !dropped.is_empty() {
+        outcome.details.push(Detail::DroppedWithBranch(dropped));
+    }
+    if !changed.is_empty() {
+        outcome.details.push(Detail::EditsCarried(changed));
+    }
+    if !deleted.is_empty() {
+        outcome.details.push(Detail::DeletionsCarried(deleted));
+    }
+    if outcome.state == State::Missing && summary.writes {
+        outcome.details.push(Detail::MissingRestored(context.inputs.id.name.clone()));
     }
 }

@@ -1,300 +1,349 @@
-//! The plan for one item.
+//! The plan for one item, step by step.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use super::change::Change;
-use super::hosts::Held;
-use super::layout::Wanted;
+use super::change::{Change, PartChange};
+use super::context::{Context, gained_markers};
+use super::copy::{self, ParsedCopy};
+use super::describe::{Summary, describe};
+use super::detail::Detail;
+use super::gather::{self, Edits, LocalItem};
+use super::inputs::{ItemAction, ItemInputs, Settings};
+use super::layout::{self, LayoutInputs, Writes};
+use super::merge_upstream::{TargetItem, merge_upstream};
 use super::outcome::{Action, Outcome, State};
-use super::pool::Pool;
-use super::situation::{Goal, Settings, Situation};
-use super::soundness;
-use super::stop::{Stop, StopKind};
-use super::views::View;
-use crate::base::content::{Blob, Tree, lay_over};
-use crate::base::error::Error;
-use crate::base::rel_path::RelPath;
+use super::rendering::Renderings;
+use super::{records, removal};
+use crate::base::content::Version;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::manifest::source::BUNDLED;
-use crate::model::item::{Item, Kind};
-use crate::model::place::Place;
-use crate::render::Rendered;
-use crate::state::copies::Content;
-use crate::state::lock::Entry;
+use crate::model::copy_warning::CopyWarning;
+use crate::model::part::{self, Part};
+use crate::model::slot::Slot;
+use crate::state::actual::Content;
+use crate::state::git::{Commits, Tracking};
+use crate::state::lock::LockedItem;
 
 #[derive(Debug)]
 pub(crate) struct ItemPlan {
     pub outcome: Outcome,
     pub changes: Vec<Change>,
-    /// The item's lock entry and record afterwards. Both are as before if it was held or skipped.
-    pub entry: Option<Entry>,
-    pub record: Option<Entry>,
+    pub part_changes: Vec<PartChange>,
+    /// `None` if the lock and the last-written record stay as they are.
+    pub entries: Option<Entries>,
     /// What the user has changed, if anything.
     pub edits: Option<Box<Edits>>,
-    pub stop: Option<StopKind>,
+    /// Why the item was held or skipped.
+    pub stopped_by: Option<ErrorKind>,
+    /// Whether it would help to fetch upstream's item as locked, and plan again.
+    pub needs_source: bool,
 }
 
-#[derive(Debug)]
-pub struct Edits {
-    /// Upstream's item as locked, if its baseline is sound.
-    pub baseline: Option<Item>,
-    /// The shared files as rendered, and as the user has them.
-    pub rendered: Tree,
-    pub yours: Tree,
-    /// The same for each edited part of one host, by its path.
-    pub hosts: BTreeMap<String, (Blob, Blob)>,
+/// The item's entries afterwards. `None` takes it out.
+#[derive(Debug, Default)]
+pub(crate) struct Entries {
+    pub locked: Option<Arc<LockedItem>>,
+    pub last_written: Option<Arc<LockedItem>>,
 }
 
-pub(super) struct Planner<'a> {
-    pub situation: &'a Situation<'a>,
-    pub settings: &'a Settings<'a>,
-    pub pool: Pool,
-    /// Upstream's item as locked, and how it renders now.
-    pub locked: Option<(Item, Rendered)>,
-    pub outcome: Outcome,
-    pub edits: Option<Box<Edits>>,
-    /// The files in which the user chose upstream's text over their own.
-    pub overruled: RefCell<BTreeSet<RelPath>>,
-}
-
-/// The item as the user has it.
-#[derive(Default)]
-pub(super) struct Yours {
-    pub rendered: Tree,
-    pub shared: Tree,
-    pub hosts: BTreeMap<Place, Held>,
-}
-
-pub(super) struct Decided {
-    pub changes: Vec<Change>,
-    pub entry: Option<Entry>,
-    pub record: Option<Entry>,
-}
-
-pub(crate) fn plan_item(situation: &Situation, settings: &Settings) -> ItemPlan {
-    let outcome =
-        Outcome::new(situation.id.clone(), situation.source.clone(), situation.entry.is_some());
-    let mut planner = Planner {
-        situation,
-        settings,
-        pool: Pool::default(),
-        locked: None,
-        outcome,
-        edits: None,
-        overruled: RefCell::default(),
-    };
-    let decided = planner.decide();
-    let Planner { mut outcome, edits, .. } = planner;
-    let stop = match decided {
-        Ok(Decided { changes, entry, record }) => {
-            return ItemPlan { outcome, changes, entry, record, edits, stop: None };
+impl Entries {
+    /// The lock's entry is the record's without its private edits.
+    fn new(record: LockedItem) -> Self {
+        let record = Arc::new(record);
+        let mut locked = record.clone();
+        if !record.private.is_empty() {
+            Arc::make_mut(&mut locked).private.clear();
         }
-        Err(stop) => stop,
-    };
-    outcome.id.name = situation.old_name.clone();
-    match stop.kind {
-        StopKind::Clash | StopKind::Disagreement => outcome.state = State::Conflict,
-        StopKind::Missing => outcome.state = State::Missing,
-        StopKind::Occupied | StopKind::Refused => {}
-    }
-    if stop.kind == StopKind::Occupied
-        && !outcome.is_installed
-        && situation.source.as_str() == BUNDLED
-    {
-        outcome.action = Action::Skipped;
-        outcome.details = vec!["yours of the same name stands".to_owned()];
-        (outcome.warnings, outcome.risks) = Default::default();
-    } else {
-        outcome.stop(stop.error);
-    }
-    ItemPlan {
-        outcome,
-        changes: Vec::new(),
-        entry: situation.entry.cloned(),
-        record: situation.record.cloned(),
-        edits,
-        stop: Some(stop.kind),
+        Self { locked: Some(locked), last_written: Some(record) }
     }
 }
 
-impl<'a> Planner<'a> {
-    pub(super) fn kind(&self) -> Kind {
-        self.situation.id.kind
-    }
-
-    fn decide(&mut self) -> Result<Decided, Stop> {
-        let situation = self.situation;
-        let leftover = self.leftover();
-        let entry = situation.entry.or(leftover.as_ref());
-        let taken = self.fill_pool(entry)?;
-        let views = self.views(entry);
-        self.pool.add(views.iter().flat_map(|view| view.shared.values().chain(view.own.values())));
-        let has_nowhere = self.settings.renderer.targets.places(self.kind()).is_empty();
-        let is_leaving =
-            has_nowhere || matches!(situation.goal, Goal::Remove | Goal::Discard | Goal::Release);
-        let yours = entry.map(|entry| self.yours(entry, &views)).transpose();
-        if is_leaving {
-            return self.leave(entry, &views, yours);
-        }
-        let yours = yours?.unwrap_or_else(|| match (situation.adopted, situation.goal) {
-            (Some(files), Goal::Take(item, _)) => Yours {
-                rendered: item.files.clone(),
-                shared: files.clone(),
-                hosts: BTreeMap::new(),
-            },
-            _ => Yours::default(),
-        });
-        let new = self.next_rendering(entry, &yours, taken)?;
-        let mut details = Vec::new();
-        let mut shared =
-            self.take_upstream(&yours.rendered, &yours.shared, &new.shared, &mut details)?;
-        self.outcome.details = details;
-        let followed =
-            self.settings.renderer.follow_frontmatter(&situation.id.name, &new.shared, &mut shared);
-        followed.map_err(Stop::refused)?;
-        let rendered_hosts = self.next_hosts(entry, &yours, &new, &shared)?;
-        let merge = |(place, new): (&Place, &Blob)| {
-            let merged = yours
-                .hosts
-                .get(place)
-                .map_or_else(|| Ok(new.clone()), |held| self.merge_host(place, held, new));
-            Ok((place.clone(), merged?))
-        };
-        let hosts = rendered_hosts.iter().map(merge).collect::<Result<_, Stop>>()?;
-        let mut wanted = Wanted {
-            shared,
-            hosts,
-            places: self.settings.renderer.targets.places(self.kind()),
-            found: Vec::new(),
-        };
-        let changes = self.lay_out(entry, &views, &yours, &mut wanted)?;
-        self.report_markers(&wanted, &new.shared, &rendered_hosts);
-        Ok(self.record(
-            entry,
-            &views,
-            &yours,
-            &wanted,
-            Rendered { frames: rendered_hosts, ..new },
-            changes,
-        ))
-    }
-
-    /// Markers that were asked for still leave the item in conflict.
-    fn report_markers(&mut self, wanted: &Wanted, shared: &Tree, hosts: &BTreeMap<Place, Blob>) {
-        let of_shared = wanted.shared.iter().map(|(path, blob)| (blob, shared.get(path)));
-        let mut parts =
-            of_shared.chain(wanted.hosts.iter().map(|(place, blob)| (blob, hosts.get(place))));
-        if parts.any(|(blob, upstream)| soundness::gained_markers(blob, upstream).is_some()) {
-            let error = Error::new("its copies now have conflict markers");
-            self.outcome
-                .problems
-                .push(error.hint("settle them in one copy, then run `skillfoundry sync`"));
-            self.outcome.state = State::Conflict;
+impl ItemPlan {
+    /// A plan that changes nothing.
+    pub(crate) fn unchanged(outcome: Outcome) -> Self {
+        Self {
+            outcome,
+            changes: Vec::new(),
+            part_changes: Vec::new(),
+            entries: None,
+            edits: None,
+            stopped_by: None,
+            needs_source: false,
         }
     }
 
-    /// Where the lock has no entry, one for the git-ignored copies that another branch left.
-    fn leftover(&self) -> Option<Entry> {
-        let mut entry = self.situation.record.filter(|_| self.situation.entry.is_none())?.clone();
-        let is_left = |place: &Place| {
-            self.situation
-                .actual
-                .get(place)
-                .is_some_and(|spot| spot.is_ignored && !matches!(spot.content, Content::Absent))
-        };
-        entry.places.retain(is_left);
-        entry.hosts.rendered.retain(|place, _| {
-            is_left(&place.within_skill().map_or_else(|| place.clone(), |(skill, _)| skill))
-        });
-        (!entry.places.is_empty() || !entry.hosts.rendered.is_empty()).then_some(entry)
-    }
-
-    /// The copies that are ours.
-    fn views(&self, entry: Option<&Entry>) -> Vec<View<'a>> {
-        let Some(entry) = entry else { return Vec::new() };
-        let is_recorded = |place: &Place| {
-            self.situation.record.is_some_and(|record| record.places.contains(place))
-        };
-        let ours = self.situation.actual.iter().filter(|(place, spot)| {
-            entry.places.contains(place) || (spot.is_ignored && is_recorded(place))
-        });
-        ours.map(|(place, spot)| {
-            View::of(self.situation, self.settings.renderer, &self.pool, Some(entry), place, spot)
-        })
-        .collect()
-    }
-
-    fn yours(&mut self, entry: &Entry, views: &[View]) -> Result<Yours, Stop> {
-        let rendered: Tree = entry
-            .shared
-            .rendered
-            .iter()
-            .map(|(path, version)| (path.clone(), self.pool.get(*version)))
-            .collect();
-        let mut shared = if matches!(self.situation.goal, Goal::Restore) {
-            rendered.clone()
+    /// A plan that holds or skips the item.
+    pub(crate) fn stopped(mut outcome: Outcome, error: Error) -> Self {
+        let kind = error.kind;
+        match kind {
+            ErrorKind::MergeConflict | ErrorKind::CopyConflict => outcome.state = State::Conflict,
+            ErrorKind::ContentLost => outcome.state = State::Missing,
+            _ => {}
+        }
+        if kind == ErrorKind::Occupied
+            && !outcome.is_installed
+            && outcome.source.as_str() == BUNDLED
+        {
+            outcome = Outcome {
+                action: Action::Skipped,
+                ..Outcome::new(outcome.id, outcome.source, false)
+            };
+            outcome.details.push(Detail::NameInUse);
         } else {
-            self.gather(entry, views)?
-        };
-        self.situation.overlay.into_iter().for_each(|overlay| lay_over(&mut shared, overlay));
-        if self.kind() == Kind::Skill && !entry.hosts.rendered.is_empty() {
-            // The extras as last generated, in case one was edited.
-            let synced: Tree = entry
-                .shared
-                .keys()
-                .filter_map(|path| Some((path.clone(), self.pool.get(entry.shared.synced(path)?))))
-                .collect();
-            self.pool.add(
-                self.settings
-                    .renderer
-                    .extras(self.situation.old_name, &synced)
-                    .unwrap_or_default()
-                    .values(),
-            );
+            outcome.stop(error);
         }
-        let yours = Yours { hosts: self.gather_hosts(entry, views)?, rendered, shared };
-        if yours.is_edited() {
-            let edited = yours.hosts.iter().filter(|(_, held)| held.is_edited());
-            let hosts = edited
-                .map(|(place, held)| {
-                    (place.of(self.situation.old_name), (held.base.clone(), held.yours.clone()))
-                })
-                .collect();
-            let baseline = self.locked.as_ref().map(|(item, _)| item.clone());
-            self.edits = Some(Box::new(Edits {
-                baseline,
-                rendered: yours.rendered.clone(),
-                yours: yours.shared.clone(),
-                hosts,
-            }));
-            self.outcome.state = State::Edited;
+        Self {
+            stopped_by: Some(kind),
+            needs_source: kind == ErrorKind::ContentLost,
+            ..Self::unchanged(outcome)
         }
-        let lacks = |view: &View, path: &RelPath, blob: &Blob| {
-            view.shared.get(path).map_or_else(
-                || view.ignores(path) && entry.shared.synced(path).is_some(),
-                |file| file.len == 0 && blob.len > 0,
-            )
-        };
-        let is_damaged = |view: &View| {
-            !matches!(view.spot.content, Content::Link(_))
-                && (view.is_damaged
-                    || yours.shared.iter().any(|(path, blob)| lacks(view, path, blob)))
-        };
-        if views.iter().any(is_damaged) || yours.hosts.values().any(|held| held.was_missing) {
-            self.outcome.state = State::Missing;
-        }
-        Ok(yours)
+    }
+
+    fn add(&mut self, mut writes: Writes) {
+        self.changes.append(&mut writes.files);
+        self.part_changes.append(&mut writes.parts);
     }
 }
 
-impl Yours {
-    pub(crate) fn is_edited(&self) -> bool {
-        !is_same(&self.rendered, &self.shared) || self.hosts.values().any(Held::is_edited)
+pub(crate) fn plan_item(
+    inputs: &ItemInputs,
+    renderings: Renderings,
+    settings: &Settings,
+) -> ItemPlan {
+    let outcome = Outcome::new(inputs.id.clone(), inputs.source.clone(), inputs.locked.is_some());
+    let mut plan = ItemPlan::unchanged(outcome);
+    let lacks_baseline =
+        inputs.locked.is_some() && renderings.locked.is_none() && !inputs.action.is_removal();
+    if let Err(error) = run_steps(inputs, renderings, settings, &mut plan) {
+        plan.outcome.id.name = inputs.old_name.clone();
+        plan = ItemPlan { edits: plan.edits, ..ItemPlan::stopped(plan.outcome, error) };
+    }
+    plan.needs_source |= lacks_baseline;
+    let is_as_before = |entries: &mut Entries| {
+        entries.locked.as_deref() == inputs.locked
+            && entries.last_written.as_deref() == inputs.last_written
+            && !inputs.is_renamed()
+    };
+    plan.entries.take_if(is_as_before);
+    plan
+}
+
+fn run_steps(
+    inputs: &ItemInputs,
+    mut renderings: Renderings,
+    settings: &Settings,
+    plan: &mut ItemPlan,
+) -> Result<()> {
+    // 1. Find our copies, and take them apart.
+    let ours = our_slots(inputs, settings)?;
+    let left_behind = left_by_other_branch(inputs, settings, &ours)?;
+    let entry = inputs.locked.or(left_behind.as_ref());
+    let known: Vec<&LockedItem> = entry.into_iter().chain(entry.and(inputs.last_written)).collect();
+    let mut context = Context::new(inputs, settings, renderings.pool(inputs));
+    let mut copies = copy::parse_all(&context, &known, &ours);
+    add_texts_on_disk(&mut context, &known, &copies);
+    let context = &context;
+
+    // 2. Gather the user's edits from them.
+    let local = local_item(context, &known, &mut copies);
+    if let (Ok(local), Some(_)) = (&local, entry) {
+        report_state(context, &renderings, local, plan);
+    }
+    if inputs.action.is_removal() || settings.renderer.targets.is_empty() {
+        return remove(context, entry, &copies, local.as_ref().ok(), plan);
+    }
+    let local = local?;
+
+    // 3. Merge upstream's change into them.
+    let upstream = renderings.upstream(inputs, settings, &context.pool, entry);
+    let mut target = merge_upstream(context, entry, &local, &upstream, &mut plan.outcome.details)?;
+    report_markers(&target, &mut plan.outcome);
+
+    // 4. Compare the result with the disk.
+    let layout_inputs = LayoutInputs { context, entry, copies: &copies, local: &local };
+    let layout = layout::lay_out(&layout_inputs, &mut target, &mut plan.outcome)?;
+
+    // 5. Write down what was decided, and say it.
+    let record = records::entry(context, entry, &upstream, &target, &layout);
+    if copies.iter().any(|copy| copy.is_remerged) {
+        plan.outcome.details.push(Detail::MergedAfterGit);
+    }
+    let old = renderings.locked.as_ref().map(|(_, rendered)| rendered);
+    let writes = !layout.writes.is_empty();
+    describe(
+        &Summary { context, local: &local, entry: &record, new: &upstream.rendered, old, writes },
+        &mut plan.outcome,
+    );
+    plan.add(layout.writes);
+    let item = if let ItemAction::Take(item, _) = inputs.action { Some(item) } else { None };
+    if let Some(item) = item.or(renderings.locked.as_ref().map(|(item, _)| item)) {
+        let is_same_item = inputs.locked.is_some_and(|old| old.upstream == record.upstream)
+            && !inputs.is_renamed();
+        if is_same_item && !records::is_sound(context, &inputs.disk.baseline, &record, item) {
+            plan.outcome.action = plan.outcome.action.min(Action::Synced);
+            plan.outcome.details.push(Detail::BaselineRewritten);
+        }
+        plan.changes.extend(records::baseline_change(context, &record, item, &upstream));
+    } else {
+        plan.outcome.warn(CopyWarning::BaselineUnusable);
+    }
+    plan.changes.extend(records::store_changes(context, &local, &target));
+    plan.entries = Some(Entries::new(record));
+    Ok(())
+}
+
+/// The slots that the lock names, and those that this checkout wrote and git has not taken over.
+fn our_slots(inputs: &ItemInputs, settings: &Settings) -> Result<BTreeSet<Slot>> {
+    let mut ours: BTreeSet<Slot> =
+        inputs.locked.into_iter().flat_map(LockedItem::slots).map(Slot::outermost).collect();
+    for slot in inputs.last_written.into_iter().flat_map(LockedItem::slots).map(Slot::outermost) {
+        let actual = &inputs.disk.copies[&slot];
+        if ours.contains(&slot)
+            || matches!(actual.content, Content::Absent | Content::Unreadable(_))
+        {
+            continue;
+        }
+        let file = if slot.is_folder() {
+            actual.path.join(inputs.id.kind.main_file())
+        } else {
+            actual.path.clone()
+        };
+        if settings.git.tracking(&file)? != Tracking::Tracked {
+            ours.insert(slot);
+        }
+    }
+    Ok(ours)
+}
+
+/// An entry for untracked copies of an item that the lock no longer has, as after a switch of branch.
+/// It has only the edits that some commit holds. Any other is found again in the copies.
+fn left_by_other_branch(
+    inputs: &ItemInputs,
+    settings: &Settings,
+    ours: &BTreeSet<Slot>,
+) -> Result<Option<LockedItem>> {
+    let (None, Some(record)) = (inputs.locked, inputs.last_written) else { return Ok(None) };
+    if ours.is_empty() && record.private.is_empty() {
+        return Ok(None);
+    }
+    let mut entry = record.without_edits();
+    entry.map_slots(&|slot| ours.contains(&slot.outermost()).then(|| slot.clone()));
+    for (part, edit) in &record.edits {
+        let is_committed = |version: Version| settings.git.was_locked(version.digest, Commits::All);
+        if inputs.action.is_removal() && edit.map_or(Ok(true), is_committed)? {
+            entry.edits.insert(part.clone(), *edit);
+        }
+    }
+    Ok(Some(entry))
+}
+
+/// A copy may be the only place with a binary or an edit. Derived files are made again, since no
+/// baseline holds them.
+fn add_texts_on_disk(context: &mut Context, known: &[&LockedItem], copies: &[ParsedCopy]) {
+    context.pool.add(copies.iter().flat_map(|copy| copy.parts.values()));
+    let derived_slots = context.kind.derived_slots(context.settings.renderer);
+    for entry in known.iter().filter(|entry| entry.slots().any(|slot| derived_slots.contains(slot)))
+    {
+        let files = entry.parts().filter_map(|part| {
+            Some((part.shared_path()?.clone(), context.blob(entry.public(part))?))
+        });
+        let derived = context.kind.derive(
+            context.settings.renderer,
+            context.inputs.old_name,
+            &files.collect(),
+        );
+        context.pool.add(derived.unwrap_or_default().values());
     }
 }
 
-pub(super) fn is_same(a: &Tree, b: &Tree) -> bool {
-    a.iter()
-        .map(|(path, blob)| (path, blob.version))
-        .eq(b.iter().map(|(path, blob)| (path, blob.version)))
+fn local_item(
+    context: &Context,
+    known: &[&LockedItem],
+    copies: &mut [ParsedCopy],
+) -> Result<LocalItem> {
+    let inputs = context.inputs;
+    if known.is_empty() {
+        return Ok(adopted_item(context));
+    }
+    if let Some(error) = copies.iter().find_map(ParsedCopy::unreadable) {
+        return Err(error.clone());
+    }
+    if !inputs.is_restoring() {
+        gather::merge_again(context, known, copies)?;
+    }
+    let mut local = gather::gather(context, known, copies)?;
+    if let Some(overlay) = inputs.overlay {
+        // The command made its edit on top of all that the user has, private edits included.
+        for (path, blob) in overlay {
+            let part = Part::Shared(path.clone());
+            if part::differences(&local.public, &local.private).all(|private| *private != part) {
+                part::set(&mut local.public, &part, blob.clone());
+            }
+            part::set(&mut local.private, &part, blob.clone());
+        }
+    }
+    Ok(local)
+}
+
+/// An item that is new to the lock has edits only if another tool installed it.
+fn adopted_item(context: &Context) -> LocalItem {
+    let (Some(files), ItemAction::Take(item, _)) = (context.inputs.adopted, context.inputs.action)
+    else {
+        return LocalItem::default();
+    };
+    let no_host_parts = BTreeMap::new();
+    let mut local = LocalItem::unedited(part::join(&item.files, &no_host_parts));
+    local.public = part::join(&files.public, &no_host_parts);
+    local.private = part::join(&files.private, &no_host_parts);
+    local
+}
+
+fn report_state(
+    context: &Context,
+    renderings: &Renderings,
+    local: &LocalItem,
+    plan: &mut ItemPlan,
+) {
+    if local.is_edited() {
+        let baseline = renderings.locked.as_ref().map(|(item, _)| item);
+        plan.edits = Some(Box::new(local.edits(context.inputs.old_name, baseline)));
+        plan.outcome.state = State::Edited;
+    }
+    if local.was_missing {
+        plan.outcome.state = State::Missing;
+    }
+}
+
+/// Markers that the user asked for still leave the item in conflict.
+fn report_markers(target: &TargetItem, outcome: &mut Outcome) {
+    let mut parts = target.public.iter().chain(&target.private);
+    if parts.any(|(part, blob)| gained_markers(blob, target.rendered.get(part)).is_some()) {
+        let error =
+            Error::new("its copies now have conflict markers").with_kind(ErrorKind::MergeConflict);
+        outcome.problems.push(error.hint("resolve them in one copy, then run `skillfoundry sync`"));
+        outcome.state = State::Conflict;
+    }
+}
+
+fn remove(
+    context: &Context,
+    entry: Option<&LockedItem>,
+    copies: &[ParsedCopy],
+    local: Option<&LocalItem>,
+    plan: &mut ItemPlan,
+) -> Result<()> {
+    let Some(entry) = entry else {
+        plan.changes.extend(records::delete_edit_texts(context, &LocalItem::default()));
+        plan.entries = Some(Entries::default());
+        return Ok(());
+    };
+    if let Some(error) = copies.iter().find_map(ParsedCopy::unreadable) {
+        return Err(error.clone());
+    }
+    if let Some(writes) = removal::remove(context, entry, copies, local, &mut plan.outcome)? {
+        plan.add(writes);
+        plan.entries = Some(Entries::default());
+    }
+    Ok(())
 }

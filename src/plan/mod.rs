@@ -1,60 +1,70 @@
-//! Decides every change that a command would make, as a value. No I/O.
+//! Decides every change that a command would make, as a value. It reads no file and writes none.
 //!
-//! For each item: gather the edits from its copies, merge upstream's change into them, and compare
-//! the result with what is on disk.
+//! Each item goes through the steps of [`plan_item`]. The sections and entries that items have in
+//! one shared file are then made into one change by [`compose`]. The planner knows the forms of
+//! copies and no kind of item. `docs/state.md` explains whose change a difference is.
 
 mod change;
+mod compose;
+mod context;
+mod copy;
 mod describe;
-pub(crate) mod fragments;
+mod detail;
 mod gather;
-mod hosts;
+mod inputs;
 mod item;
 mod layout;
-mod leave;
+mod merge_upstream;
 mod outcome;
 mod pool;
-mod record;
+mod records;
+mod removal;
 mod rendering;
-pub(crate) mod settings;
-mod situation;
-mod soundness;
-mod stop;
+#[cfg(test)]
+mod tests;
 mod three_way;
-mod upstream;
-mod views;
 
-pub(crate) use change::{Change, Mark, Node, Role};
-pub(crate) use item::{Edits, ItemPlan, plan_item};
+use std::collections::BTreeMap;
+
+pub(crate) use change::{Change, Node, NodeId, PartChange, Role};
+pub(crate) use compose::{FileInputs, compose};
+pub(crate) use detail::Detail;
+pub(crate) use gather::Edits;
+pub(crate) use inputs::{AdoptedFiles, ItemAction, ItemInputs, OnDisk, Settings};
+pub(crate) use item::{Entries, ItemPlan, plan_item};
+pub(crate) use layout::files_in_slot;
 pub(crate) use outcome::{Action, Outcome, State};
-pub(crate) use situation::{Destination, Goal, Settings, Situation};
-pub(crate) use stop::StopKind;
+pub(crate) use rendering::Renderings;
 pub(crate) use three_way::{Answer, Question, Resolver, Sides};
 
 use crate::base::error::Error;
+use crate::model::item::ItemId;
 
 #[derive(Debug, Default)]
-pub struct Plan {
+pub(crate) struct Plan {
     pub changes: Vec<Change>,
     /// One for each item, sorted.
     pub outcomes: Vec<Outcome>,
     /// Warnings that belong to no item.
     pub notes: Vec<String>,
-    /// What could not be done, apart from items: a source that cannot be read, a damaged block.
+    /// Errors that belong to no item, such as a source that cannot be read.
     pub failures: Vec<Error>,
     /// What the user has changed, by the id that each item has on disk.
-    pub edits: std::collections::BTreeMap<crate::model::item::ItemId, Edits>,
+    pub edits: BTreeMap<ItemId, Edits>,
     /// Whether `--check` fails. Recording an edit that every copy has is not pending work.
     pub is_pending: bool,
+    /// Whether the undo history is deleted afterwards, so that it can keep nothing.
+    pub deletes_history: bool,
 }
 
 impl Plan {
-    pub fn has_problems(&self) -> bool {
+    pub(crate) fn has_problems(&self) -> bool {
         !self.failures.is_empty()
             || self.outcomes.iter().any(|outcome| !outcome.problems.is_empty())
     }
 
     /// The changes that a person would see, which leaves out this checkout's own records.
-    pub fn visible_changes(&self) -> impl Iterator<Item = &Change> {
+    pub(crate) fn visible_changes(&self) -> impl Iterator<Item = &Change> {
         self.changes.iter().filter(|change| change.role != Role::Local)
     }
 }

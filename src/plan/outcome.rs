@@ -1,7 +1,8 @@
-//! What a plan means for one item, in words for people.
+//! What a plan means for one item.
 
 use serde::Serialize;
 
+use super::detail::Detail;
 use crate::base::error::Error;
 use crate::model::item::ItemId;
 use crate::model::name::Name;
@@ -18,7 +19,7 @@ pub struct Outcome {
     pub action: Action,
     /// What happens to it, in a few words each.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub details: Vec<String>,
+    pub details: Vec<Detail>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
     /// What it newly could run or pre-approve.

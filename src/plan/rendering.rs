@@ -1,155 +1,175 @@
 //! Upstream's side of an item: as it was locked, and as it is to be.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use super::item::{Planner, Yours};
-use super::situation::Goal;
-use super::stop::Stop;
-use crate::base::content::HAS_EXECUTABLE_BIT;
-use crate::base::content::{Blob, Tree};
-use crate::base::error::Error;
-use crate::base::rel_path::RelPath;
-use crate::model::item::Kind;
-use crate::model::place::Place;
+use super::inputs::{ItemAction, ItemInputs, Settings};
+use super::pool::Pool;
+use crate::base::content::{Blob, HAS_EXECUTABLE_BIT};
+use crate::base::error::{Error, Result};
+use crate::kind;
+use crate::model::item::Item;
+use crate::model::part::{self, Part};
+use crate::model::revision::Revision;
+use crate::model::slot::Slot;
 use crate::render::{self, Rendered};
-use crate::source::Revision;
-use crate::state::lock::Entry;
+use crate::state::lock::LockedItem;
 
-impl Planner<'_> {
-    /// Gives the rendering of the item to take, if there is one.
-    pub(super) fn fill_pool(&mut self, entry: Option<&Entry>) -> Result<Option<Rendered>, Stop> {
-        let (situation, renderer, kind) = (self.situation, self.settings.renderer, self.kind());
+/// Made before the disk is read, because an item's rendering says which slots to look at.
+pub(crate) struct Renderings {
+    /// The item to take, if there is one.
+    taken: Option<Rendered>,
+    /// Upstream's item as locked, if it is at hand, and how this release renders it.
+    pub(super) locked: Option<(Item, Rendered)>,
+    /// For a rename, the locked item under its old name.
+    under_old_name: Option<Rendered>,
+}
 
-        let upstream = if let Goal::Take(item, _) = situation.goal { Some(item) } else { None };
-        let taken = upstream
-            .map(|item| renderer.render(item, &situation.id.name))
-            .transpose()
-            .map_err(Stop::refused)?;
-        self.pool
-            .add(taken.iter().flat_map(|taken| taken.shared.values().chain(taken.frames.values())));
-        let Some(entry) = entry else { return Ok(taken) };
-        let fetched = upstream
-            .into_iter()
-            .chain(situation.spare)
-            .find(|item| item.digest() == entry.upstream);
-        self.pool.add(situation.spare.into_iter().flat_map(|item| item.files.values()));
-        self.pool.add(situation.baseline.blobs().chain(situation.texts.blobs()));
-        if let Some(item) = fetched.cloned().or_else(|| situation.baseline.item(kind, entry)) {
-            let is_taken = upstream.is_some_and(|upstream| {
-                fetched.is_some_and(|fetched| std::ptr::eq(fetched, upstream))
-            });
-            let rendered = taken
-                .clone()
-                .filter(|_| is_taken)
-                .map_or_else(|| renderer.render(&item, &situation.id.name), Ok)
-                .map_err(Stop::refused)?;
-            self.pool.add(rendered.shared.values().chain(rendered.frames.values()));
-            if situation.destination.is_some() {
-                self.pool.add(
-                    renderer
-                        .render(&item, situation.old_name)
-                        .map_err(Stop::refused)?
-                        .shared
-                        .values(),
-                );
+/// Upstream's side of the merge.
+pub(super) struct Upstream {
+    pub rendered: Rendered,
+    /// Whether this release rendered it. If not, it is as the lock has it.
+    pub is_fresh: bool,
+}
+
+impl Renderings {
+    pub(crate) fn new(inputs: &ItemInputs, settings: &Settings) -> Result<Self> {
+        let render = |item, name| kind::render(settings.renderer, item, name);
+        let mut renderings = Self { taken: None, locked: None, under_old_name: None };
+        let entry = inputs.locked.or(inputs.last_written);
+        if let ItemAction::Take(item, _) = inputs.action {
+            let taken = render(item, &inputs.id.name)?;
+            if entry.is_some_and(|entry| entry.upstream == item.digest()) {
+                renderings.locked = Some((item.clone(), taken.clone()));
+            } else if let Some(place) = render::hidden_text(item, &taken) {
+                return Err(Error::new(place).hint(
+                    "such characters can hide instructions from you; have them removed upstream, \
+                     or run `skillfoundry remove` to leave the item out",
+                ));
             }
-            self.locked = Some((item, rendered));
+            renderings.taken = Some(taken);
         }
-        Ok(taken)
+        let Some(entry) = entry else { return Ok(renderings) };
+        if renderings.locked.is_none() {
+            let refetched =
+                inputs.refetched.filter(|item| item.digest() == entry.upstream).cloned();
+            if let Some(item) =
+                refetched.or_else(|| inputs.disk.baseline.item(inputs.id.kind, entry))
+            {
+                let rendered = kind::render(settings.renderer, &item, &inputs.id.name)?;
+                renderings.locked = Some((item, rendered));
+            }
+        }
+        if let Some((item, _)) = renderings.locked.as_ref().filter(|_| inputs.is_renamed()) {
+            renderings.under_old_name =
+                Some(kind::render(settings.renderer, item, inputs.old_name)?);
+        }
+        Ok(renderings)
     }
 
-    /// What upstream's side of the merge is.
-    pub(super) fn next_rendering(
+    /// The slots that the item may be written to.
+    pub(crate) fn slots(&self, inputs: &ItemInputs, settings: &Settings) -> BTreeSet<Slot> {
+        let kind = kind::def(inputs.id.kind);
+        let rendered =
+            self.all().flat_map(|rendered| rendered.copies.iter().chain(rendered.parts.keys()));
+        let of_kind = kind
+            .usual_copies(settings.renderer)
+            .into_iter()
+            .chain(kind.derived_slots(settings.renderer));
+        rendered.map(Slot::outermost).chain(of_kind.map(|slot| slot.outermost())).collect()
+    }
+
+    /// Every text that a host part has had or is to have. They tell our elements of a list from the user's.
+    pub(crate) fn known_texts(&self, inputs: &ItemInputs, slot: &Slot) -> Vec<Blob> {
+        let part = Part::Host(slot.clone());
+        let entries = inputs.locked.into_iter().chain(inputs.last_written);
+        let versions =
+            entries.flat_map(|it| [it.written(&part, slot), it.rendered.get(&part).copied()]);
+        let pool = self.pool(inputs);
+        let upstream = self.all().filter_map(|rendered| rendered.parts.get(slot).cloned());
+        versions.flatten().map(|version| pool.get(version)).chain(upstream).collect()
+    }
+
+    /// Every text at hand but those in the copies.
+    pub(super) fn pool(&self, inputs: &ItemInputs) -> Pool {
+        let mut pool = Pool::default();
+        pool.add(self.taken.iter().flat_map(Rendered::blobs));
+        pool.add(inputs.refetched.into_iter().flat_map(|item| item.files.values()));
+        let disk = &inputs.disk;
+        pool.add(
+            disk.baseline.blobs().chain(disk.edit_store.blobs()).chain(disk.local_texts.blobs()),
+        );
+        pool.add(self.all().flat_map(Rendered::blobs));
+        pool
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Rendered> {
+        self.taken
+            .iter()
+            .chain(self.locked.iter().map(|(_, rendered)| rendered))
+            .chain(&self.under_old_name)
+    }
+
+    pub(super) fn upstream(
         &mut self,
-        entry: Option<&Entry>,
-        yours: &Yours,
-        taken: Option<Rendered>,
-    ) -> Result<Rendered, Stop> {
-        let with_locked_modes = |mut rendered: Rendered| {
-            for (path, blob) in &mut rendered.shared {
-                let executable = yours
-                    .rendered
-                    .get(path)
-                    .map_or(blob.version.executable, |old| old.version.executable);
-                *blob = if blob.is_known() { blob.clone() } else { self.pool.get(blob.version) }
-                    .executable(executable);
-            }
-            rendered
-        };
-        if let (Some(taken), Goal::Take(item, revision)) = (taken, self.situation.goal) {
-            let is_news = entry.is_none_or(|entry| entry.upstream != item.digest());
-            if let Some(place) = is_news.then(|| render::hidden_text(item, &taken)).flatten() {
-                let hint = "such characters can hide instructions from you; have them removed upstream, or run `skillfoundry remove` to leave the item out";
-                return Err(Stop::refused(Error::new(place).hint(hint)));
-            }
+        inputs: &ItemInputs,
+        settings: &Settings,
+        pool: &Pool,
+        entry: Option<&LockedItem>,
+    ) -> Upstream {
+        if let (Some(mut rendered), ItemAction::Take(_, revision)) =
+            (self.taken.take(), inputs.action)
+        {
             // A folder on Windows cannot say which files are executable.
-            return Ok(if HAS_EXECUTABLE_BIT || *revision != Revision::None {
-                taken
-            } else {
-                with_locked_modes(taken)
-            });
+            if !HAS_EXECUTABLE_BIT && *revision == Revision::None {
+                complete(&mut rendered, entry, pool);
+            }
+            return Upstream { rendered, is_fresh: true };
         }
-        let again = self.locked.as_ref().map(|(_, rendered)| rendered.clone());
-        if self.renders_again(entry) {
-            return Ok(with_locked_modes(again.unwrap_or_default()));
+        let entry = entry.expect("an item that is not taken is in the lock, or is being removed");
+        let usual = kind::def(inputs.id.kind).usual_copies(settings.renderer);
+        let has_other_hosts =
+            settings.layout_changed || (!usual.is_empty() && usual != entry.copies);
+        // Another release's rendering stays until `update`, so that teammates with different
+        // releases do not undo each other's work.
+        if let Some((_, rendered)) = &self.locked
+            && (entry.renderer == render::VERSION || has_other_hosts || inputs.is_renamed())
+        {
+            let mut rendered = rendered.clone();
+            complete(&mut rendered, Some(entry), pool);
+            return Upstream { rendered, is_fresh: true };
         }
-        // Only a place that is new to the item gets what this release would render.
-        let mut frames = again.map(|again| again.frames).unwrap_or_default();
-        let locked = entry
-            .filter(|_| self.kind() == Kind::Agent)
-            .into_iter()
-            .flat_map(|entry| &entry.hosts.rendered);
-        frames.extend(locked.map(|(place, version)| (place.clone(), self.pool.get(*version))));
-        frames.retain(|place, _| {
-            self.settings.renderer.targets.agents().any(|(target, ..)| target == place)
-        });
-        Ok(Rendered { shared: yours.rendered.clone(), frames, ..Rendered::default() })
+        let copies =
+            if has_other_hosts && !usual.is_empty() { usual } else { entry.copies.clone() };
+        Upstream { rendered: as_locked(entry, copies, pool), is_fresh: false }
     }
+}
 
-    /// The same release renders the same bytes, so any difference comes from the platforms or
-    /// the overrides. Another release's work stands until `update`, or a changed override.
-    pub(super) fn renders_again(&self, entry: Option<&Entry>) -> bool {
-        let is_due = |entry: &Entry| {
-            entry.renderer == render::VERSION
-                || self.settings.overrides_changed
-                || self.situation.destination.is_some()
-        };
-        matches!(self.situation.goal, Goal::Take(..))
-            || (self.locked.is_some() && entry.is_some_and(is_due))
-    }
-
-    pub(super) fn next_hosts(
-        &self,
-        entry: Option<&Entry>,
-        yours: &Yours,
-        new: &Rendered,
-        shared: &Tree,
-    ) -> Result<BTreeMap<Place, Blob>, Stop> {
-        if self.kind() == Kind::Agent {
-            return Ok(new.frames.clone());
+/// Gives the files their locked modes, and the bytes of binaries, which no baseline holds.
+fn complete(rendered: &mut Rendered, entry: Option<&LockedItem>, pool: &Pool) {
+    for (path, blob) in &mut rendered.shared {
+        let locked = entry.and_then(|entry| entry.rendered.get(&Part::Shared(path.clone())));
+        let executable = locked.unwrap_or(&blob.version).executable;
+        if !blob.is_known() {
+            *blob = pool.get(blob.version);
         }
-
-        let mut extras = self
-            .settings
-            .renderer
-            .extras(&self.situation.id.name, shared)
-            .map_err(Stop::refused)?;
-        let main = RelPath::fixed(self.kind().main_file());
-        let is_settled = |entry: &&Entry| {
-            !self.renders_again(Some(entry))
-                && entry.shared.synced(&main) == shared.get(&main).map(|blob| blob.version)
-        };
-        if entry.as_ref().is_some_and(is_settled) {
-            let standing = yours
-                .hosts
-                .iter()
-                .filter(|(place, held)| extras.contains_key(place) && held.base.is_known());
-            extras.extend(
-                standing
-                    .map(|(place, held)| (place.clone(), held.base.clone()))
-                    .collect::<Vec<_>>(),
-            );
-        }
-        Ok(extras)
+        blob.version.executable = executable;
     }
+}
+
+/// The item as the lock has it, for those of `copies` that it can fill.
+fn as_locked(entry: &LockedItem, mut copies: Vec<Slot>, pool: &Pool) -> Rendered {
+    let parts =
+        entry.rendered.iter().map(|(part, version)| (part.clone(), pool.get(*version))).collect();
+    let mut rendered = Rendered { shared: part::shared_files(&parts), ..Rendered::default() };
+    for (part, blob) in parts {
+        let Part::Host(slot) = part else { continue };
+        let is_in_dropped_copy =
+            entry.copies.contains(&slot.outermost()) && !copies.contains(&slot.outermost());
+        // A generated file that is nowhere on disk cannot be made again by this release.
+        if !is_in_dropped_copy && (blob.is_known() || copies.contains(&slot)) {
+            rendered.parts.insert(slot, blob);
+        }
+    }
+    copies.retain(|slot| slot.is_folder() || rendered.parts.contains_key(slot));
+    Rendered { copies, ..rendered }
 }

@@ -4,6 +4,7 @@ use super::pool::version_of;
 use crate::base::content::Blob;
 use crate::base::error::Result;
 use crate::base::text;
+use crate::form::entry;
 use crate::merge::{self, Chunk, Clash, Style};
 use crate::model::item::ItemId;
 
@@ -45,17 +46,27 @@ impl Sides<'_> {
     }
 }
 
-/// What a clash that was left unsettled is, in a few words.
-pub(crate) struct Unsettled(pub String);
+/// What a clash that was left unresolved is, in a few words.
+pub(crate) struct Unresolved(pub String);
+
+/// How a part's two changes are merged.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Format {
+    Text(Style),
+    /// An entry of a settings file, which is merged key by key.
+    Json,
+}
 
 pub(crate) struct ThreeWay<'a> {
     pub item: &'a ItemId,
     pub file: &'a str,
-    pub style: Style,
+    pub format: Format,
     pub sides: Sides<'a>,
     pub resolver: Resolver<'a>,
     /// Whether a merged text would still load.
     pub check: &'a dyn Fn(&str) -> Result<()>,
+    /// Fetches the bytes of a base that is known only by its digest. It may be slow.
+    pub with_bytes: &'a dyn Fn(&Blob) -> Blob,
 }
 
 impl ThreeWay<'_> {
@@ -64,7 +75,7 @@ impl ThreeWay<'_> {
         base: Option<&Blob>,
         ours: Option<&Blob>,
         theirs: Option<&Blob>,
-    ) -> Result<Option<Blob>, Unsettled> {
+    ) -> Result<Option<Blob>, Unresolved> {
         if version_of(ours) == version_of(base) {
             return Ok(theirs.cloned());
         } else if version_of(theirs) == version_of(base) || version_of(theirs) == version_of(ours) {
@@ -84,7 +95,10 @@ impl ThreeWay<'_> {
         let was_executable = base.is_some_and(|base| base.version.executable);
         let changed_mode =
             if our_file.version.executable == was_executable { their_file } else { our_file };
-        Ok(content.map(|blob| blob.executable(changed_mode.version.executable)))
+        let executable = changed_mode.version.executable;
+        Ok(content.map(|blob| {
+            blob.executable(executable).as_private_as(our_file).as_private_as(their_file)
+        }))
     }
 
     fn merge_content(
@@ -92,9 +106,19 @@ impl ThreeWay<'_> {
         base: Option<&Blob>,
         ours: &Blob,
         theirs: &Blob,
-    ) -> Result<Option<Blob>, Unsettled> {
+    ) -> Result<Option<Blob>, Unresolved> {
         let whole = |why: &str| self.whole(Some(ours), Some(theirs), why);
-        let Some(base) = base else { return whole("was added on both sides") };
+        let Some(base) = base.map(self.with_bytes) else { return whole("was added on both sides") };
+        let Format::Text(style) = self.format else {
+            let [base, our_value, their_value] =
+                [&base, ours, theirs].map(|blob| entry::from_blob(blob).unwrap_or_default());
+            return match entry::merge(&base, &our_value, &their_value) {
+                Some(value) => Ok(Some(entry::to_blob(&value))),
+                None => whole("changed on both sides"),
+            };
+        };
+        // A script runs only with the line endings that upstream gave it.
+        let endings = if theirs.is_script() { theirs } else { ours }.text().unwrap_or_default();
         let (Some(our_text), Some(their_text)) = (ours.text(), theirs.text()) else {
             return whole("changed on both sides, and is not text that can be merged");
         };
@@ -108,13 +132,13 @@ impl ThreeWay<'_> {
             [base_text, our_text, their_text].map(|text| text::to_lf(text::without_bom(text)));
         let mut merged = our_text[..our_text.len() - text::without_bom(our_text).len()].to_owned();
         let mut has_markers = false;
-        for chunk in merge::merge(&base_text, &plain_ours, &their_text, self.style) {
+        for chunk in merge::merge(&base_text, &plain_ours, &their_text, style) {
             match chunk {
                 Chunk::Clean(text) => merged.push_str(&text),
                 Chunk::Clash(clash) => {
                     let answer = self.ask(Some(&clash), "changed on both sides");
                     has_markers |= answer == Answer::Markers;
-                    merged.push_str(&self.settle(clash, answer)?);
+                    merged.push_str(&self.resolve(clash, answer)?);
                 }
             }
         }
@@ -122,18 +146,18 @@ impl ThreeWay<'_> {
             Err(error) if !has_markers => {
                 whole(&format!("would no longer load once merged ({error})"))
             }
-            _ => Ok(Some(Blob::new(text::with_endings_of(&merged, our_text).into_owned()))),
+            _ => Ok(Some(Blob::new(text::with_endings_of(&merged, endings).into_owned()))),
         }
     }
 
-    fn settle(&self, clash: Clash, answer: Answer) -> Result<String, Unsettled> {
+    fn resolve(&self, clash: Clash, answer: Answer) -> Result<String, Unresolved> {
         let (ours, theirs) = self.sides.labels();
         match answer {
             Answer::Ours => Ok(clash.ours),
             Answer::Theirs => Ok(clash.theirs),
             Answer::Markers => Ok(clash.with_markers(ours, theirs)),
             Answer::Text(text) => Ok(text),
-            Answer::Hold => Err(Unsettled(format!(
+            Answer::Hold => Err(Unresolved(format!(
                 "`{}` changed on both sides at line {}",
                 self.file, clash.line
             ))),
@@ -145,13 +169,14 @@ impl ThreeWay<'_> {
         ours: Option<&Blob>,
         theirs: Option<&Blob>,
         why: &str,
-    ) -> Result<Option<Blob>, Unsettled> {
+    ) -> Result<Option<Blob>, Unresolved> {
         match (self.ask(None, why), ours.and_then(Blob::text), theirs.and_then(Blob::text)) {
             (Answer::Ours, ..) => Ok(ours.cloned()),
             (Answer::Theirs, ..) => Ok(theirs.cloned()),
-            // A frame has one mark for the body, so it cannot be shown twice.
+            // A frame has one placeholder for the body, so it cannot be shown twice.
             (Answer::Markers, Some(ours), Some(theirs))
-                if !ours.contains(crate::render::frame::MARK) =>
+                if self.format != Format::Json
+                    && !ours.contains(crate::render::frame::BODY_PLACEHOLDER) =>
             {
                 let clash = Clash {
                     base: String::new(),
@@ -159,9 +184,9 @@ impl ThreeWay<'_> {
                     theirs: theirs.to_owned(),
                     line: 1,
                 };
-                self.settle(clash, Answer::Markers).map(|text| Some(Blob::new(text)))
+                self.resolve(clash, Answer::Markers).map(|text| Some(Blob::new(text)))
             }
-            _ => Err(Unsettled(format!("`{}` {why}", self.file))),
+            _ => Err(Unresolved(format!("`{}` {why}", self.file))),
         }
     }
 

@@ -1,16 +1,16 @@
-//! An agent's file as a frame, which stays with its host, and a body, which every host shares.
+//! A copy of one file or section, as a frame that stays with its host and a body that all share.
 //!
-//! A frame is the file with a mark where the body was. The marks are control characters, which
-//! neither YAML nor TOML allows in a file.
+//! A frame is the copy with a placeholder where the body was. The placeholders are control
+//! characters, which neither YAML nor TOML allows in a file.
 
 use crate::base::error::{Error, Result};
 use crate::base::{text, toml};
-use crate::model::agent::without_leading_blank_lines;
 use crate::model::document::Document;
 use crate::model::frontmatter;
+use crate::model::frontmatter::without_leading_blank_lines;
 use crate::model::platform::{Agents, Format};
 
-pub const MARK: char = '\u{1}';
+pub const BODY_PLACEHOLDER: char = '\u{1}';
 /// Stand for the quotation marks of the TOML string that holds the body.
 const OPEN: char = '\u{2}';
 const CLOSE: char = '\u{3}';
@@ -23,7 +23,12 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn of(agents: &Agents) -> Self {
+    /// Text with no header.
+    pub fn plain() -> Self {
+        Self { format: Format::Plain, body_key: String::new() }
+    }
+
+    pub fn for_agents(agents: &Agents) -> Self {
         Self { format: agents.format, body_key: agents.body_key.clone().unwrap_or_default() }
     }
 
@@ -42,13 +47,13 @@ impl Shape {
             Some((above, below)) => (after, format!("{above}{below}")),
             None => ("", rest.to_owned()),
         };
-        Ok((format!("{head}{before}{MARK}{after}{tail}"), body))
+        Ok((format!("{head}{before}{BODY_PLACEHOLDER}{after}{tail}"), body))
     }
 
-    /// The frame of a file that a template made with [`MARK`] for its body.
+    /// The frame of a file that a template made with [`BODY_PLACEHOLDER`] for its body.
     pub fn frame_of_marked(&self, file: &str) -> Result<String> {
         let (head, prompt, tail) = self.cut(file)?;
-        if prompt.matches(MARK).count() != 1 {
+        if prompt.matches(BODY_PLACEHOLDER).count() != 1 {
             return Err(Error::new("it must print `body` once, where the host reads the prompt"));
         }
         Ok(format!("{head}{prompt}{tail}"))
@@ -98,13 +103,13 @@ impl Shape {
             Format::Toml => frame.split_once(OPEN)?.1.rsplit_once(CLOSE)?.0,
             _ => self.markdown_prompt(frame)?,
         };
-        prompt.rsplit_once(MARK)
+        prompt.rsplit_once(BODY_PLACEHOLDER)
     }
 }
 
 /// Puts a body back into a frame.
 pub fn fill(frame: &str, body: &str) -> String {
-    let (head, tail) = frame.rsplit_once(MARK).unwrap_or((frame, ""));
+    let (head, tail) = frame.rsplit_once(BODY_PLACEHOLDER).unwrap_or((frame, ""));
     match (head.rsplit_once(OPEN), tail.split_once(CLOSE)) {
         (Some((head, before)), Some((after, tail))) => {
             format!("{head}{}{tail}", toml::string(&format!("{before}{body}{after}")))
@@ -117,5 +122,5 @@ pub fn fill(frame: &str, body: &str) -> String {
 
 /// A frame or a piece of one, for people to read.
 pub fn shown(frame: &str) -> String {
-    frame.replace([OPEN, CLOSE], "\"").replace(MARK, "…")
+    frame.replace([OPEN, CLOSE], "\"").replace(BODY_PLACEHOLDER, "…")
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::Rendered;
+use super::rendered::Rendered;
 use crate::base::digest::looks_like_text;
 use crate::base::{hidden, text};
 use crate::model::document::Document;
@@ -12,7 +12,7 @@ use crate::model::item::Item;
 use crate::model::risk::Risk;
 
 /// `document` is the item's main file.
-pub(super) fn risks(item: &Item, document: &Document) -> BTreeSet<Risk> {
+pub(crate) fn risks(item: &Item, document: &Document) -> BTreeSet<Risk> {
     let mut risks = BTreeSet::new();
     for (path, blob) in &item.files {
         if blob.version.executable && path.as_str() != item.id.kind.main_file() {
@@ -58,7 +58,7 @@ fn injected_commands(body: &str) -> Vec<String> {
 pub fn hidden_text(item: &Item, rendered: &Rendered) -> Option<String> {
     let own = item.files.iter().map(|(path, blob)| (path.as_str(), blob));
     // An escape in YAML becomes the character itself in a host's header.
-    let frames = rendered.frames.values().map(|frame| (item.id.kind.main_file(), frame));
+    let frames = rendered.parts.values().map(|frame| (item.id.kind.main_file(), frame));
     own.chain(frames).find_map(|(path, blob)| {
         let is_main = path == item.id.kind.main_file();
         let bytes = blob

@@ -1,9 +1,9 @@
-//! The chosen platforms, each with the places that we write for it.
+//! The chosen platforms, each with the slots that we write for it.
 
 use crate::base::error::{Error, Result};
 use crate::model::item::Kind;
-use crate::model::place::Place;
 use crate::model::platform::{Agents, Extra, Platform, Scope};
+use crate::model::slot::Slot;
 
 #[derive(Debug, Clone)]
 pub struct Targets(pub Vec<Target>);
@@ -11,9 +11,9 @@ pub struct Targets(pub Vec<Target>);
 #[derive(Debug, Clone)]
 pub struct Target {
     pub platform: Platform,
-    pub skills: Option<Place>,
-    pub agents: Option<Place>,
-    pub extras: Vec<(Place, Extra)>,
+    pub skills: Option<Slot>,
+    pub agents: Option<Slot>,
+    pub extras: Vec<(Slot, Extra)>,
 }
 
 impl Target {
@@ -23,15 +23,18 @@ impl Target {
         scope: Scope,
         locate: impl Fn(&str) -> Result<String>,
     ) -> Result<Self> {
-        let place = |kind: Kind, tail: &str| {
-            platform.folder(kind, scope).map(|folder| Place::new(locate(folder)?, tail)).transpose()
+        let slot = |kind: Kind, tail: &str| {
+            platform
+                .folder(kind, scope)
+                .map(|folder| Slot::in_folder(locate(folder)?, tail))
+                .transpose()
         };
-        let skills = place(Kind::Skill, "")?;
+        let skills = slot(Kind::Skill, "")?;
         let agents =
-            place(Kind::Agent, platform.agents.as_ref().map_or("", |agents| &agents.suffix))?;
+            slot(Kind::Agent, platform.agents.as_ref().map_or("", |agents| &agents.suffix))?;
         if agents
             .as_ref()
-            .is_some_and(|place| place.tail().is_empty() || place.tail().contains('/'))
+            .is_some_and(|slot| slot.suffix().is_empty() || slot.suffix().contains('/'))
         {
             return Err(Error::new(
                 "`agents.suffix` must be the end of a file's name, such as `.md`",
@@ -39,9 +42,9 @@ impl Target {
         }
         let mut extras = Vec::new();
         for extra in platform.skills.iter().flat_map(|skills| skills.extras.values()) {
-            let place = match (&skills, &extra.inside, scope.pick(&extra.project, &extra.user)) {
+            let slot = match (&skills, &extra.inside, scope.pick(&extra.project, &extra.user)) {
                 (Some(skills), Some(inside), _) => {
-                    Place::new(skills.folder(), format!("/{inside}"))?
+                    Slot::in_folder(skills.location(), format!("/{inside}"))?
                 }
                 (Some(_), None, Some(path)) => {
                     let invalid =
@@ -50,43 +53,51 @@ impl Target {
                         .split_once("/{name}")
                         .filter(|(_, tail)| !tail.contains('/'))
                         .ok_or_else(invalid)?;
-                    Place::new(locate(folder)?, tail)?
+                    Slot::in_folder(locate(folder)?, tail)?
                 }
                 _ => continue,
             };
-            extras.push((place, extra.clone()));
+            extras.push((slot, extra.clone()));
         }
         Ok(Self { platform: platform.clone(), skills, agents, extras })
     }
 
-    pub fn place(&self, kind: Kind) -> Option<&Place> {
+    pub fn slot(&self, kind: Kind) -> Option<&Slot> {
         match kind {
             Kind::Skill => self.skills.as_ref(),
             Kind::Agent => self.agents.as_ref(),
+            Kind::Rule | Kind::Hook | Kind::Mcp => None,
         }
+    }
+
+    /// Its slots for every kind.
+    pub fn slots(&self) -> impl Iterator<Item = &Slot> {
+        self.skills.iter().chain(&self.agents).chain(self.extras.iter().map(|(slot, _)| slot))
     }
 }
 
 impl Targets {
     /// Sorted, and each once however many hosts share it.
-    pub fn places(&self, kind: Kind) -> Vec<Place> {
-        let mut places: Vec<Place> =
-            self.0.iter().filter_map(|target| target.place(kind)).cloned().collect();
-        places.sort();
-        places.dedup();
-        places
+    pub fn slots(&self, kind: Kind) -> Vec<Slot> {
+        let mut slots: Vec<Slot> =
+            self.0.iter().filter_map(|target| target.slot(kind)).cloned().collect();
+        slots.sort();
+        slots.dedup();
+        slots
     }
 
-    /// Each place for agents, with the first platform that claims it.
-    pub fn agents(&self) -> impl Iterator<Item = (&Place, &Platform, &Agents)> {
+    /// Each slot for agents, with the first platform that claims it.
+    pub fn agents(&self) -> impl Iterator<Item = (&Slot, &Platform, &Agents)> {
         self.0.iter().enumerate().filter_map(|(index, target)| {
-            let is_first = !self.0[..index].iter().any(|earlier| earlier.agents == target.agents);
-            Some((
-                target.agents.as_ref().filter(|_| is_first)?,
-                &target.platform,
-                target.platform.agents.as_ref()?,
-            ))
+            if self.0[..index].iter().any(|earlier| earlier.agents == target.agents) {
+                return None;
+            }
+            Some((target.agents.as_ref()?, &target.platform, target.platform.agents.as_ref()?))
         })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn has(&self, platform: &Platform) -> bool {

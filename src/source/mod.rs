@@ -35,6 +35,7 @@ use crate::model::evals::TRIGGERS_FILE;
 use crate::model::item::{Item, ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::model::requirement::Requirement;
+pub(crate) use crate::model::revision::Revision;
 use crate::sys::files;
 use crate::sys::memo::Memo;
 use collect::{Collected, Scope};
@@ -58,15 +59,6 @@ pub(crate) struct Source {
     /// The folder of the listing that was searched, which is empty for the top.
     folder: String,
     listing: Listing,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Revision {
-    /// A folder has none.
-    #[default]
-    None,
-    Commit(String),
-    Release(String),
 }
 
 /// How one project sees a source.

@@ -1,101 +1,184 @@
-//! Which of a project's files git ignores, and so does not move on a pull or a branch switch.
+//! Answers the planner's questions by running the user's `git`. Each list is fetched once, when it
+//! is first needed.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
-use ignore::gitignore::GitignoreBuilder;
-
+use super::git::{Commits, Git, Tracking};
+use super::git_ignore::IgnoreCheck;
 use super::site::Site;
-use crate::model::platform::Scope;
-use crate::state::ignores::Ignores;
-use crate::sys::git;
+use crate::base::content::Blob;
+use crate::base::digest::Digest;
+use crate::base::error::Result;
+use crate::base::rel_path::RelPath;
+use crate::manifest::LOCK_FILE;
+use crate::sys::files;
+use crate::sys::git::{self, Repository};
+
+/// How many commits that changed the lock, or another file, are searched.
+const MAX_LOCK_COMMITS: &str = "--max-count=200";
+const MAX_FILE_COMMITS: &str = "--max-count=20";
+
+/// For each tracked file, its object in stage 0, or during a conflict in stages 1 to 3.
+type Index = HashMap<String, [Option<String>; 4]>;
 
 pub(crate) struct GitView {
-    /// The top of the repository, or of the project if there is none. `None` in the user's library.
-    top: Option<PathBuf>,
-    folders: Mutex<HashMap<PathBuf, Rules>>,
-    tracked: OnceLock<HashSet<PathBuf>>,
-}
-
-/// What holds within one folder.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Rules {
-    pub ignores: Ignores,
-    /// Whether the folder itself, or one above it, is ignored.
-    pub ignores_all: bool,
+    root: PathBuf,
+    /// The top of the repository, or `root` if there is none.
+    top: PathBuf,
+    is_repository: bool,
+    index: OnceLock<Result<Index>>,
+    ignore_check: OnceLock<Result<Mutex<IgnoreCheck>>>,
+    /// By [`Commits`].
+    locked_digests: [OnceLock<Result<HashSet<Digest>>>; 2],
 }
 
 impl GitView {
-    pub(crate) fn of(site: &Site) -> Self {
-        let repository = site.root.ancestors().find(|folder| crate::sys::git::is_top(folder));
-        let top =
-            (site.scope == Scope::Project).then(|| repository.unwrap_or(&site.root).to_owned());
-        Self { top, folders: Mutex::default(), tracked: OnceLock::new() }
-    }
-
-    pub(crate) fn rules(&self, folder: &Path) -> Rules {
-        let Some(top) = self.top.as_ref().filter(|top| folder.starts_with(top)) else {
-            return Rules::default();
-        };
-        if let Some(rules) = self.folders.lock().expect("no holder panics").get(folder) {
-            return rules.clone();
+    pub(crate) fn new(site: &Site) -> Self {
+        let repository = Repository::find(&site.root);
+        Self {
+            root: site.root.clone(),
+            is_repository: repository.is_some(),
+            top: repository.map_or_else(|| site.root.clone(), |repository| repository.top),
+            index: OnceLock::new(),
+            ignore_check: OnceLock::new(),
+            locked_digests: Default::default(),
         }
-        let mut rules = match folder.parent().filter(|_| folder != top) {
-            Some(parent) => self.rules(parent),
-            None => Rules { ignores: repository_ignores(top), ignores_all: false },
-        };
-        rules.ignores_all |= folder != top && rules.ignores.matches(folder, true);
-        rules.ignores = rules.ignores.with_file(folder, &folder.join(".gitignore"));
-        self.folders.lock().expect("no holder panics").insert(folder.to_owned(), rules.clone());
-        rules
     }
 
-    /// `rules` are those of `folder`, and `file` lies somewhere below it.
-    pub(crate) fn is_ignored_below(&self, rules: &Rules, folder: &Path, file: &Path) -> bool {
-        (rules.ignores_all || rules.ignores.matches_below(folder, file)) && !self.is_tracked(file)
+    /// `None` for a file outside the work tree.
+    fn relative(&self, file: &Path) -> Option<String> {
+        self.sees(file).then(|| files::shown(file, &self.top))
     }
 
-    pub(crate) fn is_ignored(&self, file: &Path) -> bool {
-        file.parent().is_some_and(|folder| self.is_ignored_below(&self.rules(folder), folder, file))
+    /// Like [`Self::relative`], and `None` if there is no repository.
+    fn in_repository(&self, file: &Path) -> Option<String> {
+        if self.is_repository { self.relative(file) } else { None }
     }
 
-    /// Git moves a file that it tracks, whatever the patterns say.
-    fn is_tracked(&self, file: &Path) -> bool {
-        let list = || {
-            let top = self.top.as_ref().filter(|top| crate::sys::git::is_top(top))?;
-            let listed = git::output(git::command(top).args([
-                "ls-files",
-                "-z",
-                "--cached",
-                "--ignored",
-                "--exclude-standard",
-            ]))
-            .ok()?;
-            Some(
-                String::from_utf8_lossy(&listed)
-                    .split_terminator('\0')
-                    .map(|path| top.join(path))
-                    .collect(),
-            )
-        };
-        self.tracked.get_or_init(|| list().unwrap_or_default()).contains(file)
+    fn run(&self, args: &[&str]) -> Result<Vec<u8>> {
+        git::output(git::command(&self.top).arg("--literal-pathspecs").args(args))
+    }
+
+    fn index_entry(&self, file: &Path) -> Result<Option<&[Option<String>; 4]>> {
+        let Some(path) = self.in_repository(file) else { return Ok(None) };
+        Ok(self.index.get_or_init(|| self.read_index()).as_ref().map_err(Clone::clone)?.get(&path))
+    }
+
+    fn read_index(&self) -> Result<Index> {
+        let listed = self.run(&["ls-files", "-z", "--stage"])?;
+        let mut index = Index::new();
+        for line in String::from_utf8_lossy(&listed).split_terminator('\0') {
+            // A line is the mode, the object and the stage, then a tab and the path.
+            if let Some((fields, path)) = line.split_once('\t')
+                && let [_, object, stage] = fields.split(' ').collect::<Vec<_>>()[..]
+                && let Ok(stage @ 0..4) = stage.parse::<usize>()
+            {
+                index.entry(path.to_owned()).or_default()[stage] = Some(object.to_owned());
+            }
+        }
+        Ok(index)
+    }
+
+    fn is_ignored(&self, file: &Path) -> Result<bool> {
+        let Some(path) = self.relative(file) else { return Ok(false) };
+        let start = || IgnoreCheck::start(&self.top, self.is_repository).map(Mutex::new);
+        match self.ignore_check.get_or_init(start) {
+            Ok(check) => check.lock().expect("no holder panics").is_ignored(&path),
+            Err(error) if self.is_repository => Err(error.clone()),
+            // With neither git nor a repository, nothing can commit anything.
+            Err(_) => Ok(false),
+        }
+    }
+
+    fn blob(&self, object: Option<&String>) -> Result<Option<Blob>> {
+        object.map(|object| self.run(&["cat-file", "blob", object]).map(Blob::new)).transpose()
+    }
+
+    /// `git log` of one file, in a form that no configuration changes. A merge is compared with
+    /// each parent, since a stash is one.
+    fn log(&self, file: &Path, commits: Commits, options: &[&str]) -> Result<String> {
+        let Some(path) = self.in_repository(file) else { return Ok(String::new()) };
+        let mut args =
+            vec!["-c", "log.follow=false", "-c", "log.diffMerges=separate", "log", "--format="];
+        args.extend(["-m", "--root", "--no-color", "--no-renames", "--no-show-signature"]);
+        args.extend(["--no-ext-diff", "--no-textconv", "--full-history"]);
+        // A branch with no commit yet has no `HEAD`.
+        args.extend(["--ignore-missing", "HEAD"]);
+        if commits == Commits::All {
+            args.extend(["--all", "--reflog"]);
+        }
+        args.extend(options);
+        args.extend(["--", &path]);
+        Ok(String::from_utf8_lossy(&self.run(&args)?).into_owned())
+    }
+
+    fn read_locked_digests(&self, commits: Commits) -> Result<HashSet<Digest>> {
+        let options = [MAX_LOCK_COMMITS, "--patch", "--unified=0", "--text"];
+        let patches = self.log(&self.root.join(LOCK_FILE), commits, &options)?;
+        let strings = patches.split('"').map(|string| string.trim_end_matches("+x"));
+        Ok(strings.filter(|string| string.len() == 64).filter_map(|hex| hex.parse().ok()).collect())
     }
 }
 
-fn repository_ignores(top: &Path) -> Ignores {
-    let marker = top.join(".git");
-    if !marker.exists() {
-        return Ignores::default();
+impl Git for GitView {
+    fn sees(&self, path: &Path) -> bool {
+        path.starts_with(&self.top)
     }
-    // A linked work tree shares the main one's excludes.
-    let linked = || git::output(git::command(top).args(["rev-parse", "--git-common-dir"])).ok();
-    let common = marker
-        .is_file()
-        .then(linked)
-        .flatten()
-        .map_or(marker, |path| top.join(String::from_utf8_lossy(&path).trim()));
-    Ignores::default()
-        .with(GitignoreBuilder::new(top).build_global().0)
-        .with_file(top, &common.join("info/exclude"))
+
+    fn tracking(&self, file: &Path) -> Result<Tracking> {
+        Ok(if self.index_entry(file)?.is_some() {
+            Tracking::Tracked
+        } else if self.is_ignored(file)? {
+            Tracking::Ignored
+        } else {
+            Tracking::Untracked
+        })
+    }
+
+    fn ignores_anywhere(&self, file: &RelPath) -> Result<bool> {
+        // No pattern is likely to name this folder, so only those for any folder match.
+        self.is_ignored(&file.under(&self.root.join("any-installed-item")))
+    }
+
+    fn tracks_lock(&self) -> Result<bool> {
+        Ok(self.index_entry(&self.root.join(LOCK_FILE))?.is_some())
+    }
+
+    fn was_locked(&self, digest: Digest, commits: Commits) -> Result<bool> {
+        let digests =
+            self.locked_digests[commits as usize].get_or_init(|| self.read_locked_digests(commits));
+        Ok(digests.as_ref().map_err(Clone::clone)?.contains(&digest))
+    }
+
+    fn staged(&self, file: &Path) -> Result<Option<Blob>> {
+        self.blob(self.index_entry(file)?.and_then(|stages| stages[0].as_ref()))
+    }
+
+    fn conflict_stages(&self, file: &Path) -> Result<Option<[Option<Blob>; 3]>> {
+        let Some([None, base, ours, theirs]) = self.index_entry(file)? else { return Ok(None) };
+        Ok(Some([
+            self.blob(base.as_ref())?,
+            self.blob(ours.as_ref())?,
+            self.blob(theirs.as_ref())?,
+        ]))
+    }
+
+    fn was_conflicted(&self, file: &Path) -> Result<bool> {
+        let Some(path) = self.in_repository(file) else { return Ok(false) };
+        // Once a file is added, the index remembers its conflict only as something to undo.
+        let listed = self.run(&["ls-files", "--unmerged", "--resolve-undo", "--", &path])?;
+        Ok(!listed.is_empty())
+    }
+
+    fn committed_versions(&self, file: &Path, commits: Commits) -> Result<Vec<Blob>> {
+        let changes = self.log(file, commits, &[MAX_FILE_COMMITS, "--raw", "--no-abbrev"])?;
+        // A line is the two modes, the two objects, the status and the path.
+        let objects = changes.lines().filter_map(|line| line.split(' ').nth(3));
+        let mut seen = HashSet::new();
+        let present =
+            objects.filter(|object| object.contains(|digit| digit != '0') && seen.insert(*object));
+        present.map(|object| self.run(&["cat-file", "blob", object]).map(Blob::new)).collect()
+    }
 }

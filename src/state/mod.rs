@@ -1,11 +1,13 @@
 //! What a project has on disk: its lock, its baselines and the installed copies. Only reads.
 
+pub(crate) mod actual;
 pub(crate) mod baseline;
-pub(crate) mod copies;
+pub(crate) mod edit_store;
+pub(crate) mod git;
+mod git_ignore;
 pub(crate) mod git_view;
-mod ignores;
 pub(crate) mod lock;
-mod lock_repair;
-mod lock_text;
+pub(crate) mod shared_files;
 pub(crate) mod site;
-pub(crate) mod stored;
+pub(crate) mod snapshot;
+pub(crate) mod user_folders;

@@ -26,7 +26,7 @@ impl Site {
     /// The folder need not exist yet.
     pub fn at(root: &Path, scope: Scope) -> Result<Self> {
         let root = files::resolve(root)?;
-        let baselines = files::resolve_inside(&root, &root.join(STATE_FOLDER).join("baseline"))?;
+        let baselines = resolve_own(&root, scope, &root.join(STATE_FOLDER).join("baseline"))?;
         Ok(Self { local: local::locate(&root)?, baselines, root, scope })
     }
 
@@ -81,11 +81,8 @@ impl Site {
         located.map_err(|error| error.context(format!("platform `{}`", platform.id)))
     }
 
-    /// Follows the links in a label from an untrusted file, and refuses one that leads astray.
+    /// Follows the links in a project's label from an untrusted file, and refuses one that leads astray.
     pub fn relabel(&self, label: &str) -> Result<String> {
-        if self.scope == Scope::Global {
-            return Ok(self.label(&files::resolve(&self.root.join(label))?));
-        }
         let real = files::resolve_inside(
             &self.root,
             &RelPath::new(label.trim_end_matches('/'))?.under(&self.root),
@@ -112,7 +109,7 @@ impl Site {
 
     /// The real path of a file at the top of the site.
     pub fn top_file(&self, name: &str) -> Result<PathBuf> {
-        files::resolve_inside(&self.root, &self.root.join(name))
+        resolve_own(&self.root, self.scope, &self.root.join(name))
     }
 
     /// No host scans for this ending, and no formatter knows it.
@@ -120,10 +117,21 @@ impl Site {
         self.baselines.join(format!("{}-{}.baseline", id.kind, id.name))
     }
 
-    /// Holds the texts that this checkout last wrote, where git could not bring them back.
-    pub fn texts_file(&self, id: &ItemId) -> PathBuf {
-        self.local.join("texts").join(format!("{}-{}.baseline", id.kind, id.name))
+    /// Holds the text of the edits that the lock names.
+    pub fn edits_file(&self, id: &ItemId) -> PathBuf {
+        self.baselines.join(format!("{}-{}.edits", id.kind, id.name))
     }
+
+    /// Holds the edited texts that this checkout last wrote, which git may not have.
+    pub fn texts_file(&self, id: &ItemId) -> PathBuf {
+        self.local.join(local::TEXTS).join(format!("{}-{}.baseline", id.kind, id.name))
+    }
+}
+
+/// A clone could have made one of our files a link to anywhere. The user's library is their own,
+/// and may link into their dotfiles.
+fn resolve_own(root: &Path, scope: Scope, path: &Path) -> Result<PathBuf> {
+    if scope == Scope::Global { files::resolve(path) } else { files::resolve_inside(root, path) }
 }
 
 /// A platform's `~/` path, honouring its home variable.

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::is_git_folder;
-use crate::base::text;
+use crate::base::{limits, text};
 
 /// Turns "there is no such file" into `None`.
 pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -20,11 +20,25 @@ pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     let Some(metadata) = optional(fs_err::metadata(path))? else { return Ok(None) };
     // A link to a device or a pipe would never end.
-    if !metadata.is_file() || metadata.len() > crate::base::limits::FILE_BYTES {
+    if !metadata.is_file() || metadata.len() > limits::FILE_BYTES {
         return Err(Error::new(format!("`{}` is not a text file of a usual size", path.display())));
     }
     let bytes = fs_err::read(path)?;
     Ok(Some(text::decode(&bytes).map_err(|error| error.context(path.display()))?.to_owned()))
+}
+
+/// One of our own files that a clone may have brought, or `None` if it is absent. No link is followed.
+pub fn read_generated(path: &Path) -> Result<Option<Vec<u8>>> {
+    let Some(metadata) = optional(fs_err::symlink_metadata(path))? else { return Ok(None) };
+    let fault = if !metadata.is_file() {
+        "is not a regular file".to_owned()
+    } else if metadata.len() > limits::BASELINE_BYTES {
+        format!("is larger than {} MiB", limits::BASELINE_BYTES >> 20)
+    } else {
+        return Ok(Some(fs_err::read(path)?));
+    };
+    Err(Error::new(format!("`{}` {fault}", path.display()))
+        .hint("restore it from git, or delete it"))
 }
 
 /// Replaces a file in one step, keeping its permissions. Installed files go through `apply`.

@@ -10,6 +10,16 @@ pub const FOLDER: &str = ".skillfoundry/local";
 pub const PENDING: &str = "pending";
 /// Within the folder, the undo history.
 pub const HISTORY: &str = "history";
+/// Within the folder, the texts of the edits that this checkout last wrote.
+pub const TEXTS: &str = "texts";
+pub const WRITE_LOCK: &str = "write.lock";
+pub const LAST_WRITTEN: &str = "written.lock";
+pub const HELD_CONFLICTS: &str = "conflicts";
+pub const EMPTY_FOLDERS: &str = "empty-folders";
+pub const SEEN_PATHS: &str = "seen-paths.json";
+/// The files that mean nothing once a project is uninstalled.
+pub const INSTALLER_FILES: [&str; 5] =
+    [WRITE_LOCK, LAST_WRITTEN, HELD_CONFLICTS, EMPTY_FOLDERS, SEEN_PATHS];
 
 /// The folder's real path. A clone could have made it a link to somewhere else.
 pub fn locate(root: &Path) -> Result<PathBuf> {

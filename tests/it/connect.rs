@@ -25,7 +25,11 @@ fn json_in(sandbox: &Sandbox, path: &str) -> Value {
 fn new_files(sandbox: &Sandbox, command: &str) -> Vec<String> {
     let before = sandbox.snapshot(".");
     sandbox.run(command).ok();
-    sandbox.snapshot(".").into_keys().filter(|path| !before.contains_key(path)).collect()
+    sandbox
+        .snapshot(".")
+        .into_keys()
+        .filter(|path| !before.contains_key(path) && !path.starts_with(".skillfoundry/"))
+        .collect()
 }
 
 #[test]
@@ -137,8 +141,10 @@ fn an_entry_that_the_user_edited_is_neither_repeated_nor_removed() {
         "\"skillfoundry hook stop\", \"timeout\": 9",
     );
     sandbox.edit(".codex/config.toml", "args", "# Mine.\nargs");
-    sandbox.run_changing_nothing("sync").ok();
-    sandbox.run("hook remove").ok().says("has your edits, so it stays");
+    let edited = [sandbox.snapshot(".claude"), sandbox.snapshot(".codex")];
+    sandbox.run("sync").ok();
+    assert_eq!([sandbox.snapshot(".claude"), sandbox.snapshot(".codex")], edited);
+    sandbox.run("hook remove").ok().says("so it is kept as your own");
     sandbox.run("mcp remove").ok().says("has your edits, so it stays");
     assert!(
         sandbox.read(SETTINGS).contains("timeout") && !sandbox.read(SETTINGS).contains("loaded")

@@ -84,7 +84,8 @@ fn an_old_change_can_be_undone() {
     sandbox.run("undo").ok();
     assert_holds(&sandbox, &DEPLOY[..1], TRACKED_EDIT);
     assert_holds(&sandbox, &DEPLOY[1..], "Step 1 of deploy.");
-    sandbox.run("sync").ok();
+    sandbox.run("sync").ok().says("in this checkout only");
+    sandbox.run("sync manual --share").ok();
     assert_is_whole(&sandbox);
 }
 

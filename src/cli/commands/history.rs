@@ -1,5 +1,5 @@
 use crate::apply::Reader;
-use crate::apply::history::{self, Past};
+use crate::apply::history::{self, HistoryEntry};
 use crate::base::error::Result;
 use crate::cli::ui::table;
 use crate::cli::{Context, Exit};
@@ -20,9 +20,9 @@ pub(crate) fn run(_: Args, context: &Context) -> Result<Exit> {
         ui.status("This checkout has no history yet");
     } else {
         let zone = jiff::tz::TimeZone::system();
-        let row = |Past { id, heading }: &Past| {
-            let time = heading.time.to_zoned(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string();
-            vec![id.to_string(), time, heading.command.clone(), heading.summary.clone()]
+        let row = |HistoryEntry { id, header }: &HistoryEntry| {
+            let time = header.time.to_zoned(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string();
+            vec![id.to_string(), time, header.command.clone(), header.summary.clone()]
         };
         ui.raw(&table(&entries.iter().map(row).collect::<Vec<_>>()));
     }

@@ -10,9 +10,9 @@ use crate::base::{limits, text};
 use crate::cli::driver::Preview;
 use crate::cli::gate_report;
 use crate::cli::{Context, Exit, connect};
+use crate::engine::BuiltIn;
 use crate::engine::Mode;
 use crate::manifest::Manifest;
-use crate::ops::connect::Feature;
 use crate::state::site::Site;
 use crate::sys::env::Env;
 use crate::sys::files;
@@ -128,7 +128,7 @@ fn read_event() -> Value {
 fn switch(context: &Context, enabled: bool, preview: Preview) -> Result<Exit> {
     let (site, ui) = (context.site()?, context.ui);
     let script = script_of(&site)?;
-    let exit = connect::switch(context, &site, Feature::Hooks, enabled, preview)?.exit();
+    let exit = connect::switch(context, &site, BuiltIn::Hooks, enabled, preview)?.exit();
     let Some(script) = script else {
         if enabled {
             ui.warn("outside git the hooks cannot tell what has changed; after `git init`, run `skillfoundry hook install` again");

@@ -130,7 +130,7 @@ fn next_steps(
     let targets = workspace.renderer(&workspace.manifest.platforms)?.targets;
     let row = |target: &crate::render::targets::Target| {
         let folders: Vec<&str> =
-            Kind::ALL.into_iter().filter_map(|kind| Some(target.place(kind)?.folder())).collect();
+            Kind::ALL.into_iter().filter_map(|kind| Some(target.slot(kind)?.location())).collect();
         let trust = target
             .platform
             .trust

@@ -6,9 +6,9 @@ use crate::base::error::{Error, Result};
 use crate::cli::driver::Preview;
 use crate::cli::ui::table;
 use crate::cli::{Context, Exit, connect};
+use crate::engine::BuiltIn;
 use crate::manifest::Manifest;
 use crate::ops::approval;
-use crate::ops::connect::Feature;
 use crate::state::site::Site;
 use crate::sys::env::Env;
 use crate::workflow::project::Project;
@@ -56,7 +56,7 @@ enum Command {
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let switch = |enabled, preview| {
-        connect::switch(context, &context.site()?, Feature::Server, enabled, preview)
+        connect::switch(context, &context.site()?, BuiltIn::Server, enabled, preview)
     };
     match args.command {
         None if context.global => {

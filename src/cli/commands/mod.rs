@@ -41,12 +41,12 @@ pub const FIRST_STEPS: [&str; 5] = ["init", "add", "update", "status", "lint"];
 macro_rules! commands {
     ($($heading:literal { $($variant:ident => $module:ident,)* })*) => {
         #[derive(Debug, clap::Subcommand)]
-        pub enum Command {
+        pub(crate) enum Command {
             $($($variant($module::Args),)*)*
         }
 
         impl Command {
-            pub fn run(self, context: &Context) -> Result<Exit> {
+            pub(crate) fn run(self, context: &Context) -> Result<Exit> {
                 match self {
                     $($(Self::$variant(args) => $module::run(args, context),)*)*
                 }

@@ -9,7 +9,7 @@ use crate::engine::Request;
 /// Reads a source outside the project only if its table in the manifest has changed.
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Examples:\n  skillfoundry sync\n  skillfoundry sync --all --check\n  skillfoundry sync pdf --from claude"
+    after_help = "Examples:\n  skillfoundry sync\n  skillfoundry sync --all --check\n  skillfoundry sync pdf --from claude\n  skillfoundry sync pdf --share"
 )]
 pub struct Args {
     /// Items or sources to sync [default: all]
@@ -21,6 +21,9 @@ pub struct Args {
     /// Where copies clash, keep this host's text
     #[arg(long, value_name = "PLATFORM", requires = "names")]
     from: Option<String>,
+    /// Publish edits that only git-ignored copies hold, so that the team gets them
+    #[arg(long, requires = "names")]
+    share: bool,
     /// How to settle a clash with a source inside the project [default: ask on a terminal, else hold]
     #[arg(long, value_name = "HOW")]
     on_conflict: Option<OnConflict>,
@@ -29,7 +32,8 @@ pub struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let request = Request { only: args.names, from: args.from, ..Request::default() };
+    let request =
+        Request { only: args.names, from: args.from, share: args.share, ..Request::default() };
     if args.all {
         return all_projects::change(context, "sync", &request, args.preview, args.on_conflict);
     }

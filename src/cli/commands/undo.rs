@@ -30,9 +30,9 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         .chain(reader.iter().flat_map(|it| &it.interruption))
         .for_each(|note| ui.warn(note));
     let undo = undo::plan(&site, args.id)?;
-    let (past, refusal) = (&undo.past, undo.refusal());
+    let (past, refusal) = (&undo.entry, undo.refusal());
     let files = undo.changes.iter().filter(|change| change.role != Role::Local).count();
-    let summary = format!("took back {}, `{}`", past.id, past.heading.command);
+    let summary = format!("took back {}, `{}`", past.id, past.header.command);
     let writer = writer.filter(|_| refusal.is_none() && files > 0);
     let had_hooks = hook::are_enabled(&site);
     let history =
@@ -43,7 +43,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         None if files == 0 => ui.status(format!("Nothing to do: the files are already as they were before entry {}", past.id)),
         None => {
             let verb = if args.dry_run { "Would undo" } else { "Undid" };
-            ui.status(format!("{verb} {}, `{}` ({}): {}", past.id, past.heading.command, past.heading.summary, count(files, "file")));
+            ui.status(format!("{verb} {}, `{}` ({}): {}", past.id, past.header.command, past.header.summary, count(files, "file")));
         }
     }
     hook::follow_manifest(context, &site, had_hooks)?;

@@ -13,7 +13,7 @@ use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
 use crate::source::plugin::Component;
 use crate::source::{Availability, Offer, Source, Unreadable};
-use crate::state::lock::Entry;
+use crate::state::lock::LockedItem;
 
 /// Chooses among the items of one source that has been read.
 pub(crate) struct Chooser<'a, 'b> {
@@ -47,12 +47,12 @@ impl Claimed {
 }
 
 /// An entry's path as text, which is empty for a skill at its source's top.
-pub(super) fn locked_path(entry: &Entry) -> &str {
+pub(super) fn locked_path(entry: &LockedItem) -> &str {
     entry.path.as_ref().map_or("", RelPath::as_str)
 }
 
 impl<'a> Chooser<'a, '_> {
-    pub(super) fn entries(&self) -> impl Iterator<Item = (&ItemId, &Entry)> {
+    pub(super) fn entries(&self) -> impl Iterator<Item = (&ItemId, &LockedItem)> {
         let entries = self.workspace.lock.entries.iter().map(|(id, entry)| (id, &**entry));
         entries.filter(|(_, entry)| entry.source == *self.id)
     }
@@ -242,7 +242,7 @@ impl<'a> Chooser<'a, '_> {
     ) {
         let id = self.opened.config.installed_as(&offer.id);
         let owner = match jobs.get(&id) {
-            Some(job) if matches!(job.want, Want::Remove | Want::Release) => None,
+            Some(job) if matches!(job.want, Want::Remove | Want::Disown) => None,
             Some(job) => Some(&job.source),
             None => self.workspace.lock.entry(&id).map(|entry| &entry.source),
         };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::base::error::Error;
-use crate::engine::Given;
+use crate::engine::SuppliedItem;
 use crate::manifest::source::SourceConfig;
 use crate::model::item::ItemId;
 use crate::model::name::Name;
@@ -31,11 +31,11 @@ pub(crate) enum Remark {
 pub(crate) enum Want<'a> {
     Keep,
     Take(&'a Source, &'a Offer),
-    Given(&'a Given),
+    Supplied(&'a SuppliedItem),
     Restore,
     Remove,
     Discard,
-    Release,
+    Disown,
     /// It cannot be installed, and the remark says why.
     Skip,
 }
@@ -46,7 +46,7 @@ impl<'a> Job<'a> {
     }
 
     pub(crate) fn is_leaving(&self) -> bool {
-        matches!(self.want, Want::Remove | Want::Discard | Want::Release)
+        matches!(self.want, Want::Remove | Want::Discard | Want::Disown)
     }
 
     /// The offer that it takes from a source.
@@ -69,7 +69,7 @@ impl<'a> Job<'a> {
             (Want::Take(_, offer), None) if !config.takes_unnamed(&offer.plugins) => {
                 config.pick(&offer.id)
             }
-            (Want::Release, Some(origin)) => config.forget(origin),
+            (Want::Disown, Some(origin)) => config.forget(origin),
             _ => {}
         }
     }

@@ -13,7 +13,7 @@ use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
 use crate::render::Renderer;
 use crate::source::Source;
-use crate::state::lock::Terms;
+use crate::state::lock::LockedSource;
 
 pub(crate) struct Opened {
     pub config: SourceConfig,
@@ -56,8 +56,8 @@ pub(crate) fn open_sources(
     for (id, config) in configs {
         let origin = Origin::of(workspace, &id, &config)?;
         reject_source_in_host_folder(workspace, renderer, &id, &origin)?;
-        let has_moved =
-            locked_terms(workspace, &id).is_some_and(|it| it.place != Terms::of(&config).place);
+        let has_moved = locked_terms(workspace, &id)
+            .is_some_and(|it| it.config_digest != LockedSource::new(&config).config_digest);
         let mut source =
             Opened { config, origin, depth: FetchDepth::Nothing, has_moved, source: None };
         if !renderer.targets.0.is_empty() && request.goal != Goal::Restore {
@@ -83,7 +83,7 @@ pub(crate) fn open_sources(
 }
 
 /// The source's settings as they were when its items were taken. `None` if it has no items.
-fn locked_terms(workspace: &Workspace, id: &Name) -> Option<Terms> {
+fn locked_terms(workspace: &Workspace, id: &Name) -> Option<LockedSource> {
     let has_items = workspace.lock.entries.values().any(|entry| entry.source == *id);
     has_items.then(|| workspace.lock.sources.get(id).cloned().unwrap_or_default())
 }
@@ -104,7 +104,7 @@ fn depth(workspace: &Workspace, request: &Request, id: &Name, opened: &Opened) -
         return FetchDepth::Everything;
     }
     let wants_others = locked_terms(workspace, id).is_some_and(|old| {
-        Terms::of(config).wants_more_than(&old) || old.plugins != config.plugins
+        LockedSource::new(config).wants_more_than(&old) || old.plugins != config.plugins
     });
     if (is_about_all && wants_others) || request.refresh == Refresh::Additions(id.clone()) {
         return FetchDepth::Additions;
@@ -123,13 +123,13 @@ pub(crate) fn next_terms(
     id: &Name,
     config: &SourceConfig,
     is_behind: bool,
-) -> Option<Terms> {
-    let mut terms = Terms::of(config);
+) -> Option<LockedSource> {
+    let mut terms = LockedSource::new(config);
     let old = workspace.lock.sources.get(id).cloned().unwrap_or_default();
     let is_whole = request.only.is_empty()
         || (request.refresh == Refresh::Everything && request.only.contains(&id.to_string()));
     if is_behind || !is_whole {
-        terms.place = old.place;
+        terms.config_digest = old.config_digest;
     }
     if !is_whole {
         terms.plugins.clone_from(&old.plugins);
@@ -137,7 +137,7 @@ pub(crate) fn next_terms(
     if !is_whole && terms.wants_more_than(&old) {
         terms.exclude = old.exclude;
     }
-    (terms != Terms::default() && id.as_str() != PROJECT).then_some(terms)
+    (terms != LockedSource::default() && id.as_str() != PROJECT).then_some(terms)
 }
 
 /// Writing copies into a source would make them its items, or overwrite the real ones.
@@ -148,13 +148,15 @@ fn reject_source_in_host_folder(
     origin: &Origin,
 ) -> Result<()> {
     let Origin::Folder(source) = origin else { return Ok(()) };
-    for place in Kind::ALL.into_iter().flat_map(|kind| renderer.targets.places(kind)) {
-        let folder = workspace.site.path(place.folder());
+    for place in Kind::ALL.into_iter().flat_map(|kind| renderer.targets.slots(kind)) {
+        let folder = workspace.site.path(place.location());
         if source.starts_with(&folder)
             || (folder.starts_with(source) && !host_folders(workspace).contains(&folder))
         {
-            let message =
-                format!("the host folder `{}` and the source `{id}` are one place", place.folder());
+            let message = format!(
+                "the host folder `{}` and the source `{id}` are one place",
+                place.location()
+            );
             return Err(Error::new(message).hint("replace the link with a real folder, or use `skillfoundry adopt PATH` for a hand-written item"));
         }
     }

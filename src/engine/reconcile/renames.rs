@@ -18,7 +18,7 @@ use crate::model::item::ItemId;
 use crate::source::git::Rename;
 use crate::source::{Offer, Revision};
 use crate::state::baseline::Baseline;
-use crate::state::lock::Entry;
+use crate::state::lock::LockedItem;
 
 /// The percentage of shared words at which a new item is named as a likely successor.
 const LIKELY: usize = 50;
@@ -28,7 +28,7 @@ const ACROSS_PLUGINS: usize = 95;
 /// An installed item whose path is gone.
 struct Gone<'a, 'j> {
     job: &'j mut Job<'a>,
-    entry: &'j Entry,
+    entry: &'j LockedItem,
     /// Its main file's body as it was locked.
     body: String,
 }
@@ -43,7 +43,7 @@ pub(super) fn resolve_absent<'a>(
 ) -> bool {
     let mut gone = Vec::new();
     for job in jobs.values_mut() {
-        if job.source != *chooser.id || !matches!(job.want, Want::Release) {
+        if job.source != *chooser.id || !matches!(job.want, Want::Disown) {
             continue;
         }
         let entry = &*chooser.workspace.lock.entries[&job.old];
@@ -61,7 +61,7 @@ pub(super) fn resolve_absent<'a>(
 }
 
 /// Why an item that is not offered at its path cannot be taken for gone.
-fn obstacle(chooser: &Chooser, job: &Job, entry: &Entry) -> Option<Error> {
+fn obstacle(chooser: &Chooser, job: &Job, entry: &LockedItem) -> Option<Error> {
     let source = chooser.source;
     let path = locked_path(entry);
     let mut unreadable = source.unreadable.iter();

@@ -12,12 +12,12 @@ use crate::engine::sources::Origin;
 use crate::model::name::Name;
 use crate::plan::{Change, Role};
 use crate::source::{Availability, Offer, Revision};
-use crate::state::lock::Entry;
-use crate::state::stored::Stored;
+use crate::state::lock::LockedItem;
+use crate::state::snapshot::TextSnapshot;
 use crate::sys::local;
 
 pub(super) struct SeenPaths {
-    file: Stored,
+    file: TextSnapshot,
     by_folder_source: BTreeMap<Name, BTreeSet<String>>,
     by_commit: HashMap<String, Option<HashSet<String>>>,
     has_changed: bool,
@@ -25,7 +25,7 @@ pub(super) struct SeenPaths {
 
 impl SeenPaths {
     pub(super) fn read(workspace: &Workspace) -> Result<Self> {
-        let file = Stored::read(local::child(&workspace.site.local, "seen-paths.json")?)?;
+        let file = TextSnapshot::read(local::child(&workspace.site.local, local::SEEN_PATHS)?)?;
         let by_folder_source = serde_json::from_str(file.text()).unwrap_or_default();
         Ok(Self { file, by_folder_source, by_commit: HashMap::new(), has_changed: false })
     }
@@ -35,7 +35,7 @@ impl SeenPaths {
         &mut self,
         chooser: &Chooser,
         offer: &Offer,
-        entry: &Entry,
+        entry: &LockedItem,
     ) -> Option<bool> {
         let path = offer.path_text();
         if let Revision::Commit(commit) = &entry.revision {

@@ -16,7 +16,7 @@ use crate::manifest::source::{BUNDLED, PROJECT};
 use crate::model::item::ItemId;
 use crate::model::name::Name;
 use crate::source::{RELEASE, Revision};
-use crate::state::lock::Entry;
+use crate::state::lock::LockedItem;
 
 type Jobs<'a> = BTreeMap<ItemId, Job<'a>>;
 
@@ -86,7 +86,7 @@ fn installed_jobs<'a>(
     opened: &'a BTreeMap<Name, Opened>,
 ) -> Result<Jobs<'a>> {
     let mut named = BTreeSet::new();
-    let is_given = |word: &String| request.given.iter().any(|it| it.item.id.answers_to(word));
+    let is_given = |word: &String| request.supplied.iter().any(|it| it.item.id.answers_to(word));
     for word in request.only.iter().filter(|word| !is_given(word)) {
         named.extend(workspace.installed(word)?);
     }
@@ -102,13 +102,13 @@ fn installed_jobs<'a>(
 fn installed_job<'a>(
     request: &Request,
     id: &ItemId,
-    entry: &Entry,
+    entry: &LockedItem,
     opened: Option<&'a Opened>,
 ) -> Job<'a> {
     let origin = entry.origin(id.kind);
     let mut job = Job::new(id.clone(), entry.source.clone(), Want::Keep);
     job.want = match (&request.goal, opened.filter(|opened| is_wanted(opened, &origin))) {
-        (Goal::Uninstall, _) => Want::Release,
+        (Goal::Uninstall, _) => Want::Disown,
         (Goal::Restore, _) => Want::Restore,
         (Goal::Discard(ids), None) if ids.contains(id) => Want::Discard,
         (_, None) => Want::Remove,
@@ -122,7 +122,7 @@ fn installed_job<'a>(
                     match offer {
                         _ if job.remark.is_some() => Want::Keep,
                         Some(offer) => Want::Take(source, offer),
-                        None => Want::Release,
+                        None => Want::Disown,
                     }
                 }
                 _ => Want::Keep,
@@ -144,7 +144,7 @@ fn is_wanted(opened: &Opened, origin: &ItemId) -> bool {
 }
 
 /// An older binary must not take a teammate's bundled item back to its own version.
-fn newer_release_remark(entry: &Entry) -> Option<Remark> {
+fn newer_release_remark(entry: &LockedItem) -> Option<Remark> {
     let Revision::Release(release) = &entry.revision else { return None };
     (Version::parse(release).ok()? > Version::parse(RELEASE).ok()?).then(|| {
         Remark::Note(format!(
@@ -159,9 +159,9 @@ fn add_given<'a>(
     jobs: &mut Jobs<'a>,
     selection: &mut Selection<'a>,
 ) -> Result<()> {
-    for given in &request.given {
+    for given in &request.supplied {
         let id = &given.item.id;
-        if let Some(Entry { source: owner, .. }) = workspace.lock.entry(id)
+        if let Some(LockedItem { source: owner, .. }) = workspace.lock.entry(id)
             && *owner != given.source
             && owner.as_str() != BUNDLED
         {
@@ -169,7 +169,7 @@ fn add_given<'a>(
                 .hint("choose another name, or edit the installed copy"));
         }
         selection.jobs.retain(|skipped| skipped.id != *id);
-        jobs.insert(id.clone(), Job::new(id.clone(), given.source.clone(), Want::Given(given)));
+        jobs.insert(id.clone(), Job::new(id.clone(), given.source.clone(), Want::Supplied(given)));
     }
     Ok(())
 }
@@ -183,7 +183,7 @@ fn add_other_branches(workspace: &Workspace, jobs: &mut Jobs) {
             && !jobs.contains_key(id)
             && !renamed.contains(id)
         {
-            jobs.insert(id.clone(), Job::new(id.clone(), entry.source.clone(), Want::Release));
+            jobs.insert(id.clone(), Job::new(id.clone(), entry.source.clone(), Want::Disown));
         }
     }
 }

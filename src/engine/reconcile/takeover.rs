@@ -4,21 +4,26 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use crate::base::error::{Error, Result};
-use crate::model::place::Place;
+use crate::model::slot::Slot;
 use crate::plan::{Change, Node};
-use crate::state::copies::{Actual, Content};
+use crate::state::actual::{Actual, Content};
 
-/// Takes what is to be deleted out of what was seen, and gives the places where that happened.
-pub(crate) fn clear(actual: &mut Actual, deleted: &HashSet<&Path>) -> Vec<Place> {
+/// Takes the files that the request deletes out of `copies`, and gives the slots that had any.
+pub(super) fn clear(copies: &mut Actual, deleted: &HashSet<&Path>) -> Vec<Slot> {
     let mut cleared = Vec::new();
-    for (place, spot) in actual.iter_mut().filter(|_| !deleted.is_empty()) {
-        if let Content::Folder(folder) = &mut spot.content {
+    if deleted.is_empty() {
+        return cleared;
+    }
+    for (slot, copy) in copies {
+        if let Content::Folder(folder) = &mut copy.content {
             let before = folder.files.len();
-            folder.files.retain(|file, _| !deleted.contains(&*file.under(&spot.path)));
-            cleared.extend((folder.files.len() < before).then(|| place.clone()));
-        } else if deleted.contains(&*spot.path) {
-            spot.content = Content::Absent;
-            cleared.push(place.clone());
+            folder.files.retain(|file, _| !deleted.contains(&*file.under(&copy.path)));
+            if folder.files.len() < before {
+                cleared.push(slot.clone());
+            }
+        } else if deleted.contains(&*copy.path) {
+            copy.content = Content::Absent;
+            cleared.push(slot.clone());
         }
     }
     cleared
@@ -43,10 +48,9 @@ pub(crate) fn join(changes: &mut Vec<Change>) -> Result<()> {
         }
         changes[first].after = changes[second].after.take();
         spent.insert(second);
-        spent.extend(
-            (changes[first].before == changes[first].after.as_ref().map(Node::mark))
-                .then_some(first),
-        );
+        if changes[first].before == changes[first].after.as_ref().map(Node::id) {
+            spent.insert(first);
+        }
     }
     if !spent.is_empty() {
         let mut indexes = 0..;

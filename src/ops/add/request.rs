@@ -14,7 +14,7 @@ use crate::model::name::Name;
 use crate::ops::init;
 use crate::source::plugin::{Location, Plugin};
 use crate::source::{Availability, Source};
-use crate::state::lock::Entry;
+use crate::state::lock::LockedItem;
 
 type Configs = BTreeMap<Name, SourceConfig>;
 
@@ -133,7 +133,7 @@ fn set_alias(
             .hint("pick exactly one with `--skill` or `--agent`"));
     };
     let wanted = ItemId { kind: id.kind, name: Name::new(alias)? };
-    let is_another = |entry: &&Entry| entry.source != resolved.id || entry.name != id.name;
+    let is_another = |entry: &&LockedItem| entry.source != resolved.id || entry.name != id.name;
     if let Some(owner) = workspace.lock.entry(&wanted).filter(is_another) {
         let message = format!("{wanted} is already installed from `{}`", owner.source);
         return Err(Error::new(message).hint("choose another name for `--as`"));

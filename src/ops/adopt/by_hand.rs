@@ -14,7 +14,7 @@ use crate::model::document;
 use crate::model::item::{ItemId, Kind, SKILL_FILE};
 use crate::model::skill::Skill;
 use crate::ops::{init, own};
-use crate::plan::Mark;
+use crate::plan::NodeId;
 use crate::state::site::STATE_FOLDER;
 use crate::sys::files;
 
@@ -43,7 +43,7 @@ pub(crate) fn request(workspace: &Workspace, typed: &Path) -> Result<Adoption> {
     if is_for_a_host && path.is_dir() {
         adoption.delete_files(&path, &files);
     } else if let Some(blob) = files.values().next().filter(|_| is_for_a_host) {
-        adoption.delete(path.clone(), Mark::File(blob.version));
+        adoption.delete(path.clone(), NodeId::File(blob.version));
     }
     for entry in folders.iter().filter_map(|it| std::fs::read_dir(it).ok()).flatten().flatten() {
         if entry.path().is_symlink() && files::resolve(&entry.path())? == path {
@@ -85,7 +85,7 @@ fn identify(kind: Kind, files: &Tree, path: &Path, shown: &str) -> Result<ItemId
     let text = document::decode(files.get(kind.main_file()).and_then(Blob::bytes));
     let name = text.and_then(|text| match kind {
         Kind::Skill => Skill::parse(text, file_name.trim_end_matches(".md")).map(|it| it.name),
-        Kind::Agent => Agent::parse(text, &file_name).map(|agent| agent.name),
+        _ => Agent::parse(text, &file_name).map(|agent| agent.name),
     });
     let file = if path.is_dir() { format!("{shown}/{SKILL_FILE}") } else { shown.to_owned() };
     Ok(ItemId { kind, name: name.map_err(|fault| fault.in_file(file))? })
@@ -95,7 +95,7 @@ fn identify(kind: Kind, files: &Tree, path: &Path, shown: &str) -> Result<ItemId
 fn is_in_host_folder(workspace: &Workspace, folder: &Path) -> bool {
     let site = &workspace.site;
     workspace.platforms.all().iter().any(|host| {
-        let dead = host.dead_files.keys().map(crate::model::place::Place::folder);
+        let dead = host.dead_files.keys().map(crate::model::slot::Slot::location);
         let mut own = host.detect.paths.iter().map(String::as_str).chain(dead);
         own.any(|own| folder.starts_with(site.path(own)))
     })

@@ -18,8 +18,8 @@ use crate::engine::{Request, Sources, Workspace};
 use crate::model::item::{Kind, SKILL_FILE};
 use crate::model::platform::Platform;
 use crate::ops::init;
-use crate::plan::{Change, Mark, Role};
-use crate::state::copies::{Content, Observer};
+use crate::plan::{Change, NodeId, Role};
+use crate::state::actual::{self, Content, Unread};
 use crate::state::git_view::GitView;
 use crate::sys::files;
 pub(crate) use by_hand::request as of_path;
@@ -53,24 +53,19 @@ pub(crate) fn of_other_tools(workspace: &Workspace, sources: &Sources) -> Result
 }
 
 impl Adoption {
-    fn delete(&mut self, path: PathBuf, before: Mark) {
-        self.request.changes.push(Change {
-            path,
-            before: Some(before),
-            after: None,
-            role: Role::Precious,
-        });
+    fn delete(&mut self, path: PathBuf, before: NodeId) {
+        self.request.changes.push(Change::new(path, Some(before), None, Role::Precious));
     }
 
     fn delete_files(&mut self, folder: &Path, files: &Tree) {
         files
             .iter()
-            .for_each(|(file, blob)| self.delete(file.under(folder), Mark::File(blob.version)));
+            .for_each(|(file, blob)| self.delete(file.under(folder), NodeId::File(blob.version)));
     }
 
     fn delete_link(&mut self, path: PathBuf) -> Result<()> {
         let link = fs_err::read_link(&path)?;
-        self.delete(path, Mark::Link { link });
+        self.delete(path, NodeId::Link { link });
         Ok(())
     }
 
@@ -85,7 +80,8 @@ impl Adoption {
             let owns = |host: &&Platform| {
                 let own = Kind::ALL.into_iter().filter_map(|kind| host.folder(kind, site.scope));
                 let mut own = own.chain(host.detect.paths.iter().map(String::as_str));
-                let dead = host.dead_files.keys().any(|place| site.path(place.folder()) == *folder);
+                let dead =
+                    host.dead_files.keys().any(|place| site.path(place.location()) == *folder);
                 dead || own.any(|path| folder.starts_with(site.path(path)))
             };
             let owners: Vec<&Platform> = all.iter().filter(owns).collect();
@@ -107,13 +103,13 @@ impl Adoption {
 fn read_skill(workspace: &Workspace, folder: &Path, stock: &Tree) -> Result<Tree> {
     let (site, main) = (&workspace.site, RelPath::fixed(SKILL_FILE));
     let expected = stock.keys().chain([&main]).collect();
-    let observer = Observer { site, git: &GitView::of(site) };
     let shown = site.label(folder);
-    match observer.spot(folder.to_owned(), true, &expected)?.content {
-        Content::Folder(found) if !found.links.is_empty() => {
-            Err(Error::new(format!("`{shown}/{}` is a link", found.links[0]))
-                .hint("replace it with the file that it leads to"))
-        }
+    let copy = actual::read_folder(folder.to_owned(), &expected, &GitView::new(site))?;
+    if let Some(link) = copy.unread(Unread::Link).next() {
+        return Err(Error::new(format!("`{shown}/{link}` is a link"))
+            .hint("replace it with the file that it leads to"));
+    }
+    match copy.content {
         Content::Folder(found) if found.files.contains_key(&main) => Ok(found.files),
         _ => Err(Error::new(format!("`{shown}` has no `{SKILL_FILE}`"))),
     }

@@ -12,8 +12,8 @@ use crate::engine::{Refresh, Workspace};
 use crate::manifest::source::BUNDLED;
 use crate::manifest::{self, Manifest};
 use crate::model::name::Name;
-use crate::plan::{Change, Mark, Role};
-use crate::state::stored::Stored;
+use crate::plan::{Change, NodeId, Role};
+use crate::state::snapshot::TextSnapshot;
 use crate::sys::{files, git};
 
 /// Where it puts its skills, in a project and in its own checkout alike.
@@ -69,7 +69,7 @@ pub(crate) fn take_over(workspace: &Workspace, adoption: &mut Adoption) -> Resul
                     removed += 1;
                     files
                         .into_iter()
-                        .for_each(|(path, blob)| adoption.delete(path, Mark::File(blob.version)));
+                        .for_each(|(path, blob)| adoption.delete(path, NodeId::File(blob.version)));
                 }
                 None => kept.push(site.label(&unit)),
             }
@@ -79,7 +79,7 @@ pub(crate) fn take_over(workspace: &Workspace, adoption: &mut Adoption) -> Resul
         for marker in MARKERS.map(|name| above.join(name)).into_iter().filter(|_| stock.is_some()) {
             read_file(&marker)?
                 .into_iter()
-                .for_each(|blob| adoption.delete(marker.clone(), Mark::File(blob.version)));
+                .for_each(|blob| adoption.delete(marker.clone(), NodeId::File(blob.version)));
         }
         folders.insert(folder);
     }
@@ -167,7 +167,7 @@ fn files_in(unit: &Path) -> Result<Option<Vec<(PathBuf, Blob)>>> {
 /// Its block ignores all of `.skillfoundry/`, where its private logs are. Those stay ignored.
 fn stop_ignoring_our_files(workspace: &Workspace, adoption: &mut Adoption) -> Result<()> {
     let site = &workspace.site;
-    let stored = Stored::read(site.top_file(".gitignore")?)?;
+    let stored = TextSnapshot::read(site.top_file(".gitignore")?)?;
     let is_ours =
         |name: &&str| *name == "baseline" || !site.path(".skillfoundry").join(name).exists();
     let exceptions: String = COMMITTED

@@ -11,7 +11,7 @@ use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::base::text;
-use crate::engine::{Given, Origin, Sources, Workspace};
+use crate::engine::{Origin, Sources, SuppliedItem, Workspace};
 use crate::library::folders_any_host_reads;
 use crate::manifest::source::SourceConfig;
 use crate::manifest::{self, Manifest};
@@ -19,9 +19,12 @@ use crate::merge::{self, Style};
 use crate::model::item::{Item, ItemId, Kind};
 use crate::model::name::Name;
 use crate::ops::add::{self, ResolvedSource, SourceArg};
+use crate::plan::AdoptedFiles;
 use crate::plan::{Change, Role};
 use crate::source::{Revision, Source};
-use crate::state::stored::Stored;
+use crate::state::git::{Git, Tracking};
+use crate::state::git_view::GitView;
+use crate::state::snapshot::TextSnapshot;
 use crate::sys::files;
 
 pub(crate) const FILE: &str = "skills-lock.json";
@@ -46,7 +49,7 @@ struct Locked {
 /// One skill, ready to be taken over.
 struct Taken {
     located: ResolvedSource,
-    given: Given,
+    given: SuppliedItem,
     /// Real folders with their files, and links.
     copies: Vec<(PathBuf, Option<Tree>)>,
     is_baseline_known: bool,
@@ -57,7 +60,7 @@ pub(crate) fn take_over(
     sources: &Sources,
     adoption: &mut Adoption,
 ) -> Result<()> {
-    let stored = Stored::read(workspace.site.top_file(FILE)?)?;
+    let stored = TextSnapshot::read(workspace.site.top_file(FILE)?)?;
     let Some(saved) = &stored.text else { return Ok(()) };
     let damaged = |error: serde_json::Error| {
         Error::new(format!("{FILE}: {error}")).hint("restore it from git")
@@ -96,10 +99,10 @@ pub(crate) fn take_over(
             "{}: the version that was installed is not in its source, so each difference from today's counts as your edit; `skillfoundry diff {1}` shows them, and `skillfoundry restore {1}` drops them",
             given.item.id, given.item.id.name
         )));
-        adoption.request.given.push(given);
+        adoption.request.supplied.push(given);
         lock["skills"].as_object_mut().and_then(|skills| skills.shift_remove(&name));
     }
-    if adoption.request.given.is_empty() && !adoption.failures.is_empty() {
+    if adoption.request.supplied.is_empty() && !adoption.failures.is_empty() {
         return Ok(());
     }
     adoption.keep_serving(workspace, &folders)?;
@@ -177,17 +180,22 @@ fn take(workspace: &Workspace, sources: &Sources, name: &str, locked: &Locked) -
             Error::new("its source no longer has it")
                 .hint("`skillfoundry adopt PATH` makes it the project's own")
         })?;
-    let (mut copies, mut yours) = (Vec::new(), item.files.clone());
+    let git = GitView::new(&workspace.site);
+    let mut adopted = AdoptedFiles { public: item.files.clone(), private: item.files.clone() };
+    let mut copies = Vec::new();
     for path in paths {
         let files =
             (!path.is_symlink()).then(|| read_skill(workspace, &path, &item.files)).transpose()?;
         if let Some(files) = &files {
-            gather(&item.files, files, &mut yours)
-                .map_err(|error| error.context(workspace.site.label(&path)))?;
+            let in_copy = |error: Error| error.context(workspace.site.label(&path));
+            gather(&item.files, files, &mut adopted.private).map_err(in_copy)?;
+            if git.tracking(&path.join(item.id.kind.main_file()))? != Tracking::Ignored {
+                gather(&item.files, files, &mut adopted.public).map_err(in_copy)?;
+            }
         }
         copies.push((path, files));
     }
-    let given = Given { item, source: located.id.clone(), revision, yours: Some(yours) };
+    let given = SuppliedItem { item, source: located.id.clone(), revision, adopted: Some(adopted) };
     Ok(Taken { located, given, copies, is_baseline_known })
 }
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::{Check, leading};
 use crate::base::error::Result;
 use crate::base::text::short_list;
+use crate::engine::BuiltIn;
 use crate::engine::Workspace;
 use crate::library::{self, Entry, Layer, Library, folders_read};
 use crate::lint::{self, Report, disk};
@@ -13,7 +14,6 @@ use crate::model::item::Kind;
 use crate::model::name::Name;
 use crate::model::platform::Platform;
 use crate::model::warning::{Limit, Warning};
-use crate::ops::connect::Feature;
 use crate::state::baseline::Baseline;
 use crate::sys::ignores::Patterns;
 
@@ -74,7 +74,9 @@ fn render_warnings(workspace: &Workspace) -> Result<Vec<(Name, Warning)>> {
     let mut warnings = Vec::new();
     for (id, entry) in workspace.lock.entries.iter().filter(|(id, _)| id.kind == Kind::Agent) {
         let item = Baseline::read(&workspace.site.baseline_file(id))?.item(id.kind, entry);
-        if let Some(rendered) = item.and_then(|item| renderer.render(&item, &id.name).ok()) {
+        if let Some(rendered) =
+            item.and_then(|item| crate::kind::render(&renderer, &item, &id.name).ok())
+        {
             warnings.extend(rendered.warnings.into_iter().map(|it| (id.name.clone(), it)));
         }
     }
@@ -108,11 +110,11 @@ impl Host<'_> {
             if site.scope.is_global() {
                 break;
             }
-            let Ok(folder) = site.relabel(place.folder()) else { continue };
+            let Ok(folder) = site.relabel(place.location()) else { continue };
             let entries = std::fs::read_dir(site.path(&folder)).into_iter().flatten().flatten();
-            let is_dead = |name: &String| match place.tail().strip_prefix('/') {
+            let is_dead = |name: &String| match place.suffix().strip_prefix('/') {
                 Some(inside) => site.path(&folder).join(name).join(inside).is_file(),
-                None => name.ends_with(place.tail()),
+                None => name.ends_with(place.suffix()),
             };
             let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
             let names: Vec<_> =
@@ -202,8 +204,8 @@ impl Host<'_> {
     }
 
     fn trust(&self) -> Option<Check> {
-        let features = Feature::all_on(&self.workspace.manifest);
-        let files = features.flat_map(|feature| feature.files(self.platform));
+        let built_ins = BuiltIn::ALL.into_iter().filter(|it| it.is_on(&self.workspace.manifest));
+        let files = built_ins.flat_map(|built_in| built_in.files(self.platform));
         let mut steps: Vec<&str> = Vec::new();
         for step in self.platform.trust.iter().chain(files.filter_map(|file| file.trust.as_ref())) {
             if !steps.iter().any(|known| known.contains(step)) {

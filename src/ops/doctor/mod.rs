@@ -11,6 +11,7 @@ use crate::library::Library;
 use crate::manifest::{self, LOCK_FILE};
 use crate::model::platform::Scope;
 use crate::ops::status;
+use crate::state::git::{Git, Tracking};
 use crate::state::git_view::GitView;
 pub(crate) use host::check_hosts;
 
@@ -78,11 +79,14 @@ pub(crate) fn check_site(session: &Session) -> Result<Vec<Check>> {
 }
 
 fn ignored_state(workspace: &Workspace) -> Vec<String> {
-    let (site, git) = (&workspace.site, GitView::of(&workspace.site));
+    let (site, git) = (&workspace.site, GitView::new(&workspace.site));
     let baselines = workspace.lock.entries.keys().map(|id| site.baseline_file(id));
     let paths =
         [manifest::FILE, LOCK_FILE].map(|name| site.path(name)).into_iter().chain(baselines);
-    let ignored: Vec<_> = paths.filter(|it| git.is_ignored(it)).map(|it| site.label(&it)).collect();
+    let ignored: Vec<_> = paths
+        .filter(|it| git.tracking(it) == Ok(Tracking::Ignored))
+        .map(|it| site.label(&it))
+        .collect();
     let fault = (!ignored.is_empty()).then(|| format!("git ignores {}", short_list(&ignored, 3)));
     fault.into_iter().collect()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Action, Proposal, Texts};
-use crate::apply::history::{self, Past};
+use crate::apply::history::{self, HistoryEntry};
 use crate::base::content::{Blob, Overlay, Tree, digest_of, lay_over};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, Result};
@@ -14,7 +14,8 @@ use crate::lint;
 use crate::manifest::source::PROJECT;
 use crate::model::item::{Item, ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
-use crate::state::lock::Entry;
+use crate::model::part::Part;
+use crate::state::lock::LockedItem;
 
 /// Warnings elsewhere, and errors in a skill that an agent saves.
 const ALSO_REFUSED: [&str; 6] = [
@@ -121,7 +122,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The entries of the history that changed it, newest first.
-    pub(crate) fn backups(&self) -> Result<Vec<Past>> {
+    pub(crate) fn backups(&self) -> Result<Vec<HistoryEntry>> {
         history::touching(&self.workspace.site, &self.folders()?)
     }
 
@@ -139,9 +140,9 @@ impl<'a> Subject<'a> {
             return self.delete(&reason);
         } else if self.is_installed() {
             // A generated file follows from the skill.
-            let hosts = self.workspace.lock.entries[&self.id].hosts.keys();
+            let hosts = self.workspace.lock.entries[&self.id].slots();
             hosts
-                .filter_map(crate::model::place::Place::within_skill)
+                .filter_map(crate::model::slot::Slot::within_folder)
                 .for_each(|(_, file)| drop(overlay.remove(&file)));
             return self.save(&overlay, &reason);
         } else if past.id != backups[0].id {
@@ -160,7 +161,7 @@ impl<'a> Subject<'a> {
 
     fn folders(&self) -> Result<Vec<String>> {
         let targets = self.workspace.renderer(&self.workspace.manifest.platforms)?.targets;
-        Ok(targets.places(Kind::Skill).iter().map(|place| place.of(&self.id.name)).collect())
+        Ok(targets.slots(Kind::Skill).iter().map(|place| place.path(&self.id.name)).collect())
     }
 
     fn require_installed(&self) -> Result<()> {
@@ -178,10 +179,13 @@ impl<'a> Subject<'a> {
 }
 
 /// An own skill is edited in its source or in a copy, and whichever is ahead has all of the text.
-fn newest_files(workspace: &Workspace, id: &ItemId, entry: &Entry) -> Result<Tree> {
+fn newest_files(workspace: &Workspace, id: &ItemId, entry: &LockedItem) -> Result<Tree> {
     let (source, copies) = (own_files(workspace, id)?, library::installed_files(workspace, id)?);
     let is_rendered = |(path, blob): (&RelPath, &Blob)| {
-        entry.shared.rendered.get(path).is_some_and(|version| version.digest == blob.digest())
+        entry
+            .rendered
+            .get(&Part::Shared(path.clone()))
+            .is_some_and(|version| version.digest == blob.digest())
     };
     if copies.iter().all(is_rendered) {
         Ok(source)

@@ -54,7 +54,7 @@ fn a_preview_or_a_mistake_leaves_nothing_behind() {
 fn a_users_skill_with_a_bundled_name_wins_and_is_no_failure() {
     let sandbox = Sandbox::new();
     sandbox.write(".claude/skills/review-diff/SKILL.md", skill("review-diff"));
-    sandbox.run("init -p claude,codex").ok().says("yours of the same name stands");
+    sandbox.run("init -p claude,codex").ok().says("you have one of your own with this name");
     sandbox.run_changing_nothing("update --check").ok();
     assert_eq!(sandbox.read(".claude/skills/review-diff/SKILL.md"), skill("review-diff"));
     assert!(!sandbox.exists(".agents/skills/review-diff"));

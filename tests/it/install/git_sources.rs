@@ -40,7 +40,7 @@ fn a_fresh_clone_restores_exactly_what_is_locked() {
     sandbox.commit("../pack");
     sandbox.git("clone -q . ../clone");
     sandbox.delete("../home/.cache");
-    sandbox.run("-C ../clone sync --offline").exits(1).says("`logo.png` is missing");
+    sandbox.run("-C ../clone sync --offline").exits(1).says("skills/s/logo.png` is missing");
     sandbox.run("-C ../clone sync").ok();
     assert_eq!(sandbox.snapshot("../clone"), sandbox.snapshot("."));
 }

@@ -28,7 +28,12 @@ fn a_lock_cannot_name_a_place_outside() {
         (".claude/skills/*", ".claude/skills/*/../../../../outside/s"),
         ("file.\"SKILL.md\"", "file.\"../../../../outside/s/SKILL.md\""),
         ("[skill.s]", "[skill.\"../../../outside/s\"]"),
-        ("[fragment.\"CLAUDE.md\"]", "[fragment.\"../outside/s/SKILL.md\"]"),
+        ("[shared.\"CLAUDE.md\"]", "[shared.\"../outside/s/SKILL.md\"]"),
+        ("CLAUDE.md#*", "../outside/s/SKILL.md#*"),
+        (
+            "[shared.\"CLAUDE.md\"]",
+            "[fragment.\"../outside/s/SKILL.md\"]\nrenderer = 1\ntext = \"x\"",
+        ),
     ] {
         let sandbox = Sandbox::installed("claude");
         sandbox.edit("skillfoundry.lock", old, new);
@@ -78,7 +83,7 @@ fn no_link_in_a_project_is_written_through() {
         (".claude/skills/s/references", "../outside/s"),
         (CLAUDE, "../outside/s/SKILL.md"),
         (".claude/agents/a.md", "../outside/s/SKILL.md"),
-        ("CLAUDE.md", "../outside/s/SKILL.md"),
+        ("AGENTS.md", "../outside/s/SKILL.md"),
         ("skillfoundry.lock", "../outside/lock"),
         (".skillfoundry", "../outside"),
         (".skillfoundry/baseline/skill-s.baseline", "../outside/s/SKILL.md"),

@@ -28,12 +28,18 @@ fn hand_written_files_are_intact_outside_the_block_and_come_back_whole() {
 }
 
 #[test]
-fn a_new_claude_file_does_not_hide_the_agents_file() {
-    let sandbox = Sandbox::new();
-    sandbox.write("AGENTS.md", "Mine.\n");
-    sandbox.run("init --bare -p claude").ok();
-    assert!(sandbox.read("CLAUDE.md").contains("\n@AGENTS.md\n"));
-    assert_eq!(sandbox.read("AGENTS.md"), "Mine.\n");
+fn no_claude_file_is_made_that_would_hide_the_agents_file() {
+    for hosts in ["claude", "claude,codex"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("AGENTS.md", "Mine.\n");
+        sandbox.run(&format!("init --bare -p {hosts}")).ok();
+        if hosts.contains("codex") {
+            sandbox.run("remove --platform codex").ok();
+        }
+        assert!(!sandbox.exists("CLAUDE.md"));
+        assert!(sandbox.read("AGENTS.md").starts_with(&format!("Mine.\n\n{START}")));
+        sandbox.run_changing_nothing("sync --check").ok();
+    }
 }
 
 #[test]

@@ -7,21 +7,24 @@ use proptest::test_runner::{Config, RngSeed};
 use skillfoundry::base::content::Blob;
 use skillfoundry::base::rel_path::RelPath;
 use skillfoundry::base::text::one_line;
+use skillfoundry::kind;
 use skillfoundry::model::item::{Item, ItemId, Kind};
 use skillfoundry::model::name::Name;
+use skillfoundry::model::part::BODY;
 use skillfoundry::model::platform::{Format, Scope};
 use skillfoundry::model::platforms::Platforms;
 use skillfoundry::model::yaml;
+use skillfoundry::render::Renderer;
 use skillfoundry::render::frame::{self, Shape};
 use skillfoundry::render::targets::{Target, Targets};
 use skillfoundry::render::templates::Templates;
-use skillfoundry::render::{BODY, Renderer};
 
 fn renderer() -> Renderer {
     let platforms = Platforms::embedded();
     let target =
         |platform| Target::new(platform, Scope::Project, |folder| Ok(folder.to_owned())).unwrap();
     Renderer {
+        built_in: BTreeMap::new(),
         targets: Targets(platforms.all().iter().map(target).collect()),
         platforms,
         templates: Templates::new(&BTreeMap::new()),
@@ -97,10 +100,10 @@ proptest! {
         thread_local!(static RENDERER: Renderer = renderer());
         RENDERER.with(|renderer| {
             let item = item(Kind::Agent, &name, "tools: [read]\n", &description, &body);
-            let rendered = renderer.render(&item, &item.id.name).unwrap();
-            assert_eq!(rendered.frames.len(), 9);
+            let rendered = kind::render(&renderer, &item, &item.id.name).unwrap();
+            assert_eq!(rendered.parts.len(), 9);
             for (place, _, host) in renderer.targets.agents() {
-                let frame = rendered.frames[place].text().unwrap();
+                let frame = rendered.parts[place].text().unwrap();
                 let file = frame::fill(frame, rendered.shared[BODY].text().unwrap());
                 let parts = || file.strip_prefix("---\n").unwrap().split_once("\n---\n\n").unwrap();
                 let line = |key: &str| parts().0.split('\n').find_map(|line| line.strip_prefix(key)).unwrap().to_owned();
@@ -111,7 +114,7 @@ proptest! {
                     _ => ([field("name"), field("description"), parts().1.to_owned()], description.clone()),
                 };
                 assert_eq!(read, [name.clone(), expected, body.clone()], "{file}");
-                assert_eq!(Shape::of(host).split(&file, Some(frame)).unwrap(), (frame.to_owned(), body.clone()));
+                assert_eq!(Shape::for_agents(host).split(&file, Some(frame)).unwrap(), (frame.to_owned(), body.clone()));
             }
         });
     }
@@ -121,7 +124,7 @@ proptest! {
         thread_local!(static RENDERER: Renderer = renderer());
         RENDERER.with(|renderer| {
             let (item, alias) = (item(Kind::Skill, "other", "argument-hint: [a] [b]\n", &description, &body), Name::new(&name).unwrap());
-            let rendered = renderer.render(&item, &alias).unwrap();
+            let rendered = kind::render(&renderer, &item, &alias).unwrap();
             let (header, rest) = rendered.shared["SKILL.md"].text().unwrap()[4..].split_once("\n---\n").unwrap();
             let fields = yaml::parse_map(header).unwrap();
             assert_eq!([fields["name"].as_str().unwrap(), fields["description"].as_str().unwrap(), rest], [&name, &description, &body]);

@@ -81,8 +81,8 @@ fn sync_carries_edits_and_status_counts_them() {
     let sandbox = three();
     sandbox.edit(&copy_in("b"), "Step 5", "My step");
     let json = sandbox.run("status --all --json").ok().json();
-    assert_eq!(column(&json["projects"][1]["items"], "state"), ["clean", "edited"]);
-    sandbox.run("status --all --check").exits(1).says("1 clean, 1 edited");
+    assert_eq!(column(&json["projects"][1]["items"], "state"), ["clean", "edited", "clean"]);
+    sandbox.run("status --all --check").exits(1).says("2 clean, 1 edited");
     assert_eq!(results(&sandbox, "sync --all", 0), ["unchanged", "changed", "unchanged"]);
     assert!(sandbox.read("../b/.agents/skills/pdf/SKILL.md").contains("My step"));
     sandbox.run("status --all --check").ok();

@@ -89,7 +89,7 @@ fn two_servers_on_one_project_lose_nothing() {
     });
     assert_eq!(
         sandbox.run("status --check --json").ok().json()["items"].as_array().unwrap().len(),
-        13
+        14
     );
 }
 

@@ -20,12 +20,7 @@ fn changes_additions_deletions_and_reverts_reach_every_copy() {
         .run("status")
         .ok()
         .says("SKILL.md, references/notes.md (deleted), templates/mine.md (added)");
-    assert!(
-        !sandbox
-            .snapshot(".skillfoundry/baseline")
-            .values()
-            .any(|bytes| String::from_utf8_lossy(bytes).contains("Mine"))
-    );
+    assert!(!sandbox.read(".skillfoundry/baseline/skill-s.baseline").contains("Mine"));
 
     sandbox.write(SHARED, skill("s"));
     sandbox.run("sync").ok();
@@ -139,7 +134,7 @@ fn damage_is_repaired_and_never_spreads() {
                 .for_each(|file| sandbox.delete(file));
         },
         |sandbox| sandbox.write(CLAUDE, ""),
-        |sandbox| sandbox.write(".claude/skills/s/references/notes.md", ""),
+        |sandbox| sandbox.delete(".claude/skills/s/references/notes.md"),
     ];
     for damage in damages {
         let sandbox = Sandbox::installed("claude,codex");
@@ -161,6 +156,7 @@ fn bytes_that_are_nowhere_leave_the_item_missing() {
     sandbox.edit(CLAUDE, "Step 3 ", "Mine ");
     sandbox.run("sync").ok();
     sandbox.delete(".claude/skills/s");
+    sandbox.delete(".skillfoundry/baseline/skill-s.edits");
     sandbox.delete(".skillfoundry/local");
     sandbox.run_changing_nothing("sync").exits(1).says("is missing");
     assert_eq!(sandbox.state("s"), "missing");

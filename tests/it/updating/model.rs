@@ -153,6 +153,7 @@ impl World {
             Step::Sync => drop(self.command("sync")),
             Step::Update => drop(self.command("update")),
             Step::UpdateAndUndo => {
+                self.sandbox.run("sync pack --share");
                 let before = self.sandbox.snapshot(".");
                 if self.command("update").json()["history"].is_number() {
                     self.sandbox.run("undo").ok();
@@ -191,6 +192,7 @@ impl World {
     }
 
     fn command(&self, command: &str) -> Run {
+        self.sandbox.run("sync pack --share");
         let run = self.sandbox.run(&format!("{command} --json"));
         let report = run.json();
         assert!(matches!(run.code, Some(0 | 1)), "{run:?}");

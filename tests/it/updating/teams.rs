@@ -94,7 +94,7 @@ fn a_fresh_clone_merges_exactly_even_with_converted_endings() {
         sandbox.git(&format!("clone -q -c core.autocrlf={autocrlf} . ../clone"));
         assert_eq!(sandbox.read("../clone/skillfoundry.lock").contains('\r'), autocrlf == "true");
         sandbox.run("-C ../clone sync").ok().says("Nothing to do");
-        sandbox.run("-C ../clone status").ok().says("3 items installed, 2 clean");
+        sandbox.run("-C ../clone status").ok().says("4 items installed, 3 clean");
         [UPSTREAM, CONTRACT].iter().for_each(|file| sandbox.edit(file, "Step 20 ", "Theirs "));
         sandbox.run("update").ok();
         for file in [UPSTREAM, CONTRACT].into_iter().filter(|_| autocrlf == "true") {
@@ -123,12 +123,15 @@ fn an_ignored_copy_left_by_a_branch_switch_is_stale_not_reverted() {
     sandbox.git("checkout -q main");
     sandbox.edit(CLAUDE, "Step 3 ", "Mine ");
     sandbox.run("sync").ok();
-    assert_eq!(sandbox.read(SHARED), skill("s").replace("Step 3 ", "Mine "));
+    assert_eq!(sandbox.read(CLAUDE), skill("s").replace("Step 3 ", "Mine "));
+    assert_eq!(sandbox.read(SHARED), skill("s"));
+    sandbox.run("sync s --share").ok();
     sandbox.both_have(&[]);
     assert!(!sandbox.exists(".claude/skills/u"));
 
     sandbox.commit(".");
     sandbox.git("checkout -q other");
+    sandbox.edit(CLAUDE, "Step 9 ", "Unrecorded ");
     sandbox.delete(".skillfoundry/local");
     sandbox.run("sync s").exits(1).says("nothing records whether it is edited or stale");
     sandbox.run("sync s --from codex").ok();
@@ -177,8 +180,8 @@ fn a_newer_format_is_refused_and_a_newer_entry_left_alone() {
     sandbox.run_changing_nothing("sync").ok().says("a newer skillfoundry rendered it");
     sandbox.edit(UPSTREAM, "Step 3 ", "Newer ");
     sandbox.run_changing_nothing("update").exits(1).says("self-update");
-    sandbox.edit("skillfoundry.lock", "version = 1", "version = 2\nunheard-of = true");
-    sandbox.run_changing_nothing("sync").exits(2).says("format version 2");
+    sandbox.edit("skillfoundry.lock", "version = 2", "version = 3\nunheard-of = true");
+    sandbox.run_changing_nothing("sync").exits(2).says("format version 3");
 
     let sandbox = Sandbox::new();
     sandbox.run("init -p claude").ok();
@@ -204,8 +207,11 @@ fn a_file_that_leaves_an_ignored_copy_with_git_is_named() {
     let sandbox = Sandbox::installed("claude,codex");
     sandbox.write(".gitignore", ".claude/\n");
     sandbox.commit(".");
-    sandbox.write(".claude/skills/s/new.md", "Mine.\n");
+    sandbox.write(".agents/skills/s/new.md", "Mine.\n");
     sandbox.run("sync").ok();
     sandbox.git("stash -uq");
-    sandbox.run("sync").ok().says("no copy keeps `new.md`");
+    sandbox.run("sync").ok().says("removed `new.md`, which is in another commit or a stash");
+    sandbox.git("stash pop -q");
+    sandbox.run("sync").ok();
+    assert_eq!(sandbox.read(".claude/skills/s/new.md"), "Mine.\n");
 }

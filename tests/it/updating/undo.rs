@@ -53,7 +53,7 @@ fn an_older_change_is_undone_around_later_ones() {
         !sandbox.read(CLAUDE).contains("Theirs ")
             && sandbox.read(".claude/agents/a.md").contains("Theirs ")
     );
-    sandbox.run("status --check").ok().says("3 clean");
+    sandbox.run("status --check").ok().says("4 clean");
 }
 
 #[test]

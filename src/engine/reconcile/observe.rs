@@ -1,0 +1,135 @@
+//! Reads from the disk all that the planner needs to know of one item.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+
+use super::takeover;
+use crate::base::content::{Blob, Tree};
+use crate::base::error::Result;
+use crate::base::rel_path::RelPath;
+use crate::engine::{Request, Workspace};
+use crate::model::item::ItemId;
+use crate::model::name::Name;
+use crate::model::part::Part;
+use crate::model::slot::Slot;
+use crate::plan::{ItemAction, ItemInputs, OnDisk, Renderings, Settings};
+use crate::state::actual::{self, Actual, ActualCopy, Content};
+use crate::state::baseline::Baseline;
+use crate::state::edit_store::EditStore;
+use crate::state::git::Git;
+use crate::state::shared_files::SharedFiles;
+
+pub(super) struct Observer<'a> {
+    pub workspace: &'a Workspace,
+    pub git: &'a dyn Git,
+    shared_files: &'a SharedFiles<'a>,
+    /// What the request itself deletes.
+    deleted: HashSet<&'a Path>,
+}
+
+impl<'a> Observer<'a> {
+    pub(super) fn new(
+        workspace: &'a Workspace,
+        request: &'a Request,
+        git: &'a dyn Git,
+        shared_files: &'a SharedFiles<'a>,
+    ) -> Self {
+        let deleted = request.changes.iter().filter(|change| change.after.is_none());
+        Self {
+            workspace,
+            git,
+            shared_files,
+            deleted: deleted.map(|change| change.path.as_path()).collect(),
+        }
+    }
+
+    /// An item's baseline and the texts of its edits, with no copies yet.
+    pub(super) fn stores(&self, id: &ItemId) -> Result<OnDisk> {
+        let Workspace { site, lock, record, .. } = self.workspace;
+        let mut baseline = Baseline::read(&site.baseline_file(id))?;
+        if let Some((files, rendered)) =
+            lock.inline_baselines.get(id).filter(|_| baseline.version.is_none())
+        {
+            baseline.files.clone_from(files);
+            baseline.rendered.clone_from(rendered);
+        }
+        let mut local_texts = Baseline::read(&site.texts_file(id))?;
+        local_texts.rendered.extend(
+            record.inline_baselines.get(id).into_iter().flat_map(|(_, texts)| texts.clone()),
+        );
+        Ok(OnDisk {
+            copies: Actual::new(),
+            baseline,
+            edit_store: EditStore::read(&site.edits_file(id))?,
+            local_texts,
+        })
+    }
+
+    /// Fills in the copies. The result is the slots where the request deletes what was there.
+    pub(super) fn copies(
+        &self,
+        inputs: &mut ItemInputs,
+        renderings: &Renderings,
+        settings: &Settings,
+    ) -> Result<Vec<Slot>> {
+        let entries = || inputs.locked.into_iter().chain(inputs.last_written);
+        let mut expected: BTreeSet<&RelPath> =
+            entries().flat_map(|entry| entry.parts()).filter_map(Part::shared_path).collect();
+        if let ItemAction::Take(item, _) = inputs.action {
+            expected.extend(item.files.keys());
+        }
+        let generated: Vec<RelPath> = entries()
+            .flat_map(|entry| entry.slots())
+            .filter_map(|slot| Some(slot.within_folder()?.1))
+            .collect();
+        expected.extend(&generated);
+        let mut slots = renderings.slots(inputs, settings);
+        slots.extend(entries().flat_map(|entry| entry.slots()).map(Slot::outermost));
+
+        let read_all = |name: &Name| -> Result<Actual> {
+            let read = |slot: &Slot| {
+                self.read(slot, name, &expected, || renderings.known_texts(inputs, slot))
+            };
+            slots.iter().map(|slot| Ok((slot.clone(), read(slot)?))).collect()
+        };
+        let mut copies = read_all(inputs.old_name)?;
+        let at_destination =
+            if inputs.is_renamed() { read_all(&inputs.id.name)? } else { Actual::new() };
+        if let Some(destination) = &mut inputs.destination {
+            destination.copies = at_destination;
+            for (slot, copy) in &copies {
+                inputs.ignored_files.insert(slot.clone(), read_ignored_files(copy)?);
+            }
+        }
+        let cleared = takeover::clear(&mut copies, &self.deleted);
+        inputs.disk.copies = copies;
+        Ok(cleared)
+    }
+
+    fn read(
+        &self,
+        slot: &Slot,
+        name: &Name,
+        expected: &BTreeSet<&RelPath>,
+        known_texts: impl Fn() -> Vec<Blob>,
+    ) -> Result<ActualCopy> {
+        let path = self.workspace.site.path(&slot.path(name));
+        if slot.is_folder() {
+            return actual::read_folder(path, expected, self.git);
+        }
+        if !slot.is_in_shared_file() {
+            return actual::read_file(path);
+        }
+        let content = match self.shared_files.part(slot, name, &known_texts()) {
+            Ok(part) => part.map_or(Content::Absent, Content::File),
+            Err(error) => Content::Unreadable(error),
+        };
+        Ok(ActualCopy { path, content })
+    }
+}
+
+fn read_ignored_files(copy: &ActualCopy) -> Result<Tree> {
+    copy.ignored_files()
+        .map(|path| Ok((path.clone(), Blob::read(&path.under(&copy.path))?)))
+        .collect()
+}

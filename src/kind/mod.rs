@@ -1,0 +1,44 @@
+//! One module for each kind of item, which says how it is rendered and when an edit to it is sound.
+//!
+//! A kind decides which slots an item fills and with what. All that follows (edits, merges, the
+//! lock, undo) depends on the slots' forms alone. No I/O.
+
+mod agent;
+mod definition;
+mod rule;
+mod settings;
+mod skill;
+
+pub use definition::KindDef;
+
+use crate::base::error::Result;
+use crate::model::item::{Item, Kind};
+use crate::model::name::Name;
+use crate::model::warning::Warning;
+use crate::render::{Rendered, Renderer};
+
+pub fn def(kind: Kind) -> &'static dyn KindDef {
+    match kind {
+        Kind::Skill => &skill::SkillKind,
+        Kind::Agent => &agent::AgentKind,
+        Kind::Rule => &rule::RuleKind,
+        Kind::Hook | Kind::Mcp => &settings::SettingsKind,
+    }
+}
+
+/// An item in installed form, under `name`.
+pub fn render(renderer: &Renderer, item: &Item, name: &Name) -> Result<Rendered> {
+    let mut rendered = def(item.id.kind).render(renderer, item, name)?;
+    for target in &renderer.targets.0 {
+        let loading = target.platform.loading(item.id.kind);
+        if loading
+            .is_some_and(|loading| loading.reserved.iter().any(|taken| taken == name.as_str()))
+        {
+            rendered.warnings.push(Warning::ReservedName { host: (&target.platform).into() });
+        }
+    }
+    if !name.as_str().is_ascii() {
+        rendered.warnings.push(Warning::NonAsciiName);
+    }
+    Ok(rendered)
+}

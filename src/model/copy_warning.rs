@@ -1,0 +1,104 @@
+//! What a person should know about the copies of an item. A `String` is a path for messages.
+
+use std::fmt;
+
+use super::name::Name;
+use crate::base::rel_path::RelPath;
+use crate::base::text::short_list;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum CopyWarning {
+    /// Edits that only git-ignored copies hold.
+    PrivateEdits {
+        name: Name,
+        parts: Vec<String>,
+    },
+    /// Private edits that no copy may hold, because git ignores none.
+    DormantEdits {
+        name: Name,
+        parts: Vec<String>,
+    },
+    IgnoredFiles {
+        copy: String,
+        paths: Vec<RelPath>,
+    },
+    /// Ignored files that git would not ignore under the item's new name.
+    IgnoredFilesLeft {
+        copy: String,
+        paths: Vec<RelPath>,
+    },
+    Links {
+        copy: String,
+        paths: Vec<RelPath>,
+    },
+    PreexistingLeft(String),
+    /// An edited host part whose host is gone.
+    OrphanedEdit(String),
+    /// The user has a file or an entry of their own where we would generate one.
+    NotGenerated(String),
+    /// An item is no longer managed, and only this file has some of its edits.
+    EditsKeptIn(String),
+    /// Another branch left edited copies of an item that the lock does not have.
+    LeftByOtherBranch,
+    BaselineUnusable,
+    /// No chosen host takes this kind of item.
+    NoHost,
+}
+
+impl fmt::Display for CopyWarning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::PrivateEdits { name, parts } => write!(
+                f,
+                "git ignores the copies with your edit of {}, so it is in this checkout only; \
+                 `skillfoundry sync {name} --share` shares it",
+                short_list(parts, 3)
+            ),
+            Self::DormantEdits { name, parts } => write!(
+                f,
+                "your private edit of {} is in this checkout only, and in no copy, as git ignores \
+                 none now; `skillfoundry sync {name} --share` puts it in and shares it",
+                short_list(parts, 3)
+            ),
+            Self::IgnoredFiles { copy, paths } => {
+                write!(
+                    f,
+                    "{} in `{copy}` is git-ignored, so not carried to other hosts",
+                    short_list(paths, 3)
+                )
+            }
+            Self::IgnoredFilesLeft { copy, paths } => write!(
+                f,
+                "{} stays in `{copy}`, because git would not ignore it in the new folder",
+                short_list(paths, 3)
+            ),
+            Self::Links { copy, paths } => {
+                write!(
+                    f,
+                    "{} in `{copy}` is a link, so neither read nor carried",
+                    short_list(paths, 3)
+                )
+            }
+            Self::PreexistingLeft(copy) => {
+                write!(f, "`{copy}` was there before skillfoundry, and is left")
+            }
+            Self::OrphanedEdit(part) => {
+                write!(f, "your edit to `{part}` has nowhere to go, so it is kept as your own")
+            }
+            Self::NotGenerated(part) => write!(f, "`{part}` is your own, so none is generated"),
+            Self::EditsKeptIn(file) => {
+                write!(f, "no copy has all of your edits, so `{file}` stays")
+            }
+            Self::LeftByOtherBranch => f.write_str(
+                "the lock no longer has it, and its untracked copy is kept for your edits",
+            ),
+            Self::BaselineUnusable => f.write_str(
+                "its baseline is missing or altered, so an edited file cannot be merged until \
+                 `update` or git restores it",
+            ),
+            Self::NoHost => {
+                f.write_str("none of your hosts takes this kind of item, so it has no copy yet")
+            }
+        }
+    }
+}

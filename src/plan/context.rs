@@ -1,0 +1,189 @@
+//! What each step of an item's plan works from, and the helpers that the steps share.
+
+use std::cell::OnceCell;
+
+use super::inputs::{ItemInputs, Settings};
+use super::pool::Pool;
+use super::three_way::{Format, Resolver, Sides, ThreeWay, Unresolved};
+use crate::base::content::{Blob, Version};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text;
+use crate::form::entry;
+use crate::kind::{self, KindDef};
+use crate::merge::{self, Style};
+use crate::model::part::Part;
+use crate::model::slot::{Form, Slot};
+use crate::render::frame::{self, BODY_PLACEHOLDER, Shape};
+use crate::state::baseline::Baseline;
+use crate::state::git::Commits;
+
+pub(super) struct Context<'a> {
+    pub inputs: &'a ItemInputs<'a>,
+    pub settings: &'a Settings<'a>,
+    pub kind: &'static dyn KindDef,
+    pub pool: Pool,
+    /// The texts in the item's earlier baselines, fetched from git when one is first needed.
+    earlier_texts: OnceCell<Pool>,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn new(inputs: &'a ItemInputs<'a>, settings: &'a Settings<'a>, pool: Pool) -> Self {
+        Self {
+            inputs,
+            settings,
+            kind: kind::def(inputs.id.kind),
+            pool,
+            earlier_texts: OnceCell::new(),
+        }
+    }
+
+    /// The content of a version, with its bytes if the pool has them.
+    pub(super) fn blob(&self, version: Option<Version>) -> Option<Blob> {
+        version.map(|version| self.pool.get(version))
+    }
+
+    /// Adds the bytes to a blob that lacks them, if an earlier commit's baseline has them. A copy
+    /// that git does not track descends from such a text once a pull has moved the baseline on.
+    pub(super) fn with_bytes(&self, blob: &Blob) -> Blob {
+        if blob.is_known() {
+            return blob.clone();
+        }
+        let fetch = || {
+            let path = &self.inputs.disk.baseline.path;
+            let mut pool = Pool::default();
+            // If git fails, the text stays unknown, and the merge that needs it is held.
+            for file in self.settings.git.committed_versions(path, Commits::All).unwrap_or_default()
+            {
+                pool.add(Baseline::parse(path, file.bytes()).blobs());
+            }
+            pool
+        };
+        self.earlier_texts.get_or_init(fetch).get(blob.version)
+    }
+
+    pub(super) fn shape(&self, slot: &Slot) -> Shape {
+        self.kind.shape(self.settings.renderer, slot)
+    }
+
+    /// How messages name a part.
+    pub(super) fn label(&self, part: &Part) -> String {
+        match part {
+            Part::Shared(path) if self.inputs.id.kind.is_folder() => path.to_string(),
+            Part::Shared(_) => "body".to_owned(),
+            Part::Host(slot) => slot.label(self.inputs.old_name),
+        }
+    }
+
+    /// Whether two texts of a part differ at most in form, as a formatter would make them.
+    pub(super) fn is_equivalent(&self, part: &Part, a: &Blob, b: &Blob) -> bool {
+        if a.digest() == b.digest() {
+            return true;
+        }
+        let format = self.format(part);
+        if !matches!(format, Format::Json | Format::Text(Style::Markdown)) {
+            return false;
+        }
+        let [a, b] = [a, b].map(|blob| self.with_bytes(blob));
+        match (format, a.text(), b.text()) {
+            (Format::Json, ..) => {
+                entry::from_blob(&a).is_some_and(|a| Some(a) == entry::from_blob(&b))
+            }
+            (_, Some(a), Some(b)) if part.host_slot().is_some() => merge::same_meaning(
+                &a.replace(BODY_PLACEHOLDER, "body"),
+                &b.replace(BODY_PLACEHOLDER, "body"),
+            ),
+            (_, Some(a), Some(b)) => merge::same_meaning(a, b),
+            _ => false,
+        }
+    }
+
+    /// Merges two changes to one part. `versions` are the base, our side and their side.
+    pub(super) fn merge(
+        &self,
+        part: &Part,
+        sides: Sides,
+        resolver: Resolver,
+        versions: [Option<&Blob>; 3],
+    ) -> Result<Option<Blob>, Unresolved> {
+        let [base, ours, theirs] = versions;
+        let is_framed =
+            base.and_then(Blob::text).is_some_and(|text| text.contains(BODY_PLACEHOLDER));
+        let three_way = ThreeWay {
+            item: self.inputs.id,
+            file: &self.label(part),
+            format: self.format(part),
+            sides,
+            resolver,
+            check: &|text| match part {
+                Part::Shared(path) => self.kind.check(path, text),
+                Part::Host(slot) if is_framed => self.check_frame(slot, text),
+                Part::Host(_) => Ok(()),
+            },
+            with_bytes: &|blob| self.with_bytes(blob),
+        };
+        three_way.merge(base, ours, theirs)
+    }
+
+    /// Whether the host could still read a file made from this frame.
+    pub(super) fn check_frame(&self, slot: &Slot, frame: &str) -> Result<()> {
+        if frame.matches(BODY_PLACEHOLDER).count() != 1 {
+            return Err(Error::new("it has no place for the body"));
+        }
+        self.shape(slot).check(&frame::fill(frame, ""))
+    }
+
+    fn format(&self, part: &Part) -> Format {
+        match part {
+            Part::Shared(path) => Format::Text(Style::for_file(path.as_str())),
+            Part::Host(slot) => match slot.form() {
+                Form::Entry { .. } => Format::Json,
+                Form::Section { .. } => Format::Text(Style::Markdown),
+                _ if Style::for_file(&slot.path(self.inputs.old_name)) == Style::Markdown => {
+                    Format::Text(Style::Markdown)
+                }
+                _ => Format::Text(Style::Settings),
+            },
+        }
+    }
+
+    /// The error for an edit that clashes with upstream's change.
+    pub(super) fn upstream_conflict(&self, Unresolved(what): Unresolved) -> Error {
+        let name = self.inputs.old_name;
+        Error::new(format!("conflict with upstream: {what}")).with_kind(ErrorKind::MergeConflict).hint(format!(
+            "see both sides with `skillfoundry diff {name}` and `skillfoundry diff {name} --upstream`, \
+             then run `skillfoundry update {name}` on a terminal, or with `--on-conflict ours`, \
+             `theirs` or `markers`"
+        ))
+    }
+
+    /// The error for copies that contradict each other.
+    pub(super) fn copy_conflict(&self, what: &str) -> Error {
+        let name = self.inputs.old_name;
+        Error::new(format!("conflict: {what}")).with_kind(ErrorKind::CopyConflict).hint(format!(
+            "pick a copy with `skillfoundry sync {name} --from PLATFORM`, or drop the edits with \
+             `skillfoundry restore {name}`"
+        ))
+    }
+
+    /// The error for a file that must be corrected before anything is taken from it.
+    pub(super) fn broken_copy(&self, what: &str) -> Error {
+        let error = self.copy_conflict(what);
+        let hint = format!(
+            "fix the file and run `skillfoundry sync`, or {}",
+            error.hint.as_deref().unwrap_or_default()
+        );
+        error.hint(hint)
+    }
+}
+
+/// The line of conflict markers that `blob` has and upstream's text of it has not.
+pub(super) fn gained_markers(blob: &Blob, upstream: Option<&Blob>) -> Option<usize> {
+    if upstream.is_some_and(|upstream| upstream.digest() == blob.digest()) {
+        return None;
+    }
+    let content = blob.text()?;
+    let openings = |text: &str| text.lines().filter(|line| line.starts_with("<<<<<<<")).count();
+    let offset = text::conflict_markers(content)?;
+    let is_gained = openings(content) > upstream.and_then(Blob::text).map_or(0, openings);
+    is_gained.then(|| text::position(content, offset).0)
+}

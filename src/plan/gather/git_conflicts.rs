@@ -1,0 +1,102 @@
+//! Merges again the files that a git merge or rebase left with conflict markers.
+//!
+//! Git merges by lines, so it gives up on two changes to one line, which we can often merge.
+
+use std::collections::HashMap;
+
+use crate::base::content::{Blob, Version};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::model::part::{self, Part};
+use crate::plan::context::{Context, gained_markers};
+use crate::plan::copy::ParsedCopy;
+use crate::plan::pool::version_of;
+use crate::plan::three_way::{Sides, Unresolved};
+use crate::state::lock::LockedItem;
+
+/// The outcome of each merge so far. Copies mostly have the same conflict, which is asked about once.
+type Merges = HashMap<[Option<Version>; 3], Option<Blob>>;
+
+pub(crate) fn merge_again(
+    context: &Context,
+    known: &[&LockedItem],
+    copies: &mut [ParsedCopy],
+) -> Result<()> {
+    let mut merges = Merges::new();
+    for index in 0..copies.len() {
+        for part in parts_with_markers(context, known[0], &copies[index]) {
+            let copy = &copies[index];
+            let Some(stages) = context.settings.git.conflict_stages(&copy.file_of(&part))? else {
+                continue;
+            };
+            let merged = match resolved_by_hand(context, copies, &part)? {
+                Some(resolved) => Some(resolved),
+                None => {
+                    let sides = stages.map(|file| copy.part_of(context, known, &part, &file?));
+                    merge(context, copy, &part, &sides, &mut merges)?
+                }
+            };
+            let executable = known[0].public(&part).is_some_and(|version| version.executable);
+            let copy = &mut copies[index];
+            part::set(&mut copy.parts, &part, merged.map(|blob| blob.executable(executable)));
+            copy.is_remerged = true;
+            copy.parse_error = None;
+            copy.is_damaged &= !copy.is_framed();
+        }
+    }
+    Ok(())
+}
+
+fn parts_with_markers(context: &Context, locked: &LockedItem, copy: &ParsedCopy) -> Vec<Part> {
+    let has_markers = |part: &Part, file: &Blob| {
+        gained_markers(file, context.blob(locked.rendered.get(part).copied()).as_ref()).is_some()
+    };
+    if copy.slot.is_in_shared_file() {
+        // The rest of such a file is the user's, and so is its conflict.
+        Vec::new()
+    } else if !copy.is_framed() {
+        let marked = copy.parts.iter().filter(|(part, file)| has_markers(part, file));
+        marked.map(|(part, _)| part.clone()).collect()
+    } else if copy.actual.file().is_some_and(|file| has_markers(&Part::body(), file)) {
+        vec![Part::body(), Part::Host(copy.slot.clone())]
+    } else {
+        Vec::new()
+    }
+}
+
+/// The part in a copy where git had the conflict too, and the user has taken the markers out.
+fn resolved_by_hand(context: &Context, copies: &[ParsedCopy], part: &Part) -> Result<Option<Blob>> {
+    let git = context.settings.git;
+    for copy in copies.iter().filter(|copy| !copy.is_remerged) {
+        let Some(text) = copy.parts.get(part) else { continue };
+        let whole_file = copy.actual.file().unwrap_or(text);
+        if gained_markers(whole_file, None).is_none() && git.was_conflicted(&copy.file_of(part))? {
+            return Ok(Some(text.clone()));
+        }
+    }
+    Ok(None)
+}
+
+fn merge(
+    context: &Context,
+    copy: &ParsedCopy,
+    part: &Part,
+    stages: &[Option<Blob>; 3],
+    merges: &mut Merges,
+) -> Result<Option<Blob>> {
+    let stages = stages.each_ref().map(Option::as_ref);
+    let key = stages.map(version_of);
+    if let Some(merged) = merges.get(&key) {
+        return Ok(merged.clone());
+    }
+    let sides = Sides::Copies("this branch", "the other branch");
+    let merged = context.merge(part, sides, context.settings.resolver, stages).map_err(|Unresolved(what)| {
+        Error::new(format!("conflict between the two branches: {what}")).with_kind(ErrorKind::CopyConflict).hint(
+            format!(
+                "resolve git's markers in `{}` and run `skillfoundry sync`, which does the same in the other copies",
+                copy.file_label(part)
+            ),
+        )
+    })?;
+    merges.insert(key, merged.clone());
+    Ok(merged)
+}

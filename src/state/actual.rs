@@ -1,0 +1,238 @@
+//! What is really on disk in each of an item's slots.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use unicode_normalization::UnicodeNormalization;
+use walkdir::WalkDir;
+
+use super::git::{Git, Tracking};
+use crate::base::content::{Blob, Tree};
+use crate::base::error::{Error, Result};
+use crate::base::limits;
+use crate::base::rel_path::{RelPath, is_git_folder};
+use crate::model::item::is_litter;
+use crate::model::slot::Slot;
+use crate::sys::files;
+
+/// By slot. A file inside an item's folder is seen with that folder, and has no key of its own.
+pub(crate) type Actual = BTreeMap<Slot, ActualCopy>;
+
+#[derive(Debug, Clone)]
+pub(crate) struct ActualCopy {
+    /// The folder or the file. For a section or an entry, the file that holds it.
+    pub path: PathBuf,
+    pub content: Content,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Content {
+    Absent,
+    /// A whole file, or the text of a section or an entry.
+    File(Blob),
+    Folder(Folder),
+    Link {
+        /// As the link spells it.
+        target: PathBuf,
+        /// Where it really leads.
+        real: Option<PathBuf>,
+    },
+    /// A folder where a file belongs, or the reverse, or a device.
+    Other,
+    /// The shared file does not parse.
+    Unreadable(Error),
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Folder {
+    pub files: Tree,
+    /// What is no part of the item, and is never written over.
+    pub unread: BTreeMap<RelPath, Unread>,
+    pub subfolders: Vec<RelPath>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unread {
+    /// A file of the user's, such as `.env`, that a pattern of its own makes git ignore.
+    Ignored,
+    /// The same, where the pattern is in a `.gitignore` file of the item itself.
+    IgnoredByItem,
+    /// A link or a device.
+    Link,
+    /// What editors and tools leave behind.
+    Litter,
+}
+
+impl ActualCopy {
+    pub(crate) fn file(&self) -> Option<&Blob> {
+        if let Content::File(blob) = &self.content { Some(blob) } else { None }
+    }
+
+    pub(crate) fn folder(&self) -> Option<&Folder> {
+        if let Content::Folder(folder) = &self.content { Some(folder) } else { None }
+    }
+
+    pub(crate) fn ignored_files(&self) -> impl Iterator<Item = &RelPath> {
+        self.unread(Unread::Ignored).chain(self.unread(Unread::IgnoredByItem))
+    }
+
+    /// The paths in a folder that were left unread for one reason.
+    pub(crate) fn unread(&self, why: Unread) -> impl Iterator<Item = &RelPath> {
+        let unread = self.folder().into_iter().flat_map(|folder| &folder.unread);
+        unread.filter(move |(_, other)| **other == why).map(|(path, _)| path)
+    }
+}
+
+pub(crate) fn read_file(path: PathBuf) -> Result<ActualCopy> {
+    read(path, false, |path| Ok(Content::File(Blob::read(path)?)))
+}
+
+/// `expected` are the files that the item has or will have. Git is asked only about any other.
+pub(crate) fn read_folder(
+    path: PathBuf,
+    expected: &BTreeSet<&RelPath>,
+    git: &dyn Git,
+) -> Result<ActualCopy> {
+    read(path, true, |top| Ok(Content::Folder(folder(top, expected, git)?)))
+}
+
+fn read(
+    path: PathBuf,
+    is_folder: bool,
+    content: impl FnOnce(&Path) -> Result<Content>,
+) -> Result<ActualCopy> {
+    let content = match files::optional(fs_err::symlink_metadata(&path))? {
+        None => Content::Absent,
+        Some(metadata) if metadata.is_symlink() => {
+            Content::Link { target: fs_err::read_link(&path)?, real: files::resolve(&path).ok() }
+        }
+        Some(metadata)
+            if (is_folder && metadata.is_dir()) || (!is_folder && metadata.is_file()) =>
+        {
+            content(&path)?
+        }
+        Some(_) => Content::Other,
+    };
+    Ok(ActualCopy { path, content })
+}
+
+fn folder(top: &Path, expected: &BTreeSet<&RelPath>, git: &dyn Git) -> Result<Folder> {
+    let (mut folder, listed) = list(top)?;
+    let own_rules = own_ignore_rules(top, &listed)?;
+    for found in &listed {
+        let path = expected_spelling(top, found, &listed, expected);
+        if !expected.contains(path)
+            && let Some(why) = ignored_by(top, path, &own_rules, git)?
+        {
+            folder.unread.insert(path.clone(), why);
+            continue;
+        }
+        if folder.files.len() == limits::FILES_PER_ITEM {
+            let message =
+                format!("`{}` has more than {} files", top.display(), limits::FILES_PER_ITEM);
+            return Err(Error::new(message).hint("move them out, or list them in `.gitignore`"));
+        }
+        folder.files.insert(path.clone(), Blob::read(&path.under(top))?);
+    }
+    Ok(folder)
+}
+
+/// Whether a new file is ignored by a pattern of its own. One that is ignored only because the whole
+/// copy is counts as a private edit.
+fn ignored_by(
+    top: &Path,
+    path: &RelPath,
+    own_rules: &[Gitignore],
+    git: &dyn Git,
+) -> Result<Option<Unread>> {
+    let file = path.under(top);
+    let tracking = git.tracking(&file)?;
+    if tracking == Tracking::Tracked {
+        return Ok(None);
+    }
+    let in_force = own_rules.iter().filter(|rules| file.starts_with(rules.path()));
+    let mut verdicts = in_force.map(|rules| rules.matched_path_or_any_parents(&file, false));
+    if verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore()) {
+        return Ok(Some(Unread::IgnoredByItem));
+    }
+    let is_ignored = if !git.sees(top) {
+        // In the user's library git does not see the copy, but the edit store may be in dotfiles.
+        git.ignores_anywhere(path)?
+    } else if tracking == Tracking::Ignored {
+        git.tracking(&top.join("any-file"))? != Tracking::Ignored || git.ignores_anywhere(path)?
+    } else {
+        false
+    };
+    Ok(is_ignored.then_some(Unread::Ignored))
+}
+
+/// The item's own `.gitignore` files, innermost first. Git does not look into an ignored folder,
+/// so it cannot be asked about these.
+fn own_ignore_rules(top: &Path, files: &BTreeSet<RelPath>) -> Result<Vec<Gitignore>> {
+    let mut all = Vec::new();
+    for file in files.iter().filter(|file| file.file_name() == ".gitignore") {
+        let file = file.under(top);
+        let mut rules = GitignoreBuilder::new(file.parent().unwrap_or(top));
+        for line in crate::base::text::without_bom(Blob::read(&file)?.text().unwrap_or("")).lines()
+        {
+            // Git passes over a pattern that it cannot read, too.
+            let _ = rules.add_line(None, line);
+        }
+        all.extend(rules.build());
+    }
+    all.sort_by_key(|rules| std::cmp::Reverse(rules.path().components().count()));
+    Ok(all)
+}
+
+/// A disk that ignores case or normalises Unicode may list an expected file under another spelling.
+fn expected_spelling<'a>(
+    top: &Path,
+    found: &'a RelPath,
+    listed: &BTreeSet<RelPath>,
+    expected: &BTreeSet<&'a RelPath>,
+) -> &'a RelPath {
+    if expected.contains(found) {
+        return found;
+    }
+    let folded = |path: &RelPath| path.as_str().to_lowercase().nfc().collect::<String>();
+    let mut unlisted = expected.iter().filter(|path| !listed.contains(**path));
+    unlisted
+        .find(|path| folded(path) == folded(found) && path.under(top).exists())
+        .map_or(found, |path| *path)
+}
+
+/// A folder with all but its regular files filled in, and the paths of those.
+fn list(top: &Path) -> Result<(Folder, BTreeSet<RelPath>)> {
+    let mut folder = Folder::default();
+    let mut regular_files = BTreeSet::new();
+    let mut walk = WalkDir::new(top).min_depth(1).into_iter();
+    while let Some(entry) = walk.next() {
+        let entry = entry.map_err(|error| Error::new(error.to_string()))?;
+        if entry.depth() > limits::DEPTH + 1 {
+            return Err(Error::new(format!(
+                "`{}` is more than {} levels deep",
+                top.display(),
+                limits::DEPTH
+            )));
+        }
+        let name = entry.file_name().to_string_lossy();
+        let path = RelPath::from_native(entry.relative_path());
+        if is_litter(&name) || is_git_folder(&name) {
+            folder.unread.extend(path.map(|path| (path, Unread::Litter)));
+            if entry.file_type().is_dir() {
+                walk.skip_current_dir();
+            }
+            continue;
+        }
+        let path = path.map_err(|error| error.context(top.display()).hint("rename it"))?;
+        if entry.file_type().is_dir() {
+            folder.subfolders.push(path);
+        } else if entry.file_type().is_file() {
+            regular_files.insert(path);
+        } else {
+            folder.unread.insert(path, Unread::Link);
+        }
+    }
+    Ok((folder, regular_files))
+}

@@ -1,0 +1,70 @@
+//! Resolves a lock that git left with conflict markers.
+
+use std::sync::Arc;
+
+use super::text;
+use super::types::{Lock, LockedItem};
+use crate::base::error::{Error, Result};
+use crate::base::text::conflict_sides;
+use crate::manifest::LOCK_FILE;
+use crate::manifest::source::BUILT_IN;
+
+/// Takes every item of either side. The manifest then decides which of them stay, and the files
+/// on disk which edits there are, so only two upstream versions of one item cannot be resolved.
+pub(super) fn resolve(source: &str) -> Result<Lock> {
+    let way_out = format!(
+        "take one side with `git checkout --ours -- {LOCK_FILE}` (or `--theirs`), do the same for \
+         the item's files and baseline, then run `skillfoundry update`"
+    );
+    let unreadable = |error: Error| {
+        error
+            .context("the lock holds git's conflict markers, and one side is unreadable")
+            .hint(&way_out)
+    };
+    let [ours, theirs] = conflict_sides(source).map(|side| text::parse(&side).map_err(unreadable));
+    let mut lock = ours?;
+    let theirs = theirs?;
+    for (id, their_item) in theirs.entries {
+        let Some(our_item) = lock.entries.get_mut(&id) else {
+            lock.entries.insert(id, their_item);
+            continue;
+        };
+        if has_same_upstream(our_item, &their_item) {
+            join(Arc::make_mut(our_item), Arc::unwrap_or_clone(their_item));
+        } else if our_item.source.as_str() != BUILT_IN {
+            // A built-in item needs no choice: it is generated again from the merged manifest.
+            let message = format!(
+                "`{LOCK_FILE}` holds git's conflict markers, and the two sides have different \
+                 versions of {id}"
+            );
+            return Err(Error::new(message).hint(way_out));
+        }
+    }
+    for (name, source) in theirs.sources {
+        lock.sources.entry(name).or_insert(source);
+    }
+    for (path, file) in theirs.shared_files {
+        lock.shared_files.entry(path).or_insert(file);
+    }
+    Ok(lock)
+}
+
+fn has_same_upstream(ours: &LockedItem, theirs: &LockedItem) -> bool {
+    let [our_files, their_files] = [ours, theirs]
+        .map(|item| item.rendered.iter().filter(|(part, _)| part.shared_path().is_some()));
+    ours.source == theirs.source && ours.upstream == theirs.upstream && our_files.eq(their_files)
+}
+
+/// Where both sides edited one part, ours stays here. The edit store has both, and the planner
+/// merges them.
+fn join(ours: &mut LockedItem, theirs: LockedItem) {
+    ours.copies.extend(theirs.copies);
+    ours.copies.sort();
+    ours.copies.dedup();
+    for (part, version) in theirs.rendered {
+        ours.rendered.entry(part).or_insert(version);
+    }
+    for (part, version) in theirs.edits {
+        ours.edits.entry(part).or_insert(version);
+    }
+}

@@ -1,0 +1,88 @@
+//! The user's files that hold sections or entries of ours. Each is read and parsed once for a plan,
+//! however many items have a part in it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use serde_json::Value;
+
+use super::site::Site;
+use super::snapshot::TextSnapshot;
+use crate::base::content::Blob;
+use crate::base::error::{Error, Result};
+use crate::form::{entry, section};
+use crate::model::name::Name;
+use crate::model::slot::{Form, Slot};
+
+pub(crate) struct SharedFiles<'a> {
+    site: &'a Site,
+    files: Mutex<HashMap<String, Result<Arc<ParsedFile>>>>,
+}
+
+struct ParsedFile {
+    snapshot: TextSnapshot,
+    sections: OnceLock<Result<BTreeMap<String, String>>>,
+    settings: OnceLock<Result<Value>>,
+}
+
+impl<'a> SharedFiles<'a> {
+    pub(crate) fn new(site: &'a Site) -> Self {
+        Self { site, files: Mutex::default() }
+    }
+
+    /// The file as it was when it was first asked for.
+    pub(crate) fn snapshot(&self, label: &str) -> Result<TextSnapshot> {
+        Ok(self.file(label)?.snapshot.clone())
+    }
+
+    /// One item's section or entry. `known` are texts that it has had or is to have there.
+    pub(crate) fn part(&self, slot: &Slot, name: &Name, known: &[Blob]) -> Result<Option<Blob>> {
+        let label = slot.location();
+        let file = self.file(label)?;
+        let in_file = |error: Error| error.context(label);
+        let Some(pointer) = slot.pointer(name) else {
+            let sections =
+                file.sections.get_or_init(|| section::read(file.snapshot.text()).map_err(in_file));
+            return Ok(sections
+                .as_ref()
+                .map_err(Error::clone)?
+                .get(name.as_str())
+                .cloned()
+                .map(Blob::new));
+        };
+        let settings =
+            file.settings.get_or_init(|| entry::Editor::new(label, file.snapshot.text()).parse());
+        let known: Vec<Value> = known.iter().filter_map(entry::from_blob).collect();
+        let value = entry::find(settings.as_ref().map_err(Error::clone)?, &pointer, &known)
+            .map_err(in_file)?;
+        match (value, slot.form()) {
+            (None, _) => Ok(None),
+            (Some(Value::String(text)), Form::Section { .. }) => {
+                Ok(section::read(&text).map_err(in_file)?.remove(name.as_str()).map(Blob::new))
+            }
+            (Some(_), Form::Section { .. }) => {
+                Err(Error::new(format!("`{}` must be a string", slot.label(name)))
+                    .hint("correct it"))
+            }
+            // The user may have put a secret in it, so no text that is made from it is for others to read.
+            (Some(value), _) => Ok(Some(entry::to_blob(&value).private())),
+        }
+    }
+
+    fn file(&self, label: &str) -> Result<Arc<ParsedFile>> {
+        let read = || {
+            let snapshot = TextSnapshot::read(self.site.path(label))?;
+            Ok(Arc::new(ParsedFile {
+                snapshot,
+                sections: OnceLock::new(),
+                settings: OnceLock::new(),
+            }))
+        };
+        self.files
+            .lock()
+            .expect("no holder panics")
+            .entry(label.to_owned())
+            .or_insert_with(read)
+            .clone()
+    }
+}

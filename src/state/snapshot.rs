@@ -1,0 +1,31 @@
+//! A text file as it was when the plan was made.
+
+use std::path::PathBuf;
+
+use crate::base::content::Version;
+use crate::base::digest::Digest;
+use crate::base::error::Result;
+use crate::sys::files;
+
+#[derive(Debug, Clone)]
+pub struct TextSnapshot {
+    pub path: PathBuf,
+    /// `None` if there is no such file.
+    pub text: Option<String>,
+}
+
+impl TextSnapshot {
+    pub fn read(path: PathBuf) -> Result<Self> {
+        Ok(Self { text: files::read_text(&path)?, path })
+    }
+
+    pub fn text(&self) -> &str {
+        self.text.as_deref().unwrap_or("")
+    }
+
+    pub fn version(&self) -> Option<Version> {
+        self.text
+            .as_ref()
+            .map(|text| Version { digest: Digest::of(text.as_bytes()), executable: false })
+    }
+}
