@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde_json::{Value, json};
@@ -11,7 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::base::text::{count, printable, short_list};
 use crate::cli::driver::{OnConflict, Preview};
 use crate::cli::paths::{project_row, shown};
-use crate::cli::ui::{FAINT, NOTICE, Ui, styled, table};
+use crate::cli::ui::{FAINT, NOTICE, Stopwatch, Ui, styled, table};
 use crate::cli::{Context, Exit, report};
 use crate::engine::{Mode, Request, Sources};
 use crate::model::risk;
@@ -54,7 +53,8 @@ struct View {
 }
 
 fn run(context: &Context, sweep: &Sweep, sources: Sources, view: &View) -> Result<Exit> {
-    let (ui, started) = (context.ui, Instant::now());
+    let ui = context.ui;
+    let stopwatch = ui.stopwatch();
     if context.global {
         return Err(Error::new("`--all` means every project, so it does not go with `--global`")
             .hint("run the command once with each"));
@@ -77,7 +77,7 @@ fn run(context: &Context, sweep: &Sweep, sources: Sources, view: &View) -> Resul
         let heading = ["PROJECT", "BRANCH", "RESULT"].map(str::to_owned).to_vec();
         ui.raw(&table(&[heading].into_iter().chain(visits.iter().map(row)).collect::<Vec<_>>()));
         errors.iter().for_each(|error| ui.error(error));
-        totals(ui, &visits, started);
+        totals(ui, &visits, stopwatch);
     }
     let fails = |it: &Visit| status::needs_attention(&it.plan) || (view.check && it.is_pending());
     Ok(Exit::findings_if(!errors.is_empty() || visits.iter().any(fails)))
@@ -163,11 +163,11 @@ fn remarks(context: &Context, visits: &[Visit]) {
     }
 }
 
-fn totals(ui: Ui, visits: &[Visit], started: Instant) {
+fn totals(ui: Ui, visits: &[Visit], stopwatch: Stopwatch) {
     let mut counts: BTreeMap<Standing, usize> = BTreeMap::new();
     visits.iter().for_each(|visit| *counts.entry(visit.standing()).or_default() += 1);
     let parts: Vec<_> = counts.iter().map(|(it, many)| format!("{many} {}", it.as_str())).collect();
-    let took = styled(FAINT, format!("in {} ms", started.elapsed().as_millis()));
+    let took = styled(FAINT, format!("in {} ms", stopwatch.elapsed().as_millis()));
     ui.raw_status(&format!("{} {took}: {}\n", count(visits.len(), "project"), parts.join(", ")));
     if counts.contains_key(&Standing::Conflict) || counts.contains_key(&Standing::Failed) {
         ui.hint("`-C DIR` runs a command in one project");

@@ -45,9 +45,11 @@ pub(crate) fn ask(ui: Ui, question: &Question) -> Answer {
     choices.push(("Skip: hold the item at its old version".to_owned(), Some(Answer::Hold)));
     let labels: Vec<String> = choices.iter().map(|(label, _)| label.clone()).collect();
     loop {
-        let Ok(picked) = ui.select("What should stand", &labels) else { return Answer::Hold };
+        let Ok(picked) = ui.select("Which text do you want to keep", &labels) else {
+            return Answer::Hold;
+        };
         match (&choices[picked].1, question.clash) {
-            (None, Some(clash)) => match edit(clash, ours, theirs) {
+            (None, Some(clash)) => match edit(ui, clash, ours, theirs) {
                 Ok(text) => return Answer::Text(text),
                 Err(error) => ui.error(&error),
             },
@@ -56,12 +58,10 @@ pub(crate) fn ask(ui: Ui, question: &Question) -> Answer {
     }
 }
 
-fn edit(clash: &Clash, ours: &str, theirs: &str) -> Result<String> {
-    let edited = dialoguer::Editor::default()
-        .extension(".md")
-        .trim_newlines(false)
-        .require_save(false)
-        .edit(&clash.with_markers(ours, theirs));
+fn edit(ui: Ui, clash: &Clash, ours: &str, theirs: &str) -> Result<String> {
+    let mut editor = dialoguer::Editor::default();
+    editor.extension(".md").trim_newlines(false).require_save(false);
+    let edited = ui.prompt(|| editor.edit(&clash.with_markers(ours, theirs)));
     let edited = edited.map_err(|error| {
         Error::new(format!("cannot run your editor: {error}")).hint("set `EDITOR`")
     })?;
@@ -71,7 +71,7 @@ fn edit(clash: &Clash, ours: &str, theirs: &str) -> Result<String> {
     .into_owned();
     if edited.lines().any(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>")) {
         return Err(Error::new("the conflict markers are still there")
-            .hint("leave only the text that should stand"));
+            .hint("leave only the text that you want to keep"));
     }
     // The next line of the file must not run into the last one typed.
     if !edited.is_empty() && !edited.ends_with('\n') {

@@ -1,19 +1,17 @@
 //! What every command that changes files does around its request: plan, ask, apply, report.
 
-use std::time::Instant;
-
 use super::spinner::Spinner;
+use super::ui::Stopwatch;
 use super::{Context, Exit, conflict_prompt, report};
 use crate::base::error::Result;
 use crate::base::text::count;
-use crate::engine::{Mode, Request, Session, Sources};
-use crate::manifest::source::{BUNDLED, PROJECT};
+use crate::engine::{Mode, Request, Session, Sources, trust};
 use crate::model::platform::Scope;
+use crate::ops::projects::Amendment;
 use crate::plan::{Answer, Plan, Question, Resolver, Sides};
 use crate::source::git::Access;
 use crate::state::site::Site;
 use crate::sys::project_root;
-use crate::user::registry::Registry;
 
 #[derive(Debug, Clone, Copy, Default, clap::Args)]
 pub(crate) struct Preview {
@@ -86,11 +84,20 @@ impl Context {
             Box::new(Spinner::start(&format!("Fetching {}", crate::base::text::printable(url))))
         };
         let access = Access { offline: self.offline, may_prompt: self.ui.can_prompt() };
-        Sources::new(
+        let mut sources = Sources::new(
             &self.env,
             access,
             (self.ui.is_watched() && !self.offline).then(|| Box::new(spin) as _),
-        )
+        );
+        let ui = self.ui;
+        sources.consent.ask = Some(Box::new(move |folder| {
+            let question = format!(
+                "The manifest names `{}`, outside the project. Copy its items into the project?",
+                folder.display()
+            );
+            ui.confirm(&question, false).unwrap_or(false)
+        }));
+        sources
     }
 
     /// Lists the project for `--all`. A failure to is no reason to fail the command.
@@ -99,7 +106,7 @@ impl Context {
             && !self.env.is_ci()
             && site.is_set_up()
             && let Err(error) =
-                Registry::change(&self.env, |projects| projects.push(site.root.clone()))
+                (Amendment { added: vec![site.root.clone()], removed: Vec::new() }).save(&self.env)
         {
             self.ui.warn(error.context("cannot register the project"));
         }
@@ -119,7 +126,7 @@ pub(crate) struct Driver<'a> {
     pub keeps_history: bool,
     /// Further fields of the JSON report.
     pub json: serde_json::Map<String, serde_json::Value>,
-    started: Instant,
+    stopwatch: Stopwatch,
 }
 
 pub(crate) struct Finished {
@@ -130,8 +137,16 @@ pub(crate) struct Finished {
 
 impl<'a> Driver<'a> {
     pub(crate) fn open(context: &'a Context, site: &Site, preview: Preview) -> Result<Self> {
-        let (started, session, sources) =
-            (Instant::now(), context.session(site, preview.mode())?, context.sources());
+        let mut stopwatch = context.ui.stopwatch();
+        let mut has_waited = false;
+        let session = Session::open(&context.env, site, preview.mode(), || {
+            context.announce_wait();
+            has_waited = true;
+        })?;
+        if has_waited {
+            stopwatch = context.ui.stopwatch();
+        }
+        let sources = context.sources();
         let json = serde_json::Map::new();
         Ok(Self {
             context,
@@ -142,7 +157,7 @@ impl<'a> Driver<'a> {
             always_confirms: false,
             keeps_history: true,
             json,
-            started,
+            stopwatch,
         })
     }
 
@@ -172,17 +187,13 @@ impl<'a> Driver<'a> {
         let finished = plan.and_then(|plan| self.carry_out(command, plan));
         let was_applied = finished.as_ref().is_ok_and(|finished| finished.was_applied);
         self.session.close(self.keeps_history || !was_applied)?;
-        // Freeing what thousands of items hold takes longer than leaving it to the system.
-        std::mem::forget(self.sources);
         finished
     }
 
     fn carry_out(&self, command: &str, plan: Plan) -> Result<Finished> {
         let (ui, writes) = (self.context.ui, self.preview.mode() == Mode::Write);
         report::review(ui, &plan);
-        let is_risky = plan.outcomes.iter().any(|outcome| {
-            !outcome.risks.is_empty() && ![BUNDLED, PROJECT].contains(&outcome.source.as_str())
-        });
+        let is_risky = plan.outcomes.iter().any(trust::needs_review);
         let files = plan.visible_changes().count();
         if writes && files > 0 && (self.always_confirms || is_risky) && ui.can_prompt() {
             // Deleting takes more thought than adding, so it is shown first.
@@ -207,7 +218,7 @@ impl<'a> Driver<'a> {
             }
         }
         let history = if writes { self.session.apply(&plan, command)? } else { None };
-        let done = report::Done { was_applied: writes, history, took: self.started.elapsed() };
+        let done = report::Done { was_applied: writes, history, took: self.stopwatch.elapsed() };
         report::result(ui, &self.session.workspace.site, &plan, &done, &self.json);
         Ok(Finished { exit: self.preview.exit(&plan), plan, was_applied: writes })
     }
@@ -216,7 +227,6 @@ impl<'a> Driver<'a> {
 impl Finished {
     /// For a command that has nothing more to say.
     pub(crate) fn exit(self) -> Exit {
-        std::mem::forget(self.plan);
         self.exit
     }
 }

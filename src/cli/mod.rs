@@ -17,6 +17,7 @@ mod report;
 mod spinner;
 mod ui;
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -93,15 +94,19 @@ pub fn main() -> ExitCode {
     if commands::completions::answer_shell() {
         return ExitCode::SUCCESS;
     }
-    let Cli { command, options } = parse();
+    let Cli { command, options } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return print_usage(error),
+    };
     match options.color {
         ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
         ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
         ColorChoice::Auto => {}
     }
     let Options { quiet, verbose, json, yes, .. } = options;
-    let ui = Ui { quiet, verbose, json, yes };
-    match run(command, &options, ui) {
+    let ui = Ui { quiet, verbose, json, yes, shared: Box::leak(Box::default()) };
+    let result = run(command, &options, ui);
+    match result.and_then(|exit| ui.check_stdout().map(|()| exit)) {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) => {
             ui.error(&error);
@@ -113,12 +118,18 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// Exits on `--help`, `--version` or a mistake. Only then is the grouped help worth building.
-fn parse() -> Cli {
-    Cli::try_parse().unwrap_or_else(|error| match error.kind() {
-        ErrorKind::DisplayVersion => error.exit(),
-        _ => help::grouped().try_get_matches().err().unwrap_or(error).exit(),
-    })
+/// Prints the help, the version or a mistake. Only then is the grouped help worth building.
+fn print_usage(error: clap::Error) -> ExitCode {
+    let usage = match error.kind() {
+        ErrorKind::DisplayVersion => error,
+        _ => help::grouped().try_get_matches().err().unwrap_or(error),
+    };
+    let written = usage.print().and_then(|()| std::io::stdout().flush());
+    if let Err(error) = written.or_else(|error| ui::check_write_error(&error)) {
+        let _ = writeln!(std::io::stderr(), "error: {error}");
+        return ExitCode::from(2);
+    }
+    ExitCode::from(if usage.use_stderr() { 2 } else { 0 })
 }
 
 fn run(command: Command, options: &Options, ui: Ui) -> Result<Exit> {

@@ -4,6 +4,8 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
 use anstream::adapter::strip_str;
 use anstream::stream::{AsLockedWrite, RawStream};
@@ -11,6 +13,7 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use dialoguer::theme::{SimpleTheme, Theme};
 use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
 
 use crate::base::error::{Error, Result};
 use crate::base::text::printable;
@@ -31,6 +34,28 @@ pub struct Ui {
     pub json: bool,
     /// Take the default answer to every question.
     pub yes: bool,
+    pub(super) shared: &'static Shared,
+}
+
+/// What all copies of the [`Ui`] record during one command.
+#[derive(Debug, Default)]
+pub(super) struct Shared {
+    stdout_error: OnceLock<io::Error>,
+    time_at_prompts: Mutex<Duration>,
+}
+
+/// Measures the program's own time, without the time that a person takes to answer.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Stopwatch {
+    ui: Ui,
+    started: Instant,
+    earlier_prompts: Duration,
+}
+
+impl Stopwatch {
+    pub(super) fn elapsed(&self) -> Duration {
+        (self.started.elapsed() + self.earlier_prompts).saturating_sub(self.ui.time_at_prompts())
+    }
 }
 
 /// Untrusted text in a style, for [`Ui::raw`] and [`Ui::raw_status`].
@@ -46,12 +71,24 @@ impl Ui {
 
     /// Data that is already printable. Its styles are dropped unless colour is on.
     pub fn raw(&self, text: &str) {
-        write_styled(io::stdout().lock(), text);
+        self.finish_write(write_styled(io::stdout().lock(), text));
     }
 
     /// Data that must arrive byte for byte, such as a patch.
     pub fn bytes(&self, bytes: &[u8]) {
-        let _ = io::stdout().lock().write_all(bytes);
+        self.finish_write(io::stdout().lock().write_all(bytes));
+    }
+
+    /// Flushes stdout, and keeps the first failure for [`Ui::check_stdout`].
+    fn finish_write(&self, written: io::Result<()>) {
+        if let Err(error) = written.and_then(|()| io::stdout().flush()) {
+            let _ = self.shared.stdout_error.set(error);
+        }
+    }
+
+    /// Fails if any output was lost.
+    pub(super) fn check_stdout(&self) -> Result<()> {
+        self.shared.stdout_error.get().map_or(Ok(()), check_write_error)
     }
 
     /// Prints an object's fields as one JSON document, after a `version`.
@@ -80,7 +117,8 @@ impl Ui {
 
     /// Printable text for stderr that `--quiet` keeps.
     pub fn raw_problem(&self, text: &str) {
-        write_styled(io::stderr().lock(), text);
+        // A failure here has nowhere to be reported.
+        let _ = write_styled(io::stderr().lock(), text);
     }
 
     pub fn warn(&self, message: impl Display) {
@@ -111,7 +149,7 @@ impl Ui {
             return Ok(default);
         }
         let prompt = dialoguer::Confirm::new().with_prompt(printable(question));
-        Ok(prompt.default(default).interact().map_err(io::Error::from)?)
+        self.prompt(|| prompt.default(default).interact())
     }
 
     /// One of several. Call only if [`Ui::can_prompt`].
@@ -119,7 +157,7 @@ impl Ui {
         let prompt =
             dialoguer::Select::with_theme(&WithCursor).with_prompt(printable(question)).default(0);
         let choices = choices.iter().map(|choice| printable(choice));
-        Ok(prompt.items(choices).interact().map_err(io::Error::from)?)
+        self.prompt(|| prompt.items(choices).interact())
     }
 
     /// Any of several, each given with whether it starts ticked. Off a terminal, the ticked ones.
@@ -131,17 +169,40 @@ impl Ui {
         let choices = choices.iter().map(|(label, ticked)| (printable(label), *ticked));
         let prompt =
             dialoguer::MultiSelect::with_theme(&WithCursor).with_prompt(question).report(false);
-        Ok(prompt.items_checked(choices).interact().map_err(io::Error::from)?)
+        self.prompt(|| prompt.items_checked(choices).interact())
+    }
+
+    /// Waits for a person. No [`Stopwatch`] counts that time.
+    pub(super) fn prompt<T>(&self, ask: impl FnOnce() -> dialoguer::Result<T>) -> Result<T> {
+        let started = Instant::now();
+        let answer = ask();
+        *self.shared.time_at_prompts.lock().expect("no holder panics") += started.elapsed();
+        Ok(answer.map_err(io::Error::from)?)
+    }
+
+    pub(super) fn stopwatch(&self) -> Stopwatch {
+        Stopwatch { ui: *self, started: Instant::now(), earlier_prompts: self.time_at_prompts() }
+    }
+
+    fn time_at_prompts(&self) -> Duration {
+        *self.shared.time_at_prompts.lock().expect("no holder panics")
     }
 }
 
-fn write_styled<S: RawStream + AsLockedWrite>(mut stream: S, text: &str) {
-    // A closed pipe means that the reader has seen enough.
-    let _ = match AutoStream::choice(&stream) {
+fn write_styled<S: RawStream + AsLockedWrite>(mut stream: S, text: &str) -> io::Result<()> {
+    match AutoStream::choice(&stream) {
         // Stripping while writing would make a system call of each piece.
         ColorChoice::Never => stream.write_all(strip_str(text).to_string().as_bytes()),
         choice => AutoStream::new(stream, choice).write_all(text.as_bytes()),
-    };
+    }
+}
+
+/// A closed pipe means that the reader has seen enough. Any other failure lost output.
+pub(super) fn check_write_error(error: &io::Error) -> Result<()> {
+    if error.kind() == io::ErrorKind::BrokenPipe {
+        return Ok(());
+    }
+    Err(Error::new(format!("cannot write to standard output: {error}")))
 }
 
 fn labelled(style: Style, label: &str, message: impl Display) -> String {
@@ -150,15 +211,19 @@ fn labelled(style: Style, label: &str, message: impl Display) -> String {
 
 /// Rows with their columns lined up. The last column is not padded.
 pub(crate) fn table(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
-    };
+    let printable_row =
+        |row: &Vec<String>| row.iter().map(|cell| printable(cell).into_owned()).collect();
+    let rows: Vec<Vec<String>> = rows.iter().map(printable_row).collect();
+    let width = |column: usize| rows.iter().filter_map(|row| Some(row.get(column)?.width())).max();
     let widths: Vec<usize> = (0..).map_while(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  "));
-        format!("{}\n", printable(cells.collect::<String>().trim_end()))
-    };
-    rows.iter().map(line).collect()
+    let mut table = String::new();
+    for row in &rows {
+        let pad =
+            |(cell, width): (&String, &usize)| cell.clone() + &" ".repeat(width - cell.width());
+        table.push_str(row.iter().zip(&widths).map(pad).collect::<Vec<_>>().join("  ").trim_end());
+        table.push('\n');
+    }
+    table
 }
 
 /// A menu hides the cursor, which Ctrl-C would then leave hidden. So each item shows it again.
@@ -186,5 +251,32 @@ impl Theme for WithCursor {
     ) -> std::fmt::Result {
         out.write_str(SHOW_CURSOR)?;
         SimpleTheme.format_multi_select_prompt_item(out, text, is_ticked, is_active)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_line_up_by_their_width_on_a_terminal() {
+        let rows = [["日本語", "a"], ["e\u{301}", "b"], ["\x1b", "c"]];
+        let rows = rows.map(|row| row.map(str::to_owned).to_vec());
+        assert_eq!(table(&rows), "日本語  a\ne\u{301}       b\n\\u{1b}  c\n");
+    }
+
+    #[test]
+    fn a_stopwatch_leaves_out_the_time_at_a_prompt() {
+        let shared = Box::leak(Box::default());
+        let ui = Ui { quiet: false, verbose: false, json: false, yes: false, shared };
+        let started = Instant::now();
+        let stopwatch = ui.stopwatch();
+        let pause = Duration::from_millis(20);
+        ui.prompt(|| {
+            std::thread::sleep(pause);
+            Ok(())
+        })
+        .unwrap();
+        assert!(stopwatch.elapsed() + pause <= started.elapsed());
     }
 }

@@ -5,6 +5,7 @@ pub(crate) mod reconcile;
 mod request;
 mod session;
 pub(crate) mod sources;
+pub(crate) mod trust;
 mod workspace;
 
 pub(crate) use built_in::BuiltIn;

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::engine::Workspace;
+use crate::engine::trust::{self, Consent};
 use crate::manifest::source::{BUNDLED, PROJECT, SourceConfig};
 use crate::manifest::{self, LOCK_FILE};
 use crate::model::item::Kind;
@@ -17,7 +18,6 @@ use crate::source::git::{Access, Address, Repository};
 use crate::source::{Filter, Installed, Source};
 use crate::state::site::STATE_FOLDER;
 use crate::sys::env::Env;
-use crate::sys::files;
 use crate::sys::memo::Memo;
 
 /// The folders of the project's own source.
@@ -28,6 +28,7 @@ pub(crate) type OnFetch = Box<dyn Fn(&str) -> Box<dyn Send> + Send + Sync>;
 
 /// It may be shared between threads, but not between rayon's: opening a source blocks on them.
 pub struct Sources {
+    pub(crate) consent: Consent,
     env: Env,
     access: Access,
     on_fetch: Option<OnFetch>,
@@ -75,10 +76,7 @@ impl Origin {
             }
             (_, None, Some(_)) if config.reference.is_some() => invalid("has a `ref` but no `git`"),
             (_, None, Some(path)) => {
-                Ok(Self::Folder(files::resolve(&match path.strip_prefix("~/") {
-                    Some(rest) => workspace.env.home()?.join(rest),
-                    None => root.join(path),
-                })?))
+                Ok(Self::Folder(trust::source_folder(&workspace.env, root, path)?))
             }
             (_, None, None) => invalid("needs a `git` or a `path`"),
         }
@@ -116,6 +114,7 @@ impl Origin {
 impl Sources {
     pub fn new(env: &Env, access: Access, on_fetch: Option<OnFetch>) -> Self {
         Self {
+            consent: Consent::new(env),
             env: env.clone(),
             access,
             on_fetch,
@@ -137,6 +136,7 @@ impl Sources {
     /// Keeps what has been opened. Any further fetch asks nothing and shows nothing.
     pub fn stop_prompting(&mut self) {
         self.access.may_prompt = false;
+        self.consent.ask = None;
         (self.on_fetch, self.repositories) = (None, Once(Mutex::default()));
     }
 
@@ -151,6 +151,14 @@ impl Sources {
         origin: &Origin,
         config: &SourceConfig,
     ) -> Result<Arc<Source>> {
+        let local = match origin {
+            Origin::Folder(folder) => Some(folder.clone()),
+            Origin::Git { url, .. } => trust::personal_repository(&self.env, url),
+            Origin::Bundled | Origin::Own(_) => None,
+        };
+        if let Some(folder) = local {
+            self.consent.check(&workspace.site, &folder)?;
+        }
         let own_paths = if let Origin::Folder(folder) = origin {
             own_paths_within(workspace, folder)
         } else {

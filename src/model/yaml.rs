@@ -48,10 +48,10 @@ pub fn inline(value: &Value) -> String {
         Value::Array(values) => {
             format!("[{}]", values.iter().map(in_flow).collect::<Vec<_>>().join(", "))
         }
-        Value::Object(map) => {
+        Value::Object(map) if !map.is_empty() => {
             let pair =
                 |(key, value): (&String, &Value)| format!("{}: {}", quoted(key), in_flow(value));
-            format!("{{{}}}", map.iter().map(pair).collect::<Vec<_>>().join(", "))
+            format!("{{ {} }}", map.iter().map(pair).collect::<Vec<_>>().join(", "))
         }
         other => other.to_string(),
     }

@@ -1,6 +1,7 @@
 //! What every kind is rendered with: the chosen hosts, the templates, and frames. No I/O.
 
 pub mod frame;
+mod json;
 mod rendered;
 pub(crate) mod review;
 pub mod targets;

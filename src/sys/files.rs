@@ -122,3 +122,13 @@ pub fn shown(path: &Path, base: &Path) -> String {
         Err(_) => path.display().to_string(),
     }
 }
+
+/// The path that leads from the folder `from` to `to`. Between two drives, that is `to` itself.
+pub fn relative_path(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    if shared == 0 {
+        return to.to_owned();
+    }
+    let up = from.components().skip(shared).map(|_| std::path::Component::ParentDir);
+    up.chain(to.components().skip(shared)).collect()
+}

@@ -47,9 +47,7 @@ impl Registry {
         }
         let _lock = FileLock::acquire(&file(env)?.with_extension("lock"), || ())?;
         let Some(projects) = changed()? else { return Ok(()) };
-        let line = |path: &PathBuf| format!("    {},\n", toml::string(&path.to_string_lossy()));
-        let lines: String = projects.iter().map(line).collect();
-        let text = format!("version = {FORMAT}\nprojects = [\n{lines}]\n");
+        let text = format!("version = {FORMAT}\nprojects = {}\n", super::paths::to_toml(&projects));
         files::write_atomically(&file(env)?, text.as_bytes())
     }
 }

@@ -3,7 +3,7 @@ use crate::base::text::{cut, printable};
 use crate::cli::driver::{Driver, Preview};
 use crate::cli::ui::{Ui, table};
 use crate::cli::{Context, Exit};
-use crate::engine::Workspace;
+use crate::engine::{Mode, Sources, Workspace, trust};
 use crate::model::item::Kind;
 use crate::model::platform::Scope;
 use crate::ops::add::{self, ItemSelection, ListedItem, ListedPlugin, ResolvedSource, SourceArg};
@@ -60,7 +60,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     if args.list {
         let site = context.site().or_else(|_| Site::at(&context.env.cwd, Scope::Project))?;
         let workspace = Workspace::read(&context.env, &site)?;
-        let resolved = add::locate(&workspace, &context.sources(), &typed)?;
+        let resolved = locate(&workspace, &context.sources(), &typed, args.preview)?;
         return Ok(list(context.ui, &workspace, &resolved));
     }
     let skills = args.skill.into_iter().map(|word| (Kind::Skill, word));
@@ -70,7 +70,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         ItemSelection { items, plugins: args.plugin, all: args.all, alias: args.alias };
     let finished = Driver::open(context, &context.site()?, args.preview)?.run("add", |driver| {
         let workspace = &driver.session.workspace;
-        let resolved = add::locate(workspace, &driver.sources, &typed)?;
+        let resolved = locate(workspace, &driver.sources, &typed, args.preview)?;
         let is_open = !selection.is_made(&resolved) && !resolved.is_adjusted;
         if is_open && resolved.source.offers.len() > 1 && context.ui.can_prompt() {
             pick(context.ui, workspace, &resolved, &mut selection)?;
@@ -78,6 +78,25 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         add::request(workspace, &driver.sources, &resolved, &selection)
     })?;
     Ok(finished.exit())
+}
+
+/// Naming a folder allows reading it, from now on unless this is a dry run.
+fn locate(
+    workspace: &Workspace,
+    sources: &Sources,
+    typed: &SourceArg,
+    preview: Preview,
+) -> Result<ResolvedSource> {
+    let env = &workspace.env;
+    let Some(folder) = trust::named_folder(env, &typed.source, typed.path.as_deref()) else {
+        return add::locate(workspace, sources, typed);
+    };
+    sources.consent.allow(&folder);
+    let resolved = add::locate(workspace, sources, typed)?;
+    if preview.mode() == Mode::Write {
+        trust::remember(env, &[folder])?;
+    }
+    Ok(resolved)
 }
 
 fn list(ui: Ui, workspace: &Workspace, resolved: &ResolvedSource) -> Exit {

@@ -3,18 +3,20 @@ use std::path::PathBuf;
 use crate::base::error::Result;
 use crate::cli::driver::{Driver, Preview};
 use crate::cli::{Context, Exit};
+use crate::engine::trust;
 use crate::ops::adopt;
+use crate::plan::Plan;
 use crate::state::site::Site;
 
 /// Take over another tool's install, or a hand-written skill or agent, keeping every edit
 ///
-/// With no PATH: what the `skills` tool or the shell-script `SkillFoundry` installed here.
+/// With no PATH: what the `skills` tool or the shell-script SkillFoundry installed here.
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  skillfoundry adopt --dry-run\n  skillfoundry adopt .claude/skills/deploy"
 )]
 pub struct Args {
-    /// A skill's folder or an agent's file, to make the project's own
+    /// A skill's folder, or a command's or an agent's file, to make the project's own
     path: Option<PathBuf>,
     #[command(flatten)]
     preview: Preview,
@@ -26,18 +28,21 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     driver.always_confirms = true;
     let workspace = &driver.session.workspace;
     let adoption = match &args.path {
-        Some(path) => adopt::of_path(workspace, path),
-        None => adopt::of_other_tools(workspace, &driver.sources),
+        Some(path) => adopt::from_path(workspace, path),
+        None => adopt::from_other_tools(workspace, &driver.sources),
     };
+    let mut allowed_folders = Vec::new();
     let plan = adoption.and_then(|adoption| {
         let has_work = adoption.request.manifest.is_some();
-        let mut plan = if has_work { driver.plan(&adoption.request)? } else { Default::default() };
+        let mut plan = if has_work { driver.plan(&adoption.request)? } else { Plan::default() };
         plan.notes.extend(adoption.notes);
         plan.failures.extend(adoption.failures);
+        allowed_folders = adoption.allowed_folders;
         Ok(plan)
     });
     let finished = driver.finish("adopt", plan)?;
     if finished.was_applied {
+        trust::remember(&context.env, &allowed_folders)?;
         context.register(&site);
     }
     Ok(finished.exit())

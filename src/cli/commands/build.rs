@@ -4,7 +4,7 @@ use std::time::Instant;
 use crate::base::error::{Error, Result};
 use crate::cli::driver::Preview;
 use crate::cli::{Context, Exit, report};
-use crate::engine::Mode;
+use crate::engine::{Mode, trust};
 use crate::model::platform::Scope;
 use crate::ops::add::SourceArg;
 use crate::ops::build;
@@ -37,12 +37,16 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     let (started, writes) = (Instant::now(), args.preview.mode() == Mode::Write);
     let out = Site::at(&context.env.cwd.join(&args.out), Scope::Project)?;
+    let sources = context.sources();
+    if let Some(folder) = trust::named_folder(&context.env, &args.source, None) {
+        sources.consent.allow(&folder);
+    }
     let options = build::Options {
         source: SourceArg { source: args.source, ..SourceArg::default() },
         platforms: args.platform,
         force: args.force,
     };
-    let built = build::plan(&context.env, &context.sources(), &out, &options)?;
+    let built = build::plan(&context.env, &sources, &out, &options)?;
     if writes {
         built.apply(&out, || context.announce_wait())?;
     }

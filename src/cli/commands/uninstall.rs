@@ -3,11 +3,12 @@ use crate::base::error::Result;
 use crate::cli::driver::{Driver, Preview};
 use crate::cli::{Context, Exit};
 use crate::engine::{Goal, Request};
+use crate::ops::adopt;
 use crate::user::registry::Registry;
 
 /// Take everything of skillfoundry's out of the project, and leave your own work
 ///
-/// Edited items and the project's own sources stay. The undo history goes too.
+/// Edited items and the project's own sources stay, and what you adopted goes back to where it was. The undo history goes too.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  skillfoundry uninstall --dry-run")]
 pub struct Args {
@@ -18,12 +19,16 @@ pub struct Args {
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let site = context.site()?;
     let mut driver = Driver::open(context, &site, args.preview)?;
-    (driver.always_confirms, driver.keeps_history) = (true, false);
+    driver.always_confirms = true;
+    driver.keeps_history = false;
     let had_hooks = driver.session.workspace.manifest.hooks.enabled;
     let keep_manifest = crate::ops::remove::has_own_settings(&driver.session.workspace)?;
-    let finished = driver.run("uninstall", |_| {
-        Ok(Request { goal: Goal::Uninstall, keep_manifest, ..Request::default() })
-    })?;
+    let request = Request { goal: Goal::Uninstall, keep_manifest, ..Request::default() };
+    let plan = driver.plan(&request).and_then(|mut plan| {
+        adopt::give_back(&driver.session.workspace, &mut plan)?;
+        Ok(plan)
+    });
+    let finished = driver.finish("uninstall", plan)?;
     if finished.was_applied && had_hooks {
         hook::remove_script(&site)?;
     }

@@ -13,7 +13,6 @@ use super::unchanged_cache::UnchangedCache;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::engine::{Refresh, Request, Sources, Workspace};
-use crate::manifest::source::PROJECT;
 use crate::merge;
 use crate::model::item::{Item, Kind};
 use crate::model::name::Name;
@@ -178,11 +177,8 @@ impl<'a> Planning<'a> {
             resolver: attempt.resolver,
         };
         let renderings = Renderings::new(&inputs, &settings)?;
-        let cleared = self.observer.copies(&mut inputs, &renderings, &settings)?;
+        self.observer.copies(&mut inputs, &renderings, &settings)?;
         let mut plan = plan::plan_item(&inputs, renderings, &settings);
-        if job.source.as_str() == PROJECT {
-            mark_preexisting(&mut plan, &cleared);
-        }
         if let ItemAction::Take(item, _) = inputs.action {
             self.add_source_warnings(job, item, &mut plan);
         }
@@ -285,16 +281,6 @@ fn slots_of(workspace: &Workspace, host: &str) -> Result<Vec<Slot>> {
             .hint("name one of the manifest's `platforms`"));
     }
     Ok(slots)
-}
-
-/// An adopted item's copy takes the place of what the user wrote by hand, so an uninstall leaves it.
-fn mark_preexisting(plan: &mut ItemPlan, cleared: &[Slot]) {
-    let Some(entries) = plan.entries.as_mut().filter(|_| !cleared.is_empty()) else { return };
-    for entry in entries.locked.iter_mut().chain(&mut entries.last_written).map(Arc::make_mut) {
-        entry
-            .preexisting
-            .extend(cleared.iter().filter(|slot| entry.copies.contains(slot)).cloned());
-    }
 }
 
 fn add_remark(job: &Job, plan: &mut ItemPlan) {

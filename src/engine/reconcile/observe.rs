@@ -65,13 +65,13 @@ impl<'a> Observer<'a> {
         })
     }
 
-    /// Fills in the copies. The result is the slots where the request deletes what was there.
+    /// Fills in the copies.
     pub(super) fn copies(
         &self,
         inputs: &mut ItemInputs,
         renderings: &Renderings,
         settings: &Settings,
-    ) -> Result<Vec<Slot>> {
+    ) -> Result<()> {
         let entries = || inputs.locked.into_iter().chain(inputs.last_written);
         let mut expected: BTreeSet<&RelPath> =
             entries().flat_map(|entry| entry.parts()).filter_map(Part::shared_path).collect();
@@ -101,9 +101,9 @@ impl<'a> Observer<'a> {
                 inputs.ignored_files.insert(slot.clone(), read_ignored_files(copy)?);
             }
         }
-        let cleared = takeover::clear(&mut copies, &self.deleted);
+        takeover::clear(&mut copies, &self.deleted);
         inputs.disk.copies = copies;
-        Ok(cleared)
+        Ok(())
     }
 
     fn read(

@@ -4,29 +4,24 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use crate::base::error::{Error, Result};
-use crate::model::slot::Slot;
 use crate::plan::{Change, Node};
 use crate::state::actual::{Actual, Content};
 
-/// Takes the files that the request deletes out of `copies`, and gives the slots that had any.
-pub(super) fn clear(copies: &mut Actual, deleted: &HashSet<&Path>) -> Vec<Slot> {
-    let mut cleared = Vec::new();
+/// Takes what the request deletes out of `copies`. The private files that it leaves in such a folder
+/// are no obstacle either.
+pub(super) fn clear(copies: &mut Actual, deleted: &HashSet<&Path>) {
     if deleted.is_empty() {
-        return cleared;
+        return;
     }
-    for (slot, copy) in copies {
+    for copy in copies.values_mut() {
         if let Content::Folder(folder) = &mut copy.content {
-            let before = folder.files.len();
-            folder.files.retain(|file, _| !deleted.contains(&*file.under(&copy.path)));
-            if folder.files.len() < before {
-                cleared.push(slot.clone());
+            if folder.files.keys().any(|file| deleted.contains(&*file.under(&copy.path))) {
+                folder.files.clear();
             }
         } else if deleted.contains(&*copy.path) {
             copy.content = Content::Absent;
-            cleared.push(slot.clone());
         }
     }
-    cleared
 }
 
 /// Makes one change of a deletion and a new file at the same path, or none if the file is the same.

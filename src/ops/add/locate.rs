@@ -1,7 +1,7 @@
 //! Finds and reads the source that the user typed.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::base::error::{Error, Result};
@@ -175,10 +175,7 @@ fn parse(
 }
 
 fn relative_to(root: &Path, folder: &Path) -> String {
-    let shared = root.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
-    let up = root.components().skip(shared).map(|_| Component::ParentDir);
-    let path: PathBuf = up.chain(folder.components().skip(shared)).collect();
-    if shared == 0 { folder.display().to_string() } else { files::shown(&path, Path::new("")) }
+    files::shown(&files::relative_path(root, folder), Path::new(""))
 }
 
 pub(crate) fn free_id(known: &BTreeMap<Name, SourceConfig>, name: &str) -> Name {

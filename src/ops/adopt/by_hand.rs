@@ -1,25 +1,37 @@
-//! Making a hand-written skill or agent the project's own.
+//! Making a hand-written skill, command or agent the project's own.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{Adoption, read_file, read_skill};
+use super::adoption::{Adoption, is_in_host_folder};
+use super::read::{SkillFolder, read_file};
+use super::record::{self, Adopted, Command};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::engine::Workspace;
 use crate::library::folders_any_host_reads;
 use crate::model::agent::Agent;
-use crate::model::document;
 use crate::model::item::{ItemId, Kind, SKILL_FILE};
+use crate::model::name::Name;
 use crate::model::skill::Skill;
+use crate::model::{command, document};
 use crate::ops::{init, own};
-use crate::plan::NodeId;
+use crate::source::discover::{Shape, identify_file};
 use crate::state::site::STATE_FOLDER;
 use crate::sys::files;
 
+/// An item as the project's own source is to hold it.
+struct Found {
+    id: ItemId,
+    files: Tree,
+    /// The file that it was read from, unless it is a folder.
+    file: Option<Blob>,
+    note: Option<String>,
+}
+
 /// An item in a host's folder is moved, since hosts would otherwise see it twice. Any other is copied.
-pub(crate) fn request(workspace: &Workspace, typed: &Path) -> Result<Adoption> {
+pub(crate) fn from_path(workspace: &Workspace, typed: &Path) -> Result<Adoption> {
     let site = &workspace.site;
     let mut path = files::resolve(&workspace.env.cwd.join(typed))?;
     if path.ends_with(SKILL_FILE) {
@@ -30,73 +42,115 @@ pub(crate) fn request(workspace: &Workspace, typed: &Path) -> Result<Adoption> {
         return Err(Error::new(format!("`{shown}` is the project's own already"))
             .hint("run `skillfoundry sync`"));
     }
-    let (kind, files) = read(workspace, &path, &shown)?;
-    let id = identify(kind, &files, &path, &shown)?;
-    if workspace.copies_of(&id).contains(&path) {
+    let found = if path.is_dir() {
+        read_folder(workspace, &path, &shown)?
+    } else {
+        read_single_file(workspace, &path, &shown)?
+    };
+    if workspace.copies_of(&found.id).contains(&path) {
         return Err(Error::new(format!("`{shown}` is managed already"))
             .hint("edit it there, and `skillfoundry sync` carries the edit to every host"));
     }
-    let mut adoption = Adoption::default();
-    let folders = folders_any_host_reads(workspace, kind);
-    let parent = path.parent().unwrap_or(&path);
-    let is_for_a_host = folders.contains(parent) || is_in_host_folder(workspace, parent);
-    if is_for_a_host && path.is_dir() {
-        adoption.delete_files(&path, &files);
-    } else if let Some(blob) = files.values().next().filter(|_| is_for_a_host) {
-        adoption.delete(path.clone(), NodeId::File(blob.version));
+    let mut adoption = Adoption::new(workspace)?;
+    adoption.request.manifest = Some(init::manifest_with_platforms(workspace)?);
+    let mut served = BTreeSet::new();
+    let links = links_to(workspace, found.id.kind, &path)?;
+    if is_in_host_folder(workspace, &path) {
+        served.extend(path.parent().map(Path::to_owned));
+        move_away(workspace, &path, &found, &links, &mut adoption);
     }
-    for entry in folders.iter().filter_map(|it| std::fs::read_dir(it).ok()).flatten().flatten() {
-        if entry.path().is_symlink() && files::resolve(&entry.path())? == path {
-            adoption.delete_link(entry.path())?;
+    for link in links {
+        adoption.delete_link(link)?;
+    }
+    adoption.keep_serving(workspace, &served)?;
+    let item = own::item(workspace, &found.id, found.files)?;
+    own::refuse_existing(&site.root, &item)?;
+    let source = item.source_path(item.id.kind.main_file());
+    adoption.notes.push(format!("{} now has its source in `{source}`; edit it there", item.id));
+    adoption.notes.extend(found.note);
+    own::save(workspace, item, &mut adoption.request)?;
+    Ok(adoption.finish())
+}
+
+/// Deletes the original, and records where it was.
+fn move_away(
+    workspace: &Workspace,
+    path: &Path,
+    found: &Found,
+    links: &[PathBuf],
+    adoption: &mut Adoption,
+) {
+    let links = links.iter().map(|link| record::label(workspace, link)).collect();
+    let mut adopted = Adopted { links, ..Adopted::default() };
+    let label = record::label(workspace, path);
+    if let Some(original) = &found.file {
+        adoption.delete_file(path.to_owned(), original);
+        adopted.file = Some(label);
+        let skill = found.files[found.id.kind.main_file()].digest();
+        if skill != original.digest() {
+            adopted.command = original.text().map(|text| Command { text: text.to_owned(), skill });
+        }
+    } else {
+        adoption.delete_files(path, &found.files);
+        adopted.folders.push(label);
+    }
+    adoption.record.items.insert(found.id.qualified(), adopted);
+}
+
+/// The links in the hosts' folders that lead to `path`.
+fn links_to(workspace: &Workspace, kind: Kind, path: &Path) -> Result<Vec<PathBuf>> {
+    let mut links = Vec::new();
+    for folder in folders_any_host_reads(workspace, kind) {
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            if entry.path().is_symlink() && files::resolve(&entry.path())? == path {
+                links.push(entry.path());
+            }
         }
     }
-    adoption.request.manifest = Some(init::manifest_with_platforms(workspace)?);
-    adoption
-        .keep_serving(workspace, &BTreeSet::from_iter(is_for_a_host.then(|| parent.to_owned())))?;
-    let item = own::item(workspace, &id, files)?;
-    own::refuse_existing(&site.root, &item)?;
-    adoption.notes.push(format!(
-        "{id} now has its source in `{}`; edit it there",
-        item.source_path(kind.main_file())
-    ));
-    own::save(workspace, item, &mut adoption.request)?;
-    Ok(adoption)
+    Ok(links)
 }
 
-fn read(workspace: &Workspace, path: &Path, shown: &str) -> Result<(Kind, Tree)> {
-    if path.is_dir() {
-        return Ok((Kind::Skill, read_skill(workspace, path, &Tree::new())?));
-    }
-    let blob = read_file(path)?.ok_or_else(|| Error::new(format!("there is no `{shown}`")))?;
-    if path.extension().is_none_or(|ending| ending != "md") {
-        return Err(Error::new(format!("`{shown}` is not Markdown")).hint(
-            "start a contract with `skillfoundry new agent NAME`, and move the text into it",
-        ));
-    }
-    // A slash command is a skill in one file.
-    let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
-    let is_skill = ["commands", "prompts", "skills"].iter().any(|name| folder == *name);
-    let kind = if is_skill { Kind::Skill } else { Kind::Agent };
-    Ok((kind, [(RelPath::fixed(kind.main_file()), blob)].into()))
-}
-
-fn identify(kind: Kind, files: &Tree, path: &Path, shown: &str) -> Result<ItemId> {
-    let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-    let text = document::decode(files.get(kind.main_file()).and_then(Blob::bytes));
-    let name = text.and_then(|text| match kind {
-        Kind::Skill => Skill::parse(text, file_name.trim_end_matches(".md")).map(|it| it.name),
-        _ => Agent::parse(text, &file_name).map(|agent| agent.name),
-    });
-    let file = if path.is_dir() { format!("{shown}/{SKILL_FILE}") } else { shown.to_owned() };
-    Ok(ItemId { kind, name: name.map_err(|fault| fault.in_file(file))? })
-}
-
-/// Such as `.claude/commands`, or a folder that a host was meant to read and does not.
-fn is_in_host_folder(workspace: &Workspace, folder: &Path) -> bool {
-    let site = &workspace.site;
-    workspace.platforms.all().iter().any(|host| {
-        let dead = host.dead_files.keys().map(crate::model::slot::Slot::location);
-        let mut own = host.detect.paths.iter().map(String::as_str).chain(dead);
-        own.any(|own| folder.starts_with(site.path(own)))
+fn read_folder(workspace: &Workspace, path: &Path, shown: &str) -> Result<Found> {
+    let folder = SkillFolder::read(&workspace.site, path, &Tree::new())?;
+    let folder_name = path.file_name().unwrap_or_default().to_string_lossy();
+    let skill = document::decode(folder.files[SKILL_FILE].bytes())
+        .and_then(|text| Skill::parse(text, &folder_name))
+        .map_err(|fault| fault.in_file(format!("{shown}/{SKILL_FILE}")))?;
+    let note = folder.note_on_private_files(shown);
+    Ok(Found {
+        id: ItemId { kind: Kind::Skill, name: skill.name },
+        files: folder.files,
+        file: None,
+        note,
     })
+}
+
+fn read_single_file(workspace: &Workspace, path: &Path, shown: &str) -> Result<Found> {
+    let blob = read_file(path)?.ok_or_else(|| Error::new(format!("there is no `{shown}`")))?;
+    let (kind, shape, stem) =
+        identify_file(&record::label(workspace, path)).ok_or_else(|| not_adoptable(path, shown))?;
+    let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+    let text = document::decode(blob.bytes()).map_err(|fault| fault.in_file(shown))?;
+    let (name, main) = if shape == Shape::Command {
+        let name = Name::from_text(&stem)
+            .ok_or_else(|| Error::new(format!("`{shown}` has no usable name")).hint("rename it"))?;
+        let skill = command::to_skill(text, &file_name, &name).map_err(|it| it.in_file(shown))?;
+        (name, Blob::new(skill))
+    } else {
+        (Agent::parse(text, &file_name).map_err(|it| it.in_file(shown))?.name, blob.clone())
+    };
+    let files = [(RelPath::fixed(kind.main_file()), main)].into();
+    Ok(Found { id: ItemId { kind, name }, files, file: Some(blob), note: None })
+}
+
+fn not_adoptable(path: &Path, shown: &str) -> Error {
+    if path.extension().is_some_and(|ending| ending == "md" || ending == "mdc") {
+        Error::new(format!(
+            "`{shown}` is a rule, and only skills, commands and agents can be adopted"
+        ))
+        .hint("leave it where it is, and its host goes on reading it")
+    } else {
+        Error::new(format!("`{shown}` is not Markdown"))
+            .hint("start a contract with `skillfoundry new agent NAME`, and move the text into it")
+    }
 }

@@ -7,22 +7,49 @@ use crate::base::content::Tree;
 use crate::base::digest::Digest;
 use crate::base::text;
 
-/// Whether these are the files that were hashed, as they are or as Windows checks them out.
-pub(crate) fn matches(files: &Tree, hash: &str) -> bool {
+/// That tool does not install this file. Version 1 of its lock hashes it all the same.
+pub(super) const NOT_INSTALLED: &str = "metadata.json";
+
+/// Whether these are the files that were hashed, by either version of the lock.
+pub(super) fn matches(files: &Tree, hash: &str) -> bool {
+    let hashes = [version_2(files), version_1(files, "\n"), version_1(files, "\r\n")];
+    hashes.into_iter().flatten().any(|digest| digest.to_string() == hash)
+}
+
+/// Each path and its content, in locale order. Git may have checked text out with another `newline`.
+fn version_1(files: &Tree, newline: &str) -> Option<Digest> {
     let mut sorted: Vec<_> = files.iter().collect();
     sorted.sort_by_cached_key(|(path, _)| locale_key(path.as_str()));
-    [false, true].into_iter().any(|with_crlf| {
-        let mut hasher = Hasher(Sha256::new());
-        let is_read = sorted.iter().all(|(path, blob)| {
-            hasher.0.update(path.as_str());
-            match blob.text().filter(|_| with_crlf) {
-                Some(plain) => hasher.0.update(&*text::with_endings_of(plain, "\r\n")),
-                None => return blob.write_to(&mut hasher).is_ok(),
+    let mut hasher = Hasher(Sha256::new());
+    for (path, blob) in sorted {
+        hasher.0.update(path.as_str());
+        match blob.text() {
+            Some(plain) if newline != "\n" => {
+                hasher.0.update(&*text::with_endings_of(plain, newline))
             }
-            true
-        });
-        is_read && Digest(hasher.0.finalize().into()).to_string() == hash
-    })
+            _ => blob.write_to(&mut hasher).ok()?,
+        }
+    }
+    Some(Digest(hasher.0.finalize().into()))
+}
+
+/// Each path, length and content, in the order of the paths' bytes, with CRLF read as LF in text.
+fn version_2(files: &Tree) -> Option<Digest> {
+    let mut sorted: Vec<_> =
+        files.iter().filter(|(path, _)| path.file_name() != NOT_INSTALLED).collect();
+    sorted.sort_by_key(|(path, _)| path.as_str());
+    let mut hasher = Sha256::new();
+    for (path, blob) in sorted {
+        let mut content = Vec::new();
+        blob.write_to(&mut content).ok()?;
+        if !content.contains(&0) {
+            let kept = (0..content.len()).filter(|at| !content[*at..].starts_with(b"\r\n"));
+            content = kept.map(|at| content[at]).collect();
+        }
+        hasher.update(format!("{path}\0{}\0", content.len()));
+        hasher.update(content);
+    }
+    Some(Digest(hasher.finalize().into()))
 }
 
 struct Hasher(Sha256);

@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Adoption, read_file};
+use super::adoption::Adoption;
+use super::read::read_file;
+use super::record;
 use crate::base::content::Blob;
 use crate::base::error::Result;
 use crate::base::text::{self, count, short_list};
@@ -12,7 +14,7 @@ use crate::engine::{Refresh, Workspace};
 use crate::manifest::source::BUNDLED;
 use crate::manifest::{self, Manifest};
 use crate::model::name::Name;
-use crate::plan::{Change, NodeId, Role};
+use crate::plan::{Change, Role};
 use crate::state::snapshot::TextSnapshot;
 use crate::sys::{files, git};
 
@@ -33,7 +35,7 @@ const BLOCK_END: &str = "# <<< SkillFoundry Framework";
 /// Our folders that belong in git.
 const COMMITTED: [&str; 5] = ["agents", "baseline", "platforms", "skills", "templates"];
 
-pub(crate) fn is_present(workspace: &Workspace) -> bool {
+pub(super) fn is_present(workspace: &Workspace) -> bool {
     marked_folders(workspace).next().is_some()
 }
 
@@ -43,61 +45,87 @@ fn marked_folders(workspace: &Workspace) -> impl Iterator<Item = &'static str> {
     FOLDERS.into_iter().filter(is_marked)
 }
 
-pub(crate) fn take_over(workspace: &Workspace, adoption: &mut Adoption) -> Result<()> {
+pub(super) fn take_over(workspace: &Workspace, adoption: &mut Adoption) -> Result<()> {
     if !is_present(workspace) {
         return Ok(());
     }
     let site = &workspace.site;
-    let managed: HashSet<PathBuf> =
-        workspace.lock.entries.keys().flat_map(|id| workspace.copies_of(id)).collect();
-    let stock = checkout(workspace).map(Stock::of);
-    let (mut folders, mut kept, mut removed) = (BTreeSet::new(), Vec::new(), 0);
+    let stock = checkout(workspace).map(Stock::read);
+    let mut folders = BTreeSet::new();
+    let mut tally = Tally::default();
     for label in marked_folders(workspace) {
         let folder = site.path(&site.relabel(label)?);
-        for entry in files::optional(fs_err::read_dir(&folder))?.into_iter().flatten() {
-            let unit = entry?.path();
-            if managed.contains(&unit) {
-                continue;
-            }
-            let is_stock = |(path, blob): &(PathBuf, Blob)| {
-                let file = format!("{label}/{}", files::shown(path, &folder));
-                stock.as_ref().is_some_and(|stock| stock.has(&file, path, blob))
-            };
-            // A skill with one file of the user's stays whole.
-            match files_in(&unit)?.filter(|files| files.iter().all(is_stock)) {
-                Some(files) => {
-                    removed += 1;
-                    files
-                        .into_iter()
-                        .for_each(|(path, blob)| adoption.delete(path, NodeId::File(blob.version)));
+        remove_stock(workspace, label, &folder, stock.as_ref(), adoption, &mut tally)?;
+        // The markers stay until stock files can be recognised, so that `adopt` can be run again.
+        if stock.is_some() {
+            let above = site.path(&site.relabel(label.split('/').next().unwrap_or(label))?);
+            for marker in MARKERS.map(|name| above.join(name)) {
+                if let Some(blob) = read_file(&marker)? {
+                    adoption.delete_file(marker, &blob);
                 }
-                None => kept.push(site.label(&unit)),
             }
-        }
-        let above = site.path(&site.relabel(label.split('/').next().unwrap_or(label))?);
-        // They stay until the stock files can be told, so that `adopt` can be run again.
-        for marker in MARKERS.map(|name| above.join(name)).into_iter().filter(|_| stock.is_some()) {
-            read_file(&marker)?
-                .into_iter()
-                .for_each(|blob| adoption.delete(marker.clone(), NodeId::File(blob.version)));
         }
         folders.insert(folder);
     }
-    kept.sort();
     adoption.notes.push(match stock {
-        Some(_) => format!("the bundled pack replaces {} of the shell-script SkillFoundry; its instruction files, settings and `agents/` stay as they are", count(removed, "stock skill")),
+        Some(_) => format!("the bundled pack replaces {} of the shell-script SkillFoundry; its instruction files, settings and `agents/` stay as they are", count(tally.removed, "stock skill")),
         None => format!("`{CONFIG}` names no checkout of the shell-script SkillFoundry, so no file can be shown to be stock; set `source` under `[framework]` there, and run `skillfoundry adopt` again"),
     });
-    adoption.notes.extend((!kept.is_empty()).then(|| {
-        format!(
-            "kept as yours: {}; `skillfoundry adopt PATH` brings one to every host",
-            short_list(&kept, 8)
-        )
-    }));
+    if !tally.kept.is_empty() {
+        tally.kept.sort();
+        let kept = short_list(&tally.kept, 8);
+        adoption.notes.push(format!(
+            "kept as yours: {kept}; `skillfoundry adopt PATH` brings one to every host"
+        ));
+    }
+    adoption.record.replaced_shell_install |= tally.removed > 0;
     stop_ignoring_our_files(workspace, adoption)?;
     adoption.keep_serving(workspace, &folders)?;
+    add_bundled_pack(adoption)
+}
+
+#[derive(Default)]
+struct Tally {
+    removed: usize,
+    kept: Vec<String>,
+}
+
+/// Deletes the stock skills in one of its folders. A skill with one file of the user's stays whole.
+fn remove_stock(
+    workspace: &Workspace,
+    label: &str,
+    folder: &Path,
+    stock: Option<&Stock>,
+    adoption: &mut Adoption,
+    tally: &mut Tally,
+) -> Result<()> {
+    let managed: HashSet<PathBuf> =
+        workspace.lock.entries.keys().flat_map(|id| workspace.copies_of(id)).collect();
+    let is_stock = |(path, blob): &(PathBuf, Blob)| {
+        let file = format!("{label}/{}", files::shown(path, folder));
+        stock.is_some_and(|stock| stock.has(&file, path, blob))
+    };
+    for entry in files::optional(fs_err::read_dir(folder))?.into_iter().flatten() {
+        let skill = entry?.path();
+        if managed.contains(&skill) {
+            continue;
+        }
+        let Some(files) = files_in(&skill)?.filter(|files| files.iter().all(is_stock)) else {
+            tally.kept.push(workspace.site.label(&skill));
+            continue;
+        };
+        tally.removed += 1;
+        for (path, blob) in files {
+            adoption.delete_file(path, &blob);
+        }
+    }
+    Ok(())
+}
+
+fn add_bundled_pack(adoption: &mut Adoption) -> Result<()> {
     let text = adoption.request.manifest.take().unwrap_or_default();
-    let (bundled, mut sources) = (Name::new(BUNDLED)?, Manifest::parse(&text)?.sources);
+    let bundled = Name::new(BUNDLED)?;
+    let mut sources = Manifest::parse(&text)?.sources;
     sources.entry(bundled.clone()).or_default();
     adoption.request.manifest = Some(manifest::edit::set_sources(&text, &sources)?);
     adoption.request.refresh = Refresh::Additions(bundled);
@@ -121,7 +149,7 @@ struct Stock {
 }
 
 impl Stock {
-    fn of(checkout: PathBuf) -> Self {
+    fn read(checkout: PathBuf) -> Self {
         let mut log = git::command(&checkout);
         log.args(["log", "--format=", "--raw", "--no-abbrev", "--no-renames", "--relative", "--"]);
         let listing = git::output(log.args(FOLDERS)).unwrap_or_default();
@@ -175,6 +203,7 @@ fn stop_ignoring_our_files(workspace: &Workspace, adoption: &mut Adoption) -> Re
         .filter(is_ours)
         .map(|name| format!("!/.skillfoundry/{name}/\n"))
         .collect();
+    let exceptions = format!("{exceptions}!/.skillfoundry/{}\n", record::FILE_NAME);
     let mut is_in_block = false;
     let rewrite = |line: &str| {
         let plain = text::without_bom(line).trim_end();

@@ -1,37 +1,35 @@
 //! Taking over what the `skills` tool installed, from its lock.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Adoption, folder_hash, read_skill};
+use super::adoption::Adoption;
+use super::folder_hash::{self, NOT_INSTALLED};
+use super::installed_version::Search;
+use super::read::SkillFolder;
+use super::record::{self, Adopted, SkillsLockEntry};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
-use crate::base::rel_path::RelPath;
 use crate::base::text;
-use crate::engine::{Origin, Sources, SuppliedItem, Workspace};
+use crate::engine::{Sources, SuppliedItem, Workspace, trust};
 use crate::library::folders_any_host_reads;
 use crate::manifest::source::SourceConfig;
 use crate::manifest::{self, Manifest};
 use crate::merge::{self, Style};
-use crate::model::item::{Item, ItemId, Kind};
+use crate::model::item::{Item, ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::ops::add::{self, ResolvedSource, SourceArg};
-use crate::plan::AdoptedFiles;
-use crate::plan::{Change, Role};
-use crate::source::{Revision, Source};
-use crate::state::git::{Git, Tracking};
-use crate::state::git_view::GitView;
+use crate::plan::{AdoptedFiles, Change, Role};
+use crate::source::Revision;
+use crate::source::git::Access;
 use crate::state::snapshot::TextSnapshot;
 use crate::sys::files;
 
-pub(crate) const FILE: &str = "skills-lock.json";
-/// That tool hashes this file, and does not install it.
-const NOT_INSTALLED: &str = "metadata.json";
-/// How many of a skill's past versions are tried.
-const MOST_VERSIONS: usize = 200;
+pub(super) const FILE: &str = "skills-lock.json";
+const NEWEST_FORMAT: u64 = 2;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -48,155 +46,221 @@ struct Locked {
 
 /// One skill, ready to be taken over.
 struct Taken {
-    located: ResolvedSource,
-    given: SuppliedItem,
-    /// Real folders with their files, and links.
-    copies: Vec<(PathBuf, Option<Tree>)>,
-    is_baseline_known: bool,
+    source: ResolvedSource,
+    supplied: SuppliedItem,
+    folders: Vec<(PathBuf, SkillFolder)>,
+    links: Vec<PathBuf>,
+    is_version_known: bool,
+    /// The source's folder, if it is local.
+    local_folder: Option<PathBuf>,
 }
 
-pub(crate) fn take_over(
+/// The file, and its JSON if it exists.
+pub(super) fn read(workspace: &Workspace) -> Result<(TextSnapshot, Option<Value>)> {
+    let file = TextSnapshot::read(workspace.site.top_file(FILE)?)?;
+    let Some(saved) = &file.text else { return Ok((file, None)) };
+    let lock: Value = serde_json::from_str(text::without_bom(saved)).map_err(|it| damaged(&it))?;
+    if !lock["version"].as_u64().is_some_and(|version| (1..=NEWEST_FORMAT).contains(&version)) {
+        let message =
+            format!("`{FILE}` has format version {}, and only 1 and 2 are known", lock["version"]);
+        return Err(Error::new(message).hint("run `skillfoundry self-update`"));
+    }
+    Ok((file, Some(lock)))
+}
+
+fn damaged(error: &serde_json::Error) -> Error {
+    Error::new(format!("{FILE}: {error}")).hint("restore it from git")
+}
+
+pub(super) fn take_over(
     workspace: &Workspace,
     sources: &Sources,
     adoption: &mut Adoption,
 ) -> Result<()> {
-    let stored = TextSnapshot::read(workspace.site.top_file(FILE)?)?;
-    let Some(saved) = &stored.text else { return Ok(()) };
-    let damaged = |error: serde_json::Error| {
-        Error::new(format!("{FILE}: {error}")).hint("restore it from git")
-    };
-    let mut lock: Value = serde_json::from_str(text::without_bom(saved)).map_err(damaged)?;
-    if lock["version"] != 1 {
-        return Err(Error::new(format!(
-            "`{FILE}` has format version {}, and only 1 is known",
-            lock["version"]
-        )));
-    }
+    let (file, Some(mut lock)) = read(workspace)? else { return Ok(()) };
+    let version = lock["version"].as_u64().unwrap_or(NEWEST_FORMAT);
     let skills: BTreeMap<String, Locked> =
-        serde_json::from_value(lock["skills"].clone()).map_err(damaged)?;
-    let (mut configs, mut folders) = (workspace.manifest.sources.clone(), BTreeSet::new());
+        serde_json::from_value(lock["skills"].clone()).map_err(|it| damaged(&it))?;
+    let mut configs = workspace.manifest.sources.clone();
+    let mut served = BTreeSet::new();
     for (name, locked) in skills {
-        let taken = match take(workspace, sources, &name, &locked) {
-            Ok(taken) => taken,
-            Err(error) => {
-                adoption.failures.push(error.context(format!("`{name}` was left as it is")));
-                continue;
+        match take(workspace, sources, &name, &locked) {
+            Ok(taken) => {
+                let copies = taken.folders.iter().map(|(path, _)| path).chain(&taken.links);
+                served.extend(copies.filter_map(|path| path.parent().map(Path::to_owned)));
+                let entry = lock["skills"].as_object_mut().and_then(|all| all.shift_remove(&name));
+                let entry = SkillsLockEntry { version, name, entry: entry.unwrap_or_default() };
+                add_to(adoption, workspace, taken, entry, &mut configs)?;
             }
-        };
-        let Taken { located, mut given, copies, is_baseline_known } = taken;
-        given.source = source_id(&mut configs, located);
-        let config = configs.entry(given.source.clone()).or_default();
-        config.pick(&given.item.id);
-        config.all = config.all.filter(|all| *all);
-        for (path, files) in copies {
-            folders.extend(path.parent().map(PathBuf::from));
-            match files {
-                Some(files) => adoption.delete_files(&path, &files),
-                None => adoption.delete_link(path)?,
+            Err(error) => {
+                adoption.failures.push(error.context(format!("`{name}` was left as it is")))
             }
         }
-        adoption.notes.extend((!is_baseline_known).then(|| format!(
-            "{}: the version that was installed is not in its source, so each difference from today's counts as your edit; `skillfoundry diff {1}` shows them, and `skillfoundry restore {1}` drops them",
-            given.item.id, given.item.id.name
-        )));
-        adoption.request.supplied.push(given);
-        lock["skills"].as_object_mut().and_then(|skills| skills.shift_remove(&name));
     }
     if adoption.request.supplied.is_empty() && !adoption.failures.is_empty() {
         return Ok(());
     }
-    adoption.keep_serving(workspace, &folders)?;
+    adoption.keep_serving(workspace, &served)?;
     let manifest = adoption.request.manifest.take().unwrap_or_default();
-    configs.extend(
-        Manifest::parse(&manifest)?
-            .sources
-            .into_iter()
-            .filter(|(id, _)| !workspace.manifest.sources.contains_key(id)),
-    );
+    let mut added = Manifest::parse(&manifest)?.sources;
+    added.retain(|id, _| !workspace.manifest.sources.contains_key(id));
+    configs.extend(added);
     adoption.request.manifest = Some(manifest::edit::set_sources(&manifest, &configs)?);
-    let is_spent = lock["skills"].as_object().is_some_and(serde_json::Map::is_empty);
-    let rest = (!is_spent).then(|| format!("{lock:#}\n"));
-    adoption.request.changes.extend(Change::of_text(&stored, rest.as_deref(), Role::Precious));
+    let is_empty = lock["skills"].as_object().is_some_and(serde_json::Map::is_empty);
+    let rest = (!is_empty).then(|| format!("{lock:#}\n"));
+    adoption.request.changes.extend(Change::of_text(&file, rest.as_deref(), Role::Precious));
+    Ok(())
+}
+
+/// Replaces the other tool's copies by the item, and picks it in its source's table in `configs`.
+fn add_to(
+    adoption: &mut Adoption,
+    workspace: &Workspace,
+    taken: Taken,
+    entry: SkillsLockEntry,
+    configs: &mut BTreeMap<Name, SourceConfig>,
+) -> Result<()> {
+    let mut supplied = taken.supplied;
+    let id = &supplied.item.id;
+    supplied.source = source_id(configs, &taken.source);
+    let config = configs.entry(supplied.source.clone()).or_default();
+    config.pick(id);
+    config.all = config.all.filter(|all| *all);
+    let mut adopted = Adopted { skills_lock: Some(entry), ..Adopted::default() };
+    for (path, folder) in taken.folders {
+        adoption.delete_files(&path, &folder.files);
+        adoption.notes.extend(folder.note_on_private_files(&workspace.site.label(&path)));
+        adopted.folders.push(record::label(workspace, &path));
+    }
+    for link in taken.links {
+        adopted.links.push(record::label(workspace, &link));
+        adoption.delete_link(link)?;
+    }
+    if !taken.is_version_known {
+        adoption.notes.push(format!(
+            "{id}: the version that was installed is not in its source, so each difference from today's counts as your edit; `skillfoundry diff {0}` shows them, and `skillfoundry restore {0}` drops them",
+            id.name
+        ));
+    }
+    adoption.allowed_folders.extend(taken.local_folder);
+    adoption.record.items.insert(id.qualified(), adopted);
+    adoption.request.supplied.push(supplied);
     Ok(())
 }
 
 /// The id of the source in `configs`, to which it is added if it is new.
-fn source_id(configs: &mut BTreeMap<Name, SourceConfig>, located: ResolvedSource) -> Name {
+fn source_id(configs: &mut BTreeMap<Name, SourceConfig>, source: &ResolvedSource) -> Name {
     let place = |it: &SourceConfig| (it.git.clone(), it.path.clone(), it.reference.clone());
-    if let Some((id, _)) = configs.iter().find(|(_, it)| place(it) == place(&located.config)) {
+    if let Some((id, _)) = configs.iter().find(|(_, it)| place(it) == place(&source.config)) {
         return id.clone();
     }
-    let id = add::free_id(configs, located.id.as_str());
-    let (git, path, reference) = place(&located.config);
-    configs.insert(
-        id.clone(),
-        SourceConfig { git, path, reference, all: Some(false), ..SourceConfig::default() },
-    );
+    let id = add::free_id(configs, source.id.as_str());
+    let (git, path, reference) = place(&source.config);
+    let config = SourceConfig { git, path, reference, all: Some(false), ..SourceConfig::default() };
+    configs.insert(id.clone(), config);
     id
 }
 
 fn take(workspace: &Workspace, sources: &Sources, name: &str, locked: &Locked) -> Result<Taken> {
-    let id = ItemId {
-        kind: Kind::Skill,
-        name: Name::from_text(name).ok_or_else(|| Error::new("it has no usable name"))?,
-    };
-    if let Some(entry) = workspace.lock.entry(&id) {
-        return Err(Error::new(format!("it is installed from `{}` too", entry.source))
-            .hint(format!("run `skillfoundry remove {}` first", id.name)));
+    let id = new_id(workspace, name)?;
+    let typed = source_arg(workspace, locked)?;
+    // A clone may have brought the lock. A local source is only searched at first, and nothing is
+    // taken from it unless the project turns out to have its content already, or the user allows it.
+    let local_folder = trust::named_folder(&workspace.env, &typed.source, None);
+    let searcher = Sources::new(&workspace.env, Access { offline: false, may_prompt: false }, None);
+    let reader = local_folder.as_ref().map_or(sources, |folder| {
+        searcher.consent.allow(folder);
+        &searcher
+    });
+    let mut source = add::locate(workspace, reader, &typed)?;
+    if locked.source_type == "local" && !workspace.manifest.sources.contains_key(&source.id) {
+        // A relative path works for teammates too.
+        source.config.path = Some(locked.source.replace('\\', "/"));
     }
+    let current = source.source.offer(&id).map(|offer| source.source.item(offer)).transpose()?;
+    let (links, paths): (Vec<_>, Vec<_>) =
+        copies_of(workspace, name, &id.name).into_iter().partition(|path| path.is_symlink());
+    let first = paths.first().ok_or_else(|| {
+        Error::new("it is not installed here").hint("add it with `skillfoundry add`")
+    })?;
+    let stock = current.map(|item| item.files.clone()).unwrap_or_default();
+    let installed = SkillFolder::read(&workspace.site, first, &stock)?.files;
+
+    let hash = &locked.computed_hash;
+    let skill_path = locked.skill_path.as_deref();
+    let found =
+        Search { workspace, sources: reader, source: &source, id: &id, hash, skill_path }.run()?;
+    if let Some(folder) = &local_folder {
+        if found.is_some() || resembles(&installed, &stock) {
+            sources.consent.allow(folder);
+        }
+        sources.consent.check(&workspace.site, folder)?;
+    }
+    let is_unedited = folder_hash::matches(&installed, hash);
+    let is_version_known = found.is_some() || is_unedited;
+    let (item, revision) = match (found, current) {
+        (Some(found), _) => found,
+        (None, Some(current)) if is_unedited => {
+            (Item { files: installed, ..current.clone() }, Revision::None)
+        }
+        (None, Some(current)) => (current.clone(), source.source.revision.clone()),
+        (None, None) => return Err(Error::new("its source no longer has it").hint(ADOPT_BY_PATH)),
+    };
+    let (folders, adopted) = read_copies(workspace, paths, &item.files)?;
+    let supplied =
+        SuppliedItem { item, source: source.id.clone(), revision, adopted: Some(adopted) };
+    Ok(Taken { source, supplied, folders, links, is_version_known, local_folder })
+}
+
+const ADOPT_BY_PATH: &str = "`skillfoundry adopt PATH` makes it the project's own";
+
+fn new_id(workspace: &Workspace, name: &str) -> Result<ItemId> {
+    let name = Name::from_text(name).ok_or_else(|| Error::new("it has no usable name"))?;
+    let id = ItemId { kind: Kind::Skill, name };
+    match workspace.lock.entry(&id) {
+        Some(entry) => Err(Error::new(format!("it is installed from `{}` too", entry.source))
+            .hint(format!("run `skillfoundry remove {}` first", id.name))),
+        None => Ok(id),
+    }
+}
+
+fn source_arg(workspace: &Workspace, locked: &Locked) -> Result<SourceArg> {
     let source = match locked.source_type.as_str() {
         "local" => files::resolve(&workspace.site.root.join(&locked.source))?.display().to_string(),
         "github" | "gitlab" | "git" => locked.source_url.as_ref().unwrap_or(&locked.source).clone(),
         other => {
-            return Err(Error::new(format!(
-                "its source is of the type `{other}`, which is not a folder or git"
-            ))
-            .hint("`skillfoundry adopt PATH` makes it the project's own"));
+            let message =
+                format!("its source is of the type `{other}`, which is not a folder or git");
+            return Err(Error::new(message).hint(ADOPT_BY_PATH));
         }
     };
-    let typed = SourceArg { source, reference: locked.reference.clone(), ..SourceArg::default() };
-    let mut located = add::locate(workspace, sources, &typed)?;
-    if locked.source_type == "local" && !workspace.manifest.sources.contains_key(&located.id) {
-        // A relative path works for teammates too.
-        located.config.path = Some(locked.source.replace('\\', "/"));
-    }
-    let current = located.source.offer(&id).map(|offer| located.source.item(offer)).transpose()?;
-    let paths = copies_of(workspace, name, &id.name);
-    let real = paths.iter().find(|path| !path.is_symlink());
-    let real = real.ok_or_else(|| {
-        Error::new("it is not installed here").hint("add it with `skillfoundry add`")
-    })?;
+    Ok(SourceArg { source, reference: locked.reference.clone(), ..SourceArg::default() })
+}
 
-    let stock = current.map(|item| item.files.clone()).unwrap_or_default();
-    let installed = read_skill(workspace, real, &stock)?;
-    let found = baseline(workspace, sources, &located, &id, locked)?.or_else(|| {
-        let item = Item { id: id.clone(), path: current?.path.clone(), files: installed.clone() };
-        folder_hash::matches(&installed, &locked.computed_hash).then_some((item, Revision::None))
-    });
-    let is_baseline_known = found.is_some();
-    let (item, revision) = found
-        .or_else(|| Some((current?.clone(), located.source.revision.clone())))
-        .ok_or_else(|| {
-            Error::new("its source no longer has it")
-                .hint("`skillfoundry adopt PATH` makes it the project's own")
-        })?;
-    let git = GitView::new(&workspace.site);
-    let mut adopted = AdoptedFiles { public: item.files.clone(), private: item.files.clone() };
-    let mut copies = Vec::new();
+/// Whether two versions of a skill have most of their `SKILL.md` in common.
+fn resembles(a: &Tree, b: &Tree) -> bool {
+    let [a, b] = [a, b].map(|files| files.get(SKILL_FILE).and_then(Blob::text).unwrap_or_default());
+    !merge::pair_up(&[a], &[b]).is_empty()
+}
+
+/// Each real folder with its files, and `stock` with the edits of them all.
+fn read_copies(
+    workspace: &Workspace,
+    paths: Vec<PathBuf>,
+    stock: &Tree,
+) -> Result<(Vec<(PathBuf, SkillFolder)>, AdoptedFiles)> {
+    let mut folders = Vec::new();
+    let mut adopted = AdoptedFiles { public: stock.clone(), private: stock.clone() };
     for path in paths {
-        let files =
-            (!path.is_symlink()).then(|| read_skill(workspace, &path, &item.files)).transpose()?;
-        if let Some(files) = &files {
-            let in_copy = |error: Error| error.context(workspace.site.label(&path));
-            gather(&item.files, files, &mut adopted.private).map_err(in_copy)?;
-            if git.tracking(&path.join(item.id.kind.main_file()))? != Tracking::Ignored {
-                gather(&item.files, files, &mut adopted.public).map_err(in_copy)?;
-            }
+        let folder = SkillFolder::read(&workspace.site, &path, stock)?;
+        let in_copy = |error: Error| error.context(workspace.site.label(&path));
+        gather(stock, &folder.files, &mut adopted.private).map_err(in_copy)?;
+        if !folder.is_ignored {
+            gather(stock, &folder.files, &mut adopted.public).map_err(in_copy)?;
         }
-        copies.push((path, files));
+        folders.push((path, folder));
     }
-    let given = SuppliedItem { item, source: located.id.clone(), revision, adopted: Some(adopted) };
-    Ok(Taken { located, given, copies, is_baseline_known })
+    Ok((folders, adopted))
 }
 
 /// The skill's real folders, and the links to them.
@@ -210,54 +274,6 @@ fn copies_of(workspace: &Workspace, name: &str, ours: &Name) -> Vec<PathBuf> {
     let paths: Vec<PathBuf> = folders.map(|it| it.join(theirs.unwrap_or(ours.as_str()))).collect();
     let is_real = |path: &PathBuf| path.is_dir() && !path.is_symlink() && paths.contains(path);
     paths.iter().filter(|path| files::resolve(path).is_ok_and(|it| is_real(&it))).cloned().collect()
-}
-
-/// The version with the lock's hash: today's, or one from the source's history.
-fn baseline(
-    workspace: &Workspace,
-    sources: &Sources,
-    located: &ResolvedSource,
-    id: &ItemId,
-    locked: &Locked,
-) -> Result<Option<(Item, Revision)>> {
-    let matching = |source: &Source| {
-        let item = source.item(source.offer(id)?).ok()?;
-        folder_hash::matches(&item.files, &locked.computed_hash).then(|| item.clone())
-    };
-    if let Some(item) = matching(&located.source) {
-        return Ok(Some((item, located.source.revision.clone())));
-    }
-    let current = located.source.offer(id).and_then(|offer| offer.path.as_ref());
-    let (origin, within) = match Origin::of(workspace, &located.id, &located.config)? {
-        Origin::Folder(folder) => {
-            let Some(top) = folder.ancestors().find(|it| crate::sys::git::is_top(it)) else {
-                return Ok(None);
-            };
-            let url = format!("file://{}", top.display()).replace('\\', "/");
-            let within = RelPath::from_native(folder.strip_prefix(top).unwrap_or(&folder)).ok();
-            (Origin::Git { url, reference: None, folder: within.clone() }, Some(within))
-        }
-        origin => (origin, None),
-    };
-    let Origin::Git { url, reference, .. } = &origin else { return Ok(None) };
-    let prefix = within.clone().flatten().map(|folder| format!("{folder}/")).unwrap_or_default();
-    let recorded =
-        locked.skill_path.as_deref().map(|file| file.rsplit_once('/').map_or(".", |it| it.0));
-    let folder = format!("{prefix}{}", recorded.or(current.map(RelPath::as_str)).unwrap_or("."));
-    let commits = sources.repository(url).and_then(|it| it.history(reference.as_deref(), &folder));
-    // A folder's repository is only a help, and may have no commit.
-    let commits = if within.is_some() { commits.unwrap_or_default() } else { commits? };
-    for commit in commits.into_iter().take(MOST_VERSIONS) {
-        let source = sources.open(workspace, &origin.at(&commit), &located.config)?;
-        let Some(mut item) = matching(&source) else { continue };
-        if within.is_none() {
-            return Ok(Some((item, Revision::Commit(commit))));
-        }
-        item.path =
-            item.path.and_then(|path| RelPath::new(path.as_str().strip_prefix(&prefix)?).ok());
-        return Ok(Some((item, Revision::None)));
-    }
-    Ok(None)
 }
 
 /// Adds one copy's edits to those of the others.

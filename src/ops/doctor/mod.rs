@@ -1,5 +1,6 @@
 //! Diagnoses from the files alone. It writes nothing and starts no host.
 
+mod formatters;
 mod host;
 
 use serde::Serialize;
@@ -68,6 +69,7 @@ pub(crate) fn check_site(session: &Session) -> Result<Vec<Check>> {
     if workspace.site.scope == Scope::Project {
         let remedy = "change `.gitignore` so that these are committed: a teammate merges from them";
         checks.push(Check::new("committed state", ignored_state(workspace), remedy));
+        checks.extend(formatters::checks(workspace));
     }
     if workspace.manifest.hooks.enabled || workspace.manifest.mcp.enabled {
         let is_absent = workspace.env.find_program("skillfoundry").is_none();

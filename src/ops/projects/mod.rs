@@ -6,9 +6,11 @@ mod sweep;
 
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::base::error::{Error, Result};
+use crate::engine::trust;
 use crate::manifest;
 use crate::state::site::Site;
 use crate::sys::env::Env;
@@ -29,7 +31,7 @@ pub(crate) struct Project {
 impl Project {
     fn at(root: PathBuf) -> Self {
         let gone = is_gone(&root);
-        Self { branch: (!gone).then(|| branch::of(&root)).flatten(), root, gone }
+        Self { branch: if gone { None } else { branch::current(&root) }, root, gone }
     }
 }
 
@@ -38,7 +40,7 @@ pub(crate) fn list(env: &Env) -> Result<Vec<Project>> {
     let mut roots: Vec<PathBuf> = Registry::read(env)?.projects.iter().map(real).collect();
     roots.sort();
     roots.dedup();
-    Ok(roots.into_iter().map(Project::at).collect())
+    Ok(roots.into_par_iter().map(Project::at).collect())
 }
 
 /// The same, for a command that would otherwise succeed at nothing.
@@ -103,6 +105,7 @@ impl Amendment {
     }
 
     pub(crate) fn save(&self, env: &Env) -> Result<()> {
+        trust::settle_registered_projects(env)?;
         Registry::change(env, |projects| {
             projects.retain(|project| !self.removed.contains(project));
             projects.extend(self.added.iter().cloned());

@@ -12,9 +12,9 @@ use serde::Serialize;
 use super::Project;
 use crate::base::error::{Error, Result};
 use crate::engine::reconcile::open::open_sources;
-use crate::engine::{Mode, Request, Session, Sources, Workspace};
+use crate::engine::{Mode, Request, Session, Sources, Workspace, trust};
 use crate::manifest::Manifest;
-use crate::manifest::source::{BUNDLED, PROJECT, SourceConfig};
+use crate::manifest::source::SourceConfig;
 use crate::model::item::ItemId;
 use crate::model::name::Name;
 use crate::model::platform::Scope;
@@ -114,8 +114,6 @@ impl Sweep<'_> {
             let hint = format!("run `skillfoundry {}` there to review them", self.command);
             visit.plan.failures.push(error.hint(hint));
         }
-        // Freeing what thousands of items hold takes longer than leaving it to the system.
-        std::mem::forget(sources);
         Ok(visits)
     }
 
@@ -214,10 +212,7 @@ impl Sweep<'_> {
 }
 
 fn risks_of(plan: &Plan) -> impl Iterator<Item = Risk> {
-    let is_risky = |outcome: &&Outcome| {
-        !outcome.risks.is_empty() && ![BUNDLED, PROJECT].contains(&outcome.source.as_str())
-    };
-    plan.outcomes.iter().filter(is_risky).map(|outcome| Risk {
+    plan.outcomes.iter().filter(|outcome| trust::needs_review(outcome)).map(|outcome| Risk {
         id: outcome.id.clone(),
         source: outcome.source.clone(),
         what: outcome.risks.clone(),

@@ -107,3 +107,47 @@ fn a_skill_whose_source_is_out_of_reach_stays_with_the_other_tool() {
             && sandbox.exists(".agents/skills/far/SKILL.md")
     );
 }
+
+#[test]
+fn version_2_of_the_lock_has_another_hash() {
+    let sandbox = installed("git");
+    let hashed = ["SKILL.md", "Zed.md", "_first.md", "references/notes.md"].map(|file| {
+        let text = sandbox.read(&format!("../pack/skills/s/{file}"));
+        format!("{file}\0{}\0{text}", text.len())
+    });
+    let mut lock: serde_json::Value =
+        serde_json::from_str(&sandbox.read("skills-lock.json")).unwrap();
+    lock["version"] = 2.into();
+    lock["skills"]["s"]["computedHash"] =
+        Digest::exact(hashed.concat().as_bytes()).to_string().into();
+    sandbox.write("skills-lock.json", lock.to_string());
+    sandbox.edit(SHARED, "Step 2 ", "Second ");
+    move_upstream_on(&sandbox);
+    sandbox.run("adopt").ok().never_says("warning");
+    sandbox.run("update").ok();
+    sandbox.both_have(&["Second ", "STEP 20 "]);
+}
+
+#[test]
+fn uninstall_gives_the_skill_its_link_and_its_lock_back() {
+    let sandbox = installed("local");
+    let lock: serde_json::Value = serde_json::from_str(&sandbox.read("skills-lock.json")).unwrap();
+    sandbox.write("skills-lock.json", format!("{lock:#}\n"));
+    let before = sandbox.snapshot(".");
+    sandbox.run("adopt").ok();
+    sandbox.commit(".");
+    sandbox.git("clone -q . ../clone");
+    sandbox.run("-C ../clone uninstall").ok();
+    assert_eq!(sandbox.snapshot("../clone"), before);
+}
+
+#[test]
+fn a_cloned_lock_cannot_take_a_private_skill_from_the_home_folder() {
+    let sandbox = installed("local");
+    sandbox.write(
+        "../home/mine/skills/s/SKILL.md",
+        crate::support::skill("s").replace("Step", "Secret"),
+    );
+    sandbox.edit("skills-lock.json", "../pack", "../home/mine");
+    sandbox.run_changing_nothing("adopt --yes").exits(1).says("you have not allowed reading it");
+}

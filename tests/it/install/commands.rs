@@ -151,6 +151,7 @@ fn the_manifest_keeps_its_comments_and_endings() {
     sandbox.write_pack();
     let manifest = "\u{feff}# Ours\r\nplatforms = [\r\n  \"claude\", # first\r\n  \"codex\", # second\r\n]\r\n\r\n# The team's\r\n[sources.team]\r\npath = '../pack' # near\r\n";
     sandbox.write("skillfoundry.toml", manifest);
+    sandbox.run("add --list ../pack").ok();
     sandbox.run("sync").ok();
     assert_eq!(
         (sandbox.read("skillfoundry.toml"), sandbox.read(CLAUDE)),
@@ -207,4 +208,25 @@ fn the_review_names_what_could_run_and_hidden_text_holds_the_item() {
         .run_changing_nothing("update")
         .exits(1)
         .says("skills/s/references/notes.md:3:4: hidden Unicode character U+E0041");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn lost_output_is_an_error_and_a_closed_pipe_is_not() {
+    use crate::support::Run;
+
+    let sandbox = Sandbox::installed("claude");
+    sandbox.edit(".claude/skills/s/SKILL.md", "Step 1 ", "My step ");
+    for args in
+        ["diff", "list", "status --json", "lint ../pack --format sarif", "--help", "--version"]
+    {
+        let args: Vec<_> = args.split(' ').collect();
+        let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+        Run::of(sandbox.command(&args).stdout(full))
+            .exits(2)
+            .says("cannot write to standard output");
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        Run::of(sandbox.command(&args).stdout(writer)).ok();
+    }
 }

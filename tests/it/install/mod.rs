@@ -10,4 +10,5 @@ mod parsing;
 mod plugins;
 mod rendering;
 mod round_trip;
+mod trust;
 mod windows;

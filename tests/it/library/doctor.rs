@@ -87,3 +87,25 @@ fn only_a_limit_that_the_checked_host_drops_fails_it() {
     sandbox.run("doctor claude").ok();
     sandbox.run("doctor").ok().never_says("Grok");
 }
+
+#[test]
+fn it_gives_the_lines_that_keep_a_formatter_out_of_third_party_scripts() {
+    let sandbox = Sandbox::bare("claude,codex");
+    sandbox.write("../pack/skills/s/SKILL.md", crate::support::skill("s"));
+    sandbox.write("../pack/skills/s/scripts/run.js", "go( )\n");
+    sandbox.run("add ../pack").ok();
+    sandbox.run("doctor").never_says("formatter");
+
+    sandbox.write(".prettierrc", "{}");
+    sandbox.write("ruff.toml", "");
+    let remedy = "add the lines `/.agents/skills/`, `/.claude/skills/` to `.prettierignore`";
+    sandbox.run("doctor").ok().says(remedy).never_says("Ruff");
+    sandbox.write(".gitignore", ".claude/\n");
+    sandbox.run("doctor").ok().says("add the lines `/.agents/skills/` to");
+    sandbox.write(".prettierignore", "/.agents/skills/\n");
+    sandbox.run("doctor").ok().never_says("Prettier");
+
+    sandbox.write("../pack/skills/s/scripts/run.py", "go( )\n");
+    sandbox.run("update").ok();
+    sandbox.run("doctor").ok().says("add `extend-exclude = [\".agents/skills\"]` to `ruff.toml`");
+}

@@ -50,6 +50,7 @@ fn sync_follows_every_other_setting_of_a_source() {
 
     sandbox.rename("../pack", "../moved");
     sandbox.edit(MANIFEST, "../pack", "../moved");
+    sandbox.run("add --list ../moved").ok();
     is_pending_until_synced(&sandbox);
     sandbox.both_have(&["News "]);
 }

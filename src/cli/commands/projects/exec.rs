@@ -19,7 +19,7 @@ use crate::ops::projects::{self, Project};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   skillfoundry projects exec -- skillfoundry add owner/repo --skill pdf
-  skillfoundry projects exec -- git commit -am \"Update skills\"")]
+  skillfoundry projects exec -- git status --short")]
 pub(crate) struct Args {
     /// Show where it would run, and run nothing
     #[arg(long)]

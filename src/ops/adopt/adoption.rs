@@ -1,0 +1,115 @@
+//! An adoption as it is put together: the request, and what to tell the user.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::record::Record;
+use crate::base::content::{Blob, Tree};
+use crate::base::error::{Error, Result};
+use crate::engine::{Request, Workspace};
+use crate::library::folders_any_host_reads;
+use crate::manifest::Manifest;
+use crate::model::item::Kind;
+use crate::model::platform::Platform;
+use crate::ops::init;
+use crate::plan::{Change, NodeId, Role};
+use crate::state::snapshot::TextSnapshot;
+
+pub(crate) struct Adoption {
+    pub request: Request,
+    pub notes: Vec<String>,
+    /// What was left as it is.
+    pub failures: Vec<Error>,
+    /// Local sources that may be read from now on, because the project has their content already.
+    pub allowed_folders: Vec<PathBuf>,
+    pub(super) record: Record,
+    record_file: TextSnapshot,
+}
+
+impl Adoption {
+    pub(super) fn new(workspace: &Workspace) -> Result<Self> {
+        let (record_file, record) = Record::read(workspace)?;
+        Ok(Self {
+            request: Request::default(),
+            notes: Vec::new(),
+            failures: Vec::new(),
+            allowed_folders: Vec::new(),
+            record,
+            record_file,
+        })
+    }
+
+    /// Adds the writing of the record to the request.
+    pub(super) fn finish(mut self) -> Self {
+        let text = std::mem::take(&mut self.record).into_text();
+        let change = Change::of_text(&self.record_file, text.as_deref(), Role::Precious);
+        self.request.changes.extend(change);
+        self
+    }
+
+    pub(super) fn delete_file(&mut self, path: PathBuf, blob: &Blob) {
+        self.request.changes.extend(Change::of_file(
+            path,
+            Some(blob.version),
+            None,
+            Role::Precious,
+        ));
+    }
+
+    pub(super) fn delete_files(&mut self, folder: &Path, files: &Tree) {
+        for (file, blob) in files {
+            self.delete_file(file.under(folder), blob);
+        }
+    }
+
+    pub(super) fn delete_link(&mut self, path: PathBuf) -> Result<()> {
+        let before = Some(NodeId::Link { link: fs_err::read_link(&path)? });
+        self.request.changes.push(Change::new(path, before, None, Role::Precious));
+        Ok(())
+    }
+
+    /// Makes the manifest cover the hosts that these folders were written for.
+    pub(super) fn keep_serving(
+        &mut self,
+        workspace: &Workspace,
+        folders: &BTreeSet<PathBuf>,
+    ) -> Result<()> {
+        let text = self.request.manifest.take().or_else(|| workspace.manifest_file.text.clone());
+        let chosen = Manifest::parse(text.as_deref().unwrap_or(""))?.platforms;
+        let mut hosts = workspace.platforms.choose(&chosen)?;
+        let detected = init::default_platforms(workspace);
+        let is_among =
+            |hosts: &[&Platform], host: &Platform| hosts.iter().any(|it| it.id == host.id);
+        for folder in folders {
+            let mut owners: Vec<&Platform> = workspace.platforms.all().iter().collect();
+            owners.retain(|host| owns(workspace, host, folder));
+            if owners.iter().any(|owner| is_among(&hosts, owner)) {
+                continue;
+            }
+            // Of the hosts that share a folder, those that are detected are meant, or else all.
+            if owners.iter().any(|owner| is_among(&detected, owner)) {
+                owners.retain(|owner| is_among(&detected, owner));
+            }
+            hosts.extend(owners);
+        }
+        let platforms = hosts.iter().map(|host| host.id.clone()).collect();
+        self.request.manifest = Some(init::with_platforms(workspace, text, platforms)?);
+        Ok(())
+    }
+}
+
+/// Whether an item at `path` is there for some host to load, whether or not one does.
+pub(super) fn is_in_host_folder(workspace: &Workspace, path: &Path) -> bool {
+    let Some(folder) = path.parent() else { return false };
+    Kind::ALL.into_iter().any(|kind| folders_any_host_reads(workspace, kind).contains(folder))
+        || workspace.platforms.all().iter().any(|host| owns(workspace, host, folder))
+}
+
+/// Whether a folder is a host's own, such as `.claude/commands`, or looks meant for it.
+fn owns(workspace: &Workspace, host: &Platform, folder: &Path) -> bool {
+    let site = &workspace.site;
+    let for_items = Kind::ALL.into_iter().filter_map(|kind| host.folder(kind, site.scope));
+    let mut own = for_items.chain(host.detect.paths.iter().map(String::as_str));
+    own.any(|path| folder.starts_with(site.path(path)))
+        || host.dead_files.keys().any(|dead| folder.starts_with(site.path(dead.location())))
+}

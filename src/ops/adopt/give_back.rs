@@ -1,0 +1,212 @@
+//! Amends the plan of `uninstall`, so that the hosts get back what they had before `adopt`.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::adoption::is_in_host_folder;
+use super::read::{self, read_file};
+use super::record::{self, Adopted, Record, SkillsLockEntry};
+use super::{folder_hash, skills_lock};
+use crate::base::content::{Blob, Tree};
+use crate::base::error::{Error, Result};
+use crate::base::rel_path::RelPath;
+use crate::engine::Workspace;
+use crate::manifest::source::PROJECT;
+use crate::model::item::ItemId;
+use crate::plan::{Action, Change, Node, Plan, Role};
+use crate::sys::files;
+
+/// Each item returns in its present version. One with edits stays in every host anyway.
+pub(crate) fn give_back(workspace: &Workspace, plan: &mut Plan) -> Result<()> {
+    let (file, record) = Record::read(workspace)?;
+    let mut lock_entries = Vec::new();
+    for id in workspace.lock.entries.keys() {
+        let Some(adopted) = record.items.get(&id.qualified()) else { continue };
+        lock_entries.extend(&adopted.skills_lock);
+        if plan.outcomes.iter().any(|it| it.id == *id && it.action == Action::Removed) {
+            put_back(workspace, id, adopted, plan).map_err(|error| error.context(id))?;
+        }
+    }
+    restore_skills_lock(workspace, &lock_entries, plan)?;
+    if record.replaced_shell_install {
+        let note = "`adopt` removed the stock skills of the shell-script SkillFoundry; run its installer to get them back";
+        plan.notes.push(note.to_owned());
+    }
+    plan.changes.extend(Change::of_text(&file, None, Role::Generated));
+    Ok(())
+}
+
+fn put_back(workspace: &Workspace, id: &ItemId, adopted: &Adopted, plan: &mut Plan) -> Result<()> {
+    let paths = |labels: &[String]| -> Result<Vec<PathBuf>> {
+        labels.iter().map(|label| checked_path(workspace, label)).collect()
+    };
+    let targets =
+        paths(if adopted.file.is_some() { adopted.file.as_slice() } else { &adopted.folders })?;
+    let Some(present) = Present::find(workspace, id, plan)? else { return Ok(()) };
+    let Some(first) = targets.first() else { return Ok(()) };
+    let mut is_whole = true;
+    for target in &targets {
+        if adopted.file.is_some() {
+            let (blob, is_all) = present.as_file(id, adopted, target);
+            is_whole &=
+                blob.is_some_and(|blob| write(plan, target.clone(), Node::File(blob))) && is_all;
+        } else {
+            is_whole &= write_folder(plan, target, &present.files);
+        }
+        plan.notes.push(format!(
+            "{id} is back in `{}`, where it was adopted",
+            workspace.site.label(target)
+        ));
+    }
+    for link in paths(&adopted.links)? {
+        // Making a link takes a privilege on Windows.
+        if cfg!(windows) && adopted.file.is_none() {
+            write_folder(plan, &link, &present.files);
+        } else if cfg!(unix) && is_emptied(plan, &link) {
+            let target = files::relative_path(link.parent().unwrap_or(&link), first);
+            plan.changes.push(Change::new(link, None, Some(Node::Link(target)), Role::Generated));
+        }
+    }
+    // The project's own source was a move of the original, which is now moved back.
+    if let Some(own) = present.own_source.as_ref().filter(|_| is_whole) {
+        for (file, blob) in &present.files {
+            let path = if own.is_dir() { file.under(own) } else { own.clone() };
+            plan.changes.extend(Change::of_file(path, Some(blob.version), None, Role::Generated));
+        }
+    }
+    Ok(())
+}
+
+fn checked_path(workspace: &Workspace, label: &str) -> Result<PathBuf> {
+    let path = record::path(workspace, label)?;
+    if !is_in_host_folder(workspace, &path) {
+        let message = format!("`{label}` in `{}` is not in a host's folder", record::FILE_NAME);
+        return Err(Error::new(message).hint("restore that file from git, or delete it"));
+    }
+    Ok(path)
+}
+
+/// An item's present files.
+struct Present {
+    files: Tree,
+    /// Its folder or file in the project's own source, if it is there.
+    own_source: Option<PathBuf>,
+}
+
+impl Present {
+    /// `None` if this checkout has neither its source nor a copy.
+    fn find(workspace: &Workspace, id: &ItemId, plan: &Plan) -> Result<Option<Self>> {
+        let site = &workspace.site;
+        let entry = &workspace.lock.entries[id];
+        let own_source = match &entry.path {
+            Some(path) if entry.source.as_str() == PROJECT => {
+                Some(files::resolve_inside(&site.root, &path.under(&site.root))?)
+            }
+            _ => None,
+        };
+        let copy = || workspace.copies_of(id).into_iter().find(|copy| copy.is_dir());
+        let Some(place) = own_source.clone().or_else(copy) else { return Ok(None) };
+        let mut files = Tree::new();
+        if let Some(blob) = read_file(&place)? {
+            files.insert(RelPath::fixed(id.kind.main_file()), blob);
+        } else if place.is_dir() {
+            // Only what was installed moves, so a private file stays where it is.
+            let is_installed = |file: &RelPath| {
+                workspace
+                    .copies_of(id)
+                    .iter()
+                    .any(|copy| deletion(plan, &file.under(copy)).is_some())
+            };
+            let has_copies = workspace.copies_of(id).iter().any(|copy| copy.is_dir());
+            for file in read::list(site, &place)? {
+                let is_left_out =
+                    own_source.is_none() && file.file_name() == folder_hash::NOT_INSTALLED;
+                if !is_left_out && (!has_copies || is_installed(&file)) {
+                    files.insert(file.clone(), Blob::read(&file.under(&place))?);
+                }
+            }
+        }
+        Ok((!files.is_empty()).then_some(Self { files, own_source }))
+    }
+
+    /// The item as the single file `target`, and whether that holds all of it.
+    fn as_file(&self, id: &ItemId, adopted: &Adopted, target: &Path) -> (Option<Blob>, bool) {
+        let main = self.files.get(id.kind.main_file());
+        let is_single = self.files.len() == 1;
+        match &adopted.command {
+            Some(command) if main.is_some_and(|main| main.digest() == command.skill) => {
+                (Some(Blob::new(command.text.clone())), is_single)
+            }
+            // A skill's later text is a valid command in Markdown, but not in TOML.
+            Some(command) if target.extension().is_some_and(|it| it == "toml") => {
+                (Some(Blob::new(command.text.clone())), false)
+            }
+            _ => (main.cloned(), is_single),
+        }
+    }
+}
+
+/// The index of the change that deletes a file.
+fn deletion(plan: &Plan, path: &Path) -> Option<usize> {
+    plan.changes.iter().position(|change| change.path == path && change.after.is_none())
+}
+
+/// Whether the plan leaves nothing at a path.
+fn is_emptied(plan: &Plan, path: &Path) -> bool {
+    let entries = walkdir::WalkDir::new(path).into_iter().flatten();
+    let mut files = entries.filter(|entry| !entry.file_type().is_dir());
+    !path.is_symlink() && files.all(|file| deletion(plan, &file.into_path()).is_some())
+}
+
+/// Returns whether every file could be written.
+fn write_folder(plan: &mut Plan, folder: &Path, files: &Tree) -> bool {
+    let mut is_whole = !folder.is_symlink();
+    for (file, blob) in files {
+        is_whole = is_whole && write(plan, file.under(folder), Node::File(blob.clone()));
+    }
+    is_whole
+}
+
+/// Writes a file in place of our copy, or where there is none. Returns false if another file is there.
+fn write(plan: &mut Plan, path: PathBuf, node: Node) -> bool {
+    if let Some(index) = deletion(plan, &path) {
+        if plan.changes[index].before == Some(node.id()) {
+            plan.changes.remove(index);
+        } else {
+            plan.changes[index].after = Some(node);
+        }
+        return true;
+    }
+    let is_free = path.symlink_metadata().is_err()
+        && path
+            .parent()
+            .is_some_and(|parent| files::resolve(parent).is_ok_and(|real| real == parent));
+    if is_free {
+        plan.changes.push(Change::new(path, None, Some(node), Role::Generated));
+    }
+    is_free
+}
+
+fn restore_skills_lock(
+    workspace: &Workspace,
+    entries: &[&SkillsLockEntry],
+    plan: &mut Plan,
+) -> Result<()> {
+    let Some(first) = entries.first() else { return Ok(()) };
+    let (file, saved) = skills_lock::read(workspace)?;
+    let mut lock = saved.unwrap_or_else(|| json!({ "version": first.version, "skills": {} }));
+    let version = lock["version"].clone();
+    let Some(skills) = lock["skills"].as_object_mut() else { return Ok(()) };
+    for SkillsLockEntry { version: made_for, name, entry } in entries {
+        let mut entry = entry.clone();
+        // Each version has its own hash, and that tool takes an empty one as unknown.
+        if version != *made_for && entry.is_object() {
+            entry["computedHash"] = Value::from("");
+        }
+        skills.entry(name).or_insert(entry);
+    }
+    skills.sort_keys();
+    plan.changes.extend(Change::of_text(&file, Some(&format!("{lock:#}\n")), Role::Generated));
+    Ok(())
+}

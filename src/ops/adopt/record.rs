@@ -1,0 +1,121 @@
+//! `.skillfoundry/adopted.json`: where each adopted item was, so that `uninstall` can put it back.
+//!
+//! It is committed, since a teammate's clone has no history of the adoption.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::base::digest::Digest;
+use crate::base::error::{Error, Result};
+use crate::base::rel_path::RelPath;
+use crate::base::text;
+use crate::engine::Workspace;
+use crate::model::platform::Scope;
+use crate::state::site::STATE_FOLDER;
+use crate::state::snapshot::TextSnapshot;
+use crate::sys::files;
+
+pub(super) const FILE_NAME: &str = "adopted.json";
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub(super) struct Record {
+    version: u32,
+    /// By `kind:name`.
+    pub items: BTreeMap<String, Adopted>,
+    /// Whether the stock files of the shell-script installer were removed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub replaced_shell_install: bool,
+}
+
+/// Paths are relative to the project. In the user's library they start with `~/`.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub(super) struct Adopted {
+    /// The real folders that held a skill.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub folders: Vec<String>,
+    /// The file that was an agent or a command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// The links to the first folder, or to the file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<Command>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skills_lock: Option<SkillsLockEntry>,
+}
+
+/// A command that had to be rewritten to become a skill.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Command {
+    pub text: String,
+    /// The digest of the `SKILL.md` that was made from it.
+    pub skill: Digest,
+}
+
+/// What the `skills` tool's lock said.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct SkillsLockEntry {
+    pub version: u64,
+    pub name: String,
+    pub entry: Value,
+}
+
+impl Record {
+    /// An absent file reads as an empty record.
+    pub(super) fn read(workspace: &Workspace) -> Result<(TextSnapshot, Self)> {
+        let label = format!("{STATE_FOLDER}/{FILE_NAME}");
+        let file = TextSnapshot::read(workspace.site.top_file(&label)?)?;
+        let Some(saved) = &file.text else { return Ok((file, Self::default())) };
+        let record: Self = serde_json::from_str(text::without_bom(saved)).map_err(|error| {
+            Error::new(format!("`{label}` is damaged: {error}")).hint("restore it from git")
+        })?;
+        if record.version > FORMAT {
+            return Err(Error::new(format!("`{label}` was written by a newer skillfoundry"))
+                .hint("run `skillfoundry self-update`"));
+        }
+        Ok((file, record))
+    }
+
+    /// `None` if there is nothing to record.
+    pub(super) fn into_text(mut self) -> Option<String> {
+        self.version = FORMAT;
+        let has_content = !self.items.is_empty() || self.replaced_shell_install;
+        has_content.then(|| format!("{:#}\n", serde_json::json!(self)))
+    }
+}
+
+/// How the record names a real path.
+pub(super) fn label(workspace: &Workspace, path: &Path) -> String {
+    match real_home(workspace).filter(|home| path.starts_with(home)) {
+        Some(home) => format!("~/{}", files::shown(path, &home)),
+        None => workspace.site.label(path),
+    }
+}
+
+/// The path that a label names, with a link at its end left as it is. A clone may have brought the
+/// record, so the label is checked.
+pub(super) fn path(workspace: &Workspace, label: &str) -> Result<PathBuf> {
+    if let Some((home, rest)) = real_home(workspace).zip(label.strip_prefix("~/")) {
+        return Ok(home.join(rest));
+    }
+    let invalid =
+        || Error::new(format!("`{label}` in `{FILE_NAME}` is not a path in a host's folder"));
+    let (folder, name) = label.rsplit_once('/').ok_or_else(invalid)?;
+    let site = &workspace.site;
+    Ok(RelPath::new(name)?.under(&site.path(&site.relabel(folder)?)))
+}
+
+/// The home folder, if the site is the user's library.
+fn real_home(workspace: &Workspace) -> Option<PathBuf> {
+    if workspace.site.scope != Scope::Global {
+        return None;
+    }
+    files::resolve(&workspace.env.home().ok()?).ok()
+}
