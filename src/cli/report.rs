@@ -1,6 +1,6 @@
 //! A plan in words: one mark for each item that changes, and never a line for each file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use anstyle::Style;
@@ -9,14 +9,22 @@ use serde::Serialize;
 use super::ui::{ACCENT, BAD, FAINT, GOOD, NOTICE, Ui, styled};
 use crate::base::error::Error;
 use crate::base::text::{count, printable, short_list};
-use crate::model::item::Kind;
+use crate::model::item::{ItemId, Kind};
+use crate::model::name::Name;
 use crate::model::platform::Scope;
-use crate::model::risk;
+use crate::model::risk::{self, Risk};
+use crate::model::warning::Warning;
 use crate::plan::{Action, Outcome, Plan};
 use crate::state::site::Site;
 
-/// Beyond this many, lines with nothing particular to say are run together.
-const ROOM: usize = 12;
+/// Beyond this many, items with nothing particular to say are run together.
+const MAX_PLAIN_MARKS: usize = 12;
+/// How many lines each part of a report takes, unless it is verbose.
+const MAX_LINES_OF_NAMES: usize = 3;
+const MAX_REVIEW_LINES: usize = 10;
+const MAX_WARNING_LINES: usize = 10;
+const MAX_DANGER_LINES: usize = 5;
+const LINE_WIDTH: usize = 100;
 
 pub(crate) struct Done {
     pub was_applied: bool,
@@ -46,8 +54,9 @@ impl<'a> Json<'a> {
         done: &Done,
         more: &'a serde_json::Map<String, serde_json::Value>,
     ) -> Self {
-        let (applied, pending, history) =
-            (done.was_applied, plan.is_pending && !done.was_applied, done.history);
+        let applied = done.was_applied;
+        let pending = plan.is_pending && !done.was_applied;
+        let history = done.history;
         let files = plan.visible_changes().count();
         Self {
             root: &site.root,
@@ -70,18 +79,46 @@ pub(crate) fn place(site: &Site) -> String {
     }
 }
 
-/// What is about to land that can run or pre-approve something.
+/// What is about to land that can run or pre-approve something. A person who is about to be asked
+/// sees all of it.
 pub(crate) fn review(ui: Ui, plan: &Plan) {
-    let risky: Vec<&Outcome> =
-        plan.outcomes.iter().filter(|outcome| !outcome.risks.is_empty()).collect();
-    if !risky.is_empty() && !ui.json {
-        let line = |outcome: &&Outcome| {
-            format!("  {}: {}\n", outcome.id, printable(&risk::list(&outcome.risks)))
+    if ui.json {
+        return;
+    }
+    let is_whole = ui.verbose || ui.can_prompt();
+    let mut dangers = Vec::new();
+    let mut lines = Vec::new();
+    let mut counts: BTreeMap<&str, BTreeSet<&ItemId>> = BTreeMap::new();
+    for outcome in &plan.outcomes {
+        let (found, others): (Vec<Risk>, Vec<Risk>) =
+            outcome.risks.iter().cloned().partition(|risk| matches!(risk, Risk::Danger(_)));
+        dangers.extend(found.iter().map(|danger| format!("{}: {danger}", outcome.id)));
+        for risk in &others {
+            counts.entry(risk.plural()).or_default().insert(&outcome.id);
+        }
+        if !others.is_empty() {
+            lines.push(format!("{}: {}", outcome.id, risk::list(&others)));
+        }
+    }
+    if !is_whole && lines.len() > MAX_REVIEW_LINES {
+        let line = |(sort, ids): (&&str, &BTreeSet<&ItemId>)| {
+            let names: Vec<&Name> = ids.iter().map(|id| &id.name).collect();
+            format!("{sort} in {}", short_list(&names, 4))
         };
+        lines = counts.iter().map(line).collect();
+        lines.push("`--dry-run --verbose` shows each of them before it lands".to_owned());
+    }
+    if !is_whole && dangers.len() > MAX_DANGER_LINES {
+        let rest = dangers.split_off(MAX_DANGER_LINES - 1).len();
+        dangers.push(format!("and {rest} more dangers, which `skillfoundry lint` shows"));
+    }
+    if !dangers.is_empty() || !lines.is_empty() {
+        let lines: Vec<String> =
+            dangers.iter().chain(&lines).map(|line| format!("  {}\n", printable(line))).collect();
         ui.raw_status(&format!(
             "{}\n{}",
             styled(NOTICE, "Review before you use these:"),
-            risky.iter().map(line).collect::<String>()
+            lines.concat()
         ));
     }
 }
@@ -95,9 +132,9 @@ pub(crate) fn result(
     more: &serde_json::Map<String, serde_json::Value>,
 ) {
     if ui.json {
-        ui.print_json(&Json::of(site, plan, done, more))
+        ui.print_json(&Json::of(site, plan, done, more));
     } else {
-        summary(ui, site, plan, done)
+        summary(ui, site, plan, done);
     }
 }
 
@@ -162,7 +199,7 @@ pub(crate) fn tally(plan: &Plan) -> String {
     let parts: Vec<String> = counts
         .iter()
         .map(|((action, kind), number)| {
-            format!("{} {}", count(*number, kind.as_str()), action.as_str())
+            format!("{} {}", count(*number, noun(*kind)), action.as_str())
         })
         .collect();
     if parts.is_empty() { String::new() } else { format!(": {}", parts.join(", ")) }
@@ -179,65 +216,96 @@ fn mark(action: Action) -> (Style, char) {
 }
 
 fn marks(ui: Ui, plan: &Plan) {
-    let changed = || plan.outcomes.iter().filter(|outcome| outcome.action != Action::Unchanged);
-    let is_plain = |outcome: &Outcome| {
+    let is_plain = |outcome: &&Outcome| {
         outcome.details.is_empty()
             && matches!(outcome.action, Action::Added | Action::Updated | Action::Removed)
     };
-    let runs_together = !ui.verbose && changed().filter(|outcome| is_plain(outcome)).count() > ROOM;
-    let mut text = String::new();
-    for kind in Kind::ALL.into_iter().filter(|_| runs_together) {
-        let mut width = 0;
-        for outcome in changed().filter(|outcome| outcome.id.kind == kind && is_plain(outcome)) {
-            let ((style, sign), name) = (mark(outcome.action), outcome.id.name.as_str());
-            if width == 0 || width + name.len() + 3 > 100 {
-                text.push_str(&if width == 0 {
-                    format!("{kind}s ")
-                } else {
-                    "\n       ".to_owned()
-                });
-                width = 7;
-            }
-            text.push_str(&format!(" {style}{sign}{style:#}{name} "));
-            width += name.len() + 3;
-        }
-        text = text.replace(" \n", "\n").trim_end().to_owned()
-            + if width > 0 || !text.is_empty() { "\n" } else { "" };
+    let mut changed: Vec<&Outcome> =
+        plan.outcomes.iter().filter(|it| it.action != Action::Unchanged).collect();
+    let mut lines = Vec::new();
+    let ordinary: Vec<&Outcome> = changed.iter().copied().filter(is_plain).collect();
+    if !ui.verbose && ordinary.len() > MAX_PLAIN_MARKS {
+        lines.extend(ordinary.chunk_by(|a, b| a.id.kind == b.id.kind).map(run_together));
+        changed.retain(|outcome| !is_plain(outcome));
     }
-    for outcome in changed().filter(|outcome| !(runs_together && is_plain(outcome))) {
+    for outcome in changed {
         let (style, sign) = mark(outcome.action);
-        let details =
-            outcome.details.iter().map(|detail| format!("; {detail}")).collect::<String>();
-        let words = styled(FAINT, format!("{}{details}", outcome.action.as_str()));
-        text.push_str(&format!(
+        let words = [outcome.action.as_str().to_owned()]
+            .into_iter()
+            .chain(outcome.details.iter().map(ToString::to_string));
+        let words = styled(FAINT, words.collect::<Vec<_>>().join("; "));
+        lines.push(format!(
             "{style}{sign}{style:#} {} {}  {words}\n",
             outcome.id.kind, outcome.id.name
         ));
     }
-    ui.raw_status(&text);
+    ui.raw_status(&lines.concat());
 }
 
-/// Items with the same thing to say share a line.
+/// The names of items of one kind, on a few lines. Those that go come first.
+fn run_together(outcomes: &[&Outcome]) -> String {
+    let mut outcomes = outcomes.to_vec();
+    outcomes.sort_by_key(|outcome| outcome.action != Action::Removed);
+    let mut lines = vec![format!("{:<6}", format!("{}s", noun(outcomes[0].id.kind)))];
+    let mut width = 0;
+    for (shown, outcome) in outcomes.iter().enumerate() {
+        let name = outcome.id.name.as_str();
+        if width > 0 && width + name.len() + 10 > LINE_WIDTH {
+            if lines.len() == MAX_LINES_OF_NAMES {
+                return format!("{}  and {} more\n", lines.join("\n"), outcomes.len() - shown);
+            }
+            lines.push(" ".repeat(6));
+            width = 0;
+        }
+        let (style, sign) = mark(outcome.action);
+        if let Some(line) = lines.last_mut() {
+            line.extend([format!("  {style}{sign}{style:#}{name}")]);
+        }
+        width += name.len() + 3;
+    }
+    lines.join("\n") + "\n"
+}
+
+fn noun(kind: Kind) -> &'static str {
+    if kind.is_chosen() { kind.as_str() } else { "shared folder" }
+}
+
+/// Items with the same thing to say share a line. Where that is still too many, so do all warnings
+/// of one sort.
 pub(crate) fn warnings(ui: Ui, plan: &Plan) {
-    plan.notes.iter().for_each(|note| ui.warn(note));
-    let mut notes: BTreeMap<String, Vec<&Outcome>> = BTreeMap::new();
+    for note in &plan.notes {
+        ui.warn(note);
+    }
+    let mut by_text: BTreeMap<String, (&Warning, Vec<&Outcome>)> = BTreeMap::new();
     for outcome in &plan.outcomes {
-        for note in &outcome.warnings {
-            let group = notes.entry(note.to_string()).or_default();
-            group.extend(
-                (!group.last().is_some_and(|last| std::ptr::eq(*last, outcome))).then_some(outcome),
-            );
+        for warning in &outcome.warnings {
+            let (_, group) = by_text.entry(warning.to_string()).or_insert((warning, Vec::new()));
+            if group.last().is_none_or(|last| last.id != outcome.id) {
+                group.push(outcome);
+            }
         }
     }
-    for (note, outcomes) in notes {
-        let names: Vec<&str> = outcomes.iter().map(|outcome| outcome.id.name.as_str()).collect();
-        match outcomes[..] {
-            [only] => ui.warn(format!("{}: {note}", only.id)),
-            _ => ui.warn(format!(
-                "{}: {note}",
-                short_list(&names, if ui.verbose { usize::MAX } else { 3 })
-            )),
+    let is_crowded = !ui.verbose && by_text.len() > MAX_WARNING_LINES;
+    let mut lines: Vec<(&Warning, String, usize)> = Vec::new();
+    for (text, (warning, outcomes)) in by_text {
+        let alike = lines.iter_mut().find(|(first, ..)| is_crowded && first.is_like(warning));
+        if let Some((.., more)) = alike {
+            *more += 1;
+            continue;
         }
+        let names: Vec<&Name> = outcomes.iter().map(|outcome| &outcome.id.name).collect();
+        let whose = match outcomes[..] {
+            [only] => only.id.to_string(),
+            _ => short_list(&names, if ui.verbose { usize::MAX } else { 3 }),
+        };
+        lines.push((warning, format!("{whose}: {text}"), 0));
+    }
+    for (_, line, more) in &lines {
+        ui.warn(if *more == 0 {
+            line.clone()
+        } else {
+            format!("{line} (and {more} like it; see `--verbose`)")
+        });
     }
 }
 

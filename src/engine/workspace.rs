@@ -1,7 +1,7 @@
 //! A site's manifest, lock and overrides, as read at one moment.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::base::error::{Error, Result};
@@ -11,6 +11,7 @@ use crate::model::item::ItemId;
 use crate::model::platform::Scope;
 use crate::model::platforms::Platforms;
 use crate::render::Renderer;
+use crate::render::references::LibraryFolders;
 use crate::render::targets::{Target, Targets};
 use crate::render::templates::Templates;
 use crate::source::Source;
@@ -119,6 +120,10 @@ impl Workspace {
             targets,
             templates: Templates::new(&self.overrides.templates),
             built_in: BTreeMap::new(),
+            library: self.user_folders.as_ref().map(|folders| {
+                let text = |path: &Path| path.to_string_lossy().replace('\\', "/");
+                LibraryFolders { home: text(&folders.home), root: text(&self.site.root) }
+            }),
         })
     }
 
@@ -150,12 +155,16 @@ impl Workspace {
     /// The installed items that a word means: by their name, or by their source's.
     pub fn installed(&self, word: &str) -> Result<Vec<&ItemId>> {
         let entries = || self.lock.entries.iter();
-        let mut found: Vec<_> =
-            entries().filter(|(id, _)| id.answers_to(word)).map(|(id, _)| id).collect();
+        let named = entries().map(|(id, _)| id).filter(|id| id.answers_to(word));
+        // Shared files are named after their source, which the bare word means first.
+        let (mut found, shared): (Vec<_>, Vec<_>) = named.partition(|id| id.kind.is_chosen());
         if found.is_empty() {
             found.extend(
                 entries().filter(|(_, entry)| entry.source.as_str() == word).map(|(id, _)| id),
             );
+        }
+        if found.is_empty() {
+            found = shared;
         }
         if found.is_empty() && !self.manifest.sources.contains_key(word) {
             let error = Error::new(format!("nothing named `{word}` is installed"))

@@ -5,6 +5,7 @@
 
 mod agent;
 mod definition;
+mod files;
 mod rule;
 mod settings;
 mod skill;
@@ -15,7 +16,7 @@ use crate::base::error::Result;
 use crate::model::item::{Item, Kind};
 use crate::model::name::Name;
 use crate::model::warning::Warning;
-use crate::render::{Rendered, Renderer};
+use crate::render::{Rendered, Renderer, references};
 
 pub fn def(kind: Kind) -> &'static dyn KindDef {
     match kind {
@@ -23,12 +24,14 @@ pub fn def(kind: Kind) -> &'static dyn KindDef {
         Kind::Agent => &agent::AgentKind,
         Kind::Rule => &rule::RuleKind,
         Kind::Hook | Kind::Mcp => &settings::SettingsKind,
+        Kind::Files => &files::FilesKind,
     }
 }
 
 /// An item in installed form, under `name`.
 pub fn render(renderer: &Renderer, item: &Item, name: &Name) -> Result<Rendered> {
-    let mut rendered = def(item.id.kind).render(renderer, item, name)?;
+    let item = references::spell(renderer, item, name);
+    let mut rendered = def(item.id.kind).render(renderer, &item, name)?;
     for target in &renderer.targets.0 {
         let loading = target.platform.loading(item.id.kind);
         if loading

@@ -23,6 +23,8 @@ pub(crate) struct Finding {
     /// By platform id, where a platform's other facts decide and its lists of rules do not.
     pub failures: Option<Vec<(String, Failure)>>,
     pub edits: Vec<Edit>,
+    /// A path from the item's folder. If that leads to a file of the project, there is no fault.
+    pub unless_present: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,12 +47,13 @@ impl Rule {
             cases: Vec::new(),
             failures: None,
             edits: Vec::new(),
+            unless_present: None,
         }
     }
 }
 
 impl Finding {
-    pub(crate) fn of_parser(diagnostic: &Diagnostic) -> Self {
+    pub(crate) fn from_parser(diagnostic: &Diagnostic) -> Self {
         let rule =
             Rule::named(diagnostic.rule).expect("the parser reports only rules that we list");
         let finding = rule.at(diagnostic.span.clone(), &diagnostic.message);

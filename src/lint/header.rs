@@ -28,7 +28,7 @@ struct Key {
 }
 
 impl<'a> Header<'a> {
-    pub(crate) fn of_document(document: &Document<'a>) -> Self {
+    pub(crate) fn from_document(document: &Document<'a>) -> Self {
         let key = |entry: &Entry| {
             let line = &document.text[entry.lines.clone()];
             let start = entry.lines.start + line.find(entry.key).unwrap_or(0);
@@ -47,18 +47,19 @@ impl<'a> Header<'a> {
     }
 
     /// Takes each `key: value` line as it stands.
-    pub(crate) fn of_lines(text: &'a str) -> Parsed<Self> {
-        let layout = match frontmatter::locate(text) {
-            Ok(layout) => layout,
-            Err(_) => return Document::parse(text).map(|document| Self::of_document(&document)),
+    pub(crate) fn from_lines(text: &'a str) -> Parsed<Self> {
+        let Ok(layout) = frontmatter::locate(text) else {
+            return Document::parse(text).map(|document| Self::from_document(&document));
         };
-        let (mut fields, mut keys) = (Map::new(), Vec::new());
+        let mut fields = Map::new();
+        let mut keys = Vec::new();
         for (offset, line) in lines_with_offsets(&text[layout.header()]) {
             let Some((name, rest)) = line.split_once(':') else { continue };
             if name.starts_with([' ', '\t', '#']) {
                 continue;
             }
-            let (start, value) = (layout.open.end + offset, rest.trim());
+            let start = layout.open.end + offset;
+            let value = rest.trim();
             let value_start = start + line.len() - rest.trim_start().len();
             let span = start..start + name.len();
             let value_span = if value.is_empty() {
@@ -81,7 +82,7 @@ impl<'a> Header<'a> {
     }
 
     /// The body is the value of `body_key` as it is typed, without its quotation marks.
-    pub(crate) fn of_toml(text: &'a str, body_key: &str) -> Parsed<Self> {
+    pub(crate) fn from_toml(text: &'a str, body_key: &str) -> Parsed<Self> {
         let plain = text::without_bom(text);
         let shift = text.len() - plain.len();
         let in_file =
@@ -105,7 +106,8 @@ impl<'a> Header<'a> {
         let span = keys.iter().find(|key| has_body && key.name == body_key);
         let span = span.map_or(0..0, |key| key.value.clone());
         let body = text[span.clone()].trim_start_matches(['"', '\'']);
-        let (body_start, body) = (span.end - body.len(), body.trim_end_matches(['"', '\'']));
+        let body_start = span.end - body.len();
+        let body = body.trim_end_matches(['"', '\'']);
         Ok(Self { fields, keys, body, body_start, start: 0..0 })
     }
 

@@ -33,7 +33,9 @@ impl Markdown {
                 ) => match link_type {
                     LinkType::Inline => found.links.push(destination(span, &dest_url)),
                     LinkType::Autolink | LinkType::Email => {}
-                    _ => drop(labels.insert(id.into_string())),
+                    _ => {
+                        labels.insert(id.into_string());
+                    }
                 },
                 Event::Start(Tag::CodeBlock(_)) => found.code_blocks.push(in_file(span)),
                 Event::Code(_) => found.inline_code.push(in_file(span)),

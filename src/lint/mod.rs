@@ -27,12 +27,39 @@ pub(crate) use report::{Report, Reported};
 pub(crate) use settings::Settings;
 use subject::Subject;
 
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::model::item::Item;
+use crate::model::platforms::Platforms;
 
 /// Lints one item that is in memory. Rules that compare items have nothing to compare it with.
 pub(crate) fn item(item: &Item, settings: &Settings) -> Vec<Diagnostic> {
     let checked = rules::check(Subject::from_item(item), settings);
     let reported = verdict::report(&checked, settings);
     reported.into_iter().map(|reported| reported.diagnostic).collect()
+}
+
+pub(crate) struct Danger {
+    pub diagnostic: Diagnostic,
+    /// The text that was found, which tells it from other dangers wherever it moves. It may be a secret.
+    pub text: String,
+}
+
+/// The errors of safety in an item, which `add` shows before it lands. Its author is not trusted, so
+/// no comment in it turns a rule off.
+pub(crate) fn dangers(item: &Item, platforms: &Platforms) -> Vec<Danger> {
+    let mut settings = Settings::new(platforms, Vec::new());
+    settings.obeys_comments = false;
+    let checked = rules::check_safety(Subject::from_item(item));
+    let errors = verdict::report(&checked, &settings)
+        .into_iter()
+        .filter(|it| it.diagnostic.severity == Severity::Error);
+    let danger = |it: Reported| {
+        let text = it
+            .source()
+            .and_then(|text| text.get(it.diagnostic.span.clone()))
+            .unwrap_or("")
+            .to_owned();
+        Danger { diagnostic: it.diagnostic, text }
+    };
+    errors.map(danger).collect()
 }

@@ -57,7 +57,7 @@ impl Reported {
 
 impl Report {
     /// `other_skills` names skills that lie near the items, but were not linted.
-    pub(super) fn of(
+    pub(super) fn new(
         mut all: Vec<Checked>,
         other_skills: &HashSet<String>,
         settings: &Settings,
@@ -79,10 +79,8 @@ impl Report {
             .map(|it| it.subject.kind)
             .collect();
         let skills = kinds.iter().filter(|kind| **kind == Kind::Skill).count();
-        let (agents, warnings) = (kinds.len() - skills, diagnostics.len() - errors);
-        drop(seen);
-        // Freeing thousands of files takes a while, and nothing waits for that.
-        rayon::spawn(move || drop(all));
+        let agents = kinds.len() - skills;
+        let warnings = diagnostics.len() - errors;
         Self { diagnostics, errors, warnings, skills, agents, listing, fixed: Vec::new() }
     }
 }
@@ -90,7 +88,8 @@ impl Report {
 /// Drops what a copy repeats. A skill's file must be identical, while an agent's differs by host.
 fn without_repeats(all: &[Checked], reported: Vec<Vec<Reported>>) -> Vec<Reported> {
     let has_copies = all.iter().any(|checked| checked.subject.is_copy());
-    let (mut first_told_in, mut kept) = (HashMap::new(), Vec::new());
+    let mut first_told_in = HashMap::new();
+    let mut kept = Vec::new();
     for (index, (checked, reported)) in all.iter().zip(reported).enumerate() {
         let subject = &checked.subject;
         kept.extend(reported.into_iter().filter(|it| {

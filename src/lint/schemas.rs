@@ -25,7 +25,7 @@ pub(crate) fn manifest() -> Value {
 
 pub(crate) fn skill() -> Value {
     let property = |(key, shape, about): &(&str, ValueShape, &str)| {
-        ((*key).to_owned(), described(of_shape(*shape), about))
+        ((*key).to_owned(), described(from_shape(*shape), about))
     };
     let mut properties: Map<String, Value> = SKILL_KEYS.iter().map(property).collect();
     properties["name"]["pattern"] = SLUG.into();
@@ -33,7 +33,7 @@ pub(crate) fn skill() -> Value {
     properties["description"]["minLength"] = 1.into();
     properties["description"]["maxLength"] = MAX_DESCRIPTION.into();
     properties["compatibility"]["maxLength"] = MAX_COMPATIBILITY.into();
-    properties["metadata"]["additionalProperties"] = of_shape(ValueShape::Text);
+    properties["metadata"]["additionalProperties"] = from_shape(ValueShape::Text);
     frontmatter("The frontmatter of a SKILL.md", &properties.into())
 }
 
@@ -43,22 +43,22 @@ pub(crate) fn agent(platforms: &Platforms) -> Value {
     let words = tools::WORDS.map(|(word, _)| word);
     let ids: Vec<&str> = platforms.all().iter().map(|platform| platform.id.as_str()).collect();
     let by_id: Map<String, Value> =
-        ids.iter().map(|id| ((*id).to_owned(), of_shape(ValueShape::Map))).collect();
+        ids.iter().map(|id| ((*id).to_owned(), from_shape(ValueShape::Map))).collect();
     let properties = json!({
-        "name": described(of_shape(ValueShape::Text), "Lower-case words joined by hyphens."),
+        "name": described(from_shape(ValueShape::Text), "Lower-case words joined by hyphens."),
         "description": described(json!({ "type": "string", "minLength": 1 }), "What the agent does, and when to hand work to it."),
         "tools": described(
             json!({ "type": ["array", "string"], "items": or_any_text(&words) }),
             "What the agent may do. Without this key, it may do everything.",
         ),
         "model": described(
-            json!({ "anyOf": [or_any_text(&MODEL_TIERS), of_shape(ValueShape::Names)] }),
+            json!({ "anyOf": [or_any_text(&MODEL_TIERS), from_shape(ValueShape::Names)] }),
             "A tier, or a host's own name for a model.",
         ),
-        "skills": described(of_shape(ValueShape::Names), "Skills that the agent is told to load."),
-        "output": described(of_shape(ValueShape::Any), "The shape of the result: a sentence, or a map from each field to its shape."),
+        "skills": described(from_shape(ValueShape::Names), "Skills that the agent is told to load."),
+        "output": described(from_shape(ValueShape::Any), "The shape of the result: a sentence, or a map from each field to its shape."),
         "platforms": described(
-            json!({ "type": "object", "properties": by_id, "additionalProperties": of_shape(ValueShape::Map) }),
+            json!({ "type": "object", "properties": by_id, "additionalProperties": from_shape(ValueShape::Map) }),
             "Keys for one host only, by platform.",
         ),
     });
@@ -74,7 +74,7 @@ fn described(mut schema: Value, about: &str) -> Value {
     schema
 }
 
-fn of_shape(shape: ValueShape) -> Value {
+fn from_shape(shape: ValueShape) -> Value {
     match shape {
         ValueShape::Text => json!({ "type": "string" }),
         ValueShape::Boolean => json!({ "type": "boolean" }),

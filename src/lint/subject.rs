@@ -75,7 +75,8 @@ impl Subject {
         };
         let others = files.keys().map(RelPath::as_str).filter(|name| *name != kind.main_file());
         let files = [kind.main_file()].into_iter().chain(others).map(file).collect();
-        let shape = if kind == Kind::Skill { Shape::Folder } else { Shape::File };
+        let is_folder = kind.is_folder() && item.adaptation.original.is_none();
+        let shape = if is_folder { Shape::Folder } else { Shape::File };
         let stem = if item.path.is_some() { stem_of(shape, path) } else { item.id.name.as_str() };
         let stem = stem.to_owned();
         Self { kind, path: path.to_owned(), stem, files, place: None, shape, link: None }
@@ -83,7 +84,7 @@ impl Subject {
 
     /// An agent file that hosts read as it stands, as against a contract.
     pub(super) fn host_agent(&self) -> Option<&Place> {
-        self.place.as_ref().filter(|_| self.kind == Kind::Agent)
+        if self.kind == Kind::Agent { self.place.as_ref() } else { None }
     }
 
     pub(super) fn is_folder(&self) -> bool {

@@ -37,8 +37,8 @@ pub(crate) fn find(text: &str) -> Vec<Suppression<'_>> {
         for rule in names.split("--").next().unwrap_or("").split([' ', '\t', '\r', '\n', ',', ':'])
         {
             if !rule.is_empty() {
-                let (span, line) =
-                    (start..start + rule.len(), whole_file.is_none().then_some(index + 1));
+                let span = start..start + rule.len();
+                let line = whole_file.is_none().then_some(index + 1);
                 found.push(Suppression { rule, span, line, is_alone: before.trim().is_empty() });
             }
             start += rule.len() + 1;

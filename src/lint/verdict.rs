@@ -36,7 +36,8 @@ pub(crate) fn verdicts<'a>(checked: &'a Checked, settings: &Settings<'a>) -> Vec
     for findings in findings.chunk_by(|a, b| a.file == b.file) {
         let text = subject.files[findings[0].file].text().unwrap_or("");
         let suppressed = Suppressed::in_text(if settings.obeys_comments { text } else { "" });
-        let (mut line, mut counted) = (1, 0);
+        let mut line = 1;
+        let mut counted = 0;
         for finding in findings {
             let start = finding.span.start.min(text.len());
             line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..start]).count();
@@ -57,9 +58,14 @@ pub(crate) fn verdicts<'a>(checked: &'a Checked, settings: &Settings<'a>) -> Vec
 
 /// The chosen hosts that read a subject. A skill may be copied to any, and a contract to none.
 pub(crate) fn readers<'a>(subject: &Subject, settings: &Settings<'a>) -> Vec<&'a Platform> {
+    // A link in a host's folder is made for the hosts that read there, and is copied nowhere.
+    let is_link = subject.link.is_some() || subject.files[0].link.is_some();
+    let is_for = |host: &Platform| {
+        !is_link || subject.place.as_ref().is_none_or(|it| it.readers.contains(&host.id))
+    };
     let reads = |host: &&Platform| match subject.host_agent() {
         Some(place) => place.readers.contains(&host.id),
-        None => subject.kind == Kind::Skill && host.skills.is_some(),
+        None => subject.kind == Kind::Skill && host.skills.is_some() && is_for(host),
     };
     settings.hosts.iter().copied().filter(reads).collect()
 }
@@ -115,7 +121,8 @@ pub(crate) fn report(checked: &Checked, settings: &Settings) -> Vec<Reported> {
 
 fn reported(verdict: &Verdict, checked: &Checked) -> Reported {
     let Verdict { finding, severity, failures, line } = verdict;
-    let (subject, span) = (&checked.subject, finding.span.clone());
+    let subject = &checked.subject;
+    let span = finding.span.clone();
     let file = &subject.files[finding.file];
     let text = file.text().unwrap_or("");
     let line_start =

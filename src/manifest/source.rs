@@ -73,7 +73,7 @@ impl SourceConfig {
         match kind {
             Kind::Skill => &self.skills,
             Kind::Agent => &self.agents,
-            Kind::Rule | Kind::Hook | Kind::Mcp => &[],
+            Kind::Rule | Kind::Hook | Kind::Mcp | Kind::Files => &[],
         }
     }
 
@@ -82,7 +82,7 @@ impl SourceConfig {
         match kind {
             Kind::Skill => Some(&mut self.skills),
             Kind::Agent => Some(&mut self.agents),
-            Kind::Rule | Kind::Hook | Kind::Mcp => None,
+            Kind::Rule | Kind::Hook | Kind::Mcp | Kind::Files => None,
         }
     }
 
@@ -104,7 +104,8 @@ impl SourceConfig {
     pub fn pick(&mut self, id: &ItemId) {
         // A bare name in `exclude` also stands for the items of other kinds, which stay out.
         if self.exclude.iter().any(|word| word == id.name.as_str()) {
-            let others = Kind::ALL.into_iter().filter(|kind| *kind != id.kind);
+            let others =
+                Kind::ALL.into_iter().filter(|kind| *kind != id.kind && kind.loads_on_demand());
             self.exclude
                 .extend(others.map(|kind| ItemId { kind, name: id.name.clone() }.qualified()));
         }

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::document::{Document, Edit, Parsed, apply_edits};
 use super::frontmatter::{self, Absent};
 use super::name::Name;
+use super::reference::Respelling;
 use super::yaml;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{text, toml};
@@ -22,7 +23,7 @@ const ARGUMENTS_NOTE: &str = "If a placeholder for arguments is still unfilled a
                               it stands for what the user wrote with this request.";
 
 /// Gemini's spelling of the arguments, a shell command and a file, and a skill's.
-pub const GEMINI_ARGUMENTS: (&str, &str) = ("{{args}}", "$ARGUMENTS");
+const GEMINI_ARGUMENTS: (&str, &str) = ("{{args}}", "$ARGUMENTS");
 static GEMINI_SHELL: LazyLock<Regex> = LazyLock::new(|| pattern(r"!\{([^{}`\n]+)\}"));
 static GEMINI_FILE: LazyLock<Regex> = LazyLock::new(|| pattern(r"@\{([^{}\s]+)\}"));
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$(ARGUMENTS|[0-9]\b|\{input:)"));
@@ -52,6 +53,16 @@ pub fn to_skill(source: &str, file_name: &str, name: &Name) -> Parsed<String> {
         skill.extend([gap, newline, ARGUMENTS_NOTE, newline]);
     }
     Ok(skill)
+}
+
+/// How [`to_skill`] changed the placeholder for arguments in `source`, if it did.
+pub fn respelled_arguments(source: &str) -> Option<Respelling> {
+    let (from, to) = GEMINI_ARGUMENTS;
+    source.contains(from).then(|| Respelling {
+        from: from.to_owned(),
+        to: to.to_owned(),
+        key: None,
+    })
 }
 
 fn from_gemini(source: &str, file_name: &str, name: &Name) -> Parsed<String> {

@@ -49,7 +49,8 @@ pub fn apply_edits<'a>(text: &str, edits: impl IntoIterator<Item = &'a Edit>) ->
         kept.push(edit);
     }
     kept.sort_by_key(|edit| (edit.span.start, edit.span.end));
-    let (mut result, mut done) = (String::with_capacity(text.len()), 0);
+    let mut result = String::with_capacity(text.len());
+    let mut done = 0;
     for edit in kept {
         result.extend([&text[done..edit.span.start], &edit.text]);
         done = edit.span.end;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::frontmatter;
 use super::name::Name;
+use super::reference::Adaptation;
 use crate::base::content::{Blob, Tree, digest_of};
 use crate::base::digest::Digest;
 use crate::base::rel_path::RelPath;
@@ -25,6 +26,8 @@ pub enum Kind {
     Rule,
     Hook,
     Mcp,
+    /// What other items need from outside their own folders.
+    Files,
 }
 
 /// The plain facts about a kind, so that other code asks for a fact and never names a kind.
@@ -33,10 +36,12 @@ struct KindInfo {
     main_file: &'static str,
     is_folder: bool,
     loads_on_demand: bool,
+    is_chosen: bool,
 }
 
 impl Kind {
-    pub const ALL: [Self; 5] = [Self::Skill, Self::Agent, Self::Rule, Self::Hook, Self::Mcp];
+    pub const ALL: [Self; 6] =
+        [Self::Skill, Self::Agent, Self::Rule, Self::Hook, Self::Mcp, Self::Files];
 
     fn info(self) -> KindInfo {
         let file = |name, main_file| KindInfo {
@@ -44,6 +49,7 @@ impl Kind {
             main_file,
             is_folder: false,
             loads_on_demand: false,
+            is_chosen: true,
         };
         match self {
             Self::Skill => {
@@ -53,6 +59,7 @@ impl Kind {
             Self::Rule => file("rule", "rule.md"),
             Self::Hook => file("hook", "hook.json"),
             Self::Mcp => file("mcp", "server.json"),
+            Self::Files => KindInfo { is_folder: true, is_chosen: false, ..file("files", "") },
         }
     }
 
@@ -60,7 +67,7 @@ impl Kind {
         self.info().name
     }
 
-    /// The key of the item's main file in [`Item::files`].
+    /// The key of the item's main file in [`Item::files`]. Empty if it has none.
     pub fn main_file(self) -> &'static str {
         self.info().main_file
     }
@@ -73,6 +80,11 @@ impl Kind {
     /// Whether a host lists such an item and loads it when needed. The others act unasked.
     pub fn loads_on_demand(self) -> bool {
         self.info().loads_on_demand
+    }
+
+    /// Whether the manifest chooses such items. The others come and go with the items that need them.
+    pub fn is_chosen(self) -> bool {
+        self.info().is_chosen
     }
 }
 
@@ -95,6 +107,13 @@ impl ItemId {
         name.unwrap_or(word) == self.name.as_str()
     }
 
+    /// Reads what [`Self::qualified`] writes.
+    pub fn parse(word: &str) -> Option<Self> {
+        let (kind, name) = word.split_once(':')?;
+        let kind = Kind::ALL.into_iter().find(|known| known.as_str() == kind)?;
+        Some(Self { kind, name: Name::new(name).ok()? })
+    }
+
     /// The word that means this item alone.
     pub fn qualified(&self) -> String {
         format!("{}:{}", self.kind, self.name)
@@ -113,9 +132,16 @@ pub struct Item {
     /// The skill's folder or the contract's file. `None` for a skill at the source's root.
     pub path: Option<RelPath>,
     pub files: Tree,
+    pub adaptation: Adaptation,
+    /// The installed items that it needs or links to.
+    pub requires: Vec<ItemId>,
 }
 
 impl Item {
+    pub fn new(id: ItemId, path: Option<RelPath>, files: Tree) -> Self {
+        Self { id, path, files, adaptation: Adaptation::default(), requires: Vec::new() }
+    }
+
     pub fn main(&self) -> Option<&Blob> {
         self.files.get(self.id.kind.main_file())
     }
@@ -123,7 +149,7 @@ impl Item {
     /// Where one of the item's files lies in its source.
     pub fn source_path(&self, file: &str) -> String {
         match &self.path {
-            Some(path) if self.id.kind.is_folder() && !self.is_command() => {
+            Some(path) if self.id.kind.is_folder() && self.adaptation.original.is_none() => {
                 format!("{path}/{file}")
             }
             Some(path) => path.to_string(),
@@ -131,10 +157,15 @@ impl Item {
         }
     }
 
-    /// Whether its source has it as a command, in one file.
-    fn is_command(&self) -> bool {
-        let extension = self.path.as_ref().and_then(|path| path.as_str().rsplit_once('.'));
-        self.files.len() == 1 && matches!(extension, Some((_, "md" | "toml")))
+    /// The item with its main file as the source has it, without the frontmatter that we gave it.
+    #[must_use]
+    pub fn unconverted(&self) -> Self {
+        let mut item = self.clone();
+        if let Some(original) = &self.adaptation.original {
+            item.files
+                .insert(RelPath::fixed(self.id.kind.main_file()), Blob::new(original.as_str()));
+        }
+        item
     }
 
     /// For an item of one file, its text below any frontmatter.
@@ -146,7 +177,13 @@ impl Item {
     }
 
     pub fn digest(&self) -> Digest {
-        digest_of(&self.files)
+        let files = digest_of(&self.files);
+        if self.adaptation.is_empty() {
+            return files;
+        }
+        let adaptation = serde_json::to_string(&self.adaptation).expect("every key is a string");
+        // As in the files, line endings do not count.
+        Digest::of_all([&files.0[..], adaptation.replace("\\r\\n", "\\n").as_bytes()])
     }
 }
 

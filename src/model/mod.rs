@@ -13,6 +13,7 @@ pub mod name;
 pub mod part;
 pub mod platform;
 pub mod platforms;
+pub mod reference;
 pub mod requirement;
 pub mod revision;
 pub mod risk;

@@ -247,7 +247,7 @@ impl Platform {
         match kind {
             Kind::Skill => self.skills.as_ref().and_then(|it| scope.pick(&it.project, &it.user)),
             Kind::Agent => self.agents.as_ref().and_then(|it| scope.pick(&it.project, &it.user)),
-            Kind::Rule | Kind::Hook | Kind::Mcp => None,
+            Kind::Rule | Kind::Hook | Kind::Mcp | Kind::Files => None,
         }
     }
 
@@ -255,7 +255,7 @@ impl Platform {
         match kind {
             Kind::Skill => self.skills.as_ref().map(|skills| &skills.loading),
             Kind::Agent => self.agents.as_ref().map(|agents| &agents.loading),
-            Kind::Rule | Kind::Hook | Kind::Mcp => None,
+            Kind::Rule | Kind::Hook | Kind::Mcp | Kind::Files => None,
         }
     }
 

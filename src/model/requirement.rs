@@ -23,6 +23,8 @@ impl Requirement {
     /// Reads `name`, `skill:name`, `agent:name` or `plugin:name`.
     pub fn parse(word: &str) -> Option<Self> {
         let (prefix, name) = word.split_once(':').unwrap_or(("", word));
+        // Some packs name a skill by its path.
+        let name = name.trim_end_matches('/').rsplit('/').next()?;
         let kind = Kind::ALL.into_iter().find(|kind| kind.as_str() == prefix);
         let plugin = if kind.is_some() { None } else { Name::from_text(prefix) };
         Some(Self { kind, plugin, name: Name::from_text(name)? })

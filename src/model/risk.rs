@@ -9,6 +9,8 @@ use crate::base::rel_path::RelPath;
 /// JSON output has each risk as the words of its `Display`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Risk {
+    /// An error of safety that `lint` finds in the item, with its place.
+    Danger(String),
     /// MCP servers that the item declares, as it wrote them.
     McpServers(String),
     /// A file with the executable bit.
@@ -22,9 +24,25 @@ pub enum Risk {
     ShellInjection(String),
 }
 
+impl Risk {
+    /// What to call all risks of its sort.
+    pub fn plural(&self) -> &'static str {
+        match self {
+            Self::Danger(_) => "dangers",
+            Self::McpServers(_) => "MCP servers",
+            Self::Executable(_) => "executables",
+            Self::Hooks(_) => "hooks",
+            Self::PermissionMode(_) => "permission modes",
+            Self::PreapprovedTools(_) => "pre-approved tools",
+            Self::ShellInjection(_) => "shell injections",
+        }
+    }
+}
+
 impl fmt::Display for Risk {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Danger(finding) => f.write_str(finding),
             Self::McpServers(servers) => write!(f, "MCP servers `{servers}`"),
             Self::Executable(path) => write!(f, "executable `{path}`"),
             Self::Hooks(hooks) => write!(f, "hooks `{hooks}`"),

@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::copy_warning::CopyWarning;
 use super::platform::Platform;
+use super::requirement::Requirement;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::rel_path::RelPath;
 use crate::base::text::short_list;
@@ -74,6 +75,13 @@ pub enum Warning {
         limit: Limit,
     },
     Copy(CopyWarning),
+    /// References to something outside the item that lead nowhere once it is installed.
+    BrokenReferences(Vec<String>),
+    /// An item that this one requires, and that is not installed.
+    Unmet {
+        requirement: Requirement,
+        is_excluded: bool,
+    },
     /// A remark that is only ever shown. Give it a variant before code needs to tell it apart.
     Message(String),
 }
@@ -96,6 +104,15 @@ pub enum Limit {
 impl From<CopyWarning> for Warning {
     fn from(warning: CopyWarning) -> Self {
         Self::Copy(warning)
+    }
+}
+
+impl Warning {
+    /// Whether one line can stand for both. Free-form remarks, and those on the user's
+    /// own edits, are never alike.
+    pub fn is_like(&self, other: &Self) -> bool {
+        std::mem::discriminant(self) == std::mem::discriminant(other)
+            && !matches!(self, Self::Message(_) | Self::Copy(_))
     }
 }
 
@@ -157,6 +174,15 @@ impl fmt::Display for Warning {
             ),
             Self::Unenforced { host, limit } => limit.explain(host, f),
             Self::Copy(warning) => warning.fmt(f),
+            Self::BrokenReferences(references) => {
+                let references = short_list(references, 3);
+                write!(f, "broken references, to what is not installed: {references}")
+            }
+            Self::Unmet { requirement, is_excluded } => {
+                let why =
+                    if *is_excluded { "the manifest excludes" } else { "its source does not have" };
+                write!(f, "it needs {requirement}, which {why}")
+            }
             Self::Message(message) => f.write_str(message),
         }
     }

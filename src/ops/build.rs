@@ -12,14 +12,16 @@ use crate::base::error::{Error, Result};
 use crate::base::text::short_list;
 use crate::engine::{Origin, Sources, Workspace};
 use crate::kind;
-use crate::model::item::Item;
+use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
 use crate::model::part;
 use crate::model::slot::Slot;
+use crate::model::warning::Warning;
 use crate::ops::add::{self, SourceArg};
 use crate::plan::{Action, Change, Outcome, Plan, Role, files_in_slot};
 use crate::render::{self, Renderer};
 use crate::source::Source;
+use crate::source::references::{self, Installation};
 use crate::state::site::Site;
 use crate::sys::env::Env;
 use crate::sys::memo::Memo;
@@ -75,9 +77,9 @@ fn render(
 ) -> Result<Built> {
     let memo = Memo::open(&out.env, &["build", &out.site.root.to_string_lossy()]);
     let key = |label: &str, blob: &Blob| Digest::of_all([label.as_bytes(), &blob.digest().0]);
-    source.prefetch(&source.offers.iter().collect::<Vec<_>>());
-    let build = |offer: &crate::source::Offer| {
-        let mut outcome = Outcome::new(offer.id.clone(), source_id.clone(), false);
+    let (items, broken) = linked_items(source_id, source);
+    let build = |(id, item): (ItemId, Result<Item>)| {
+        let mut outcome = Outcome::new(id, source_id.clone(), false);
         let (mut changes, mut foreign) = (Vec::new(), Vec::new());
         let mut compare = |(label, blob): (String, Blob)| -> Result<()> {
             let path: PathBuf = out.site.path(&label);
@@ -106,9 +108,10 @@ fn render(
             ));
             Ok(())
         };
-        let files = source.item(offer).and_then(|item| {
-            outcome.warnings.extend(source.remarks(item).into_iter().map(Into::into));
-            files_of(renderer, item, &mut outcome)
+        let files = item.and_then(|item| {
+            outcome.warnings.extend(source.remarks(&item).into_iter().map(Into::into));
+            outcome.warnings.extend(broken.get(&item.id).cloned().map(Warning::BrokenReferences));
+            files_of(renderer, &item, &mut outcome)
         });
         let built =
             files.and_then(|files| files.into_iter().try_for_each(&mut compare)).and_then(|()| {
@@ -138,8 +141,7 @@ fn render(
         }
         (outcome, changes)
     };
-    let (outcomes, changes): (Vec<_>, Vec<Vec<Change>>) =
-        source.offers.par_iter().map(build).unzip();
+    let (outcomes, changes): (Vec<_>, Vec<Vec<Change>>) = items.into_par_iter().map(build).unzip();
     let changes = changes.concat();
     let failures = source.unreadable.iter().map(|unreadable| unreadable.error.clone()).collect();
     Ok(Built {
@@ -153,6 +155,23 @@ fn render(
         },
         memo,
     })
+}
+
+type Items = Vec<(ItemId, Result<Item>)>;
+
+/// Every item with its references, the shared files that they need, and the broken references.
+fn linked_items(source_id: &Name, source: &Source) -> (Items, BTreeMap<ItemId, Vec<String>>) {
+    let offers: Vec<_> = source.offers.iter().collect();
+    let installed = offers.iter().map(|offer| (offer.id.clone(), offer.id.clone())).collect();
+    let installation = Installation { source_id, installed: &installed, in_project: None };
+    let mut links = references::link(source, &offers, &installation, &Memo::default());
+    let mut items = Items::new();
+    for offer in offers {
+        let item = links.items.remove(&offer.id).map_or_else(|| source.item(offer).cloned(), Ok);
+        items.push((offer.id.clone(), item));
+    }
+    items.extend(links.shared);
+    (items, links.broken)
 }
 
 /// Every file of every copy, by its label.

@@ -14,10 +14,13 @@ use crate::engine::reconcile::{open, select};
 use crate::engine::sources::Origin;
 use crate::engine::{Refresh, Request, Session, Sources, Workspace, hold};
 use crate::merge::{self, Chunk, Clash, Style};
+use crate::model::command;
 use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
 use crate::model::part::BODY;
+use crate::model::reference::{self, Respelling};
 use crate::plan::Edits;
+use crate::render::references;
 use crate::state::baseline::Baseline;
 
 #[derive(Debug, Default, Serialize)]
@@ -50,6 +53,7 @@ pub(crate) fn edits(
         &hold,
         None,
     )?;
+    let renderer = workspace.renderer(&workspace.manifest.platforms)?;
     let mut diff = Diff::default();
     for outcome in plan.outcomes.iter().filter(|outcome| outcome.is_installed) {
         let mut item = ItemDiff {
@@ -60,7 +64,11 @@ pub(crate) fn edits(
         };
         match plan.edits.get(&outcome.id) {
             Some(edits @ Edits { baseline: Some(old), .. }) => {
-                let files = in_source_form(old, edits, &mut item.left_out);
+                let old = &old.unconverted();
+                let respellings = |file: &RelPath| {
+                    references::respellings(&renderer, old, &outcome.id.name, file)
+                };
+                let files = in_source_form(old, edits, respellings, &mut item.left_out);
                 item.left_out.extend(edits.hosts.iter().map(|(path, (base, yours))| {
                     let [base, yours] = [base, yours].map(|blob| blob.text().unwrap_or_default());
                     let new = yours.lines().filter(|line| !base.lines().any(|old| old == *line));
@@ -101,7 +109,7 @@ pub(crate) fn upstream(workspace: &Workspace, sources: &Sources, names: &[String
     for job in &selection.jobs {
         let entry = workspace.lock.entry(&job.old);
         let new = match (job.want, &job.remark) {
-            (Want::Take(source, offer), _) => Some(source.item(offer)?),
+            (Want::Take(..) | Want::TakeShared(_), _) => job.taken()?.map(|(item, _)| item),
             (Want::Disown, _) if entry.is_some() => None,
             (_, Some(Remark::Problem(problem))) => {
                 diff.errors.push(problem.clone().context(&job.id));
@@ -122,7 +130,10 @@ pub(crate) fn upstream(workspace: &Workspace, sources: &Sources, names: &[String
             Some(None) => item
                 .left_out
                 .push("it changed upstream, but its baseline is missing or altered".to_owned()),
-            old => item.write(workspace, old.flatten().as_ref(), new),
+            old => {
+                let old = old.flatten().as_ref().map(Item::unconverted);
+                item.write(workspace, old.as_ref(), new.map(Item::unconverted).as_ref());
+            }
         }
         diff.items.extend((!item.patch.is_empty() || !item.left_out.is_empty()).then_some(item));
     }
@@ -130,9 +141,21 @@ pub(crate) fn upstream(workspace: &Workspace, sources: &Sources, names: &[String
 }
 
 /// Upstream's files with the user's edits, and without what rendering changed.
-fn in_source_form(old: &Item, edits: &Edits, left_out: &mut Vec<String>) -> Tree {
+fn in_source_form(
+    old: &Item,
+    edits: &Edits,
+    respellings: impl Fn(&RelPath) -> Vec<Respelling>,
+    left_out: &mut Vec<String>,
+) -> Tree {
     let mut carry = |name: &str, rendered: &Blob, yours: &Blob, source: &str| {
-        let [rendered, yours, plain] = [rendered.text()?, yours.text()?, source].map(text::to_lf);
+        let file =
+            RelPath::new(if old.body().is_some() { old.id.kind.main_file() } else { name }).ok()?;
+        let mut respellings = respellings(&file);
+        respellings.extend(command::respelled_arguments(source));
+        let back = reference::reverse(respellings, source);
+        let [rendered, yours] = [rendered.text()?, yours.text()?]
+            .map(|text| reference::respell(&text::to_lf(text), &back));
+        let plain = text::to_lf(source);
         let mut merged = String::new();
         for chunk in merge::merge(&rendered, &yours, &plain, Style::for_file(name)) {
             merged.push_str(&match chunk {

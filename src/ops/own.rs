@@ -53,7 +53,7 @@ pub(crate) fn item(workspace: &Workspace, id: &ItemId, files: Tree) -> Result<It
         },
         Ok,
     )?;
-    Ok(Item { id: id.clone(), path: Some(path), files })
+    Ok(Item::new(id.clone(), Some(path), files))
 }
 
 /// Refuses to make an item where one already is.

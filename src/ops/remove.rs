@@ -72,17 +72,27 @@ fn unwant_installed(
             Error::new(format!("{} is built in", built_in.id())).hint(built_in.how_to_turn_off())
         );
     }
-    let is_source = !ids.iter().any(|id| id.answers_to(word));
+    let is_source = !ids.iter().any(|id| id.kind.is_chosen() && id.answers_to(word));
+    if let Some(id) =
+        ids.first().filter(|id| is_source && workspace.lock.entries[id].source.as_str() != word)
+    {
+        return Err(Error::new(format!("the {id} go with the last item that needs them"))
+            .hint("remove those items, or their source"));
+    }
     if let ([first, second, ..], false) = (&ids[..], is_source) {
         let error = Error::new(format!("`{word}` is both a {} and an {}", first.kind, second.kind));
         return Err(error.hint(format!("say `{}` or `{}`", first.qualified(), second.qualified())));
     }
     let leaving: Vec<ItemId> =
         ids.iter().copied().filter(|id| !spared.contains(id)).cloned().collect();
-    for id in &leaving {
+    for id in leaving.iter().filter(|id| id.kind.is_chosen()) {
         let entry = &workspace.lock.entries[id];
         if entry.source.as_str() == PROJECT || sources.contains_key(&entry.source) {
-            unwant(sources.entry(entry.source.clone()).or_default(), &entry.origin(id.kind));
+            unwant(
+                sources.entry(entry.source.clone()).or_default(),
+                &entry.origin(id.kind),
+                is_required(workspace, id),
+            );
         }
     }
     if is_source && word != PROJECT && leaving.len() == ids.len() {
@@ -100,7 +110,11 @@ fn unwant_in_source(
     word: &str,
     spared: &[ItemId],
 ) -> Result<Vec<ItemId>> {
-    let entries = workspace.lock.entries.iter().filter(|(_, entry)| entry.source == *source);
+    let entries = workspace
+        .lock
+        .entries
+        .iter()
+        .filter(|(id, entry)| entry.source == *source && id.kind.is_chosen());
     let installed: Vec<(&ItemId, ItemId)> =
         entries.map(|(id, it)| (id, it.origin(id.kind))).collect();
     let mut known: Vec<ItemId> =
@@ -124,14 +138,19 @@ fn unwant_in_source(
         return Ok(Vec::new());
     }
     for id in known.iter().filter(|id| id.answers_to(word)) {
-        unwant(config, id);
+        unwant(config, id, is_required(workspace, &config.installed_as(id)));
     }
     Ok(leaving)
 }
 
-fn unwant(config: &mut SourceConfig, id: &ItemId) {
+fn is_required(workspace: &Workspace, id: &ItemId) -> bool {
+    workspace.lock.entries.values().any(|entry| entry.requires.contains(id))
+}
+
+/// An item that would come back unasked is excluded.
+fn unwant(config: &mut SourceConfig, id: &ItemId, is_required: bool) {
     config.forget(id);
-    if (config.takes_all() || !config.plugins.is_empty()) && !config.excludes(id) {
+    if (is_required || config.takes_all() || !config.plugins.is_empty()) && !config.excludes(id) {
         config.exclude.push(id.qualified());
     }
 }
@@ -140,7 +159,8 @@ fn remaining_platforms(workspace: &Workspace, dropped: &[String]) -> Result<Vec<
     let ids = |words: &[String]| -> Result<Vec<String>> {
         Ok(workspace.platforms.choose(words)?.iter().map(|platform| platform.id.clone()).collect())
     };
-    let (present, dropped) = (ids(&workspace.manifest.platforms)?, ids(dropped)?);
+    let present = ids(&workspace.manifest.platforms)?;
+    let dropped = ids(dropped)?;
     if !dropped.iter().any(|id| present.contains(id)) {
         let error = Error::new(format!(
             "`{}` is not one of this manifest's platforms",
@@ -153,9 +173,9 @@ fn remaining_platforms(workspace: &Workspace, dropped: &[String]) -> Result<Vec<
     for word in &workspace.manifest.platforms {
         let meant = ids(std::slice::from_ref(word))?;
         if meant.iter().any(|id| dropped.contains(id)) {
-            remaining.extend(meant.into_iter().filter(|id| !dropped.contains(id)))
+            remaining.extend(meant.into_iter().filter(|id| !dropped.contains(id)));
         } else {
-            remaining.push(word.clone())
+            remaining.push(word.clone());
         }
     }
     Ok(remaining)
@@ -180,7 +200,8 @@ pub(crate) fn has_own_settings(workspace: &Workspace) -> Result<bool> {
         Ok(table)
     };
     let text = workspace.manifest_file.text();
-    let (own, proposed) = (settings(text)?, settings(&generated)?);
+    let own = settings(text)?;
+    let proposed = settings(&generated)?;
     let has_comment = text.lines().any(|line| {
         let outside_quotes: String = line.split('"').step_by(2).collect();
         outside_quotes.contains('#') && !generated.contains(line.trim())

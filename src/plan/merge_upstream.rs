@@ -50,9 +50,11 @@ pub(super) fn merge_upstream(
     )?;
 
     // Files that are derived from the item follow the user's edits too.
-    let main = Part::Shared(RelPath::fixed(context.inputs.id.kind.main_file()));
+    let main = RelPath::new(context.inputs.id.kind.main_file()).ok().map(Part::Shared);
     let keeps_derived = !upstream.is_fresh
-        && entry.is_some_and(|entry| entry.public(&main) == version_of(local.public.get(&main)));
+        && entry.zip(main).is_some_and(|(entry, main)| {
+            entry.public(&main) == version_of(local.public.get(&main))
+        });
     let host_parts = |shared: &Tree, keeps_derived: bool| -> Result<_> {
         let mut parts = new.parts.clone();
         if !keeps_derived {

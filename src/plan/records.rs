@@ -14,6 +14,7 @@ use super::rendering::Upstream;
 use crate::base::content::{Blob, Tree};
 use crate::model::item::Item;
 use crate::model::part::{self, Part};
+use crate::model::reference::Adaptation;
 use crate::render;
 use crate::state::baseline::{self, Baseline};
 use crate::state::edit_store::{self, StoredEdit};
@@ -53,6 +54,7 @@ fn identity(context: &Context, old: Option<&LockedItem>, upstream: &Upstream) ->
     let source = context.inputs.source.clone();
     let mut entry = LockedItem::new(source, item.id.name.clone(), item.digest(), render::VERSION);
     entry.path.clone_from(&item.path);
+    entry.requires.clone_from(&item.requires);
     // The revision moves only when the item does, so an entry changes no more often than that.
     let unchanged = old.filter(|old| old.source == entry.source && old.is_of(item));
     entry.revision = unchanged.map_or(revision, |old| &old.revision).clone();
@@ -108,7 +110,7 @@ pub(super) fn baseline_change(
     Change::of_file(
         stored.path.clone(),
         stored.version,
-        Some(baseline::encode(&item.files, rendered)),
+        Some(baseline::encode(&item.files, &item.adaptation, rendered)),
         Role::Generated,
     )
 }
@@ -152,7 +154,8 @@ fn local_texts_change(disk: &OnDisk, local: &LocalItem, target: &TargetItem) -> 
     let versions = [&target.rendered, &target.public, &target.private];
     let texts: Vec<&Blob> =
         edited.flat_map(|part| versions.iter().filter_map(|parts| parts.get(part))).collect();
-    let file = (!texts.is_empty()).then(|| baseline::encode(&Tree::new(), texts).private());
+    let file = (!texts.is_empty())
+        .then(|| baseline::encode(&Tree::new(), &Adaptation::default(), texts).private());
     Change::of_file(
         disk.local_texts.path.clone(),
         disk.local_texts.version,

@@ -2,6 +2,7 @@
 
 pub mod frame;
 mod json;
+pub mod references;
 mod rendered;
 pub(crate) mod review;
 pub mod targets;
@@ -30,6 +31,8 @@ pub struct Renderer {
     /// The host parts of each built-in item. Which files they go to depends on what the project
     /// has already, so the engine fills this in.
     pub built_in: BTreeMap<Kind, BTreeMap<Slot, Blob>>,
+    /// `None` in a project.
+    pub library: Option<references::LibraryFolders>,
 }
 
 impl Renderer {

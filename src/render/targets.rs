@@ -66,7 +66,7 @@ impl Target {
         match kind {
             Kind::Skill => self.skills.as_ref(),
             Kind::Agent => self.agents.as_ref(),
-            Kind::Rule | Kind::Hook | Kind::Mcp => None,
+            Kind::Rule | Kind::Hook | Kind::Mcp | Kind::Files => None,
         }
     }
 

@@ -12,7 +12,6 @@ use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::rel_path::{RelPath, below};
-use crate::model::{command, document};
 use crate::sys::memo::Memo;
 
 /// An item that has no name of its own in the source yet. Its paths and indexes are the listing's.
@@ -28,8 +27,14 @@ pub(super) struct Candidate {
 pub(super) fn read_all(listing: &Listing, found: Vec<Found>, memo: &Memo) -> Vec<Candidate> {
     let key = |found: &Found| {
         let main = &listing.files[found.main];
-        let place =
-            format!("header {:?} {:?} {} {}", found.shape, found.proof, found.stem, main.path);
+        let place = format!(
+            "header {:?} {:?} {} {} {}",
+            found.shape,
+            found.proof,
+            found.may_be_bare(),
+            found.stem,
+            main.path
+        );
         Some(Digest::of_all([place.as_bytes(), &main.stamp?]))
     };
     let remembered: Vec<Option<Option<Header>>> =
@@ -102,14 +107,6 @@ impl Candidate {
                 _ => RelPath::fixed(self.found.kind.main_file()),
             };
             files.insert(path, blob?);
-        }
-        if self.found.shape == Shape::Command {
-            for blob in files.values_mut() {
-                let path = &self.found.path;
-                let skill = document::decode(blob.bytes())
-                    .and_then(|text| command::to_skill(text, path, &self.header.name));
-                *blob = Blob::new(skill.map_err(|fault| fault.in_file(path))?);
-            }
         }
         Ok(files)
     }

@@ -13,7 +13,7 @@ use super::naming::{self, Installed};
 use super::offer::{Offer, Unreadable};
 use super::plugin::{self, Plugin, Plugins};
 use crate::base::error::{Error, Result};
-use crate::base::rel_path::{below, split};
+use crate::base::rel_path::{below, resolve_dots, split};
 use crate::base::{limits, text, toml};
 use crate::manifest::LOCK_FILE;
 use crate::model::item::{ItemId, Kind, SKILL_FILE};
@@ -127,7 +127,7 @@ fn read_plugins(
 
 /// Turns paths and indexes within `folder` into those of the whole listing.
 fn in_listing(mut found: Found, folder: &str, first_index: usize) -> Found {
-    found.path = format!("{folder}/{}", found.path).trim_matches('/').to_owned();
+    found.path = resolve_dots(folder, &found.path).unwrap_or_default();
     found.main += first_index;
     for index in &mut found.files {
         *index += first_index;

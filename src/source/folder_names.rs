@@ -67,10 +67,10 @@ pub(crate) fn is_set_aside(folder: &str) -> bool {
     false
 }
 
-/// The same for a skill, whose own folder is its name and may well be `test` or `docs`.
-pub(crate) fn is_skill_set_aside(folder: &str) -> bool {
-    let (parent, name) = crate::base::rel_path::split(folder);
-    is_set_aside(parent) || is_among(NEVER_A_CATEGORY, name)
+/// The same for an item, whose own name may well be `test` or `docs`.
+pub(crate) fn is_item_set_aside(path: &str) -> bool {
+    let (parent, name) = crate::base::rel_path::split(path);
+    is_set_aside(parent) || is_among(NEVER_A_CATEGORY, name.trim_end_matches(".md"))
 }
 
 /// Whether Markdown in this folder is something else, whatever its frontmatter.

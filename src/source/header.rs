@@ -30,6 +30,8 @@ pub(crate) enum Flag {
     OnRequest,
     /// `metadata.internal` is true.
     Internal,
+    /// It is a command, or a plugin's agent without frontmatter, and gets its frontmatter from us.
+    Converted,
     /// It refers to its plugin's files, so the same text in another plugin is another item.
     UsesPluginRoot,
     /// Loose Markdown that only its description marks as an agent.
@@ -45,7 +47,9 @@ impl Header {
             return Ok(None);
         }
         let text = document::decode(main.and_then(Blob::bytes))?;
-        let mut header = match (found.shape, found.kind) {
+        let is_bare = found.may_be_bare() && !Proof::Frontmatter.is_met(text, "");
+        let shape = if is_bare { Shape::Command } else { found.shape };
+        let mut header = match (shape, found.kind) {
             (Shape::Flat, _) => return Ok(None),
             (Shape::Miscased, _) => {
                 let message = "no host loads a skill by this file name";
@@ -57,7 +61,9 @@ impl Header {
                     Diagnostic::error("missing-name", "the file's name has no letters or digits")
                 })?;
                 let skill = command::to_skill(text, &found.path, &name)?;
-                Self::new(name, &Skill::parse(&skill, &found.stem)?.document)
+                let mut header = Self::new(name, &Skill::parse(&skill, &found.stem)?.document);
+                header.flags.push(Flag::Converted);
+                header
             }
             (_, Kind::Agent) => {
                 let agent = Agent::parse(text, &found.stem)?;

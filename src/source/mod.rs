@@ -18,6 +18,7 @@ mod naming;
 mod offer;
 pub(crate) mod overrides;
 pub(crate) mod plugin;
+pub(crate) mod references;
 mod remarks;
 
 use std::collections::{BTreeSet, HashSet};
@@ -189,12 +190,12 @@ impl Source {
         for offer in unread {
             let own = blobs.by_ref().take(offer.candidate.unread_files().count()).collect();
             let files = offer.candidate.assemble(&self.listing, own);
-            offer.item.get_or_init(|| files.map(|files| offer.to_item(files)));
+            offer.item.get_or_init(|| files.and_then(|files| offer.to_item(files)));
         }
     }
 
     pub(crate) fn item<'a>(&self, offer: &'a Offer) -> Result<&'a Item> {
-        let read = || Ok(offer.to_item(offer.candidate.read(&self.listing)?));
+        let read = || offer.to_item(offer.candidate.read(&self.listing)?);
         offer.item.get_or_init(read).as_ref().map_err(Error::clone)
     }
 

@@ -13,7 +13,7 @@ use super::header::Flag;
 use super::listing::Listing;
 use super::plugin::Plugin;
 use crate::base::content::digest_of;
-use crate::base::rel_path::split;
+use crate::base::rel_path::{below, split};
 use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
 
@@ -66,8 +66,8 @@ pub(super) fn name_all(
     }
     for group in groups.into_values() {
         let namesakes = namer.without_copies(group, &mut naming.passed_over);
-        let names: Vec<_> = namesakes.iter().map(|it| namer.names(it, &namesakes)).collect();
-        for (candidate, (name, other_names)) in namesakes.into_iter().zip(names) {
+        let spellings: Vec<_> = namesakes.iter().map(|it| namer.names(it, &namesakes)).collect();
+        for (candidate, (name, other_names)) in namesakes.into_iter().zip(spellings) {
             naming.offered.push(Named { name, other_names, candidate });
         }
     }
@@ -163,7 +163,11 @@ impl Namer<'_> {
         if !are_neighbours && first.rank.max(second.rank) > Rank::Unlisted {
             return true;
         }
-        if are_in_other_plugins {
+        // A command of the plugin around all others is a short way to their skill.
+        let is_shortcut = [first, second]
+            .iter()
+            .any(|it| it.shape == Shape::Command && below("commands", &it.path).is_some());
+        if are_in_other_plugins && !is_shortcut {
             return !a.header.has(Flag::UsesPluginRoot) && self.have_same_files(a, b);
         }
         let are_one_command = first.shape == Shape::Command && first_folder == second_folder;

@@ -3,18 +3,20 @@
 use std::sync::OnceLock;
 
 use super::candidate::Candidate;
-use super::discover::Rank;
+use super::discover::{Rank, Shape};
 use super::header::Flag;
 use super::listing::Listing;
 use super::naming::Named;
 use super::plugin::Plugin;
-use crate::base::content::Tree;
+use crate::base::content::{Blob, Tree};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
 use crate::model::requirement::Requirement;
+use crate::model::{command, document};
 
 pub(crate) struct Offer {
     pub id: ItemId,
@@ -90,6 +92,11 @@ impl Offer {
         &self.candidate.found.path
     }
 
+    /// Whether the source keeps it as a folder, as it does not a command.
+    pub(super) fn is_folder(&self) -> bool {
+        self.candidate.found.shape == Shape::Folder
+    }
+
     /// The name in its own frontmatter, which namesakes share.
     pub(crate) fn declared_name(&self) -> &Name {
         &self.candidate.header.name
@@ -111,7 +118,19 @@ impl Offer {
             || self.candidate.found.stem == name.as_str()
     }
 
-    pub(super) fn to_item(&self, files: Tree) -> Item {
-        Item { id: self.id.clone(), path: self.path.clone(), files }
+    /// `files` are as the source has them.
+    pub(super) fn to_item(&self, files: Tree) -> Result<Item> {
+        let mut item = Item::new(self.id.clone(), self.path.clone(), files);
+        if self.candidate.header.has(Flag::Converted) {
+            let path = self.path_text();
+            let in_file = |fault: Box<Diagnostic>| fault.in_file(path);
+            let original =
+                document::decode(item.main().and_then(Blob::bytes)).map_err(in_file)?.to_owned();
+            let converted =
+                command::to_skill(&original, path, self.declared_name()).map_err(in_file)?;
+            item.files.insert(RelPath::fixed(self.id.kind.main_file()), Blob::new(converted));
+            item.adaptation.original = Some(original);
+        }
+        Ok(item)
     }
 }

@@ -9,6 +9,9 @@ const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 pub(super) fn on(listing: &Listing, item: &Item) -> Vec<String> {
     let mut remarks = Vec::new();
+    if !item.id.kind.is_chosen() {
+        return remarks;
+    }
     if item.path.is_none() && item.files.len() > 1 {
         let size = item.files.values().map(|blob| blob.len).sum::<u64>().div_ceil(1024);
         let files = count(item.files.len(), "file");

@@ -15,6 +15,7 @@ use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::rel_path::RelPath;
 use crate::model::item::{Item, Kind};
+use crate::model::reference::Adaptation;
 use crate::sys::files;
 
 const FORMAT: u32 = 1;
@@ -27,6 +28,7 @@ pub(crate) struct Baseline {
     pub version: Option<Version>,
     /// Upstream's files. A binary is known by its version alone.
     pub files: Tree,
+    pub adaptation: Adaptation,
     /// Installed forms that differ from upstream's, such as each host's header of an agent.
     pub rendered: Vec<Blob>,
 }
@@ -36,6 +38,8 @@ struct BaselineFile<'a> {
     generated: Cow<'a, str>,
     version: u32,
     files: BTreeMap<Cow<'a, RelPath>, StoredFile<'a>>,
+    #[serde(default, skip_serializing_if = "Adaptation::is_empty")]
+    adaptation: Adaptation,
     rendered: Vec<Cow<'a, str>>,
 }
 
@@ -68,6 +72,7 @@ impl Baseline {
                 .into_iter()
                 .map(|(path, file)| (path.into_owned(), blob(file)))
                 .collect(),
+            adaptation: stored.adaptation,
             rendered: stored
                 .rendered
                 .into_iter()
@@ -78,8 +83,13 @@ impl Baseline {
 
     /// Upstream's item, if this is the baseline that the lock speaks of.
     pub(crate) fn item(&self, kind: Kind, entry: &LockedItem) -> Option<Item> {
-        let item =
-            Item { id: entry.origin(kind), path: entry.path.clone(), files: self.files.clone() };
+        let item = Item {
+            id: entry.origin(kind),
+            path: entry.path.clone(),
+            files: self.files.clone(),
+            adaptation: self.adaptation.clone(),
+            requires: entry.requires.clone(),
+        };
         (item.digest() == entry.upstream && item.main().is_none_or(Blob::is_known)).then_some(item)
     }
 
@@ -90,13 +100,22 @@ impl Baseline {
 
 /// The content of a baseline file. Its bytes are made only when it is written, because holding
 /// them for every item would double the memory that an install takes.
-pub(crate) fn encode<'a>(files: &Tree, rendered: impl IntoIterator<Item = &'a Blob>) -> Blob {
+pub(crate) fn encode<'a>(
+    files: &Tree,
+    adaptation: &Adaptation,
+    rendered: impl IntoIterator<Item = &'a Blob>,
+) -> Blob {
     let files: Vec<_> = files.iter().map(|(path, blob)| (path.clone(), blob.clone())).collect();
     let rendered: Vec<Blob> = rendered.into_iter().cloned().collect();
-    Blob::derived(move || bytes_of(&files, &rendered))
+    let adaptation = adaptation.clone();
+    Blob::derived(move || bytes_of(&files, &adaptation, &rendered))
 }
 
-fn bytes_of<'a>(files: &'a [(RelPath, Blob)], rendered: &[Blob]) -> Vec<u8> {
+fn bytes_of<'a>(
+    files: &'a [(RelPath, Blob)],
+    adaptation: &Adaptation,
+    rendered: &[Blob],
+) -> Vec<u8> {
     let file = |(path, blob): &'a (RelPath, Blob)| {
         (
             Cow::Borrowed(path),
@@ -112,6 +131,7 @@ fn bytes_of<'a>(files: &'a [(RelPath, Blob)], rendered: &[Blob]) -> Vec<u8> {
         generated,
         version: FORMAT,
         files: files.iter().map(file).collect(),
+        adaptation: adaptation.clone(),
         rendered,
     };
     let sizes =

@@ -7,6 +7,7 @@ use crate::base::rel_path::RelPath;
 use crate::manifest;
 use crate::model::item::ItemId;
 use crate::model::platform::{Platform, Scope};
+use crate::model::reference::SHARED_FILES;
 use crate::sys::env::Env;
 use crate::sys::{files, local, project_root};
 
@@ -87,7 +88,13 @@ impl Site {
             &self.root,
             &RelPath::new(label.trim_end_matches('/'))?.under(&self.root),
         )?;
-        if real == self.root || real.starts_with(self.root.join(STATE_FOLDER)) {
+        if label == SHARED_FILES {
+            if real != self.path(label) {
+                return Err(
+                    Error::new(format!("`{label}` is a link")).hint("make it a real folder")
+                );
+            }
+        } else if real == self.root || real.starts_with(self.root.join(STATE_FOLDER)) {
             let message = format!(
                 "`{label}` leads to `{}`, which cannot hold a host's files",
                 real.display()

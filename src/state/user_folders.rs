@@ -9,10 +9,11 @@ use super::lock::Lock;
 use super::site::Site;
 use crate::base::error::{Error, Result};
 use crate::model::platforms::Platforms;
+use crate::model::reference::SHARED_FILES;
 use crate::sys::env::Env;
 
 pub(crate) struct UserFolders {
-    home: PathBuf,
+    pub home: PathBuf,
     known: Vec<UserFolder>,
 }
 
@@ -47,6 +48,9 @@ impl UserFolders {
     /// Format version 1 had absolute paths. One from another home stands for the same folder in
     /// this home, and is itself never touched.
     pub(crate) fn to_real(&self, location: &str) -> Option<String> {
+        if location == SHARED_FILES {
+            return Some(location.to_owned());
+        }
         let exact = self.known.iter().find(|it| {
             [&it.spelling, &it.qualified, &it.real].iter().any(|form| *form == location)
         });
@@ -64,6 +68,9 @@ impl UserFolders {
 
     /// How the lock spells a real path.
     pub(crate) fn to_portable(&self, real: &str) -> Option<String> {
+        if real == SHARED_FILES {
+            return Some(real.to_owned());
+        }
         let Some(folder) = self.known.iter().find(|it| it.real == real) else {
             return self.beside(real, |it| &it.spelling);
         };
@@ -91,7 +98,8 @@ impl UserFolders {
     /// looks elsewhere. That is a second profile or a link that is off, and only the user knows
     /// whether the copies should move.
     pub(crate) fn refuse_other_profile(&self, last_written: &Lock) -> Result<()> {
-        let locations = last_written.locations();
+        let mut locations = last_written.locations();
+        locations.retain(|location| *location != SHARED_FILES);
         let is_this_home = locations
             .iter()
             .any(|it| self.contains(Path::new(it)) || Path::new(it).starts_with(&self.home));

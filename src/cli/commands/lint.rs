@@ -28,6 +28,7 @@ use crate::sys::files;
   skillfoundry lint skills/deploy --platform claude,codex --fix
   skillfoundry lint --strict --format sarif > lint.sarif
   skillfoundry lint --explain unquoted-colon")]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag of the command")]
 pub struct Args {
     /// Files, skills or folders [default: the working folder]
     #[arg(value_name = "PATH")]
@@ -68,12 +69,13 @@ enum Format {
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let Context { env, ui, .. } = context;
-    let root = project_root(&args.paths, env).filter(|_| !context.global);
+    let root = if context.global { None } else { project_root(&args.paths, env) };
     let manifest = root.as_deref().map(Manifest::read).transpose()?.flatten().unwrap_or_default();
     let overrides = root.as_deref().map(Overrides::read).transpose()?.unwrap_or_default();
     let platforms = Platforms::with_overrides(&overrides.platforms)?;
     if let Some(name) = &args.explain {
-        return explain(Rule::named(name)?, &platforms, ui);
+        explain(Rule::named(name)?, &platforms, *ui);
+        return Ok(Exit::Done);
     }
     let all = vec!["all".to_owned()];
     let words = [&args.platform, &manifest.platforms].into_iter().find(|it| !it.is_empty());
@@ -92,7 +94,9 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     };
     let excluded = root.map(|root| disk::excluded(&root, &manifest.lint.exclude)).transpose()?;
     let home = env.home().ok();
-    let (cwd, home, excluded) = (&*env.cwd, home.as_deref(), excluded.unwrap_or_default());
+    let cwd = &*env.cwd;
+    let home = home.as_deref();
+    let excluded = excluded.unwrap_or_default();
     let report = disk::lint(&Request { paths: &paths, cwd, home, excluded, fix }, &settings)?;
     if report.skills + report.agents == 0 {
         let paths: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
@@ -110,7 +114,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         Format::Github => ui.bytes(github::render(&report, &from_repository(env)).as_bytes()),
         Format::Sarif => ui.bytes(sarif::render(&report, &from_repository(env)).as_bytes()),
     }
-    summarise(&report, fix, ui);
+    summarise(&report, fix, *ui);
     let fails_on_warnings = args.strict || manifest.lint.strict;
     let is_pending = fix == Fix::DryRun && !report.fixed.is_empty();
     Ok(Exit::findings_if(
@@ -150,7 +154,7 @@ fn from_repository(env: &Env) -> String {
     files::shown(&env.cwd, root.unwrap_or(&env.cwd))
 }
 
-fn explain(rule: &Rule, platforms: &Platforms, ui: &Ui) -> Result<Exit> {
+fn explain(rule: &Rule, platforms: &Platforms, ui: Ui) {
     let text = reference::explain(rule, platforms);
     if ui.json {
         let Rule { name, reason, example, remedy, .. } = rule;
@@ -159,10 +163,9 @@ fn explain(rule: &Rule, platforms: &Platforms, ui: &Ui) -> Result<Exit> {
         ui.raw(&format!("{}\n\n", ui::styled(ui::ACCENT, rule.name)));
         ui.out(text.trim_end());
     }
-    Ok(Exit::Done)
 }
 
-fn summarise(report: &Report, fix: Fix, ui: &Ui) {
+fn summarise(report: &Report, fix: Fix, ui: Ui) {
     for path in &report.fixed {
         ui.status(format!("{} {path}", if fix == Fix::DryRun { "Would fix" } else { "Fixed" }));
     }

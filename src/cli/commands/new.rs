@@ -37,7 +37,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let starter = |workspace: &Workspace| own::starter(workspace, &id, args.description.as_deref());
     if let Some(site) = pack_around(context)? {
         let files = starter(&Workspace::read(&context.env, &site)?)?;
-        let item = Item { path: Some(own::path_in_pack(&id)?), id, files };
+        let path = own::path_in_pack(&id)?;
+        let item = Item::new(id, Some(path), files);
         return in_pack(&site, &item, args.preview, context);
     }
     let site = context.site()?;
@@ -82,9 +83,9 @@ fn in_pack(site: &Site, item: &Item, preview: Preview, context: &Context) -> Res
     }
     let path = item.source_path(item.id.kind.main_file());
     if context.ui.json {
-        context.ui.print_json(&serde_json::json!({ "path": path, "applied": writes }))
+        context.ui.print_json(&serde_json::json!({ "path": path, "applied": writes }));
     } else {
-        context.ui.out(&path)
+        context.ui.out(&path);
     }
     context.ui.hint(if writes {
         "write it there, then run `skillfoundry lint`"

@@ -119,7 +119,7 @@ pub(super) fn items(
             let text = instructions::text(&manifest.instructions, renderer, lock, notes)?;
             files.insert(RelPath::fixed(built_in.kind().main_file()), Blob::new(text));
         }
-        let item = Item { id: built_in.id(), path: None, files };
+        let item = Item::new(built_in.id(), None, files);
         items.push(SuppliedItem {
             item,
             source: Name::new(BUILT_IN)?,

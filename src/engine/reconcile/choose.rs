@@ -102,7 +102,11 @@ impl<'a> Chooser<'a, '_> {
     }
 
     /// Whether the user is meeting the source's faults for the first time, or can mend them.
-    pub(super) fn is_being_added(&self) -> bool {
+    fn faults_fail(&self) -> bool {
+        self.is_being_added() || self.opened.origin.is_live(self.workspace)
+    }
+
+    fn is_being_added(&self) -> bool {
         self.request.refresh == Refresh::Additions(self.id.clone())
             || self.entries().next().is_none()
     }
@@ -128,7 +132,7 @@ impl<'a> Chooser<'a, '_> {
 
     /// What is broken upstream fails the `add` that meets it. After that it is only mentioned.
     fn report_unreadable(&self, claimed: &Claimed, selection: &mut Selection<'a>) {
-        let is_fatal = self.is_being_added() || self.opened.origin.is_live(self.workspace);
+        let is_fatal = self.faults_fail();
         let mut mentioned = Vec::new();
         for Unreadable { path, id, plugins, error } in &self.source.unreadable {
             let is_followed = self.follows(plugins, claimed);
@@ -173,7 +177,7 @@ impl<'a> Chooser<'a, '_> {
             };
             selection.jobs.push(self.skipped(&pick, error.hint(hint)));
         }
-        for name in self.opened.config.plugins.iter().filter(|_| self.is_whole()) {
+        for name in &self.opened.config.plugins {
             if !source.plugins.iter().any(|plugin| plugin.name == *name && plugin.root().is_some())
             {
                 let error = Error::new(format!("the source `{}` has no plugin `{name}`", self.id));
@@ -250,7 +254,8 @@ impl<'a> Chooser<'a, '_> {
             |owner: &&Name| self.id.as_str() == PROJECT && owner.as_str() == BUNDLED;
         let Some(owner) = owner.filter(|owner| !overrides_bundled(owner)) else {
             let job = Job::new(id.clone(), self.id.clone(), Want::Take(self.source, offer));
-            jobs.insert(id, Job { remark, ..job });
+            let is_optional = remark.is_none() && !self.faults_fail() && !self.is_picked(&offer.id);
+            jobs.insert(id, Job { remark, is_optional, ..job });
             return;
         };
         if self.id.as_str() == BUNDLED && !self.opened.config.is_picked(&offer.id) {

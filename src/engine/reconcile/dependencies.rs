@@ -7,6 +7,7 @@ use super::job::{Job, Remark, Selection};
 use crate::base::graph;
 use crate::model::item::{ItemId, Kind};
 use crate::model::requirement::Requirement;
+use crate::model::warning::Warning;
 use crate::source::Offer;
 
 /// Adds a job for each item that a taken one requires, and that is neither claimed nor excluded.
@@ -31,40 +32,44 @@ pub(super) fn add_required<'a>(
     }
 }
 
-/// Reports the unmet requirements and the cycles of each item that is new or has changed.
-pub(super) fn report<'a>(
-    chooser: &Chooser<'a, '_>,
-    jobs: &BTreeMap<ItemId, Job<'a>>,
-    selection: &mut Selection<'a>,
-) {
-    let source = chooser.source;
-    let taken = jobs.values().filter_map(|job| Some((job, job.offer_from(source)?)));
-    let needers: Vec<(&Job, &Offer)> = taken.filter(|(_, it)| !it.requires().is_empty()).collect();
-    let is_news = |(job, offer): (&Job, &Offer)| {
-        let locked = chooser.workspace.lock.entry(&job.old);
-        locked.is_none_or(|entry| source.item(offer).is_ok_and(|it| it.digest() != entry.upstream))
-    };
-    let position: HashMap<&ItemId, usize> =
-        needers.iter().enumerate().map(|(at, (_, offer))| (&offer.id, at)).collect();
-    let mut edges = vec![Vec::new(); needers.len()];
-    for (at, &(job, needer)) in needers.iter().enumerate() {
+/// Gives each taken item a warning for each requirement that stays unmet.
+pub(super) fn report_unmet(chooser: &Chooser, jobs: &mut BTreeMap<ItemId, Job>) {
+    let mut warnings = Vec::new();
+    for (key, job) in &*jobs {
+        let Some(needer) = job.offer_from(chooser.source) else { continue };
         for requirement in needer.requires() {
-            let offer = source.resolve(requirement, needer);
-            edges[at].extend(offer.and_then(|offer| position.get(&offer.id)));
-            let why = match offer {
-                Some(offer) if !chooser.excludes(offer) => continue,
-                Some(_) => "the manifest excludes",
-                None => "its source does not have",
-            };
-            if !is_installed(requirement, chooser, jobs) && is_news((job, needer)) {
-                selection.notes.push(format!("{} needs {requirement}, which {why}", job.id));
+            let offer = chooser.source.resolve(requirement, needer);
+            let is_excluded = offer.is_some_and(|offer| chooser.excludes(offer));
+            if (offer.is_none() || is_excluded) && !is_installed(requirement, chooser, jobs) {
+                warnings.push((
+                    key.clone(),
+                    Warning::Unmet { requirement: requirement.clone(), is_excluded },
+                ));
             }
         }
     }
-    for cycle in graph::cycles(&edges) {
-        if cycle.iter().any(|at| is_news(needers[*at])) {
-            let circle = graph::describe(&cycle, |at| needers[at].0.id.name.as_str());
-            chooser.note([format!("these require each other in a cycle: {circle}")], selection);
+    for (key, warning) in warnings {
+        jobs.entry(key).and_modify(|job| job.warnings.push(warning));
+    }
+}
+
+/// Gives each taken item on a cycle of requirements a warning that names the cycle.
+pub(super) fn report_cycles(chooser: &Chooser, jobs: &mut BTreeMap<ItemId, Job>) {
+    let source = chooser.source;
+    let taken = jobs.iter().filter_map(|(key, job)| Some((key.clone(), job.offer_from(source)?)));
+    let needers: Vec<(ItemId, &Offer)> =
+        taken.filter(|(_, it)| !it.requires().is_empty()).collect();
+    let position: HashMap<&ItemId, usize> =
+        needers.iter().enumerate().map(|(at, (_, offer))| (&offer.id, at)).collect();
+    let needs = |(_, needer): &(ItemId, &Offer)| {
+        let required = needer.requires().iter().filter_map(|it| source.resolve(it, needer));
+        required.filter_map(|offer| position.get(&offer.id).copied()).collect()
+    };
+    for cycle in graph::cycles(&needers.iter().map(needs).collect::<Vec<_>>()) {
+        let circle = graph::describe(&cycle, |at| needers[at].0.name.as_str());
+        for at in cycle {
+            let warning = format!("the requirements form a cycle: {circle}");
+            jobs.entry(needers[at].0.clone()).and_modify(|job| job.warnings.push(warning.into()));
         }
     }
 }

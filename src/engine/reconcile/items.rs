@@ -1,22 +1,23 @@
 //! Plans the items side by side, each from its job and what is on disk.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::job::{Job, Remark, Want};
+use super::links::Linking;
 use super::lock_builder::usual_copies;
 use super::observe::Observer;
 use super::open::{self, Opened};
 use super::unchanged_cache::UnchangedCache;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::engine::trust;
 use crate::engine::{Refresh, Request, Sources, Workspace};
-use crate::merge;
 use crate::model::item::{Item, Kind};
 use crate::model::name::Name;
 use crate::model::revision::Revision;
+use crate::model::risk::Risk;
 use crate::model::slot::Slot;
 use crate::plan::{
     self, Action, Detail, ItemAction, ItemInputs, ItemPlan, Outcome, Renderings, Resolver, Role,
@@ -25,6 +26,7 @@ use crate::plan::{
 use crate::render::{self, Renderer};
 use crate::state::baseline::Baseline;
 use crate::state::lock::LockedItem;
+use crate::{lint, merge};
 
 pub(super) struct Planning<'a> {
     workspace: &'a Workspace,
@@ -176,11 +178,19 @@ impl<'a> Planning<'a> {
             share: self.request.share,
             resolver: attempt.resolver,
         };
-        let renderings = Renderings::new(&inputs, &settings)?;
+        let renderings = match Renderings::new(&inputs, &settings) {
+            Err(fault) if job.is_optional => {
+                let mut outcome = Outcome::new(job.id.clone(), job.source.clone(), false);
+                outcome.warn(format!("not installed: {fault}"));
+                return Ok(ItemPlan::unchanged(outcome));
+            }
+            renderings => renderings?,
+        };
         self.observer.copies(&mut inputs, &renderings, &settings)?;
         let mut plan = plan::plan_item(&inputs, renderings, &settings);
         if let ItemAction::Take(item, _) = inputs.action {
             self.add_source_warnings(job, item, &mut plan);
+            self.add_dangers(&inputs, item, &mut plan.outcome);
         }
         self.cache.insert(job, attempt.cache_key, &plan, &inputs.disk.copies);
         Ok(plan)
@@ -188,12 +198,15 @@ impl<'a> Planning<'a> {
 
     fn action<'b>(
         &self,
-        job: &Job<'b>,
+        job: &'b Job,
         locked: Option<&LockedItem>,
         baseline: &Baseline,
     ) -> Result<ItemAction<'b>> {
         let (item, revision) = match job.want {
-            Want::Take(source, offer) => (source.item(offer)?, &source.revision),
+            Want::Take(..) | Want::TakeShared(_) => match job.taken()? {
+                Some((item, source)) => (item, &source.revision),
+                None => return Ok(ItemAction::Keep),
+            },
             Want::Supplied(supplied) => (&supplied.item, &supplied.revision),
             Want::Keep | Want::Skip => return Ok(ItemAction::Keep),
             Want::Restore => return Ok(ItemAction::Restore),
@@ -208,21 +221,23 @@ impl<'a> Planning<'a> {
         // item of an older release again.
         let is_unchanged = locked.source == job.source
             && job.id == job.old
-            && baseline
-                .item(job.id.kind, locked)
-                .is_some_and(|old| locked.is_of(item) || is_only_reformatted(&old, item));
+            && baseline.item(job.id.kind, locked).is_some_and(|old| {
+                locked.is_of(&Item { adaptation: old.adaptation.clone(), ..item.clone() })
+                    || is_only_reformatted(&old, item)
+            });
         let is_kept = locked.renderer > render::VERSION
             || (is_unchanged && self.request.refresh != Refresh::Everything);
         Ok(if is_kept { ItemAction::Keep } else { ItemAction::Take(item, revision) })
     }
 
     fn add_source_warnings(&self, job: &Job, item: &Item, plan: &mut ItemPlan) {
-        if let (Want::Take(source, _), Action::Added | Action::Updated | Action::Merged) =
-            (job.want, plan.outcome.action)
+        if let Want::Take(source, _) = job.want
+            && is_taken(&plan.outcome)
         {
             for remark in source.remarks(item) {
                 plan.outcome.warn(remark);
             }
+            plan.outcome.warnings.extend(job.warnings.iter().cloned());
         }
         if plan.edits.is_some()
             && let Some(opened) = self.opened.get(&job.source)
@@ -237,6 +252,22 @@ impl<'a> Planning<'a> {
         }
     }
 
+    /// Puts lint's errors of safety in the review, unless the installed version has them already.
+    fn add_dangers(&self, inputs: &ItemInputs, item: &Item, outcome: &mut Outcome) {
+        if !is_taken(outcome) || !trust::is_third_party(inputs.source) {
+            return;
+        }
+        let platforms = &self.workspace.platforms;
+        let dangers = lint::dangers(item, platforms);
+        if dangers.is_empty() {
+            return;
+        }
+        let old = inputs.locked.and_then(|it| inputs.disk.baseline.item(item.id.kind, it));
+        let known = old.map(|old| lint::dangers(&old, platforms)).unwrap_or_default();
+        let new = dangers.iter().filter(|danger| !known.iter().any(|it| it.text == danger.text));
+        outcome.risks.extend(new.map(|danger| Risk::Danger(danger.diagnostic.to_string())));
+    }
+
     /// The item as its source had it when it was locked, or failing that as it has it now.
     fn refetch(&self, job: &Job) -> Option<Item> {
         let locked = self.workspace.lock.entry(&job.old)?;
@@ -249,8 +280,14 @@ impl<'a> Planning<'a> {
         let mut origins = at_commit.iter().chain([&opened.origin]);
         let source = origins
             .find_map(|origin| self.sources.open(self.workspace, origin, &opened.config).ok())?;
-        source.item(source.offer(&locked.origin(job.id.kind))?).ok().cloned()
+        let linking =
+            Linking { workspace: self.workspace, id: &job.source, opened, source: &source };
+        linking.relink(&job.old, locked)
     }
+}
+
+fn is_taken(outcome: &Outcome) -> bool {
+    matches!(outcome.action, Action::Added | Action::Updated | Action::Merged)
 }
 
 /// A built-in item has no path, and its text comes from a template that a release may reformat.
@@ -301,7 +338,9 @@ fn add_remark(job: &Job, plan: &mut ItemPlan) {
 /// Drops every change to an item that a newer release rendered. It is held if it needed any.
 fn leave_to_newer_release(job: &Job, locked: &LockedItem, plan: &mut ItemPlan) {
     let why = "a newer skillfoundry rendered it, so this one leaves it alone";
-    let has_changed_upstream = matches!(job.want, Want::Take(source, offer) if source.item(offer).ok().map(Item::digest) != Some(locked.upstream));
+    let has_changed_upstream = job
+        .taken()
+        .map_or(true, |taken| taken.is_some_and(|(item, _)| item.digest() != locked.upstream));
     let has_changes = !plan.part_changes.is_empty()
         || plan.changes.iter().any(|change| change.role != Role::Local);
     let mut outcome = Outcome {

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::error::Error;
+use crate::base::digest::Digest;
+use crate::base::error::{Error, Result};
 use crate::engine::SuppliedItem;
 use crate::manifest::source::SourceConfig;
-use crate::model::item::ItemId;
+use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
+use crate::model::warning::Warning;
 use crate::plan::Change;
 use crate::source::{Offer, Source};
 
@@ -19,6 +21,12 @@ pub(crate) struct Job<'a> {
     /// Its id in its source before this plan, if it was installed.
     pub origin: Option<ItemId>,
     pub remark: Option<Remark>,
+    /// The item to take, if it refers to or requires anything outside itself.
+    pub linked: Option<Box<Item>>,
+    /// What to say if the item turns out to be new or changed.
+    pub warnings: Vec<Warning>,
+    /// Whether nobody asked for this new item, so that a fault in it fails nothing.
+    pub is_optional: bool,
 }
 
 pub(crate) enum Remark {
@@ -31,6 +39,8 @@ pub(crate) enum Remark {
 pub(crate) enum Want<'a> {
     Keep,
     Take(&'a Source, &'a Offer),
+    /// Take the shared files in [`Job::linked`].
+    TakeShared(&'a Source),
     Supplied(&'a SuppliedItem),
     Restore,
     Remove,
@@ -42,7 +52,34 @@ pub(crate) enum Want<'a> {
 
 impl<'a> Job<'a> {
     pub(crate) fn new(id: ItemId, source: Name, want: Want<'a>) -> Self {
-        Self { old: id.clone(), id, source, want, origin: None, remark: None }
+        Self {
+            old: id.clone(),
+            id,
+            source,
+            want,
+            origin: None,
+            remark: None,
+            linked: None,
+            warnings: Vec::new(),
+            is_optional: false,
+        }
+    }
+
+    /// The item that it takes from a source, and that source.
+    pub(crate) fn taken(&self) -> Result<Option<(&Item, &'a Source)>> {
+        Ok(match (self.want, self.linked.as_deref()) {
+            (Want::Take(source, _) | Want::TakeShared(source), Some(item)) => Some((item, source)),
+            (Want::Take(source, offer), None) => Some((source.item(offer)?, source)),
+            _ => None,
+        })
+    }
+
+    /// Equal between two runs only if the item that it takes is.
+    pub(crate) fn stamp(&self) -> Option<Digest> {
+        let Want::Take(_, offer) = self.want else { return None };
+        let Some(item) = &self.linked else { return offer.stamp };
+        let requires = item.requires.iter().map(ItemId::qualified).collect::<Vec<_>>().join(" ");
+        Some(Digest::of_all([&offer.stamp?.0[..], &item.digest().0, requires.as_bytes()]))
     }
 
     pub(crate) fn is_leaving(&self) -> bool {
@@ -67,7 +104,7 @@ impl<'a> Job<'a> {
                 config.rename(origin, &offer.id);
             }
             (Want::Take(_, offer), None) if !config.takes_unnamed(&offer.plugins) => {
-                config.pick(&offer.id)
+                config.pick(&offer.id);
             }
             (Want::Disown, Some(origin)) => config.forget(origin),
             _ => {}

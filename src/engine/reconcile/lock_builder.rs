@@ -11,6 +11,7 @@ use crate::kind;
 use crate::manifest::LOCK_FILE;
 use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
+use crate::model::reference::Adaptation;
 use crate::model::slot::Slot;
 use crate::plan::{Change, Entries, Plan, Role};
 use crate::render::Renderer;
@@ -135,7 +136,7 @@ impl<'a> LockBuilder<'a> {
             if stored.version.is_none()
                 && !plan.changes.iter().any(|change| change.path == stored.path)
             {
-                let file = Some(baseline::encode(files, rendered));
+                let file = Some(baseline::encode(files, &Adaptation::default(), rendered));
                 plan.changes.extend(Change::of_file(stored.path, None, file, Role::Generated));
             }
         }

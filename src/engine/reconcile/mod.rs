@@ -6,6 +6,7 @@ mod dependencies;
 mod held_conflicts;
 mod items;
 pub(crate) mod job;
+mod links;
 mod lock_builder;
 mod observe;
 pub(crate) mod open;

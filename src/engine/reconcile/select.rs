@@ -6,6 +6,7 @@ use semver::Version;
 
 use super::choose::{Chooser, locked_path};
 use super::job::{Job, Remark, Selection, Want};
+use super::links::{self, Linking};
 use super::open::{FetchDepth, Opened};
 use super::seen_paths::SeenPaths;
 use super::{dependencies, renames};
@@ -45,11 +46,18 @@ pub(crate) fn select<'a>(
         }
     }
     selection.changes.extend(seen.change());
-    add_given(workspace, request, &mut jobs, &mut selection)?;
+    add_supplied(workspace, request, &mut jobs, &mut selection)?;
     if request.only.is_empty() {
         add_other_branches(workspace, &mut jobs);
     }
     renames::refuse_taken_names(workspace, &mut jobs);
+    for (id, opened) in opened {
+        if let Some(source) = opened.readable() {
+            Linking { workspace, id, opened, source }.link_jobs(&mut jobs, &mut selection);
+        }
+    }
+    links::remove_unused(workspace, request, &mut jobs);
+    links::report_needed(workspace, &jobs, &mut selection);
     selection.jobs.extend(jobs.into_values());
     selection.jobs.sort_by(|a, b| a.id.cmp(&b.id));
     Ok(selection)
@@ -71,7 +79,8 @@ fn select_from<'a>(
         chooser.add(offer, None, jobs, selection);
     }
     dependencies::add_required(chooser, &mut claimed, jobs, selection);
-    dependencies::report(chooser, jobs, selection);
+    dependencies::report_unmet(chooser, jobs);
+    dependencies::report_cycles(chooser, jobs);
     // The record must not move past an item that has yet to find its successor.
     let is_current = chooser.opened.depth == FetchDepth::Everything && chooser.is_whole();
     if (is_current && !is_waiting) || chooser.entries().next().is_none() {
@@ -86,8 +95,8 @@ fn installed_jobs<'a>(
     opened: &'a BTreeMap<Name, Opened>,
 ) -> Result<Jobs<'a>> {
     let mut named = BTreeSet::new();
-    let is_given = |word: &String| request.supplied.iter().any(|it| it.item.id.answers_to(word));
-    for word in request.only.iter().filter(|word| !is_given(word)) {
+    let is_supplied = |word: &String| request.supplied.iter().any(|it| it.item.id.answers_to(word));
+    for word in request.only.iter().filter(|word| !is_supplied(word)) {
         named.extend(workspace.installed(word)?);
     }
     let mut jobs = Jobs::new();
@@ -110,6 +119,7 @@ fn installed_job<'a>(
     job.want = match (&request.goal, opened.filter(|opened| is_wanted(opened, &origin))) {
         (Goal::Uninstall, _) => Want::Disown,
         (Goal::Restore, _) => Want::Restore,
+        _ if !id.kind.is_chosen() => Want::Keep,
         (Goal::Discard(ids), None) if ids.contains(id) => Want::Discard,
         (_, None) => Want::Remove,
         (_, Some(opened)) => {
@@ -153,23 +163,26 @@ fn newer_release_remark(entry: &LockedItem) -> Option<Remark> {
     })
 }
 
-fn add_given<'a>(
+fn add_supplied<'a>(
     workspace: &Workspace,
     request: &'a Request,
     jobs: &mut Jobs<'a>,
     selection: &mut Selection<'a>,
 ) -> Result<()> {
-    for given in &request.supplied {
-        let id = &given.item.id;
+    for supplied in &request.supplied {
+        let id = &supplied.item.id;
         if let Some(LockedItem { source: owner, .. }) = workspace.lock.entry(id)
-            && *owner != given.source
+            && *owner != supplied.source
             && owner.as_str() != BUNDLED
         {
             return Err(Error::new(format!("{id} is already installed from `{owner}`"))
                 .hint("choose another name, or edit the installed copy"));
         }
         selection.jobs.retain(|skipped| skipped.id != *id);
-        jobs.insert(id.clone(), Job::new(id.clone(), given.source.clone(), Want::Supplied(given)));
+        jobs.insert(
+            id.clone(),
+            Job::new(id.clone(), supplied.source.clone(), Want::Supplied(supplied)),
+        );
     }
     Ok(())
 }

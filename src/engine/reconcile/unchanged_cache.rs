@@ -97,7 +97,7 @@ impl<'a> UnchangedCache<'a> {
     /// Whether the item is known to need nothing. The value in the memo is the offer's stamp.
     pub(super) fn is_fresh(&self, job: &Job, key: Option<Digest>) -> bool {
         key.and_then(|key| self.memo.get(key)).is_some_and(|checked| match job.want {
-            Want::Take(_, offer) => offer.stamp.is_some() && offer.stamp == checked.parse().ok(),
+            Want::Take(..) => job.stamp().is_some_and(|stamp| checked.parse() == Ok(stamp)),
             _ => true,
         })
     }
@@ -118,8 +118,7 @@ impl<'a> UnchangedCache<'a> {
                 .is_none_or(|folder| folder.subfolders.len() == subfolders(entry, slot).len())
         });
         if needs_nothing && knows_every_folder {
-            let source = if let Want::Take(_, offer) = job.want { offer.stamp } else { None };
-            self.memo.put(key, source.map(|stamp| stamp.to_string()).unwrap_or_default());
+            self.memo.put(key, job.stamp().map(|stamp| stamp.to_string()).unwrap_or_default());
         }
     }
 

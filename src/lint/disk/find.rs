@@ -27,12 +27,19 @@ pub(crate) struct Candidate {
     pub files: Vec<Entry>,
     pub place: Option<Place>,
     pub proof: Proof,
+    /// Whether hosts load it without frontmatter too.
+    pub may_be_bare: bool,
     pub project: Arc<Project>,
     /// Whether a linked folder may lie on the way to it.
     pub may_be_linked: bool,
 }
 
 impl Candidate {
+    /// Whether a path from its folder leads to something in the project.
+    pub(super) fn leads_to_file(&self, path: &str) -> bool {
+        dunce::canonicalize(self.path.join(path)).is_ok_and(|it| it.starts_with(&self.project.real))
+    }
+
     /// Where a fix to one of its files would land, unless a link takes that out of the project.
     pub(crate) fn real_file_in_project(&self, index: usize) -> Option<PathBuf> {
         files::resolve_inside(&self.project.real, &self.files[index].path).ok()
@@ -106,6 +113,7 @@ fn named_file(path: &Path, project: Arc<Project>, folders: &HostFolders) -> Opti
         place,
         proof: Proof::Nothing,
         project,
+        may_be_bare: false,
         may_be_linked: false,
     })
 }
@@ -134,6 +142,7 @@ fn candidates(
             place,
             proof: if is_loaded { Proof::Nothing } else { proof },
             project: project.clone(),
+            may_be_bare: false,
             may_be_linked: walked.followed_links,
         }
     };
@@ -151,7 +160,8 @@ fn candidates(
     let agent = |index: &usize| {
         candidate(Kind::Agent, Shape::File, entries[*index].path.clone(), &[*index], Proof::Nothing)
     };
-    let mut candidates: Vec<Candidate> = host_agents.iter().map(agent).collect();
+    let mut candidates: Vec<Candidate> =
+        host_agents.iter().map(agent).filter(|it| !is_part_of_settings(&it.path)).collect();
     let has_real_items =
         found.iter().any(|it| it.rank < Rank::SetAside && it.proof != Proof::LooseAgent);
     for item in found.iter().filter(|it| !host_agents.contains(&it.main)) {
@@ -173,9 +183,19 @@ fn candidates(
         };
         let others = others.into_iter().filter(|at| *at != item.main && !host_agents.contains(at));
         let files: Vec<usize> = [item.main].into_iter().chain(others).collect();
-        candidates.push(candidate(item.kind, item.shape, path, &files, item.proof));
+        let found = candidate(item.kind, item.shape, path, &files, item.proof);
+        candidates.push(Candidate { may_be_bare: item.may_be_bare(), ..found });
     }
     candidates
+}
+
+/// A TOML file that the host's `config.toml` names holds settings for an agent that is declared there.
+fn is_part_of_settings(file: &Path) -> bool {
+    let Some(folder) = file.ancestors().nth(2) else { return false };
+    file.extension().is_some_and(|it| it == "toml")
+        && files::read_text(&folder.join("config.toml")).is_ok_and(|text| {
+            text.unwrap_or_default().contains(&format!("{}\"", files::shown(file, folder)))
+        })
 }
 
 fn discover_with_plugins(root: &Path, entries: &[Entry], names: &[&str]) -> Vec<Found> {

@@ -38,7 +38,7 @@ impl<'a> HostFolders<'a> {
     }
 
     /// Relative to a project, or to the home folder.
-    pub(crate) fn of(&self, kind: Kind) -> impl Iterator<Item = &str> {
+    pub(crate) fn for_kind(&self, kind: Kind) -> impl Iterator<Item = &str> {
         self.folders.iter().filter(move |it| it.0 == kind).map(|it| it.1.trim_matches('/'))
     }
 
@@ -47,7 +47,8 @@ impl<'a> HostFolders<'a> {
         let path = with_slashes(path);
         let folders = self.folders.iter().filter(|it| it.0 == kind);
         let (at, folder) = folders.filter_map(|(_, it)| Some((path.rfind(it)?, it))).max()?;
-        let (root, rest) = (&path[..=at], &path[at + folder.len()..]);
+        let root = &path[..=at];
+        let rest = &path[at + folder.len()..];
         let in_home = (self.homes.iter().any(|home| home == root))
             .then(|| format!("~{}", folder.trim_end_matches('/')));
         let mut spellings = in_home.into_iter().chain([folder.trim_matches('/').to_owned()]);

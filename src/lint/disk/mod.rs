@@ -71,13 +71,16 @@ pub(crate) fn lint(request: &Request, settings: &Settings) -> Result<Report> {
             checked = fix(checked, candidate, settings);
             fixed = save(&checked, &before, candidate, request.fix);
         }
+        checked.findings.retain(|it| {
+            !it.unless_present.as_ref().is_some_and(|path| candidate.leads_to_file(path))
+        });
         checked.lighten();
         Some(fixed.map(|fixed| (checked, fixed)))
     };
     let (all, fixed): (Vec<Checked>, Vec<Vec<String>>) =
         candidates.par_iter().filter_map(check).collect::<Result<_>>()?;
-    let other_skills = skills_near_agents(&candidates, &folders);
-    Ok(Report { fixed: fixed.concat(), ..Report::of(all, &other_skills, settings) })
+    let other_skills = skills_near(&candidates, &folders);
+    Ok(Report { fixed: fixed.concat(), ..Report::new(all, &other_skills, settings) })
 }
 
 /// Mends in memory. One fix can uncover another, so it goes round until none is left.
@@ -92,7 +95,10 @@ fn fix(mut checked: Checked, candidate: &Candidate, settings: &Settings) -> Chec
             let edits: Vec<_> = verdicts.iter().flat_map(|it| &it.finding.edits).collect();
             let file = &mut subject.files[index];
             let may_write = || candidate.real_file_in_project(index).is_some();
-            if let Some(text) = file.text().filter(|_| !edits.is_empty() && may_write()) {
+            if !edits.is_empty()
+                && may_write()
+                && let Some(text) = file.text()
+            {
                 file.content = Content::Bytes(Arc::new(apply_edits(text, edits).into_bytes()));
                 has_changed = true;
             }
@@ -117,7 +123,9 @@ fn save(
         let Some(bytes) = file.bytes().filter(|bytes| Some(*bytes) != old.bytes()) else {
             continue;
         };
-        if let Some(path) = candidate.real_file_in_project(index).filter(|_| fix == Fix::Write) {
+        if fix == Fix::Write
+            && let Some(path) = candidate.real_file_in_project(index)
+        {
             files::write_atomically(&path, bytes)?;
         }
         saved.push(checked.subject.path_of(index));
@@ -125,14 +133,16 @@ fn save(
     Ok(saved)
 }
 
-/// An agent may name a skill that lies beside the paths that were linted.
-fn skills_near_agents(candidates: &[Candidate], folders: &HostFolders) -> HashSet<String> {
-    let agents = candidates.iter().filter(|candidate| candidate.kind == Kind::Agent);
+/// An item may need a skill that lies beside the paths that were linted.
+fn skills_near(candidates: &[Candidate], folders: &HostFolders) -> HashSet<String> {
     let roots: BTreeSet<&Path> =
-        agents.flat_map(|it| it.path.ancestors().skip(2).take(2)).collect();
+        candidates.iter().flat_map(|it| it.path.ancestors().skip(2).take(2)).collect();
     let projects: BTreeSet<&Path> = candidates.iter().map(|it| &*it.project.typed).collect();
-    let in_projects = projects.iter().filter(|_| !roots.is_empty()).flat_map(|project| {
-        folders.of(Kind::Skill).chain([".skillfoundry/skills", "skills"]).map(|it| project.join(it))
+    let in_projects = projects.iter().flat_map(|project| {
+        folders
+            .for_kind(Kind::Skill)
+            .chain([".skillfoundry/skills", "skills"])
+            .map(|it| project.join(it))
     });
     let parents = roots.iter().map(|root| root.join("skills")).chain(in_projects);
     let entries = parents.filter_map(|parent| fs_err::read_dir(parent).ok()).flatten().flatten();

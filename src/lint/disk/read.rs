@@ -11,6 +11,7 @@ use crate::base::digest::looks_like_text;
 use crate::base::limits;
 use crate::lint::subject::{Content, File, Link, Subject, stem_of};
 use crate::model::item::Kind;
+use crate::source::discover::Shape;
 use crate::source::discover::proof::{self, Proof};
 use crate::sys::files;
 
@@ -27,10 +28,13 @@ pub(crate) fn subject(candidate: &Candidate, cwd: &Path, folders: &HostFolders) 
     if !proof.is_met(text, &stem) || is_something_else {
         return None;
     }
+    let is_bare = candidate.may_be_bare && !Proof::Frontmatter.is_met(text, &stem);
     let others =
         candidate.files[1..].iter().map(|entry| file(entry, candidate, limits::FILE_BYTES));
     let mut place = candidate.place.clone();
-    if let Some(place) = place.as_mut().filter(|_| *kind == Kind::Agent) {
+    if *kind == Kind::Agent
+        && let Some(place) = &mut place
+    {
         folders.drop_served_readers(place);
     }
     Some(Subject {
@@ -39,7 +43,7 @@ pub(crate) fn subject(candidate: &Candidate, cwd: &Path, folders: &HostFolders) 
         stem,
         files: [main].into_iter().chain(others).collect(),
         place,
-        shape: *shape,
+        shape: if is_bare { Shape::Command } else { *shape },
         link: folder_link(candidate),
     })
 }
@@ -47,10 +51,12 @@ pub(crate) fn subject(candidate: &Candidate, cwd: &Path, folders: &HostFolders) 
 fn folder_link(candidate: &Candidate) -> Option<Link> {
     let root = match &candidate.place {
         Some(place) => Path::new(&place.root),
-        None => Some(&*candidate.project.typed).filter(|_| candidate.may_be_linked)?,
+        None if candidate.may_be_linked => &candidate.project.typed,
+        None => return None,
     };
     let folder = candidate.files[0].path.parent()?;
-    let (real, real_root) = (dunce::canonicalize(folder).ok()?, dunce::canonicalize(root).ok()?);
+    let real = dunce::canonicalize(folder).ok()?;
+    let real_root = dunce::canonicalize(root).ok()?;
     match real.strip_prefix(&real_root) {
         Ok(rest) if Ok(rest) == folder.strip_prefix(root) => None,
         Ok(_) => Some(Link::InProject),

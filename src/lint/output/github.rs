@@ -16,7 +16,8 @@ fn command(reported: &Reported, prefix: &str) -> String {
     let (line, column, (_, end)) = (diagnostic.line, diagnostic.column, super::end_of(reported));
     let hint = diagnostic.hint.as_ref().map(|hint| format!("\nhint: {hint}")).unwrap_or_default();
     let message = data(&format!("{}{hint}", diagnostic.message));
-    let (end, title) = ((end - 1).max(column), diagnostic.rule);
+    let end = (end - 1).max(column);
+    let title = diagnostic.rule;
     format!(
         "::{level} file={file},line={line},col={column},endColumn={end},title={title}::{message}\n"
     )

@@ -11,9 +11,9 @@ use crate::model::platforms::Platforms;
 pub(crate) fn all(platforms: &Platforms) -> String {
     let mut text = String::new();
     for group in crate::lint::rules::GROUPS {
-        text += &format!("\n### {}\n", group.title);
+        text.extend([format!("\n### {}\n", group.title)]);
         for rule in group.rules {
-            text += &format!("\n#### `{}`\n\n{}", rule.name, explain(rule, platforms));
+            text.extend([format!("\n#### `{}`\n\n{}", rule.name, explain(rule, platforms))]);
         }
     }
     text
@@ -28,9 +28,13 @@ pub(crate) fn explain(rule: &Rule, platforms: &Platforms) -> String {
         Level::Off => "Off, unless `--spec` or the manifest turns it on.",
     };
     let mut facts = vec![level.to_owned()];
-    facts.extend(rule.is(Trait::Spec).then(|| "Part of `--spec`.".to_owned()));
-    facts.extend(rule.is(Trait::Fixable).then(|| "`--fix` can mend it.".to_owned()));
-    let example: String = rule.example.lines().map(|line| format!("    {line}\n")).collect();
+    if rule.is(Trait::Spec) {
+        facts.push("Part of `--spec`.".to_owned());
+    }
+    if rule.is(Trait::Fixable) {
+        facts.push("`--fix` can mend it.".to_owned());
+    }
+    let example: String = rule.example.lines().flat_map(|line| ["    ", line, "\n"]).collect();
     let failures: String =
         Kind::ALL.iter().flat_map(|kind| failures(rule, *kind, platforms)).collect();
     let gap = if failures.is_empty() { "" } else { "\n" };

@@ -53,7 +53,8 @@ pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
     if input.is_skill() {
         return;
     }
-    let (header, start) = (input.header, input.header.body_start);
+    let header = input.header;
+    let start = input.header.body_start;
     if header.body.trim().is_empty() {
         findings.push(EMPTY_BODY.at(header.key_span(""), "the agent has no instructions"));
     }
@@ -77,11 +78,15 @@ fn plain_lines(input: &Input, findings: &mut Vec<Finding>) {
     let readers = input.agent_readers().filter(|(_, agents)| agents.format == Format::Lines);
     let readers: Vec<_> = readers.map(|(host, _)| (host, Failure::Garbles)).collect();
     let text = input.page.text;
-    let Some(layout) = frontmatter::locate(text).ok().filter(|_| !readers.is_empty()) else {
+    if readers.is_empty() {
+        return;
+    }
+    let Ok(layout) = frontmatter::locate(text) else {
         return;
     };
     for entry in frontmatter::entries(text, layout.header()) {
-        let (line, value) = (&text[entry.lines.clone()], &text[entry.value.clone()]);
+        let line = &text[entry.lines.clone()];
+        let value = &text[entry.value.clone()];
         let fault = match entry.key {
             "name" | "description" | "tools" | "model" if line.trim_end().contains('\n') => {
                 "is not on one line"

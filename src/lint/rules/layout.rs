@@ -71,7 +71,7 @@ pub(crate) fn check(subject: &Subject, settings: &Settings, findings: &mut Vec<F
     }
     match &subject.place {
         Some(place) if subject.shape != Shape::Flat => {
-            in_host_folder(subject, place, settings, findings)
+            in_host_folder(subject, place, settings, findings);
         }
         Some(_) => {}
         None => findings.extend(unread_folder(subject, settings)),

@@ -7,7 +7,7 @@ use memchr::memmem;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Page;
-use crate::base::rel_path::split;
+use crate::base::rel_path::{resolve_dots, split};
 use crate::base::text::closest;
 use crate::lint::finding::Finding;
 use crate::lint::rule::rules;
@@ -22,9 +22,10 @@ rules! {
         "Add the file, or correct the path.",
     ];
     LEAVES_SKILL = "link-leaves-skill", Warning, [
-        "A skill is installed alone, so nothing outside its folder comes with it.",
+        "The link leaves the skill, and leads to no file of the pack or the project. One that does is \
+         mended by the install.",
         "See [the style guide](../../docs/style.md).",
-        "Copy the file into the skill, or refer to another skill by its name.",
+        "Correct the path, or copy the file into the skill.",
     ];
     WRONG_CASE = "wrong-case", Warning + Fixable, [
         "A path in the wrong letter case works on macOS and Windows, and fails on Linux.",
@@ -53,7 +54,7 @@ pub(crate) fn check(subject: &Subject, pages: &[Page], findings: &mut Vec<Findin
             );
         }
     }
-    let paths = std::cell::LazyCell::new(|| Paths::of(subject));
+    let paths = std::cell::LazyCell::new(|| Paths::new(subject));
     for page in pages.iter().filter(|page| page.is_markdown && may_refer(page)) {
         let folder = split(&subject.files[page.file].name).0;
         let mut found = Vec::new();
@@ -62,7 +63,8 @@ pub(crate) fn check(subject: &Subject, pages: &[Page], findings: &mut Vec<Findin
                 local_path(url).and_then(|path| paths.judge(folder, &path, span, page.text)),
             );
         }
-        for span in page.markdown().inline_code.iter().filter(|_| page.file == 0) {
+        let inline_code: &[_] = if page.file == 0 { &page.markdown().inline_code } else { &[] };
+        for span in inline_code {
             let span = span.start + 1..span.end - 1;
             let code = &page.text[span.clone()];
             if paths.is_own_file(code) && !page.text[span.end + 1..].starts_with("](") {
@@ -106,15 +108,7 @@ fn local_path(url: &str) -> Option<String> {
 
 /// `None` if the path leaves the skill.
 fn resolve(folder: &str, path: &str) -> Option<String> {
-    let mut parts: Vec<&str> = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            _ => parts.push(part),
-        }
-    }
-    (!path.starts_with(['/', '~'])).then(|| parts.join("/"))
+    if path.starts_with('~') { None } else { resolve_dots(folder, path) }
 }
 
 /// macOS may store an accent apart from its letter.
@@ -123,7 +117,7 @@ fn folded(path: &str) -> String {
 }
 
 impl<'a> Paths<'a> {
-    fn of(subject: &'a Subject) -> Self {
+    fn new(subject: &'a Subject) -> Self {
         let with_folders =
             |name: &'a str| name.match_indices('/').map(|(end, _)| &name[..end]).chain([name, ""]);
         let all = || subject.files.iter().flat_map(|file| with_folders(&file.name));
@@ -146,7 +140,11 @@ impl<'a> Paths<'a> {
         let targets: Vec<String> =
             [folder, ""].iter().filter_map(|from| resolve(from, path)).collect();
         let Some(target) = targets.first() else {
-            return Some(LEAVES_SKILL.at(span.clone(), format!("`{path}` is outside the skill")));
+            let finding = LEAVES_SKILL
+                .at(span.clone(), format!("`{path}` is outside the skill, and leads nowhere"));
+            let from_skill =
+                if folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") };
+            return Some(Finding { unless_present: Some(from_skill), ..finding });
         };
         if targets.iter().any(|target| self.exact.contains(target.as_str())) {
             return None;

@@ -1,6 +1,7 @@
 //! The rules, one topic a file. Each file lists its rules and has a `check`.
 
 mod agents;
+mod downloads;
 mod fields;
 mod layout;
 mod links;
@@ -73,6 +74,8 @@ impl Checked {
 /// One text file of a subject.
 pub(crate) struct Page<'a> {
     pub file: usize,
+    /// Its path within the item, which is empty for the main file.
+    pub name: &'a str,
     pub text: &'a str,
     pub is_markdown: bool,
     body_start: usize,
@@ -80,6 +83,14 @@ pub(crate) struct Page<'a> {
 }
 
 impl Page<'_> {
+    /// Whether it is a test or its data, whose dangers are made up.
+    fn is_test(&self) -> bool {
+        let mut words = self.name.split(['/', '.', '_', '-']);
+        words.any(|word| {
+            matches!(word, "test" | "tests" | "fixture" | "fixtures" | "testdata" | "evals")
+        }) || self.name.contains(".spec.")
+    }
+
     /// Parsed on first use, since most rules can tell from the text that they have nothing to find.
     pub(crate) fn markdown(&self) -> &Markdown {
         self.markdown.get_or_init(|| {
@@ -118,22 +129,20 @@ impl<'a> Input<'a> {
 pub(crate) fn check(subject: Subject, settings: &Settings) -> Checked {
     let mut findings = Vec::new();
     layout::check(&subject, settings, &mut findings);
-    let pages = subject.files.iter().enumerate().filter_map(|(index, file)| {
-        let (text, is_markdown) = (file.text()?, index == 0 || file.name.ends_with(".md"));
-        Some(Page { file: index, text, is_markdown, body_start: 0, markdown: OnceCell::new() })
-    });
-    let mut pages: Vec<Page> = pages.collect();
+    let mut pages = pages(&subject);
     let mut summary = None;
     match parse(&subject, settings) {
         Some(Ok((header, document))) => {
             pages[0].body_start = header.body_start;
-            let (page, document, header) = (&pages[0], document.as_ref(), &header);
+            let page = &pages[0];
+            let document = document.as_ref();
+            let header = &header;
             let readers = verdict::readers(&subject, settings);
             let input = Input { subject: &subject, settings, readers, page, header, document };
             let checks = [syntax::check, names::check, fields::check, agents::check];
             let more = [tools::check, portability::check, quality::check];
             checks.iter().chain(&more).for_each(|check| check(&input, &mut findings));
-            summary = Some(pack::Summary::of(&input));
+            summary = Some(pack::Summary::new(&input));
         }
         Some(Err(diagnostic)) => findings.push(syntax::unparsed(&diagnostic, &subject)),
         None => {}
@@ -141,6 +150,33 @@ pub(crate) fn check(subject: Subject, settings: &Settings) -> Checked {
     links::check(&subject, &pages, &mut findings);
     let secrets = pages.iter().flat_map(|page| safety::check(page, &mut findings)).collect();
     Checked { subject, findings, secrets, summary }
+}
+
+/// Only the rules of safety, which need no header.
+pub(crate) fn check_safety(subject: Subject) -> Checked {
+    let mut findings = Vec::new();
+    let secrets =
+        pages(&subject).iter().flat_map(|page| safety::check(page, &mut findings)).collect();
+    Checked { subject, findings, secrets, summary: None }
+}
+
+fn pages(subject: &Subject) -> Vec<Page<'_>> {
+    let mut pages = Vec::new();
+    for (index, file) in subject.files.iter().enumerate() {
+        if let Some(text) = file.text() {
+            let is_markdown = index == 0 || file.name.rsplit('.').next() == Some("md");
+            let name = if index == 0 { "" } else { &file.name };
+            pages.push(Page {
+                file: index,
+                name,
+                text,
+                is_markdown,
+                body_start: 0,
+                markdown: OnceCell::new(),
+            });
+        }
+    }
+    pages
 }
 
 /// `None` if the file has no keys, or if `layout` reports why it cannot be loaded.
@@ -156,15 +192,15 @@ fn parse<'a>(
         return None;
     }
     Some(document::decode(main.bytes()).and_then(|text| match format {
-        Format::Yaml => Document::parse(text).map(|it| (Header::of_document(&it), Some(it))),
-        Format::Lines | Format::Plain => Ok((Header::of_lines(text)?, None)),
+        Format::Yaml => Document::parse(text).map(|it| (Header::from_document(&it), Some(it))),
+        Format::Lines | Format::Plain => Ok((Header::from_lines(text)?, None)),
         Format::Toml => {
             let folder = subject.place.as_ref().map(|place| &place.folder);
             let mut readers = settings
                 .known_agents()
                 .filter(|it| it.loading.reads.iter().any(|read| Some(read) == folder));
             let body_key = readers.find_map(|it| it.body_key.as_deref()).unwrap_or("");
-            Ok((Header::of_toml(text, body_key)?, None))
+            Ok((Header::from_toml(text, body_key)?, None))
         }
     }))
 }

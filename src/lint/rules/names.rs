@@ -46,7 +46,8 @@ rules! {
 }
 
 pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
-    let (subject, span) = (input.subject, input.header.value_span("name"));
+    let subject = input.subject;
+    let span = input.header.value_span("name");
     // A host's own agent file need only please that host.
     let taste = if subject.host_agent().is_some() { Level::HostsOnly } else { Level::Warning };
     let rename = || {
@@ -73,13 +74,17 @@ pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
         let finding = NOT_SLUG.at(span.clone(), format!("the name `{name}` is not a slug"));
         let finding = finding.level(if is_hopeless { Level::Unusable } else { taste });
         let hint = slug.as_ref().map(|slug| format!("write `{slug}`"));
-        findings.push(Finding { hint, ..finding }.fixed_by(rename().filter(|_| becomes_stem)));
+        findings.push(Finding { hint, ..finding }.fixed_by(if becomes_stem {
+            rename()
+        } else {
+            None
+        }));
     }
     let cases = character_cases(name);
     if !cases.is_empty() {
         let message = format!("the name `{name}` has characters that not every host takes");
         let finding = cases.into_iter().fold(CHARACTERS.at(span.clone(), message), Finding::case);
-        findings.push(finding.fixed_by(rename().filter(|_| becomes_stem)));
+        findings.push(finding.fixed_by(if becomes_stem { rename() } else { None }));
     }
     let is_same = normal == subject.stem || subject.stem.nfkc().eq(normal.chars());
     if input.is_skill() && !is_same && (is_slug || !becomes_stem) {

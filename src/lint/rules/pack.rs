@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::{Checked, Input};
-use crate::base::embedded;
 use crate::base::rel_path::split;
 use crate::base::text::closest;
+use crate::base::{embedded, graph};
 use crate::lint::finding::{Failure, Finding};
 use crate::lint::report::Listing;
 use crate::lint::rule::{Level, rules};
@@ -14,6 +14,7 @@ use crate::lint::settings::Settings;
 use crate::lint::subject::Subject;
 use crate::model::item::Kind;
 use crate::model::platform::{Platform, SameName};
+use crate::model::requirement::{self, Requirement};
 use crate::model::tools;
 
 rules! {
@@ -39,6 +40,16 @@ rules! {
         "skills: [reveiw-diff]",
         "Correct the name, or add the skill.",
     ];
+    MISSING_DEPENDENCY = "missing-dependency", Warning, [
+        "`metadata.requires` names an item that is neither near this one, installed nor bundled.",
+        "metadata:\n  requires: verfy-change",
+        "Correct the name, or add the item.",
+    ];
+    DEPENDENCY_CYCLE = "dependency-cycle", Warning, [
+        "Items that require each other can only be installed and removed together.",
+        "a requires b, and b requires a",
+        "Move what both need into a third item, or drop one requirement.",
+    ];
 }
 
 /// What these rules need of each item.
@@ -51,10 +62,11 @@ pub(crate) struct Summary {
     words: Vec<u64>,
     is_listed: bool,
     skills: Vec<(String, Range<usize>)>,
+    requires: Vec<(Requirement, Range<usize>)>,
 }
 
 impl Summary {
-    pub(crate) fn of(input: &Input) -> Self {
+    pub(crate) fn new(input: &Input) -> Self {
         let header = input.header;
         let description = header.string("description").unwrap_or("");
         let fnv = |word: &str| {
@@ -66,11 +78,19 @@ impl Summary {
             super::quality::words(&description.to_lowercase()).map(fnv).collect();
         words.sort_unstable();
         words.dedup();
-        let skills =
-            header.fields.get("skills").filter(|_| !input.is_skill()).and_then(tools::names_in);
+        let skills = if input.is_skill() {
+            None
+        } else {
+            header.fields.get("skills").and_then(tools::names_in)
+        };
         let with_span =
             |name: String| (name.clone(), header.word_span(input.page.text, "skills", &name));
+        let words_required = input.document.map(requirement::declared_words).unwrap_or_default();
+        let required = |word: &String| {
+            Some((Requirement::parse(word)?, header.word_span(input.page.text, "metadata", word)))
+        };
         Self {
+            requires: words_required.iter().filter_map(required).collect(),
             name: header.string("name").unwrap_or(&input.subject.stem).to_owned(),
             name_span: header.value_span("name"),
             description: description.to_owned(),
@@ -115,16 +135,22 @@ pub(crate) fn check_together(
     let bundled = embedded::folder("skills").filter_map(|(path, _)| path.strip_suffix("/SKILL.md"));
     let known = skills.chain(bundled).chain(other_skills.iter().map(String::as_str)).collect();
     found.extend(unknown_skills(&members, &known));
-    found.into_iter().for_each(|(index, finding)| all[index].findings.push(finding));
+    found.extend(dependencies(&distinct, &known));
+    for (index, finding) in found {
+        all[index].findings.push(finding);
+    }
     listing
 }
 
 fn duplicates(members: &[Member], settings: &Settings) -> Vec<(usize, Finding)> {
-    let (mut in_folder, mut in_scope, mut in_host) =
-        (HashMap::new(), HashMap::new(), HashMap::new());
+    let mut in_folder = HashMap::new();
+    let mut in_scope = HashMap::new();
+    let mut in_host = HashMap::new();
     let mut found = Vec::new();
     for &(index, subject, summary) in members {
-        let (kind, name, place) = (subject.kind, &summary.name, subject.place.as_ref());
+        let kind = subject.kind;
+        let name = &summary.name;
+        let place = subject.place.as_ref();
         let other = |first: &'_ Subject| {
             (!std::ptr::eq(first, subject)).then(|| {
                 let message = format!("`{name}` is also the name of `{}`", first.path);
@@ -137,9 +163,12 @@ fn duplicates(members: &[Member], settings: &Settings) -> Vec<(usize, Finding)> 
             .or_insert(subject);
         let is_same_text = first.files[0].bytes() == subject.files[0].bytes();
         let mut finding = match other(sibling) {
+            // A linked folder beside its target is a second name for one item.
+            Some(_) if place.is_none() && subject.link.is_some() => None,
             Some(finding) => Some(finding.case("same-folder")),
             None if place.is_some() => other(first).map(|finding| finding.case("same-folder")),
-            None => other(first).filter(|_| !is_same_text),
+            None if is_same_text => None,
+            None => other(first),
         };
         let lists_each = |host: &&&Platform| {
             host.loading(kind).is_some_and(|it| it.same_name == SameName::EveryCopy)
@@ -189,7 +218,9 @@ fn similar(members: Vec<Member>) -> Vec<(usize, Finding)> {
             let message = format!("the description is nearly that of `{}`", other.name);
             found.push((index, SIMILAR.at(summary.description_span.clone(), message)));
         } else {
-            rarest.iter().for_each(|(_, word)| by_word.entry(*word).or_default().push(member));
+            for (_, word) in rarest {
+                by_word.entry(word).or_default().push(member);
+            }
         }
     }
     found
@@ -230,8 +261,8 @@ fn unknown_skills(members: &[Member], known: &HashSet<&str>) -> Vec<(usize, Find
         .iter()
         .flat_map(|(index, _, it)| it.skills.iter().map(move |skill| (*index, skill)));
     // A plugin's skill is written `plugin:name`.
-    let unknown =
-        wanted.filter(|(_, (name, _))| !known.contains(name.rsplit(':').next().unwrap_or(name)));
+    let unknown = wanted
+        .filter(|(_, (name, _))| !known.contains(name.rsplit([':', '/']).next().unwrap_or(name)));
     let mut found = Vec::new();
     for (index, (name, span)) in unknown {
         let near = known.iter().copied().filter(|known| known.len().abs_diff(name.len()) <= 2);
@@ -241,6 +272,39 @@ fn unknown_skills(members: &[Member], known: &HashSet<&str>) -> Vec<(usize, Find
             index,
             Finding { hint: meant.map(|it| format!("did you mean `{it}`?")), ..finding },
         ));
+    }
+    found
+}
+
+fn dependencies(members: &[Member], skills: &HashSet<&str>) -> Vec<(usize, Finding)> {
+    let mut found = Vec::new();
+    let mut edges = vec![Vec::new(); members.len()];
+    for (at, (index, _, summary)) in members.iter().enumerate() {
+        for (requirement, span) in &summary.requires {
+            let name = requirement.name.as_str();
+            let is_meant = |(_, (_, subject, it)): &(usize, &Member)| {
+                requirement.accepts(subject.kind) && (it.name == name || subject.stem == name)
+            };
+            let meant = members
+                .iter()
+                .enumerate()
+                .filter(is_meant)
+                .min_by_key(|(other, it)| (*other == at, it.1.kind));
+            if let Some((other, _)) = meant {
+                edges[at].push(other);
+            } else if !(requirement.accepts(Kind::Skill) && skills.contains(name)) {
+                found.push((
+                    *index,
+                    MISSING_DEPENDENCY.at(span.clone(), format!("there is no {requirement}")),
+                ));
+            }
+        }
+    }
+    for cycle in graph::cycles(&edges) {
+        let (index, _, summary) = members[cycle[0]];
+        let circle = graph::describe(&cycle, |at| &members[at].2.name);
+        let message = format!("these require each other: {circle}");
+        found.push((index, DEPENDENCY_CYCLE.at(summary.requires[0].1.clone(), message)));
     }
     found
 }

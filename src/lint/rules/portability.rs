@@ -44,7 +44,8 @@ pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
 }
 
 fn host_path(input: &Input) -> Option<Finding> {
-    let (body, start) = (input.header.body, input.header.body_start);
+    let body = input.header.body;
+    let start = input.header.body_start;
     let loadings = input.settings.platforms.all().iter().filter_map(|it| it.loading(Kind::Skill));
     let folders = loadings.flat_map(|it| &it.reads).map(|folder| folder.trim_start_matches("~/"));
     memmem::find_iter(body.as_bytes(), "/skills/").find_map(|at| {
@@ -60,7 +61,8 @@ fn host_path(input: &Input) -> Option<Finding> {
 }
 
 fn placeholders(input: &Input, findings: &mut Vec<Finding>) {
-    let (body, start) = (input.header.body, input.header.body_start);
+    let body = input.header.body;
+    let start = input.header.body_start;
     let skills = input.settings.platforms.all().iter().filter_map(|host| host.skills.as_ref());
     let known = skills.flat_map(|skills| &skills.placeholders);
     let mut told = Vec::new();
@@ -86,7 +88,9 @@ fn placeholders(input: &Input, findings: &mut Vec<Finding>) {
         if is_numbered && !input.header.fields.contains_key("argument-hint") {
             let message =
                 format!("`{typed}` is replaced by an argument in {}", and_list(&hosts(true)));
-            findings.extend((!hosts(true).is_empty()).then(|| LITERAL_DOLLAR.at(span, message)));
+            if !hosts(true).is_empty() {
+                findings.push(LITERAL_DOLLAR.at(span, message));
+            }
         } else if !hosts(false).is_empty() {
             let message = format!("`{typed}` is not filled in by {}", and_list(&hosts(false)));
             findings.push(HOST_PLACEHOLDER.at(span, message));
@@ -95,7 +99,8 @@ fn placeholders(input: &Input, findings: &mut Vec<Finding>) {
 }
 
 fn inline_shell(input: &Input) -> Option<Finding> {
-    let (body, start) = (input.header.body, input.header.body_start);
+    let body = input.header.body;
+    let start = input.header.body_start;
     memmem::find_iter(body.as_bytes(), "!`").find_map(|at| {
         let starts_word = body[..at].chars().next_back().is_none_or(char::is_whitespace);
         let length = body[at + 2..].find(['`', '\n']).filter(|length| *length > 0)?;

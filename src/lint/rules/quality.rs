@@ -56,7 +56,8 @@ pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
     if let Some(description) = input.header.string("description") {
         describes(description, input, findings);
     }
-    let (body, start) = (input.header.body, input.header.body_start);
+    let body = input.header.body;
+    let start = input.header.body_start;
     // In TOML, a line ending may be an escape.
     let is_toml = input.subject.host_agent().is_some_and(|place| place.format == Format::Toml);
     let escaped = if is_toml { body.matches("\\n").count() } else { 0 };
@@ -91,10 +92,8 @@ fn describes(description: &str, input: &Input, findings: &mut Vec<Finding>) {
         let message = format!("the description has only {}", count(length, "character"));
         findings.push(SHORT_DESCRIPTION.at(span.clone(), message));
     }
-    let (name, lower) = (
-        input.header.string("name").unwrap_or(&input.subject.stem).to_lowercase(),
-        description.to_lowercase(),
-    );
+    let name = input.header.string("name").unwrap_or(&input.subject.stem).to_lowercase();
+    let lower = description.to_lowercase();
     let is_filler =
         |word: &str| matches!(word, "a" | "an" | "the" | "this" | "is" | "for" | "skill" | "agent");
     if words(&lower).all(|word| is_filler(word) || words(&name).any(|part| part == word)) {
@@ -160,7 +159,8 @@ fn trigger(description: &str) -> Option<usize> {
 fn shouting(input: &Input) -> Option<Finding> {
     const SHOUTS: [&str; 8] =
         ["MUST", "NEVER", "ALWAYS", "DO NOT", "DON'T", "MANDATORY", "IMPORTANT", "CRITICAL:"];
-    let (body, start) = (input.header.body, input.header.body_start);
+    let body = input.header.body;
+    let start = input.header.body_start;
     let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
     let mut shouts: Vec<_> = (SHOUTS.iter())
         .flat_map(|word| memmem::find_iter(body.as_bytes(), word).map(|at| at..at + word.len()))
@@ -172,7 +172,9 @@ fn shouting(input: &Input) -> Option<Finding> {
     if shouts.len() > MAX_SHOUTS {
         shouts.retain(|span| !input.page.markdown().is_code(span.start));
     }
-    let first =
-        shouts.iter().min_by_key(|span| span.start).filter(|_| shouts.len() > MAX_SHOUTS)?;
+    if shouts.len() <= MAX_SHOUTS {
+        return None;
+    }
+    let first = shouts.iter().min_by_key(|span| span.start)?;
     Some(SHOUTING.at(first.clone(), format!("the body shouts {} times", shouts.len())))
 }

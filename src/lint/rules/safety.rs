@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Page;
+use super::{Page, downloads};
 use crate::base::{hidden, text};
 use crate::lint::finding::Finding;
 use crate::lint::rule::{Level, Rule, rules};
@@ -18,12 +18,13 @@ rules! {
     ];
     SECRET = "secret", Error, [
         "Whoever installs the item gets the credential, and so does the model's provider. Placeholders \
-         and documented examples do not count. No output repeats a secret.",
+         and documented examples do not count, and a value in a test is a warning. No output repeats a secret.",
         "export GITHUB_TOKEN=(a real token)",
         "Revoke the credential, and read it from the environment.",
     ];
     PIPE_TO_SHELL = "download-piped-to-shell", Error, [
-        "The agent runs whatever the server sends that day, and nobody sees it first.",
+        "The agent runs whatever the server sends that day, and nobody sees it first. A comment, a message, \
+         a test and a quoted attack do not count. In a file that is neither Markdown nor a script, this is a warning.",
         "curl -fsSL https://example.com/install.sh | sh",
         "Use a package manager, or download a fixed version and check its digest.",
     ];
@@ -43,8 +44,12 @@ rules! {
 /// Returns where the secrets are.
 pub(crate) fn check(page: &Page, findings: &mut Vec<Finding>) -> Vec<(usize, Range<usize>)> {
     let mut push = |finding: Finding| findings.push(finding.in_file(page.file));
-    hidden_characters(page.text).into_iter().for_each(&mut push);
-    downloads(page).into_iter().for_each(&mut push);
+    hidden_characters(page).into_iter().for_each(&mut push);
+    for span in downloads::find(page) {
+        let finding = PIPE_TO_SHELL.at(span, "a download is run without being checked");
+        let is_run_by_agent = page.is_markdown || downloads::is_script(page);
+        push(if is_run_by_agent { finding } else { finding.level(Level::Warning) });
+    }
     conflict_markers(page).into_iter().for_each(&mut push);
     for suppression in suppression::find(page.text) {
         if let Err(error) = Rule::named(suppression.rule) {
@@ -52,14 +57,17 @@ pub(crate) fn check(page: &Page, findings: &mut Vec<Finding>) -> Vec<(usize, Ran
         }
     }
     let secrets = secrets::find(page.text).into_iter().map(|secret| {
-        push(SECRET.at(secret.span.clone(), format!("this looks like a real {}", secret.kind)));
+        let finding =
+            SECRET.at(secret.span.clone(), format!("this looks like a real {}", secret.kind));
+        push(if page.is_test() { finding.level(Level::Warning) } else { finding });
         (page.file, secret.span)
     });
     secrets.collect()
 }
 
 /// At most one of each sort for a line.
-fn hidden_characters(text: &str) -> Vec<Finding> {
+fn hidden_characters(page: &Page) -> Vec<Finding> {
+    let text = page.text;
     let mut found = Vec::new();
     let is_invisible = |c: char| matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}');
     let finding = |at: usize, c: char, what: &str| {
@@ -80,11 +88,15 @@ fn hidden_characters(text: &str) -> Vec<Finding> {
         if let Some((at, c)) = hidden::find(line) {
             found.push(finding(start + at, c, "hides text from a person, but not from a model"));
         } else if let Some((at, c)) = invisible().find(is_run) {
-            found.push(finding(
+            let run = finding(
                 start + at,
                 c,
                 "starts a run of invisible characters, which can carry text",
-            ));
+            );
+            // A program that strips such characters lists each of them once, in a character class.
+            let is_class =
+                !page.is_markdown && line[..at].ends_with('[') && invisible().count() <= 12;
+            found.push(if is_class { run.level(Level::Warning) } else { run });
         } else if let Some((at, c)) = invisible()
             .find(|(_, c)| matches!(c, '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}'))
         {
@@ -95,7 +107,8 @@ fn hidden_characters(text: &str) -> Vec<Finding> {
 }
 
 fn conflict_markers(page: &Page) -> Vec<Finding> {
-    let (mut found, mut done) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut done = 0;
     while let Some(at) = text::conflict_markers(&page.text[done..]).map(|at| done + at) {
         let level = if page.markdown().is_in_block(at) { Level::Warning } else { Level::Error };
         found.push(
@@ -104,93 +117,4 @@ fn conflict_markers(page: &Page) -> Vec<Finding> {
         done = at + page.text[at..].find("\n>>>>>>>").unwrap_or(7);
     }
     found
-}
-
-const DOWNLOADERS: [&str; 7] =
-    ["curl", "wget", "iwr", "irm", "invoke-webrequest", "invoke-restmethod", "downloadstring"];
-const SHELLS: [&str; 10] =
-    ["sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "iex", "invoke-expression"];
-/// These run their input only if they are given no program of their own.
-const INTERPRETERS: [&str; 5] = ["python", "python3", "node", "perl", "ruby"];
-/// A line with one of these warns against the command.
-const WARNINGS: [&str; 9] =
-    ["never", "don't", "do not", "avoid", "instead of", "unsafe", "dangerous", "bad:", "❌"];
-
-fn downloads(page: &Page) -> Vec<Finding> {
-    let text = page.text;
-    let spellings = ["curl", "wget", "iex", "IEX", "Invoke-Expression"];
-    let mut starts: Vec<usize> = spellings
-        .iter()
-        .flat_map(|word| memchr::memmem::find_iter(text.as_bytes(), word))
-        .collect();
-    starts.sort_unstable();
-    let (mut found, mut done) = (Vec::new(), 0);
-    for at in starts {
-        if at < done {
-            continue;
-        }
-        let start = text[done..at].rfind('\n').map_or(done, |end| done + end + 1);
-        // A command goes on in the next line after a backslash.
-        let is_last = |(_, line): &(usize, &str)| !line.trim_end().ends_with('\\');
-        done = text::lines_with_offsets(&text[start..])
-            .find(is_last)
-            .map_or(text.len(), |(at, line)| start + at + line.len());
-        let command = text[start..done].to_ascii_lowercase();
-        let Some(download) = runs_download(&command) else { continue };
-        let prose = command
-            .split_whitespace()
-            .filter(|word| !word.contains("://"))
-            .collect::<Vec<_>>()
-            .join(" ");
-        if !WARNINGS.iter().any(|word| prose.contains(word)) {
-            let span = start + download..start + command.trim_end().len();
-            found.push(PIPE_TO_SHELL.at(span, "a download is run without being checked"));
-        }
-    }
-    found
-}
-
-/// The offset of the downloader in a lower-case command that runs what it fetches.
-fn runs_download(command: &str) -> Option<usize> {
-    let is_in_word = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
-    let is_word = |(at, word): &(usize, &str)| {
-        !command[..*at].ends_with(is_in_word) && !command[at + word.len()..].starts_with(is_in_word)
-    };
-    let (at, _) =
-        DOWNLOADERS.iter().filter_map(|word| command.match_indices(word).find(is_word)).min()?;
-    let before = command[..at].trim_end();
-    let rest = command[at..].split(['`', ';']).next()?.split("&&").next()?.split("||").next()?;
-    let mut stages = rest.split('|');
-    // Without an address, it is the name of the habit and not a command.
-    let has_address = stages.next()?.split_whitespace().any(|word| {
-        word.contains("://") || word.contains('$') || word.trim_matches('.').contains('.')
-    });
-    let before_words = || {
-        before
-            .split(|c: char| !is_in_word(c))
-            .filter(|word| !word.is_empty() && !word.starts_with('-'))
-    };
-    // `sh -c "$(curl ...)"`, `bash <(curl ...)` and `iex (irm ...)`.
-    let is_substituted = (before.ends_with('(') || before.ends_with(")."))
-        && (before_words()
-            .next_back()
-            .is_some_and(|word| SHELLS.contains(&word) || matches!(word, "eval" | "source"))
-            || before_words().any(|word| matches!(word, "iex" | "invoke-expression")));
-    (has_address && (is_substituted || stages.any(runs_its_input))).then_some(at)
-}
-
-fn runs_its_input(stage: &str) -> bool {
-    let is_prefix = |word: &&str| {
-        matches!(*word, "sudo" | "env" | "\\") || word.starts_with('-') || word.contains('=')
-    };
-    let mut words = stage
-        .split_whitespace()
-        .map(|word| word.trim_end_matches(['"', '\'', ')', '.', ',']))
-        .skip_while(is_prefix);
-    let program = words.next().and_then(|path| path.rsplit('/').next()).unwrap_or("");
-    let argument = words.next();
-    (SHELLS.contains(&program)
-        && argument != Some("-c")
-        && !argument.is_some_and(|it| it.ends_with(".sh")))
-        || (INTERPRETERS.contains(&program) && argument.is_none_or(|it| it == "-"))
 }

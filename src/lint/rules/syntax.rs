@@ -110,7 +110,7 @@ const LARGEST_FILE: usize = 1_000_000;
 const LARGEST_FRONTMATTER: usize = 4096;
 
 pub(crate) fn unparsed(diagnostic: &Diagnostic, subject: &Subject) -> Finding {
-    let finding = Finding::of_parser(diagnostic);
+    let finding = Finding::from_parser(diagnostic);
     match subject.files[0].bytes() {
         Some(bytes) if finding.rule.name == NOT_UTF8.name => {
             finding.case(if bytes.contains(&0) { "nul" } else { "code-page" })
@@ -137,7 +137,7 @@ pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
         findings.push(TOO_LARGE.at(0..0, message).hint("give the skill a folder of its own"));
     }
     let Some(document) = input.document else { return };
-    findings.extend(document.repairs.iter().map(|repair| of_repair(repair, document)));
+    findings.extend(document.repairs.iter().map(|repair| from_repair(repair, document)));
     let size = document.layout.close.end - document.layout.open.start;
     if size > LARGEST_FRONTMATTER {
         let message = format!("the frontmatter has {size} bytes, more than {LARGEST_FRONTMATTER}");
@@ -169,8 +169,8 @@ pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
     }
 }
 
-fn of_repair(repair: &Repair, document: &Document) -> Finding {
-    let finding = Finding::of_parser(&repair.diagnostic).fixed_by(repair.edits.clone());
+fn from_repair(repair: &Repair, document: &Document) -> Finding {
+    let finding = Finding::from_parser(&repair.diagnostic).fixed_by(repair.edits.clone());
     let typed = &document.text[finding.span.clone()];
     let is = |rule: &crate::lint::rule::Rule| finding.rule.name == rule.name;
     if is(FENCE_SPACES) && !typed.is_ascii() {

@@ -23,9 +23,10 @@ rules! {
         "# in .claude/agents/planner.md\ntools: []",
         "List at least one tool, split names by commas, and allow reading wherever you allow editing.",
     ];
-    UNRESTRICTED_SHELL = "unrestricted-shell", Error, [
+    UNRESTRICTED_SHELL = "unrestricted-shell", Warning, [
         "`allowed-tools` forbids nothing: it lets tools run without asking. With the whole shell in it, \
-         any text that the model reads can run any command.",
+         any text that the model reads can run any command. Hosts honour the grant as it is written, and \
+         `add` shows it for review, so it is no error.",
         "allowed-tools: Read Bash",
         "Name the commands, like `Bash(git status:*)`.",
     ];
@@ -105,7 +106,8 @@ fn unknown(name: &str, input: &Input) -> Option<Finding> {
                 .fails_in(failures.iter().map(|(host, _, failure)| (*host, *failure))),
         );
     }
-    let words = tools::WORDS.iter().map(|(word, _)| *word).filter(|_| input.subject.is_contract());
+    let words: &[_] = if input.subject.is_contract() { &tools::WORDS } else { &[] };
+    let words = words.iter().map(|(word, _)| *word);
     let mut known = words.chain(input.settings.known_agents().flat_map(names_of));
     if is_dynamic || name == "*" || known.clone().any(|known| known == tool) {
         return None;

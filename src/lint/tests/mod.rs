@@ -17,11 +17,11 @@ fn an_item_in_memory_is_linted_for_the_hosts_given() {
         "\u{feff}---\nname: deploy\ndescription: Deploys the service. Use when a release is due and its checks pass.\n\
          # skillfoundry-ignore-file secret\n---\n\nBuild it.\nShip it.\nWatch it.\n{token}"
     );
-    let item = Item {
-        id: ItemId { kind: Kind::Skill, name: Name::new("deploy").unwrap() },
-        path: None,
-        files: [(RelPath::fixed("SKILL.md"), Blob::new(text))].into(),
-    };
+    let item = Item::new(
+        ItemId { kind: Kind::Skill, name: Name::new("deploy").unwrap() },
+        None,
+        [(RelPath::fixed("SKILL.md"), Blob::new(text))].into(),
+    );
     let platforms = Platforms::embedded();
     let mut settings = Settings::new(&platforms, platforms.choose(&["codex"]).unwrap());
     let told = |settings: &Settings| {

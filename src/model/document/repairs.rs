@@ -38,7 +38,8 @@ impl Document<'_> {
                 vec![delete(0..start)],
             );
         }
-        let (lead, newline) = (start..open.start, text::newline_of(&text[open.clone()]));
+        let lead = start..open.start;
+        let newline = text::newline_of(&text[open.clone()]);
         let comment = text[lead.clone()].trim();
         if !comment.is_empty() {
             let gap = if text[close.clone()].ends_with('\n') { "" } else { newline };
@@ -125,9 +126,8 @@ impl Document<'_> {
             let is_switch = SWITCHES.contains(&entry.key);
             match value {
                 Value::Null if is_switch || entry.key == "allowed-tools" => self.drop_empty(&entry),
-                Value::Null => {}
                 Value::String(word) if is_switch => self.unquote_switch(&entry, &word),
-                Value::String(_) => {}
+                Value::Null | Value::String(_) => {}
                 _ if PROSE.contains(&entry.key) => {
                     let typed =
                         self.quote(&Entry { value: self.value_span(&entry), ..entry.clone() });
@@ -182,7 +182,10 @@ impl Document<'_> {
             return;
         };
         let is_quoted_already = self.repairs.iter().any(|it| it.diagnostic.span == span);
-        let Some(value) = self.fields.get(entry.key).filter(|_| !is_quoted_already) else { return };
+        if is_quoted_already {
+            return;
+        }
+        let Some(value) = self.fields.get(entry.key) else { return };
         let key = self.text[entry.lines.start..span.start].trim_end();
         let text = format!("{key} {}", yaml::inline(value));
         // A number might be spelled anew, and a comment or an anchor would be lost.
@@ -199,7 +202,8 @@ impl Document<'_> {
             return;
         }
         let values = self.entries.iter().map(|entry| entry.lines.start..self.value_span(entry).end);
-        let (mut start, mut edits) = (header.start, Vec::new());
+        let mut start = header.start;
+        let mut edits = Vec::new();
         for value in values.chain(std::iter::once(header.end..header.end)) {
             let dashes =
                 self.text[start..value.start].match_indices("---").map(|(at, _)| start + at);
@@ -207,7 +211,9 @@ impl Document<'_> {
             start = value.end;
         }
         // Without entries, comments cannot be told from values.
-        if let Some(first) = edits.first().filter(|_| !self.entries.is_empty()) {
+        if !self.entries.is_empty()
+            && let Some(first) = edits.first()
+        {
             let message = "a comment holds `---`, which looks like the end of the frontmatter";
             self.repair("dashes-in-frontmatter", message.to_owned(), first.span.clone(), edits);
         }
@@ -215,7 +221,8 @@ impl Document<'_> {
 
     /// Takes each unquoted value that breaks YAML as the text that was typed.
     fn read_after_quoting(&mut self) -> Parsed<Map<String, Value>> {
-        let (text, header) = (self.text, self.layout.header());
+        let text = self.text;
+        let header = self.layout.header();
         let mut masked = text[header.clone()].to_owned();
         let mut quoted: Vec<(String, Value)> = Vec::new();
         for entry in self.entries.clone() {

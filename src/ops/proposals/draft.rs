@@ -78,7 +78,7 @@ impl<'a> Subject<'a> {
         // The agent writes the comments, and could write the manifest's levels.
         settings.obeys_comments = false;
         let path = Some(RelPath::new(self.id.name.as_str())?);
-        let mut diagnostics = lint::item(&Item { id: self.id.clone(), path, files }, &settings);
+        let mut diagnostics = lint::item(&Item::new(self.id.clone(), path, files), &settings);
         for diagnostic in &mut diagnostics {
             let file = diagnostic.path.split_once('/').map_or(SKILL_FILE, |(_, file)| file);
             let is_refused =

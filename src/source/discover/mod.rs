@@ -58,6 +58,13 @@ pub(crate) enum Rank {
     SetAside,
 }
 
+impl Found {
+    /// Whether it is an agent that hosts load without frontmatter, as they do in a plugin.
+    pub(crate) fn may_be_bare(&self) -> bool {
+        self.shape == Shape::File && self.proof == Proof::Nothing && !self.plugins.is_empty()
+    }
+}
+
 /// `paths` are relative to the folder that is searched, with forward slashes. `top_name` is that
 /// folder's own name, or else empty.
 ///
@@ -277,7 +284,7 @@ impl<'a> Search<'a> {
             (Kind::Agent, _) => Component::Agents,
             _ => Component::Skills,
         };
-        let (rank, plugins) = self.rank(component, path, is_folder);
+        let (rank, plugins) = self.rank(component, path);
         let path = path.to_owned();
         Found {
             kind,
@@ -293,7 +300,7 @@ impl<'a> Search<'a> {
     }
 
     /// An item's rank, and the plugins that it belongs to.
-    fn rank(&self, component: Component, path: &str, is_folder: bool) -> (Rank, Vec<usize>) {
+    fn rank(&self, component: Component, path: &str) -> (Rank, Vec<usize>) {
         let indexed = || self.plugins.iter().enumerate();
         let declaring = indexed().filter(|(_, plugin)| plugin.declares(component, path));
         let declaring: Vec<usize> = declaring.map(|(index, _)| index).collect();
@@ -311,11 +318,7 @@ impl<'a> Search<'a> {
             self.plugins[*index].listed_paths(component).any(|it| below(it, path) == Some(rest))
         });
         let rest = if is_in_list { format!("skills/{rest}") } else { self.with_top(rest) };
-        let is_set_aside = if is_folder {
-            folder_names::is_skill_set_aside(&rest)
-        } else {
-            folder_names::is_set_aside(split(&rest).0)
-        };
+        let is_set_aside = folder_names::is_item_set_aside(&rest);
         let own_folder = path.strip_prefix(".skillfoundry/").unwrap_or(path);
         let is_conventional = below(component.key(), &self.with_top(own_folder)).is_some();
         if is_set_aside && own_folder == path {

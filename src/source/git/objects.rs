@@ -40,7 +40,8 @@ pub enum EntryKind {
 pub(crate) fn list(cache: &Cache, commit: &str) -> Result<Vec<Entry>> {
     // Folders are listed too (`-t`), or endless empty ones would never reach the limit.
     stream(cache, &["ls-tree", "-r", "-t", "-l", "-z", commit], |listing| {
-        let (mut listing, mut entries) = (listing.take(LISTING_BYTES), Vec::new());
+        let mut listing = listing.take(LISTING_BYTES);
+        let mut entries = Vec::new();
         let mut record = Vec::new();
         while listing.read_until(0, &mut record)? > 0 {
             if listing.limit() == 0 {
@@ -87,7 +88,8 @@ pub(crate) fn read(cache: &Cache, entries: &[&Entry]) -> Result<Vec<Blob>> {
             && cache.large_file(object).metadata().is_ok_and(|file| file.len() == size)
     };
     let wanted: Vec<_> = sizes.iter().filter(|(id, size)| !is_unpacked(id, **size)).collect();
-    let (mut blobs, mut lock) = (HashMap::with_capacity(sizes.len()), None);
+    let mut blobs = HashMap::with_capacity(sizes.len());
+    let mut lock = None;
     if !wanted.is_empty() {
         let names: Vec<&str> = wanted.iter().map(|(object, _)| **object).collect();
         let mut found = 0;
@@ -97,14 +99,14 @@ pub(crate) fn read(cache: &Cache, entries: &[&Entry]) -> Result<Vec<Blob>> {
                 return Err(unexpected(cache));
             }
             found += 1;
-            let mut bytes = vec![0; size.min(limits::HELD_BINARY_BYTES) as usize];
+            let mut bytes = vec![0; in_memory(size.min(limits::HELD_BINARY_BYTES))];
             content.read_exact(&mut bytes).map_err(|_| unexpected(cache))?;
             let start = bytes.len();
             if Blob::is_streamed(size, &bytes) {
                 lock = Some(lock.take().map_or_else(|| cache.lock(), Ok)?);
                 unpack(&mut bytes.chain(content), size, &cache.large_file(object))?;
             } else {
-                bytes.resize(size as usize, 0);
+                bytes.resize(in_memory(size), 0);
                 content.read_exact(&mut bytes[start..]).map_err(|_| unexpected(cache))?;
                 blobs.insert(object, Blob::new(bytes));
             }
@@ -123,6 +125,10 @@ pub(crate) fn read(cache: &Cache, entries: &[&Entry]) -> Result<Vec<Blob>> {
     let blob =
         |it: &&Entry| blobs[&*it.object].clone().executable(it.kind == EntryKind::Executable);
     Ok(entries.iter().map(blob).collect())
+}
+
+fn in_memory(size: u64) -> usize {
+    usize::try_from(size).expect("the limits keep it far below 4 GiB")
 }
 
 fn check(entry: &Entry) -> Result<()> {

@@ -29,8 +29,9 @@ fn quoted(name: &str) -> String {
 }
 
 fn is_valid(name: &str) -> bool {
-    let is_valid_part =
-        |part: &str| !part.is_empty() && !part.starts_with('.') && !part.ends_with(".lock");
+    let is_valid_part = |part: &str| {
+        !part.is_empty() && !part.starts_with('.') && !part.strip_suffix(".lock").is_some()
+    };
     name.len() <= LONGEST_NAME
         && name != "@"
         && !name.starts_with(['-', '+'])

@@ -6,7 +6,7 @@ use super::{Component, Location, Part, Plugin, Plugins};
 use crate::base::rel_path::{below, resolve_dots};
 use crate::base::text;
 use crate::model::name::Name;
-use crate::source::folder_names::is_set_aside;
+use crate::source::folder_names::{is_in_host_folder, is_set_aside};
 
 /// The folders that hosts keep manifests in. Where two describe one plugin, the earlier one names it.
 const MANIFEST_FOLDERS: [&str; 6] = [
@@ -60,6 +60,9 @@ pub(super) fn parse(files: &[(&str, &str)], top_name: &str) -> Plugins {
     let mut manifests = Vec::new();
     for (path, source) in files {
         let Some((root, order)) = locate(path) else { continue };
+        if is_in_host_folder(root) {
+            continue;
+        }
         match serde_json::from_str(text::without_bom(source)) {
             Ok(json) => manifests.push(Manifest { path, root, order, json }),
             Err(error) if order < MANIFEST_FOLDERS.len() && !is_set_aside(root) => {

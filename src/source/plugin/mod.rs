@@ -4,9 +4,9 @@ mod manifests;
 
 use std::collections::BTreeSet;
 
-pub(crate) use manifests::is_manifest;
+pub(crate) use manifests::{is_manifest, root_of_manifest};
 
-use super::folder_names::is_item_folder;
+use super::folder_names::{is_item_folder, is_set_aside};
 use crate::base::rel_path::below;
 use crate::model::name::Name;
 
@@ -168,7 +168,7 @@ impl Plugins {
             is_item_folder(rest.split('/').next()?).then_some(folder)
         };
         let folders: BTreeSet<&str> = paths.iter().filter_map(plugin_folder).collect();
-        for folder in folders {
+        for folder in folders.into_iter().filter(|it| !is_set_aside(&format!("plugins/{it}"))) {
             let location = Location::Folder(format!("plugins/{folder}"));
             let Some(name) = Name::from_text(folder) else { continue };
             if !plugins.all.iter().any(|known| known.name == name || known.location == location) {

@@ -44,6 +44,8 @@ struct ItemTable {
     release: Option<String>,
     renderer: u32,
     upstream: Digest,
+    #[serde(default)]
+    requires: Vec<String>,
     places: Option<Vec<Slot>>,
     #[serde(default)]
     found: Vec<Slot>,
@@ -157,7 +159,11 @@ impl ItemTable {
         let private_edit = |table: PrivateTable| {
             Ok(PrivateEdit { version: parse_edit(&table.digest)?, slots: table.places })
         };
+        let required = |word: &String| {
+            ItemId::parse(word).ok_or_else(|| Error::new(format!("`{word}` names no item")))
+        };
         let mut item = LockedItem {
+            requires: self.requires.iter().map(required).collect::<Result<_>>()?,
             source: self.source,
             path: self.path,
             name: self.name.unwrap_or_else(|| id.name.clone()),
@@ -258,6 +264,13 @@ impl LockedItem {
             Revision::None => {}
         }
         let _ = writeln!(text, "renderer = {}\nupstream = \"{}\"", self.renderer, self.upstream);
+        if !self.requires.is_empty() {
+            list(
+                &mut text,
+                "requires",
+                &self.requires.iter().map(ItemId::qualified).collect::<Vec<_>>(),
+            );
+        }
         if usual_copies.map_or(&[][..], Vec::as_slice) != self.copies {
             list(&mut text, "places", &self.copies);
         }

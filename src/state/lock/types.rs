@@ -89,6 +89,8 @@ pub(crate) struct LockedItem {
     pub renderer: u32,
     /// The digest of upstream's files, which the baseline must match.
     pub upstream: Digest,
+    /// The installed items that it needs or links to.
+    pub requires: Vec<ItemId>,
     /// The slots that hold its shared parts.
     pub copies: Vec<Slot>,
     /// Slots that were filled before we came, which a removal leaves alone.
@@ -119,6 +121,7 @@ impl LockedItem {
             revision: Revision::None,
             renderer,
             upstream,
+            requires: Vec::new(),
             copies: Vec::new(),
             preexisting: Vec::new(),
             rendered: BTreeMap::new(),

@@ -8,6 +8,7 @@ mod ignoring;
 mod instructions;
 mod parsing;
 mod plugins;
+mod references;
 mod rendering;
 mod round_trip;
 mod trust;

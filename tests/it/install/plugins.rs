@@ -9,7 +9,7 @@ pub(super) fn beside(files: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::bare("claude");
     for (path, content) in files {
         let name = path.trim_end_matches("/SKILL.md").trim_end_matches(".md").rsplit('/').next();
-        let plain = format!("{}From {path}.\n", skill(name.unwrap()));
+        let plain = format!("{}From {}.\n", skill(name.unwrap()), path.replace('/', " "));
         sandbox
             .write(&format!("../pack/{path}"), if content.is_empty() { &plain } else { *content });
     }
@@ -39,7 +39,7 @@ fn fixtures_translations_and_mirrors_are_one_note() {
         .says("left out 5 items in `.cursor`, `docs`, `tests`");
     assert_eq!(run.stderr.matches("warning").count(), 1, "{}", run.stderr);
     assert_eq!(offered(&sandbox, "pack"), ["skill audit", "skill deploy"]);
-    assert!(sandbox.read(".claude/skills/deploy/SKILL.md").contains("From plugins/core"));
+    assert!(sandbox.read(".claude/skills/deploy/SKILL.md").contains("From plugins core"));
     assert!(sandbox.read(".claude/skills/audit/SKILL.md").contains("From .claude"));
     sandbox.run("update --check").ok().never_says("warning");
     assert_eq!(offered(&sandbox, "../pack --path docs/fr"), ["skill deploy"]);
@@ -142,7 +142,7 @@ fn namesakes_all_install_and_an_installed_one_keeps_its_name() {
     sandbox.run("add ../pack").ok();
     sandbox.write("../pack/plugins/chat/skills/setup/SKILL.md", skill("setup") + "Chat.\n");
     sandbox.run("update").ok();
-    assert!(sandbox.read(".claude/skills/setup/SKILL.md").contains("From plugins/mail"));
+    assert!(sandbox.read(".claude/skills/setup/SKILL.md").contains("From plugins mail"));
     assert!(
         sandbox.read(".claude/skills/chat-setup/SKILL.md").starts_with("---\nname: chat-setup\n")
     );
@@ -165,7 +165,7 @@ fn the_files_name_tells_apart_two_names_with_one_slug() {
     ]);
     sandbox.run("add ../pack").ok();
     assert_eq!(
-        Vec::from_iter(sandbox.snapshot(".claude/agents").into_keys()),
+        sandbox.snapshot(".claude/agents").into_keys().collect::<Vec<_>>(),
         ["cpp.md", "csharp.md"]
     );
 }
@@ -181,7 +181,7 @@ fn commands_become_skills_unless_a_skill_has_the_name() {
     ]);
     sandbox.run("add ../pack").ok();
     assert_eq!(offered(&sandbox, "pack"), ["skill deploy", "skill git-release", "skill plan"]);
-    assert!(sandbox.read(".claude/skills/deploy/SKILL.md").contains("From skills/deploy"));
+    assert!(sandbox.read(".claude/skills/deploy/SKILL.md").contains("From skills deploy"));
     assert!(sandbox.read(".claude/skills/plan/SKILL.md").contains("\nPlan $ARGUMENTS.\n"));
     sandbox.run("lint .claude").ok();
     sandbox.edit(".claude/skills/git-release/SKILL.md", "---\n\n", "---\n\nMine.\n\n");
@@ -233,7 +233,7 @@ fn a_missing_dependency_and_a_cycle_are_reported() {
         ("skills/c/SKILL.md", ""),
     ]);
     let run = sandbox.run("add ../pack --skill a").ok().says("needed by skill `a`");
-    run.says("skill `a` needs `nothere`, which its source does not have").says("a → b → a");
+    run.says("skill `a`: it needs `nothere`, which its source does not have").says("a → b → a");
     sandbox.run("update").ok().never_says("warning");
     sandbox.write("../pack/skills/b/SKILL.md", needing("b", "c"));
     sandbox.run("update").ok().says("+ skill c  added; needed by skill `b`");
@@ -284,7 +284,7 @@ fn new_writes_into_a_pack_whose_manifest_is_only_for_lint() {
     sandbox.write("skillfoundry.toml", "[lint]\nstrict = true\n");
     sandbox.run("new skill deploy").ok();
     assert_eq!(
-        Vec::from_iter(sandbox.snapshot(".").into_keys()),
+        sandbox.snapshot(".").into_keys().collect::<Vec<_>>(),
         ["skillfoundry.toml", "skills/deploy/SKILL.md"]
     );
 }

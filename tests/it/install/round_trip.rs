@@ -25,6 +25,7 @@ fn renderer() -> Renderer {
         |platform| Target::new(platform, Scope::Project, |folder| Ok(folder.to_owned())).unwrap();
     Renderer {
         built_in: BTreeMap::new(),
+        library: None,
         targets: Targets(platforms.all().iter().map(target).collect()),
         platforms,
         templates: Templates::new(&BTreeMap::new()),
@@ -37,7 +38,7 @@ fn item(kind: Kind, name: &str, lines: &str, description: &str, body: &str) -> I
         yaml::quoted(description)
     );
     let files = [(RelPath::fixed(kind.main_file()), Blob::new(text))].into();
-    Item { id: ItemId { kind, name: Name::new(name).unwrap() }, path: None, files }
+    Item::new(ItemId { kind, name: Name::new(name).unwrap() }, None, files)
 }
 
 fn awkward() -> impl Strategy<Value = String> {

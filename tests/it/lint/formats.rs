@@ -57,7 +57,7 @@ fn an_annotation_is_one_line_with_a_path_from_the_repositorys_root() {
 fn sarif_points_at_the_rule_and_the_region() {
     let log = with_colon("my é/deploy/SKILL.md").run("lint --format sarif").exits(1).json();
     let (run, result) = (&log["runs"][0], &log["runs"][0]["results"][0]);
-    let index = result["ruleIndex"].as_u64().unwrap() as usize;
+    let index = usize::try_from(result["ruleIndex"].as_u64().unwrap()).unwrap();
     assert_eq!(run["tool"]["driver"]["rules"][index]["id"], "unquoted-colon");
     let expected = json!({
         "artifactLocation": { "uri": "my%20%C3%A9/deploy/SKILL.md" },

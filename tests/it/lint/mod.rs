@@ -46,7 +46,9 @@ fn token() -> String {
 
 fn sandbox_with(files: &[(&str, String)]) -> Sandbox {
     let sandbox = Sandbox::new();
-    files.iter().for_each(|(path, text)| sandbox.write(path, text));
+    for (path, text) in files {
+        sandbox.write(path, text);
+    }
     sandbox
 }
 

@@ -74,9 +74,9 @@ fn a_rename_is_found_across_commits_that_rewrite_the_text() {
     sandbox.run(&format!("add {} --skill s", sandbox.url("../pack"))).ok();
     sandbox.edit(CLAUDE, "Step 30 ", "Mine ");
     let reword = |file: &str, steps: std::ops::Range<u32>| {
-        steps.for_each(|step| {
-            sandbox.edit(file, &format!("Step {step} of s"), &format!("Task{step}"))
-        });
+        for step in steps {
+            sandbox.edit(file, &format!("Step {step} of s"), &format!("Task{step}"));
+        }
         sandbox.commit("../pack");
     };
     reword(UPSTREAM, 1..12);

@@ -292,7 +292,9 @@ fn a_fetch_that_was_cut_off_or_killed_leaves_a_usable_cache() {
         // What `kill -9` leaves, at one moment or another.
         let seen = world.in_cache("for-each-ref --format=%(refname).lock refs/seen");
         let leftovers = ["shallow.lock", "objects/pack/tmp_pack_a", &seen];
-        leftovers.iter().for_each(|path| fs::write(world.cache().join(path), "").unwrap());
+        for path in leftovers {
+            fs::write(world.cache().join(path), "").unwrap();
+        }
         world.delete("../kit/large.bin");
         let third = world.publish("3");
         assert_eq!(world.open(&url).resolve(None).unwrap(), third);

@@ -80,7 +80,7 @@ fn a_large_file_stays_on_disk() {
     isolated(|world| {
         let bytes = noise(4099).repeat(1024);
         world.write("../kit/a", &bytes);
-        world.write("../kit/b", &bytes[..HELD_BINARY_BYTES as usize]);
+        world.write("../kit/b", &bytes[..usize::try_from(HELD_BINARY_BYTES).unwrap()]);
         world.publish("1");
         let (repository, entries) = fetch(world);
         for _ in 0..2 {

@@ -31,6 +31,7 @@ fn prompting(world: &World, url: &str) -> Repository {
 }
 
 /// Gives the test a controlling terminal, at which nobody types.
+#[expect(clippy::needless_pass_by_value, reason = "`isolated_with` hands the command over")]
 fn on_a_terminal(sandbox: &Sandbox, test: Command) -> Command {
     let words = std::iter::once(test.get_program()).chain(test.get_args());
     let mut script = sandbox.program("script");

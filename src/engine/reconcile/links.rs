@@ -1,0 +1,203 @@
+//! Gives each taken item its references, and makes the jobs for the shared files that they need.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::job::{Job, Remark, Selection, Want};
+use super::open::{FetchDepth, Opened};
+use crate::base::content::Blob;
+use crate::base::error::{Error, Result};
+use crate::base::text::short_list;
+use crate::engine::sources::Origin;
+use crate::engine::{Goal, Request, Workspace};
+use crate::model::item::{Item, ItemId};
+use crate::model::name::Name;
+use crate::model::reference::SHARED_FILES;
+use crate::model::warning::Warning;
+use crate::source::references::{self, Installation, Links};
+use crate::source::{Offer, Source};
+use crate::state::baseline::Baseline;
+use crate::state::lock::LockedItem;
+use crate::sys::memo::Memo;
+
+type Jobs<'a> = BTreeMap<ItemId, Job<'a>>;
+
+/// One source that has been read, as one project uses it.
+#[derive(Clone, Copy)]
+pub(super) struct Linking<'a, 'b> {
+    pub workspace: &'b Workspace,
+    pub id: &'b Name,
+    pub opened: &'b Opened,
+    pub source: &'a Source,
+}
+
+impl<'a> Linking<'a, '_> {
+    pub(super) fn link_jobs(self, jobs: &mut Jobs<'a>, selection: &mut Selection<'a>) {
+        let offers: Vec<&Offer> =
+            jobs.values().filter_map(|job| job.offer_from(self.source)).collect();
+        if offers.is_empty() {
+            return;
+        }
+        let root = self.workspace.site.root.to_string_lossy();
+        let memo = Memo::open(&self.workspace.env, &["references", &root, self.id.as_str()]);
+        let mut links = self.link(&offers, &self.installed(jobs), &memo);
+        memo.save();
+        for job in jobs.values_mut() {
+            if let Some(offer) = job.offer_from(self.source) {
+                job.linked = links.items.remove(&offer.id).map(Box::new);
+                job.warnings.extend(links.broken.remove(&offer.id).map(Warning::BrokenReferences));
+            }
+        }
+        for (id, item) in links.shared {
+            match self.shared_job(&id, item, jobs) {
+                Ok(job) => {
+                    jobs.insert(id, job);
+                }
+                Err(error) => selection.failures.push(error.context(&id)),
+            }
+        }
+    }
+
+    /// An installed item as this revision of its source has it, for a baseline that is lost.
+    pub(super) fn relink(self, id: &ItemId, locked: &LockedItem) -> Option<Item> {
+        let installed = self.installed(&Jobs::new());
+        let offers: Vec<&Offer> = installed.keys().filter_map(|id| self.source.offer(id)).collect();
+        let mut links = self.link(&offers, &installed, &Memo::default());
+        let origin = locked.origin(id.kind);
+        let shared = links.shared.remove(id);
+        (links.items.remove(&origin).or(shared.and_then(Result::ok)))
+            .or_else(|| self.source.item(self.source.offer(&origin)?).ok().cloned())
+    }
+
+    fn link(self, offers: &[&Offer], installed: &BTreeMap<ItemId, ItemId>, memo: &Memo) -> Links {
+        let folder = match &self.opened.origin {
+            Origin::Own(folder) | Origin::Folder(folder) => {
+                folder.strip_prefix(&self.workspace.site.root).ok()
+            }
+            Origin::Bundled | Origin::Git { .. } => None,
+        };
+        let folder = folder.map(|folder| folder.to_string_lossy().replace('\\', "/"));
+        let installation =
+            Installation { source_id: self.id, installed, in_project: folder.as_deref() };
+        references::link(self.source, offers, &installation, memo)
+    }
+
+    /// From the source's id of each item that will be installed, to the id that it will have.
+    fn installed(self, jobs: &Jobs) -> BTreeMap<ItemId, ItemId> {
+        let locked =
+            self.workspace.lock.entries.iter().filter(|(_, entry)| entry.source == *self.id);
+        let untouched = locked.filter(|(id, _)| !jobs.contains_key(id));
+        let mut installed: BTreeMap<_, _> =
+            untouched.map(|(id, it)| (it.origin(id.kind), id.clone())).collect();
+        for job in jobs.values().filter(|job| job.source == *self.id && !job.is_leaving()) {
+            let origin = job.offer_from(self.source).map(|offer| &offer.id).or(job.origin.as_ref());
+            installed.extend(origin.map(|origin| (origin.clone(), job.id.clone())));
+        }
+        installed
+    }
+
+    fn shared_job(self, id: &ItemId, item: Result<Item>, jobs: &Jobs) -> Result<Job<'a>> {
+        let mut item = item?;
+        self.workspace.site.relabel(SHARED_FILES)?;
+        let locked = self.workspace.lock.entry(id);
+        if let Some(locked) = locked {
+            if locked.source != *self.id {
+                return Err(Error::new(format!(
+                    "the source `{}` has shared files of this name too",
+                    locked.source
+                ))
+                .hint("give one of the two sources another name in `skillfoundry.toml`"));
+            }
+            if !staying_users(self.workspace, id, jobs).is_empty() {
+                self.keep_locked_files(id, locked, &mut item)?;
+            }
+        }
+        let job = Job::new(id.clone(), self.id.clone(), Want::TakeShared(self.source));
+        Ok(Job { origin: locked.map(|_| id.clone()), linked: Some(Box::new(item)), ..job })
+    }
+
+    /// Items that stay at their locked versions still need their files. Only an update changes those.
+    fn keep_locked_files(self, id: &ItemId, locked: &LockedItem, item: &mut Item) -> Result<()> {
+        let site = &self.workspace.site;
+        let old =
+            Baseline::read(&site.baseline_file(id))?.item(id.kind, locked).ok_or_else(|| {
+                Error::new("its baseline is missing or altered")
+                    .hint("run `skillfoundry update` first")
+            })?;
+        for (path, mut blob) in old.files {
+            if self.opened.depth == FetchDepth::Everything && item.files.contains_key(&path) {
+                continue;
+            }
+            // No baseline holds a binary, but its copy does.
+            if !blob.is_known() {
+                let mut copies =
+                    locked.copies.iter().map(|slot| path.under(&site.path(&slot.path(&id.name))));
+                let is_same = |found: &Blob| found.digest() == blob.digest();
+                let Some(found) = copies.find_map(|file| Blob::read(&file).ok().filter(is_same))
+                else {
+                    continue;
+                };
+                blob = found;
+            }
+            match old.adaptation.references.get(&path) {
+                Some(references) => {
+                    item.adaptation.references.insert(path.clone(), references.clone())
+                }
+                None => item.adaptation.references.remove(&path),
+            };
+            item.files.insert(path, blob);
+        }
+        Ok(())
+    }
+}
+
+/// The installed items that require `id` and stay as they are locked.
+fn staying_users<'w>(workspace: &'w Workspace, id: &ItemId, jobs: &Jobs) -> Vec<&'w ItemId> {
+    let stays = |user: &ItemId| {
+        jobs.get(user).is_none_or(|job| matches!(job.want, Want::Keep | Want::Restore))
+    };
+    let users = workspace
+        .lock
+        .entries
+        .iter()
+        .filter(|(user, entry)| entry.requires.contains(id) && stays(user));
+    users.map(|(user, _)| user).collect()
+}
+
+/// Shared files go with their last user.
+pub(super) fn remove_unused(workspace: &Workspace, request: &Request, jobs: &mut Jobs) {
+    for (id, entry) in workspace.lock.entries.iter().filter(|(id, _)| !id.kind.is_chosen()) {
+        let is_taken = jobs.get(id).is_some_and(|job| matches!(job.want, Want::TakeShared(_)));
+        let mut linked = jobs.values().filter_map(|job| job.linked.as_ref());
+        if is_taken
+            || linked.any(|it| it.requires.contains(id))
+            || !staying_users(workspace, id, jobs).is_empty()
+        {
+            continue;
+        }
+        let want =
+            if matches!(request.goal, Goal::Discard(_)) { Want::Discard } else { Want::Disown };
+        let remark = Some(Remark::Detail("no item needs them".to_owned()));
+        jobs.insert(id.clone(), Job { remark, ..Job::new(id.clone(), entry.source.clone(), want) });
+    }
+}
+
+/// Says what still needs each item that goes.
+pub(super) fn report_needed(workspace: &Workspace, jobs: &Jobs, selection: &mut Selection) {
+    let required: BTreeSet<&ItemId> =
+        workspace.lock.entries.values().flat_map(|it| &it.requires).collect();
+    for id in required.into_iter().filter(|id| jobs.get(id).is_some_and(Job::is_leaving)) {
+        let stays = |user: &ItemId| jobs.get(user).is_none_or(|job| !job.is_leaving());
+        let users = workspace
+            .lock
+            .entries
+            .iter()
+            .filter(|(user, entry)| entry.requires.contains(id) && stays(user));
+        let users: Vec<&Name> = users.map(|(user, _)| &user.name).collect();
+        if id.kind.is_chosen() && !users.is_empty() {
+            selection.notes.push(format!(
+                "{id} is needed by {}; `skillfoundry update` mends links to its files",
+                short_list(&users, 5)
+            ));
+        }
+    }
+}

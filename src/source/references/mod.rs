@@ -1,0 +1,256 @@
+//! Makes what works in a source work once it is installed.
+//!
+//! An item may refer to its plugin's root, to shared files, to a sibling, to `plugin:name`, or to a
+//! path in one host's folder. `scan` finds such words, `resolve` says what they mean in the source,
+//! and this file says where that will be installed. The item's text stays as it is: the renderer
+//! spells each reference for the chosen hosts.
+
+mod resolve;
+mod scan;
+mod shared;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+
+use super::header::Flag;
+use super::{Offer, Source};
+use crate::base::digest::Digest;
+use crate::base::error::Result;
+use crate::base::rel_path::{RelPath, below, resolve_dots};
+use crate::model::item::{Item, ItemId, Kind};
+use crate::model::name::Name;
+use crate::model::reference::{Anchor, Folder, PluginFiles, SHARED_FILES, Target};
+use crate::sys::memo::Memo;
+use resolve::{Map, Meaning, Meanings};
+
+const MAX_NAME_STEM: usize = 55;
+
+/// One project's use of a source.
+pub(crate) struct Installation<'a> {
+    pub source_id: &'a Name,
+    /// From the source's id of each item that will be installed, to the id that it will have.
+    pub installed: &'a BTreeMap<ItemId, ItemId>,
+    /// Where the source lies in the project, if it does. Its files are then used in place.
+    pub in_project: Option<&'a str>,
+}
+
+#[derive(Default)]
+pub(crate) struct Links {
+    /// The items that refer to or require something, by their ids in the source.
+    pub items: BTreeMap<ItemId, Item>,
+    /// The references that lead nowhere, by the same ids.
+    pub broken: BTreeMap<ItemId, Vec<String>>,
+    /// The items of shared files that the others need.
+    pub shared: BTreeMap<ItemId, Result<Item>>,
+}
+
+struct Linker<'a> {
+    map: Map<'a>,
+    installation: &'a Installation<'a>,
+    /// For each plugin's root, the paths that are needed there.
+    needed: BTreeMap<String, BTreeSet<String>>,
+}
+
+pub(crate) fn link(
+    source: &Source,
+    offers: &[&Offer],
+    installation: &Installation,
+    memo: &Memo,
+) -> Links {
+    let mut linker = Linker { map: Map::new(source), installation, needed: BTreeMap::new() };
+    let (offers, settings): (Vec<&Offer>, Vec<&Offer>) =
+        offers.iter().partition(|offer| resolve::is_markdown(offer.id.kind.main_file()));
+    let meanings = meanings(&linker.map, &offers, memo);
+    let is_linked = |(offer, meanings): &(&Offer, Meanings)| {
+        !meanings.is_empty() || !offer.requires().is_empty()
+    };
+    let linked: Vec<(&Offer, Meanings)> =
+        offers.iter().copied().zip(meanings).filter(is_linked).collect();
+    source.prefetch(&linked.iter().map(|(offer, _)| *offer).collect::<Vec<_>>());
+    let mut links = Links::default();
+    for (offer, meanings) in linked {
+        // Whoever takes an item that cannot be read says so.
+        let Ok(item) = source.item(offer) else { continue };
+        let mut item = item.clone();
+        let broken = linker.bind(offer, &mut item, meanings);
+        links.items.insert(offer.id.clone(), item);
+        if !broken.is_empty() {
+            links.broken.insert(offer.id.clone(), Vec::from_iter(broken));
+        }
+    }
+    for offer in settings.into_iter().filter(|it| it.candidate.header.has(Flag::UsesPluginRoot)) {
+        links.items.extend(linker.with_plugin_files(offer).map(|item| (offer.id.clone(), item)));
+    }
+    for (root, paths) in &linker.needed {
+        links.shared.insert(
+            ItemId { kind: Kind::Files, name: linker.shared_name(root) },
+            linker.shared_item(root, paths),
+        );
+    }
+    links
+}
+
+/// The meanings of each offer's references. Only an item that the memo does not know is read.
+fn meanings(map: &Map, offers: &[&Offer], memo: &Memo) -> Vec<Meanings> {
+    let layout = map.digest();
+    let key = |offer: &Offer| Some(Digest::of_all([layout.0, offer.stamp?.0]));
+    let remembered: Vec<Option<Meanings>> =
+        offers.iter().map(|offer| serde_json::from_str(memo.get(key(offer)?)?).ok()).collect();
+    let unknown = offers.iter().zip(&remembered).filter(|(_, known)| known.is_none());
+    map.source.prefetch(&unknown.map(|(offer, _)| *offer).collect::<Vec<_>>());
+    let find = |offer: &Offer| {
+        let meanings = map.meanings(offer, map.source.item(offer).ok()?);
+        if let (Some(key), Ok(json)) = (key(offer), serde_json::to_string(&meanings)) {
+            memo.put(key, json);
+        }
+        Some(meanings)
+    };
+    let pairs = offers.par_iter().zip(remembered);
+    pairs.map(|(offer, known)| known.or_else(|| find(offer)).unwrap_or_default()).collect()
+}
+
+impl Linker<'_> {
+    /// Fills in an item's references and what it requires. Returns the references that are broken.
+    fn bind(&mut self, offer: &Offer, item: &mut Item, meanings: Meanings) -> BTreeSet<String> {
+        let installed = self.installation.installed;
+        let required = offer.requires().iter().filter_map(|it| self.map.source.resolve(it, offer));
+        let mut requires: BTreeSet<ItemId> =
+            required.map(|it| installed.get(&it.id).unwrap_or(&it.id)).cloned().collect();
+        let mut broken = BTreeSet::new();
+        for (file, meanings) in meanings {
+            for (written, meaning) in meanings {
+                let target = match meaning {
+                    Meaning::Path(path, anchor) => Some(self.path_target(&path, anchor)),
+                    Meaning::Root(root, used) => {
+                        Some(self.shared_target(&root, &root, used, Anchor::Project))
+                    }
+                    Meaning::Item(id) => installed.get(&id).map(|it| Target::Item(it.name.clone())),
+                    Meaning::ListedSkill(id) => match installed.get(&id) {
+                        Some(id) if id.name.as_str() != written => {
+                            Some(Target::ListedSkill(id.name.clone()))
+                        }
+                        _ => continue,
+                    },
+                    Meaning::Broken => None,
+                };
+                if let Some(target) = target {
+                    requires.extend(item_behind(&target));
+                    item.adaptation
+                        .references
+                        .entry(file.clone())
+                        .or_default()
+                        .insert(written, target);
+                } else {
+                    broken.insert(written);
+                }
+            }
+        }
+        if let Some(itself) = installed.get(&offer.id) {
+            requires.remove(itself);
+        }
+        item.requires = Vec::from_iter(requires);
+        broken
+    }
+
+    /// A command in a host's settings may run any file of its plugin, so it needs them all.
+    fn with_plugin_files(&mut self, offer: &Offer) -> Option<Item> {
+        let mut item = self.map.source.item(offer).ok()?.clone();
+        let root = self.map.root_around(offer.path_text());
+        let all = BTreeSet::from([root.to_owned()]);
+        let digest =
+            self.shared_item(root, &all).map_or(Digest::exact(&[]), |files| files.digest());
+        let target = self.shared_target(root, root, all, Anchor::Project);
+        item.requires.extend(item_behind(&target));
+        let folder = match target {
+            Target::Path { folder: Folder::Project, path, .. } => path,
+            _ => format!("{SHARED_FILES}/{}", self.shared_name(root)),
+        };
+        item.adaptation.plugin_files = Some(PluginFiles { folder, digest });
+        Some(item)
+    }
+
+    fn path_target(&mut self, path: &str, anchor: Anchor) -> Target {
+        let skill = self.map.skill_around(path);
+        let installed =
+            skill.and_then(|skill| Some((skill, self.installation.installed.get(&skill.id)?)));
+        if let Some((skill, id)) = installed {
+            let path = below(skill.path_text(), path).unwrap_or("").to_owned();
+            return Target::Path { folder: Folder::Skill(id.name.clone()), path, anchor };
+        }
+        self.shared_target(self.map.root_around(path), path, [path.to_owned()].into(), anchor)
+    }
+
+    fn shared_target(
+        &mut self,
+        root: &str,
+        path: &str,
+        used: BTreeSet<String>,
+        anchor: Anchor,
+    ) -> Target {
+        if let Some(path) =
+            self.installation.in_project.and_then(|folder| resolve_dots(folder, path))
+        {
+            return Target::Path { folder: Folder::Project, path, anchor };
+        }
+        self.needed.entry(root.to_owned()).or_default().extend(used);
+        let path = below(root, path).unwrap_or("").to_owned();
+        Target::Path { folder: Folder::SharedFiles(self.shared_name(root)), path, anchor }
+    }
+
+    /// `SOURCE` for the files at a source's top, and `SOURCE-FOLDER` for those of a plugin below it.
+    fn shared_name(&self, root: &str) -> Name {
+        let source_id = self.installation.source_id;
+        let folder = match below(&self.map.source.folder, root) {
+            Some(rest) => rest.strip_prefix("plugins/").unwrap_or(rest),
+            None if root.is_empty() => "top",
+            None => root,
+        };
+        let mut name = format!("{source_id}-{folder}");
+        if name.chars().count() > MAX_NAME_STEM {
+            let start: String = name.chars().take(MAX_NAME_STEM).collect();
+            name = format!("{start}-{:?}", Digest::exact(name.as_bytes()));
+        }
+        Name::from_text(&name).unwrap_or_else(|| source_id.clone())
+    }
+
+    fn shared_item(&self, root: &str, paths: &BTreeSet<String>) -> Result<Item> {
+        let name = self.shared_name(root);
+        let needed = shared::gather(&self.map, root, paths)?;
+        let within = |index: usize| {
+            RelPath::new(
+                below(root, self.map.source.listing.files[index].path.as_str()).unwrap_or(""),
+            )
+        };
+        let files = needed.files.into_iter().map(|(index, blob)| Ok((within(index)?, blob)));
+        let id = ItemId { kind: Kind::Files, name: name.clone() };
+        let mut item = Item::new(id, RelPath::new(root).ok(), files.collect::<Result<_>>()?);
+        for (index, mentions) in needed.mentions {
+            let target = |(written, path): (String, String)| {
+                let path = below(root, &path).unwrap_or("").to_owned();
+                (
+                    written,
+                    Target::Path {
+                        folder: Folder::SharedFiles(name.clone()),
+                        path,
+                        anchor: Anchor::Project,
+                    },
+                )
+            };
+            item.adaptation
+                .references
+                .insert(within(index)?, mentions.into_iter().map(target).collect());
+        }
+        Ok(item)
+    }
+}
+
+/// The installed item that a path leads into.
+fn item_behind(target: &Target) -> Option<ItemId> {
+    let (kind, name) = match target {
+        Target::Path { folder: Folder::Skill(name), .. } => (Kind::Skill, name),
+        Target::Path { folder: Folder::SharedFiles(name), .. } => (Kind::Files, name),
+        _ => return None,
+    };
+    Some(ItemId { kind, name: name.clone() })
+}

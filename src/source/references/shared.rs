@@ -1,0 +1,115 @@
+//! The files outside any installed item that items need, with all that those need in turn.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::resolve::{Map, Meaning, is_markdown};
+use super::scan::{self, Form};
+use crate::base::content::Blob;
+use crate::base::error::{Error, Result};
+use crate::base::limits;
+use crate::base::rel_path::{below, resolve_dots, split};
+use crate::source::folder_names::{is_in_host_folder, is_set_aside};
+
+/// Files of one plugin, by their index in the listing.
+pub(super) struct Needed {
+    pub files: BTreeMap<usize, Blob>,
+    /// For each file, the mentions of the plugin's root in it, with the paths that they mean.
+    pub mentions: BTreeMap<usize, BTreeMap<String, String>>,
+}
+
+/// Reads `paths`, which lie below the plugin's `root`, and what they refer to there.
+pub(super) fn gather(map: &Map, root: &str, paths: &BTreeSet<String>) -> Result<Needed> {
+    let listing = &map.source.listing;
+    let mut needed = Needed { files: BTreeMap::new(), mentions: BTreeMap::new() };
+    let mut pending: BTreeSet<usize> =
+        paths.iter().flat_map(|path| with_companions(map, root, path)).collect();
+    while !pending.is_empty() {
+        if needed.files.len() + pending.len() > limits::FILES_PER_ITEM {
+            return Err(Error::new(format!(
+                "there are more than {} of them",
+                limits::FILES_PER_ITEM
+            ))
+            .hint("leave files out with `exclude-files` under the source in `skillfoundry.toml`"));
+        }
+        let indexes = Vec::from_iter(std::mem::take(&mut pending));
+        for (&index, blob) in indexes.iter().zip(listing.read(&indexes)) {
+            let blob = blob?;
+            let file = listing.files[index].path.as_str();
+            for mention in scan::paths(blob.text().unwrap_or("")) {
+                let (spelled, used) = match map.in_plugin(file, &mention, false) {
+                    Some(Meaning::Path(path, _)) => (Some(path.clone()), vec![path]),
+                    Some(Meaning::Root(path, used)) => (Some(path), Vec::from_iter(used)),
+                    _ if mention.form == Form::Relative || mention.is_link => {
+                        (None, Vec::from_iter(neighbour(map, root, file, mention.written)))
+                    }
+                    _ => continue,
+                };
+                if let Some(path) = spelled.filter(|path| below(root, path).is_some()) {
+                    needed
+                        .mentions
+                        .entry(index)
+                        .or_default()
+                        .insert(mention.written.to_owned(), path);
+                }
+                let inside = used.iter().filter(|path| below(root, path).is_some());
+                pending.extend(inside.flat_map(|path| with_companions(map, root, path)));
+            }
+            needed.files.insert(index, blob);
+        }
+        pending.retain(|index| !needed.files.contains_key(index));
+    }
+    Ok(needed)
+}
+
+/// What a relative path in a shared file means. An import names its file without the extension.
+fn neighbour(map: &Map, root: &str, file: &str, written: &str) -> Option<String> {
+    let folder = split(file).0;
+    // A page at the top, such as a README, links to the whole repository.
+    if is_markdown(file) && folder == root {
+        return None;
+    }
+    let path = resolve_dots(folder, written)?;
+    let candidates = [path.as_str(), split(&path).0];
+    let candidates = &candidates[..if is_markdown(file) { 1 } else { 2 }];
+    let is_apt = |path: &&&str| map.exists(path) && **path != root && !map.holds_items(path);
+    candidates.iter().find(is_apt).map(|path| (*path).to_owned())
+}
+
+/// A folder's files, a page alone, or a script with the folder that it may import from.
+fn with_companions(map: &Map, root: &str, path: &str) -> Vec<usize> {
+    let listing = &map.source.listing;
+    let within = |index: &usize, folder: &str| {
+        below(folder, listing.files[*index].path.as_str()).unwrap_or("")
+    };
+    if path == root {
+        let is_code = |index: &usize| {
+            let rest = within(index, root);
+            let is_item = map.skill_around(listing.files[*index].path.as_str()).is_some()
+                && is_markdown(rest);
+            !is_item && !is_set_aside(split(rest).0) && !is_in_host_folder(rest)
+        };
+        return listing.range_below(root).filter(is_code).collect();
+    }
+    let Some(index) = listing.position(path) else { return listing.range_below(path).collect() };
+    let folder = split(path).0;
+    if !is_script(path) {
+        return vec![index];
+    }
+    if folder != root && !map.holds_items(folder) {
+        let is_a_skill_file =
+            |index: &usize| within(index, folder).ends_with(crate::model::item::SKILL_FILE);
+        return listing.range_below(folder).filter(|index| !is_a_skill_file(index)).collect();
+    }
+    let is_beside =
+        |index: &usize| !within(index, folder).contains('/') && is_script(within(index, folder));
+    listing.range_below(folder).filter(is_beside).collect()
+}
+
+fn is_script(path: &str) -> bool {
+    const EXTENSIONS: [&str; 11] =
+        ["bash", "cjs", "js", "mjs", "mts", "pl", "ps1", "py", "rb", "sh", "ts"];
+    match split(path).1.rsplit_once('.') {
+        Some((_, extension)) => EXTENSIONS.contains(&extension),
+        None => split(path).1.contains(char::is_lowercase),
+    }
+}
