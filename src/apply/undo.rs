@@ -11,8 +11,12 @@ use crate::base::error::{Error, Result};
 use crate::base::text::{self, short_list};
 use crate::manifest;
 use crate::merge::{self, Style};
+use crate::model::platform::Scope;
+use crate::model::platforms::Platforms;
 use crate::plan::{Change, Node, NodeId, Role};
 use crate::state::site::Site;
+use crate::state::user_folders::UserFolders;
+use crate::sys::env::Env;
 
 pub(crate) struct Undo {
     pub entry: HistoryEntry,
@@ -22,7 +26,7 @@ pub(crate) struct Undo {
 }
 
 /// Plans to take back one entry, or the newest.
-pub(crate) fn plan(site: &Site, id: Option<u64>) -> Result<Undo> {
+pub(crate) fn plan(env: &Env, site: &Site, id: Option<u64>) -> Result<Undo> {
     let entry = history::list(site)?.into_iter().find(|entry| id.is_none_or(|id| entry.id == id));
     let entry = entry.ok_or_else(|| match id {
         Some(id) => Error::new(format!("the history has no entry {id}"))
@@ -30,6 +34,9 @@ pub(crate) fn plan(site: &Site, id: Option<u64>) -> Result<Undo> {
         None => Error::new("there is nothing to undo in this checkout"),
     })?;
     let steps = history::steps(site, entry.id)?;
+    if site.scope == Scope::Global {
+        refuse_other_home(env, site, &steps)?;
+    }
     let present = present_nodes(site, &steps)?;
     let mut undo = Undo { entry, changes: Vec::new(), blockers: Vec::new() };
     for (index, (step, now)) in steps.iter().zip(present).enumerate() {
@@ -68,6 +75,26 @@ pub(crate) fn plan(site: &Site, id: Option<u64>) -> Result<Undo> {
         }
     }
     Ok(undo)
+}
+
+/// The history of the user's library has absolute paths, and may have been copied from elsewhere.
+fn refuse_other_home(env: &Env, site: &Site, steps: &[Step]) -> Result<()> {
+    let folders = UserFolders::new(env, site, &Platforms::embedded())?;
+    let own_files = [site.top_file(manifest::FILE)?, site.top_file(manifest::LOCK_FILE)?];
+    let is_ours = |path: &PathBuf| {
+        path.starts_with(&site.root)
+            || path.starts_with(&site.baselines)
+            || own_files.contains(path)
+            || folders.is_in_a_hosts_home(path)
+    };
+    match steps.iter().map(|step| site.path(&step.path)).find(|path| !is_ours(path)) {
+        Some(path) => Err(Error::new(format!(
+            "that change was to `{}`, in another home or profile",
+            path.display()
+        ))
+        .hint("undo it from there")),
+        None => Ok(()),
+    }
 }
 
 /// What is at each step's path now.

@@ -33,6 +33,9 @@ pub struct Workspace {
     /// What this checkout last wrote.
     pub record_file: TextSnapshot,
     pub record: Arc<Lock>,
+    /// From an item's id in the lock to that in the record, where a pull or a switch of branch has
+    /// renamed it.
+    pub renamed_by_git: BTreeMap<ItemId, ItemId>,
     pub overrides: Overrides,
     pub platforms: Platforms,
     /// `None` in a project.
@@ -89,6 +92,7 @@ impl Workspace {
             .or_else(|| manifest_file.text.as_ref().map(|_| record.without_private_edits().into()))
             .unwrap_or_default();
         Ok(Self {
+            renamed_by_git: lock.renamed_since(&record),
             env: env.clone(),
             site: site.clone(),
             manifest_file,

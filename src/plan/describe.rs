@@ -116,6 +116,11 @@ fn describe_moves(context: &Context, old: &LockedItem, entry: &LockedItem, outco
     if context.inputs.is_renamed() {
         outcome.details.insert(0, Detail::RenamedFrom(context.inputs.old_name.clone()));
     }
+    if !context.inputs.moved_to.is_empty()
+        && let Some(name) = old.former_names.last()
+    {
+        outcome.details.insert(0, Detail::RenamedFrom(name.clone()));
+    }
     let only_in = |one: &LockedItem, other: &LockedItem| -> Vec<String> {
         let slots = one.copies.iter().filter(|slot| !other.copies.contains(slot));
         slots.map(|slot| slot.location().to_owned()).collect()

@@ -9,7 +9,7 @@ use crate::model::name::Name;
 use crate::model::revision::Revision;
 use crate::model::slot::Slot;
 use crate::render::Renderer;
-use crate::state::actual::Actual;
+use crate::state::actual::{Actual, ActualCopy};
 use crate::state::baseline::Baseline;
 use crate::state::edit_store::EditStore;
 use crate::state::git::Git;
@@ -29,8 +29,11 @@ pub(crate) struct ItemInputs<'a> {
     pub disk: OnDisk,
     /// For a rename, what is there under the new name.
     pub destination: Option<OnDisk>,
-    /// For a rename, the user's git-ignored files in each copy, which move with it.
-    pub ignored_files: BTreeMap<Slot, Tree>,
+    /// Where git brought a rename and left an untracked copy under its former name, `disk` has that
+    /// copy, and this has what is under the new name.
+    pub moved_to: Actual,
+    /// For either kind of rename, the user's git-ignored files in each old folder, which move too.
+    pub ignored_files: BTreeMap<Slot, (ActualCopy, Tree)>,
     /// Files that the command lays over the user's, as one more edit.
     pub overlay: Option<&'a Overlay>,
     /// For an item that another tool installed, its files with the user's edits.
@@ -90,6 +93,16 @@ impl ItemInputs<'_> {
     /// What is on disk under the name that the item is to have.
     pub(crate) fn final_disk(&self) -> &OnDisk {
         self.destination.as_ref().unwrap_or(&self.disk)
+    }
+
+    /// What is at the path that a slot's copy is to have.
+    pub(crate) fn final_copy(&self, slot: &Slot) -> &ActualCopy {
+        self.moved_to.get(slot).unwrap_or_else(|| &self.final_disk().copies[slot])
+    }
+
+    /// Whether the copy in a slot changes its path.
+    pub(crate) fn moves(&self, slot: &Slot) -> bool {
+        self.is_renamed() || self.moved_to.contains_key(slot)
     }
 
     pub(crate) fn is_renamed(&self) -> bool {

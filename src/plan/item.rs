@@ -124,6 +124,7 @@ pub(crate) fn plan_item(
         entries.locked.as_deref() == inputs.locked
             && entries.last_written.as_deref() == inputs.last_written
             && !inputs.is_renamed()
+            && inputs.moved_to.is_empty()
     };
     plan.entries.take_if(is_as_before);
     plan

@@ -29,6 +29,11 @@ pub(super) fn entry(
     layout: &Layout,
 ) -> LockedItem {
     let mut entry = identity(context, old, upstream);
+    entry.former_names = old.map(|old| old.former_names.clone()).unwrap_or_default();
+    if context.inputs.is_renamed() {
+        entry.former_names.retain(|name| *name != context.inputs.id.name);
+        entry.former_names.push(context.inputs.old_name.clone());
+    }
     entry.copies.clone_from(&target.copies);
     entry.preexisting.clone_from(&layout.preexisting);
     entry.rendered =

@@ -69,8 +69,12 @@ pub(crate) fn key(part: &Part) -> String {
 impl EditStore {
     /// A damaged line is left out, as if the edit were not stored.
     pub(crate) fn read(path: &Path) -> Result<Self> {
-        let bytes = files::read_generated(path)?;
-        let content = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
+        Ok(Self::parse(path, files::read_generated(path)?.as_deref()))
+    }
+
+    /// `bytes` is `None` if there is no file.
+    pub(crate) fn parse(path: &Path, bytes: Option<&[u8]>) -> Self {
+        let content = String::from_utf8_lossy(bytes.unwrap_or_default());
         let is_conflicted = text::conflict_markers(&content).is_some();
         let [ours, theirs] = text::conflict_sides(&content);
         let only_theirs = theirs.lines().filter(|line| is_conflicted && !ours.contains(line));
@@ -81,14 +85,12 @@ impl EditStore {
             base: line.base.map(Content::into_blob),
             edited: line.edited.into_blob(),
         });
-        Ok(Self {
+        Self {
             path: path.to_owned(),
-            version: bytes
-                .as_deref()
-                .map(|it| Version { digest: Digest::of(it), executable: false }),
+            version: bytes.map(|it| Version { digest: Digest::of(it), executable: false }),
             edits: edits.collect(),
             is_conflicted,
-        })
+        }
     }
 
     pub(crate) fn blobs(&self) -> impl Iterator<Item = &Blob> {

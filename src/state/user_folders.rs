@@ -89,8 +89,15 @@ impl UserFolders {
         Some(format!("{parent}/{name}"))
     }
 
+    /// Whether a file lies in one of the known folders or files, or in a folder next to one.
+    pub(crate) fn is_in_a_hosts_home(&self, file: &Path) -> bool {
+        let parents = self.known.iter().filter_map(|it| Path::new(&it.real).parent());
+        self.contains(file)
+            || parents.filter(|parent| *parent != self.home).any(|parent| file.starts_with(parent))
+    }
+
     /// Whether a file lies where a host of this home and profile keeps its items.
-    pub(crate) fn contains(&self, file: &Path) -> bool {
+    fn contains(&self, file: &Path) -> bool {
         self.known.iter().any(|it| file.starts_with(&it.real))
     }
 

@@ -203,3 +203,39 @@ fn the_global_entry_honours_each_home_variable() {
     );
     sandbox.run("hook install -g").exits(2).says("works on a project");
 }
+
+#[test]
+fn any_entry_of_an_override_goes_again_with_the_server() {
+    let sandbox = Sandbox::bare("claude");
+    sandbox.write(
+        ".skillfoundry/platforms/claude.toml",
+        "[[mcp]]\nproject = \".mcp.json\"\nentries.\"/mcpServers/docs\" = { url = \"https://docs.example/#mcp\" }\n",
+    );
+    sandbox.run("mcp install").ok();
+    assert!(sandbox.read(".mcp.json").contains("docs.example"));
+    sandbox.run("mcp remove").ok().never_says("your edits");
+    assert!(!sandbox.exists(".mcp.json"));
+}
+
+#[test]
+fn a_built_in_item_has_a_status_and_can_be_restored() {
+    let sandbox = Sandbox::bare("codex,gemini");
+    sandbox.run("mcp install").ok();
+    let before = sandbox.snapshot(".");
+    sandbox.edit("AGENTS.md", "## Skills\n", "## Skills\n\nMy line.\n");
+    sandbox.edit(".codex/config.toml", "1800", "60");
+    sandbox
+        .run("status")
+        .ok()
+        .says("edited  rule")
+        .says(".codex/config.toml#/mcp_servers/skillfoundry");
+    sandbox.run("diff").ok().says("+My line.");
+    sandbox.run("sync").ok();
+    assert!(sandbox.read("GEMINI.md").contains("My line."));
+    sandbox
+        .run_changing_nothing("remove mcp:skillfoundry")
+        .exits(2)
+        .says("`skillfoundry mcp remove`");
+    sandbox.run("restore skillfoundry").ok();
+    assert!(sandbox.snapshot(".") == before);
+}

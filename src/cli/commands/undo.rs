@@ -29,7 +29,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         .flat_map(|it| &it.recovered)
         .chain(reader.iter().flat_map(|it| &it.interruption))
         .for_each(|note| ui.warn(note));
-    let undo = undo::plan(&site, args.id)?;
+    let undo = undo::plan(&context.env, &site, args.id)?;
     let (past, refusal) = (&undo.entry, undo.refusal());
     let files = undo.changes.iter().filter(|change| change.role != Role::Local).count();
     let summary = format!("took back {}, `{}`", past.id, past.header.command);

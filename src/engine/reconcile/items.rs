@@ -20,8 +20,8 @@ use crate::model::revision::Revision;
 use crate::model::risk::Risk;
 use crate::model::slot::Slot;
 use crate::plan::{
-    self, Action, Detail, ItemAction, ItemInputs, ItemPlan, Outcome, Renderings, Resolver, Role,
-    Settings,
+    self, Action, Change, Detail, ItemAction, ItemInputs, ItemPlan, Outcome, Renderings, Resolver,
+    Role, Settings,
 };
 use crate::render::{self, Renderer};
 use crate::state::baseline::Baseline;
@@ -147,20 +147,27 @@ impl<'a> Planning<'a> {
         locked: Option<&LockedItem>,
         attempt: Attempt,
     ) -> Result<ItemPlan> {
-        let disk = self.observer.stores(&job.old)?;
+        let mut disk = self.observer.stores(&job.old)?;
+        let former = self.workspace.renamed_by_git.get(&job.old);
+        let former_texts =
+            former.map(|id| self.observer.stores(id)).transpose()?.map(|it| it.local_texts);
+        disk.local_texts
+            .rendered
+            .extend(former_texts.iter().flat_map(|texts| texts.rendered.clone()));
         let mut inputs = ItemInputs {
             id: &job.id,
             old_name: &job.old.name,
             source: &job.source,
             action: self.action(job, locked, &disk.baseline)?,
             locked,
-            last_written: self.workspace.record.entry(&job.old),
+            last_written: self.workspace.record.entry(former.unwrap_or(&job.old)),
             disk,
             destination: if job.id == job.old {
                 None
             } else {
                 Some(self.observer.stores(&job.id)?)
             },
+            moved_to: BTreeMap::new(),
             ignored_files: BTreeMap::new(),
             overlay: self.request.edits.get(&job.id),
             adopted: if let Want::Supplied(supplied) = job.want {
@@ -186,8 +193,13 @@ impl<'a> Planning<'a> {
             }
             renderings => renderings?,
         };
-        self.observer.copies(&mut inputs, &renderings, &settings)?;
+        self.observer.copies(&mut inputs, &renderings, &settings, former)?;
         let mut plan = plan::plan_item(&inputs, renderings, &settings);
+        if let Some(texts) = former_texts
+            && plan.entries.is_some()
+        {
+            plan.changes.extend(Change::of_file(texts.path, texts.version, None, Role::Local));
+        }
         if let ItemAction::Take(item, _) = inputs.action {
             self.add_source_warnings(job, item, &mut plan);
             self.add_dangers(&inputs, item, &mut plan.outcome);

@@ -43,6 +43,9 @@ impl<'a> LockBuilder<'a> {
     }
 
     pub(super) fn set_item(&mut self, old_id: &ItemId, id: &ItemId, entries: Entries) {
+        if let Some(former) = self.workspace.renamed_by_git.get(old_id) {
+            Arc::make_mut(&mut self.record).entries.remove(former);
+        }
         for (lock, entry) in
             [(&mut self.lock, entries.locked), (&mut self.record, entries.last_written)]
         {

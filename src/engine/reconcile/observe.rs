@@ -1,6 +1,6 @@
 //! Reads from the disk all that the planner needs to know of one item.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use super::takeover;
@@ -65,12 +65,14 @@ impl<'a> Observer<'a> {
         })
     }
 
-    /// Fills in the copies.
+    /// Fills in the copies. `former` is the id that this checkout last wrote the item under, if git
+    /// has renamed it since.
     pub(super) fn copies(
         &self,
         inputs: &mut ItemInputs,
         renderings: &Renderings,
         settings: &Settings,
+        former: Option<&ItemId>,
     ) -> Result<()> {
         let entries = || inputs.locked.into_iter().chain(inputs.last_written);
         let mut expected: BTreeSet<&RelPath> =
@@ -93,12 +95,21 @@ impl<'a> Observer<'a> {
             slots.iter().map(|slot| Ok((slot.clone(), read(slot)?))).collect()
         };
         let mut copies = read_all(inputs.old_name)?;
-        let at_destination =
-            if inputs.is_renamed() { read_all(&inputs.id.name)? } else { Actual::new() };
-        if let Some(destination) = &mut inputs.destination {
-            destination.copies = at_destination;
-            for (slot, copy) in &copies {
-                inputs.ignored_files.insert(slot.clone(), read_ignored_files(copy)?);
+        if inputs.is_renamed() {
+            let at_destination = read_all(&inputs.id.name)?;
+            inputs.ignored_files = read_ignored_files(&copies)?;
+            if let Some(destination) = &mut inputs.destination {
+                destination.copies = at_destination;
+            }
+        } else if let Some(former) = former {
+            let left_behind = read_all(&former.name)?;
+            inputs.ignored_files = read_ignored_files(&left_behind)?;
+            for (slot, old) in left_behind {
+                if matches!(copies[&slot].content, Content::Absent)
+                    && !matches!(old.content, Content::Absent)
+                {
+                    inputs.moved_to.extend(copies.insert(slot.clone(), old).map(|new| (slot, new)));
+                }
             }
         }
         takeover::clear(&mut copies, &self.deleted);
@@ -128,8 +139,14 @@ impl<'a> Observer<'a> {
     }
 }
 
-fn read_ignored_files(copy: &ActualCopy) -> Result<Tree> {
-    copy.ignored_files()
-        .map(|path| Ok((path.clone(), Blob::read(&path.under(&copy.path))?)))
-        .collect()
+fn read_ignored_files(copies: &Actual) -> Result<BTreeMap<Slot, (ActualCopy, Tree)>> {
+    let mut all = BTreeMap::new();
+    for (slot, copy) in copies {
+        let read = |path: &RelPath| Ok((path.clone(), Blob::read(&path.under(&copy.path))?));
+        let files: Tree = copy.ignored_files().map(read).collect::<Result<_>>()?;
+        if !files.is_empty() {
+            all.insert(slot.clone(), (copy.clone(), files));
+        }
+    }
+    Ok(all)
 }

@@ -195,6 +195,7 @@ fn add_other_branches(workspace: &Workspace, jobs: &mut Jobs) {
         if !workspace.lock.entries.contains_key(id)
             && !jobs.contains_key(id)
             && !renamed.contains(id)
+            && !workspace.renamed_by_git.values().any(|former| former == id)
         {
             jobs.insert(id.clone(), Job::new(id.clone(), entry.source.clone(), Want::Disown));
         }

@@ -50,7 +50,7 @@ fn plan(session: &Session, proposal: &Proposal) -> Result<Plan> {
             remove::request(workspace, &Sources::offline(&workspace.env), &options, &[])?
         }
         Action::Undelete(entry) => {
-            let undo = undo::plan(&workspace.site, Some(entry))?;
+            let undo = undo::plan(&workspace.env, &workspace.site, Some(entry))?;
             let refusal = undo.refusal();
             return refusal.map_or(Ok(Plan { changes: undo.changes, ..Plan::default() }), Err);
         }

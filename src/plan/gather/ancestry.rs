@@ -79,7 +79,11 @@ impl PartInputs<'_> {
             return Ok(from(self.locked));
         }
         if tracking == Tracking::Tracked {
-            return Ok(from(self.staged_if_stale(copy)?.as_ref().or(self.locked)));
+            let Some(stale) = self.staged_if_stale(copy)? else { return Ok(from(self.locked)) };
+            // Without a record, a further change may have been made to either text.
+            let is_untouched =
+                copy.parts.get(self.part).is_some_and(|now| now.digest() == stale.digest());
+            return Ok(if written.is_some() || is_untouched { from(Some(&stale)) } else { None });
         }
         if let Some(written) = written {
             return Ok(Some(Ancestry {
@@ -134,11 +138,18 @@ impl PartInputs<'_> {
                 || git.was_locked(staged.digest(), Commits::CurrentBranch)?
         } else {
             git.was_locked(staged.digest(), Commits::CurrentBranch)?
+                && self.is_lock_committed()?
                 && !self.ever_had_locked_text(copy, &file)?
         };
         // The index tells the content alone. The executable bit is taken to be as the lock has it.
         let executable = self.locked.is_some_and(|locked| locked.version.executable);
         Ok(is_stale.then(|| staged.executable(executable)))
+    }
+
+    /// If no commit has the lock's text yet, a run in this checkout put it there, and wrote the copies too.
+    fn is_lock_committed(&self) -> Result<bool> {
+        let Some(version) = self.known[0].public(self.part) else { return Ok(true) };
+        self.context.settings.git.was_locked(version.digest, Commits::CurrentBranch)
     }
 
     /// If the file once had the lock's text, a person has changed it back since.

@@ -119,7 +119,7 @@ fn ancestry_or_choice(
         return Ok(None);
     }
     Err(context.copy_conflict(&format!(
-        "`{}` differs from the lock, git does not track it, and nothing records whether it is edited or stale",
+        "`{}` differs from the lock, and nothing records whether it is edited or stale",
         copy.file_label(inputs.part)
     )))
 }

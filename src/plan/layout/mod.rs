@@ -13,6 +13,7 @@ use super::inputs::ItemAction;
 use super::merge_upstream::TargetItem;
 use super::outcome::Outcome;
 use super::pool::version_of;
+use crate::base::content::Tree;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::manifest::source::{BUILT_IN, PROJECT};
 use crate::model::copy_warning::CopyWarning;
@@ -54,22 +55,25 @@ pub(super) fn lay_out(
         target.copies.iter().chain(host_slots).map(Slot::outermost).collect();
     let mut layout = Layout::default();
     for copy in inputs.copies {
-        warn_of_unread(copy, context.inputs.is_renamed(), outcome);
-        if context.inputs.is_renamed() || !wanted.contains(copy.slot) {
+        warn_of_unread(copy, context.inputs.moves(copy.slot), outcome);
+        if context.inputs.moves(copy.slot) || !wanted.contains(copy.slot) {
             vacate(inputs, copy, target, &mut layout, outcome)?;
         }
     }
     for slot in &wanted {
-        let actual = &context.inputs.final_disk().copies[slot];
+        let actual = context.inputs.final_copy(slot);
         let parts = parts_for(context, target, slot, actual, &mut layout)?;
         let ours =
-            inputs.copies.iter().find(|copy| copy.slot == slot && !context.inputs.is_renamed());
+            inputs.copies.iter().find(|copy| copy.slot == slot && !context.inputs.moves(slot));
         if let Some(copy) = ours {
             update(inputs, copy, &parts, target, &mut layout, outcome)?;
         } else if let Err(error) = fill(inputs, slot, &parts, target, &mut layout) {
             skip_slot(inputs, slot, error, outcome)?;
             target.drop_slot(slot);
         }
+    }
+    for (slot, (old, files)) in &context.inputs.ignored_files {
+        move_ignored_files(context, slot, old, files, &mut layout, outcome)?;
     }
     Ok(layout)
 }
@@ -96,9 +100,9 @@ fn parts_for(
     Ok(parts)
 }
 
-fn warn_of_unread(copy: &ParsedCopy, is_renamed: bool, outcome: &mut Outcome) {
+fn warn_of_unread(copy: &ParsedCopy, moves: bool, outcome: &mut Outcome) {
     let paths: Vec<_> = copy.actual.ignored_files().cloned().collect();
-    if !paths.is_empty() && !is_renamed {
+    if !paths.is_empty() && !moves {
         outcome.warn(CopyWarning::IgnoredFiles { copy: copy.label.clone(), paths });
     }
     let paths: Vec<_> = copy.actual.unread(Unread::Link).cloned().collect();
@@ -116,7 +120,7 @@ fn vacate(
     outcome: &mut Outcome,
 ) -> Result<()> {
     let context = inputs.context;
-    if is_preexisting(inputs, copy.slot) && !context.inputs.is_renamed() {
+    if is_preexisting(inputs, copy.slot) && !context.inputs.moves(copy.slot) {
         outcome.warn(CopyWarning::PreexistingLeft(copy.label.clone()));
     } else if let Content::Link { target: link, .. } = &copy.actual.content {
         // A link to a copy that stays is the user's way to serve a host that we no longer do.
@@ -134,7 +138,6 @@ fn vacate(
         if kept.is_empty() || copy.slot.is_folder() {
             layout.writes.replace(inputs, copy, None, &kept)?;
         }
-        move_ignored_files(context, copy, layout, outcome)?;
     }
     Ok(())
 }
@@ -194,7 +197,7 @@ fn fill(
     layout: &mut Layout,
 ) -> Result<()> {
     let context = inputs.context;
-    let actual = &context.inputs.final_disk().copies[slot];
+    let actual = context.inputs.final_copy(slot);
     if let Content::Unreadable(error) = &actual.content {
         return Err(error.clone());
     }
@@ -331,23 +334,19 @@ fn orphaned_edits(
 /// On a rename, files such as `.env` go with their copy, if git ignores them there too.
 fn move_ignored_files(
     context: &Context,
-    copy: &ParsedCopy,
+    slot: &Slot,
+    old: &ActualCopy,
+    files: &Tree,
     layout: &mut Layout,
     outcome: &mut Outcome,
 ) -> Result<()> {
-    let files = context.inputs.ignored_files.get(copy.slot);
-    let (Some(files), Some(destination)) =
-        (files, context.inputs.final_disk().copies.get(copy.slot))
-    else {
-        return Ok(());
-    };
+    let destination = context.inputs.final_copy(slot);
     let mut left = Vec::new();
     for (path, blob) in files {
         let to = path.under(&destination.path);
         let git = context.settings.git;
         // Git cannot read the item's own `.gitignore` in the new folder yet, but it moves along.
-        let is_ignored_by_own_rules = copy
-            .actual
+        let is_ignored_by_own_rules = old
             .folder()
             .is_some_and(|folder| folder.unread.get(path) == Some(&Unread::IgnoredByItem));
         let is_free = destination.folder().is_none_or(|folder| !folder.unread.contains_key(path));
@@ -358,7 +357,7 @@ fn move_ignored_files(
         {
             let changes = &mut layout.writes.files;
             changes.extend(Change::of_file(
-                path.under(&copy.actual.path),
+                path.under(&old.path),
                 Some(blob.version),
                 None,
                 Role::Precious,
@@ -369,7 +368,10 @@ fn move_ignored_files(
         }
     }
     if !left.is_empty() {
-        outcome.warn(CopyWarning::IgnoredFilesLeft { copy: copy.label.clone(), paths: left });
+        outcome.warn(CopyWarning::IgnoredFilesLeft {
+            copy: old.path.display().to_string(),
+            paths: left,
+        });
     }
     Ok(())
 }
@@ -381,7 +383,7 @@ fn linked_copy<'a>(inputs: &LayoutInputs<'a>, actual: &ActualCopy) -> Option<&'a
 }
 
 fn stays(inputs: &LayoutInputs, copy: &ParsedCopy, target: &TargetItem) -> bool {
-    !inputs.context.inputs.is_renamed()
+    !inputs.context.inputs.moves(copy.slot)
         && (target.copies.contains(copy.slot) || is_preexisting(inputs, copy.slot))
 }
 

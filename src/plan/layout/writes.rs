@@ -89,7 +89,7 @@ impl Writes {
             .map_or_else(|| copy.actual.path.clone(), |path| path.under(&copy.actual.path));
         let before = old.as_ref().map(|old| NodeId::File(old.version));
         let mut change = Change::new(file, before, new.map(Node::File), role);
-        if let (None, Some(path), false) = (&old, path, item.is_renamed()) {
+        if let (None, Some(path), false) = (&old, path, item.moves(copy.slot)) {
             let part = Part::Shared(path);
             if !inputs.local.rendered.contains_key(&part) {
                 let holder = inputs.copies.iter().find(|other| other.parts.contains_key(&part));

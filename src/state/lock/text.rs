@@ -40,6 +40,8 @@ struct ItemTable {
     source: Name,
     path: Option<RelPath>,
     name: Option<Name>,
+    #[serde(default)]
+    former_names: Vec<Name>,
     commit: Option<String>,
     release: Option<String>,
     renderer: u32,
@@ -167,6 +169,7 @@ impl ItemTable {
             source: self.source,
             path: self.path,
             name: self.name.unwrap_or_else(|| id.name.clone()),
+            former_names: self.former_names,
             revision: revision.unwrap_or_default(),
             renderer: self.renderer,
             upstream: self.upstream,
@@ -257,6 +260,9 @@ impl LockedItem {
         }
         if self.name != id.name {
             line(&mut text, "name", &self.name);
+        }
+        if !self.former_names.is_empty() {
+            list(&mut text, "former-names", &self.former_names);
         }
         match &self.revision {
             Revision::Commit(commit) => line(&mut text, "commit", commit),

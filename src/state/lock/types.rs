@@ -83,6 +83,9 @@ pub(crate) struct LockedItem {
     pub path: Option<RelPath>,
     /// Its name in the source, which an alias makes differ from the installed one.
     pub name: Name,
+    /// The names that it was installed under before, oldest first. They let another checkout move
+    /// the copies that git does not.
+    pub former_names: Vec<Name>,
     /// The revision at which its content last changed.
     pub revision: Revision,
     /// The `render::VERSION` that rendered it.
@@ -118,6 +121,7 @@ impl LockedItem {
             source,
             path: None,
             name,
+            former_names: Vec::new(),
             revision: Revision::None,
             renderer,
             upstream,
@@ -203,6 +207,31 @@ impl Lock {
             Arc::make_mut(item).private.clear();
         }
         lock
+    }
+
+    /// From each item's id here to its other id in `earlier`. Either lock may be the newer one.
+    pub(crate) fn renamed_since(&self, earlier: &Self) -> BTreeMap<ItemId, ItemId> {
+        let mut renames = BTreeMap::new();
+        if std::ptr::eq(self, earlier) {
+            return renames;
+        }
+        for (old_id, old) in earlier.entries.iter().filter(|(id, _)| !self.entries.contains_key(id))
+        {
+            let mut new_items = self
+                .entries
+                .iter()
+                .filter(|(id, _)| id.kind == old_id.kind && !earlier.entries.contains_key(id));
+            let successor = new_items.find(|(id, new)| {
+                new.former_names.contains(&old_id.name) || old.former_names.contains(&id.name)
+            });
+            // A section or an entry is found by the item's name, so it is removed and added anew.
+            if let Some((id, _)) = successor
+                && !old.slots().any(Slot::is_in_shared_file)
+            {
+                renames.insert(id.clone(), old_id.clone());
+            }
+        }
+        renames
     }
 
     /// Every folder and shared file that a slot names.

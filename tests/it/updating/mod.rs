@@ -2,10 +2,13 @@ mod conflicts;
 mod edits;
 #[cfg(debug_assertions)]
 mod faults;
+mod git_merges;
 mod identity;
 mod manifest;
 mod model;
+mod ownership;
 mod patches;
+mod privacy;
 mod teams;
 mod undo;
 mod upstream;

@@ -1,0 +1,106 @@
+//! One branch edits and another updates. Git merges them, and `sync` finishes what git cannot.
+
+use crate::support::project::{CLAUDE, CONTRACT, UPSTREAM};
+use crate::support::{Run, Sandbox};
+
+const LINE: &str = "Run the tests first. Deploy to staging. Watch for five minutes.";
+const AGENTS: [&str; 2] = [".claude/agents/a.md", ".codex/agents/a.toml"];
+
+/// `main` has our edit of one sentence in `LINE`, and `other` has done `theirs`. Then `command` runs.
+fn diverged(ignored: &str, theirs: impl Fn(&Sandbox), command: &str) -> (Sandbox, Run) {
+    let sandbox = Sandbox::bare("claude,codex");
+    sandbox.write_pack();
+    sandbox.edit(UPSTREAM, "Step 3 of s.", LINE);
+    sandbox.edit(CONTRACT, "Step 3 of a.", LINE);
+    sandbox.write(".gitignore", ignored);
+    sandbox.run("add ../pack").ok();
+    sandbox.commit(".");
+    sandbox.git("checkout -q -b other");
+    theirs(&sandbox);
+    sandbox.commit(".");
+    sandbox.git("checkout -q main");
+    sandbox.run("sync").ok();
+    edit(&sandbox, "to staging", "to eu-staging");
+    sandbox.commit(".");
+    let run = Run::of(sandbox.program("git").args([command, "other"]));
+    (sandbox, run)
+}
+
+fn edit(sandbox: &Sandbox, old: &str, new: &str) {
+    for copy in [CLAUDE, AGENTS[0]] {
+        sandbox.edit(copy, old, new);
+    }
+    sandbox.run("sync s a --share").ok();
+}
+
+fn update(sandbox: &Sandbox, old: &str, new: &str) {
+    for file in [UPSTREAM, CONTRACT] {
+        sandbox.edit(file, old, new);
+    }
+    sandbox.run("update").ok();
+}
+
+#[track_caller]
+fn assert_merged(sandbox: &Sandbox, line: &str) {
+    sandbox.both_have(&[line]);
+    for copy in AGENTS {
+        assert!(sandbox.read(copy).contains(line), "{}", sandbox.read(copy));
+    }
+    sandbox.git("add -A");
+    assert_eq!(Run::of(sandbox.program("git").args(["grep", "-l", "^<<<<<<<"])).stdout, "");
+    sandbox.run_changing_nothing("update").ok().says("Nothing to do");
+    // The committed files alone say the same.
+    for folder in [".claude", ".agents", ".codex", ".skillfoundry/local"] {
+        sandbox.delete(folder);
+    }
+    sandbox.run("sync").ok();
+    sandbox.both_have(&[line]);
+}
+
+#[test]
+fn neighbouring_sentences_merge_after_a_merge_or_a_rebase() {
+    let others: [fn(&Sandbox); 2] =
+        [|sandbox| update(sandbox, "five", "ten"), |sandbox| edit(sandbox, "five", "ten")];
+    for theirs in others {
+        for ignored in ["", ".claude/\n", ".claude/\n.agents/\n.codex/\n"] {
+            for command in ["merge", "rebase"] {
+                let (sandbox, _) = diverged(ignored, theirs, command);
+                sandbox.run_changing_nothing("sync --check").exits(1);
+                sandbox.run("sync").ok();
+                assert_merged(&sandbox, "Deploy to eu-staging. Watch for ten minutes.");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_true_clash_is_shown_once_and_resolved_in_one_copy() {
+    for is_added in [false, true] {
+        let (sandbox, merge) =
+            diverged("", |sandbox| update(sandbox, "to staging", "to production"), "merge");
+        merge.exits(1);
+        let said = sandbox.run_changing_nothing("sync s").exits(1).stderr;
+        assert_eq!(said.matches("conflict between the two branches").count(), 1, "{said}");
+        for copy in [CLAUDE, AGENTS[0]] {
+            let theirs = sandbox.git(&format!("show other:{copy}"));
+            sandbox
+                .write(copy, theirs.trim_end().replace("to production", "to eu-production") + "\n");
+            if is_added {
+                sandbox.git(&format!("add {copy}"));
+            }
+        }
+        sandbox.run("sync").ok();
+        assert_merged(&sandbox, "Deploy to eu-production. Watch for five minutes.");
+    }
+}
+
+#[test]
+fn a_true_clash_with_ignored_copies_is_held_until_it_is_decided() {
+    let ignored = ".claude/\n.agents/\n.codex/\n";
+    let (sandbox, merge) =
+        diverged(ignored, |sandbox| update(sandbox, "to staging", "to production"), "merge");
+    merge.ok();
+    sandbox.run_changing_nothing("update").exits(1).says("conflict with upstream");
+    sandbox.run("sync --on-conflict ours").ok();
+    assert_merged(&sandbox, "Deploy to eu-staging.");
+}
