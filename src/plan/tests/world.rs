@@ -316,5 +316,6 @@ fn renderer() -> Renderer {
         targets,
         templates: Templates::new(&BTreeMap::new()),
         built_in: BTreeMap::new(),
+        library: None,
     }
 }
