@@ -25,6 +25,7 @@ mod scan;
 mod source;
 mod stack;
 mod state;
+mod syntax;
 pub mod sys;
 mod user;
 mod workflow;

@@ -71,7 +71,9 @@ pub(crate) fn read_stdin(what: &str) -> Result<String> {
 /// Names the running command: in a spinner for a person, and in a line with `--verbose`.
 pub(crate) fn with_progress<T>(ui: Ui, work: impl FnOnce(Control) -> T) -> T {
     let spinner = ui.is_watched().then(indicatif::ProgressBar::new_spinner);
-    spinner.iter().for_each(|spinner| spinner.enable_steady_tick(Duration::from_millis(100)));
+    if let Some(spinner) = &spinner {
+        spinner.enable_steady_tick(Duration::from_millis(100));
+    }
     let progress = |planned: &Planned, taken: Duration| {
         let line = format!("Running `{}`", text::one_line(&printable(&planned.command)));
         match &spinner {
@@ -108,12 +110,16 @@ pub(crate) fn verdict(verdict: Verdict) -> String {
 /// The details first, so that the table and the verdict are what a reader of the end sees.
 pub(crate) fn gate(report: &Report) -> String {
     let mut out = String::new();
+    let mut shown_logs = std::collections::HashSet::new();
     for tier in &report.tiers {
         out += &findings(&tier.findings);
         if tier.omitted > 0 {
             let _ = writeln!(out, "… and {} more in {}", tier.omitted, tier.tier);
         }
-        out.extend(tier.commands.iter().filter(|ran| !ran.passed()).map(failure));
+        // One run can serve both a story's verification and the tests.
+        let failed =
+            tier.commands.iter().filter(|ran| !ran.passed() && shown_logs.insert(&ran.log));
+        out.extend(failed.map(failure));
     }
     out += &findings(&report.flags);
     if !out.is_empty() && !out.ends_with("\n\n") {
@@ -126,8 +132,8 @@ pub(crate) fn gate(report: &Report) -> String {
             TierStatus::Warn => NOTICE,
             TierStatus::Block => BAD,
         };
-        let (status, summary) =
-            (styled(style, format!("{:7}", tier.status)), text::one_line(&tier.summary));
+        let status = styled(style, format!("{:7}", tier.status));
+        let summary = text::one_line(&tier.summary);
         let _ = writeln!(out, "{} {:8}  {status}  {}", tier.tier, tier.name, printable(&summary));
     }
     format!("{out}{}: {}\n", verdict(report.verdict), printable(&report.change))

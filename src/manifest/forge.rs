@@ -10,7 +10,7 @@ use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::gate::Commands;
+use super::gate::OneOrMore;
 use crate::base::error::{Error, Result};
 
 const MAX_TIME_LIMIT: Duration = Duration::from_hours(30 * 24);
@@ -22,7 +22,7 @@ pub struct ForgeConfig {
     /// The hosts to try in order, each as `HOST` or `HOST:MODEL`.
     pub hosts: Vec<String>,
     /// Commands that prepare each fresh work tree, such as `npm ci`.
-    pub setup: Commands,
+    pub setup: OneOrMore,
     /// How many stories are built at once.
     pub jobs: NonZeroU32,
     /// How many attempts each host gets at a story.
@@ -59,7 +59,7 @@ impl Default for ForgeConfig {
     fn default() -> Self {
         Self {
             hosts: Vec::new(),
-            setup: Commands::default(),
+            setup: OneOrMore::default(),
             jobs: NonZeroU32::MIN,
             attempts: const { NonZeroU32::new(3).unwrap() },
             max_cost: None,

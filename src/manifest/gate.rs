@@ -12,17 +12,17 @@ use crate::base::error::{Error, Result};
 /// What `skillfoundry gate` runs. Commands run in the manifest's folder, through the system's shell.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct GateConfig {
+pub(crate) struct GateConfig {
     /// T2: type checks and linters.
-    pub lint: Commands,
+    pub lint: OneOrMore,
     /// T3: the tests.
-    pub test: Commands,
+    pub test: OneOrMore,
     /// T4: scanners and dependency audits, beside the built-in search for secrets.
-    pub security: Commands,
+    pub security: OneOrMore,
     /// T5: the build.
-    pub build: Commands,
+    pub build: OneOrMore,
     /// T7: checks that the change can be deployed.
-    pub deploy: Commands,
+    pub deploy: OneOrMore,
     /// Seconds after which one command is ended.
     pub timeout: NonZeroU32,
     /// Tiers that warn where they would block.
@@ -32,18 +32,31 @@ pub struct GateConfig {
     /// For a test runner that the gate does not know: a regular expression for a line of its
     /// output that shows tests ran. Its first group, if any, is their number.
     pub test_pattern: Option<String>,
+    /// For a test runner that the gate does not know: the files, folders or patterns of the JUnit
+    /// XML that the tests write.
+    #[serde(skip_serializing_if = "OneOrMore::is_empty")]
+    pub results: OneOrMore,
 }
 
 impl Default for GateConfig {
     fn default() -> Self {
-        let (lint, test, security, build, deploy, warn, ignore, test_pattern) = Default::default();
-        let timeout = const { NonZeroU32::new(600).unwrap() };
-        Self { lint, test, security, build, deploy, timeout, warn, ignore, test_pattern }
+        Self {
+            lint: OneOrMore::default(),
+            test: OneOrMore::default(),
+            security: OneOrMore::default(),
+            build: OneOrMore::default(),
+            deploy: OneOrMore::default(),
+            timeout: const { NonZeroU32::new(600).unwrap() },
+            warn: Vec::new(),
+            ignore: Vec::new(),
+            test_pattern: None,
+            results: OneOrMore::default(),
+        }
     }
 }
 
 impl GateConfig {
-    pub fn commands(&self, tier: Tier) -> &[String] {
+    pub(crate) fn commands(&self, tier: Tier) -> &[String] {
         match tier {
             Tier::T2 => &self.lint.0,
             Tier::T3 => &self.test.0,
@@ -55,7 +68,7 @@ impl GateConfig {
     }
 
     /// `None` for a tier that runs no commands.
-    pub fn commands_mut(&mut self, tier: Tier) -> Option<&mut Vec<String>> {
+    pub(crate) fn commands_mut(&mut self, tier: Tier) -> Option<&mut Vec<String>> {
         match tier {
             Tier::T2 => Some(&mut self.lint.0),
             Tier::T3 => Some(&mut self.test.0),
@@ -67,23 +80,29 @@ impl GateConfig {
     }
 }
 
-/// One command, or a list of them.
+/// One command or path, or a list of them.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(from = "OneOrMany")]
-pub struct Commands(pub Vec<String>);
+#[serde(from = "Written")]
+pub(crate) struct OneOrMore(pub Vec<String>);
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a command, or a list of commands")]
-enum OneOrMany {
+#[serde(untagged, expecting = "expected a text, or a list of commands or paths")]
+enum Written {
     One(String),
     Many(Vec<String>),
 }
 
-impl From<OneOrMany> for Commands {
-    fn from(written: OneOrMany) -> Self {
+impl OneOrMore {
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl From<Written> for OneOrMore {
+    fn from(written: Written) -> Self {
         let commands = match written {
-            OneOrMany::One(command) => vec![command],
-            OneOrMany::Many(commands) => commands,
+            Written::One(command) => vec![command],
+            Written::Many(commands) => commands,
         };
         Self(commands.into_iter().filter(|command| !command.trim().is_empty()).collect())
     }
@@ -93,7 +112,7 @@ impl From<OneOrMany> for Commands {
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema,
 )]
-pub enum Tier {
+pub(crate) enum Tier {
     T0,
     T1,
     T2,
@@ -105,11 +124,11 @@ pub enum Tier {
 }
 
 impl Tier {
-    pub const ALL: [Self; 8] =
+    pub(crate) const ALL: [Self; 8] =
         [Self::T0, Self::T1, Self::T2, Self::T3, Self::T4, Self::T5, Self::T6, Self::T7];
 
     /// For a tier that runs commands, this is their key in `[gate]`.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         ["criteria", "stubs", "lint", "test", "security", "build", "scope", "deploy"][self as usize]
     }
 }

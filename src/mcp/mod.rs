@@ -4,6 +4,7 @@
 
 mod changes;
 mod library;
+mod map;
 mod next_step;
 mod queue;
 mod resources;
@@ -14,7 +15,7 @@ mod verify;
 pub(crate) use server::serve;
 
 fn tools() -> Vec<tool::Tool> {
-    let workflow = queue::tools().into_iter().chain(verify::tools());
+    let workflow = queue::tools().into_iter().chain(verify::tools()).chain([map::tool()]);
     let workflow = workflow.map(tool::Tool::needing_project);
     library::tools().into_iter().chain(changes::tools()).chain(workflow).collect()
 }

@@ -11,7 +11,7 @@ use crate::workflow::coverage;
 use crate::workflow::memory::{self, Bank, NewMemory, Query};
 use crate::workflow::prd::{self, NewPrd};
 use crate::workflow::project::Project;
-use crate::workflow::story::{self, ClaimOptions, NewStory, Update};
+use crate::workflow::story::{self, ClaimOptions, NewStory, Proof, Update};
 
 pub(crate) fn tools() -> Vec<Tool> {
     vec![
@@ -112,6 +112,15 @@ struct Task {
     criteria: Vec<String>,
     /// Shell commands that fail until it is built
     verify: Vec<String>,
+    /// commands: verify alone proves the criteria
+    #[serde(default)]
+    proof: Proof,
+    /// Its tests may pass without its code
+    #[serde(default)]
+    keeps_behaviour: bool,
+    /// Existing tests whose behaviour it changes
+    #[serde(default)]
+    changes_tests: Vec<String>,
     /// Paths that it may change
     #[serde(default)]
     files: Vec<String>,
@@ -133,7 +142,9 @@ fn add_tasks(call: &Call, args: Tasks) -> Reply {
         files: task.files,
         depends_on: task.depends_on,
         verify: task.verify,
-        ..NewStory::default()
+        proof: task.proof,
+        keeps_behaviour: task.keeps_behaviour,
+        changes_tests: task.changes_tests,
     };
     let stories: Vec<NewStory> = args.tasks.into_iter().map(story).collect();
     let added = story::add(&Project::find(call.env), &args.plan, &stories)?;

@@ -72,7 +72,12 @@ fn approved<T>(
         let command = text::one_line(&secrets::redact(&it.command));
         (call.progress)(format!("Running `{command}` ({} s)", taken.as_secs()));
     };
-    Ok(work(Control { cancel: call.cancel, progress: &progress, permit: &permit })?)
+    Ok(work(Control {
+        cancel: call.cancel,
+        progress: &progress,
+        permit: &permit,
+        ..Control::default()
+    })?)
 }
 
 fn quoted(word: &str) -> String {
@@ -86,15 +91,14 @@ fn quoted(word: &str) -> String {
 fn submit(call: &Call, Lease { task, token }: Lease) -> Reply {
     let project = Project::find(call.env);
     let id = story::heartbeat(&project, &task, &token).map_err(with_tool_hint)?.id;
-    let (planned, instead) = (
-        finish::commands(&project, &id)?,
-        ["skillfoundry", "story", "done", &id, "--token", &token],
-    );
+    let planned = finish::commands(&project, &id)?;
+    let instead = ["skillfoundry", "story", "done", &id, "--token", &token];
     let finish = approved(call, &project, &planned, &instead, |control| {
         finish::done(&project, &id, &token, control)
     })?;
     let mut result = queue::state(&finish.story);
-    (result["done"], result["verification"]) = (finish.done.into(), json!(finish.verification));
+    result["done"] = finish.done.into();
+    result["verification"] = json!(finish.verification);
     result["gate"] = finish.gate.as_ref().map(brief).into();
     Ok(result)
 }
@@ -109,7 +113,8 @@ struct Gate {
 }
 
 fn run_gate(call: &Call, args: Gate) -> Reply {
-    let (project, mut instead) = (Project::find(call.env), vec!["skillfoundry", "gate"]);
+    let project = Project::find(call.env);
+    let mut instead = vec!["skillfoundry", "gate"];
     instead.extend(args.since.iter().flat_map(|reference| ["--since", reference]));
     instead.extend(args.task.iter().flat_map(|task| ["--story", task]));
     let scope = args.since.clone().map_or(Scope::Uncommitted, Scope::Since);

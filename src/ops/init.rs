@@ -71,7 +71,7 @@ pub(super) fn with_platforms(
         text = manifest::edit::set(&text, &["platforms"], &platforms.into())?;
     }
     if is_new && workspace.site.scope == Scope::Project {
-        text = stack::propose_gate(&text, &workspace.site.root)?;
+        text = stack::propose_gate(&text, &workspace.site.root, &workspace.env)?;
     }
     Ok(text)
 }

@@ -10,7 +10,7 @@ const BUILD: Tier = Tier::T5;
 
 type Proposal = Vec<(Tier, String)>;
 
-pub(crate) fn propose(folders: &[Folder]) -> Proposal {
+pub(super) fn propose(folders: &[Folder], is_installed: &dyn Fn(&str) -> bool) -> Proposal {
     let mut proposed = Proposal::new();
     for id in IDS {
         // A project's own commands cover its members, so only the outermost ones count.
@@ -18,15 +18,20 @@ pub(crate) fn propose(folders: &[Folder]) -> Proposal {
         for folder in folders.iter().filter(|folder| folder.evidence(id).is_some()) {
             let is_inside =
                 |outer: &&str| outer.is_empty() || folder.place.starts_with(&format!("{outer}/"));
-            let Some(enter) = enter(&folder.place).filter(|_| !covered.iter().any(is_inside))
-            else {
+            if covered.iter().any(is_inside) {
                 continue;
-            };
+            }
+            let Some(enter) = enter(&folder.place) else { continue };
             let mut commands = for_stack(id, folder);
+            commands.extend(
+                audit(id, folder, is_installed).map(|command| (SECURITY, command.to_owned())),
+            );
             if id == "make" {
                 commands.retain(|(tier, _)| proposed.iter().all(|(filled, _)| filled != tier));
             }
-            covered.extend((!commands.is_empty()).then_some(folder.place.as_str()));
+            if !commands.is_empty() {
+                covered.push(&folder.place);
+            }
             proposed.extend(commands.into_iter().map(|(tier, run)| (tier, enter.clone() + &run)));
         }
     }
@@ -36,7 +41,7 @@ pub(crate) fn propose(folders: &[Folder]) -> Proposal {
     proposed
 }
 
-/// What puts a command in a folder, unless a shell could read the name as something else.
+/// The `cd` that puts a command in a folder, unless a shell could read the name as something else.
 fn enter(place: &str) -> Option<String> {
     let is_plain = |c: char| c.is_alphanumeric() || "._-/ ".contains(c);
     match place {
@@ -64,6 +69,26 @@ fn for_stack(id: &str, folder: &Folder) -> Proposal {
     }
 }
 
+/// The stack's usual check of its dependencies for known vulnerabilities, if it is installed.
+fn audit(id: &str, folder: &Folder, is_installed: &dyn Fn(&str) -> bool) -> Option<&'static str> {
+    let (program, command) = match id {
+        // `cargo deny check` covers that too.
+        "rust" if !folder.has("deny.toml") => ("cargo-audit", "cargo audit"),
+        "node" if folder.has("pnpm-lock.yaml") => ("pnpm", "pnpm audit --audit-level high"),
+        "node" if folder.has(".yarnrc.yml") => ("yarn", "yarn npm audit --severity high"),
+        "node" if folder.has("bun.lock") => ("bun", "bun audit --audit-level=high"),
+        "node" if folder.has("package-lock.json") => ("npm", "npm audit --audit-level=high"),
+        "python" if folder.has("requirements.txt") => {
+            ("pip-audit", "pip-audit -r requirements.txt")
+        }
+        "python" if folder.has("pyproject.toml") => ("pip-audit", "pip-audit ."),
+        "go" => ("govulncheck", "govulncheck ./..."),
+        "ruby" if folder.has("Gemfile.lock") => ("bundle-audit", "bundle-audit check --update"),
+        _ => return None,
+    };
+    is_installed(program).then_some(command)
+}
+
 fn list(commands: &[(Tier, &str)]) -> Proposal {
     commands.iter().map(|(tier, command)| (*tier, (*command).to_owned())).collect()
 }
@@ -75,7 +100,9 @@ fn rust(folder: &Folder) -> Proposal {
         (TEST, format!("cargo test{all}")),
         (BUILD, format!("cargo build{all}")),
     ];
-    commands.extend(folder.has("deny.toml").then(|| (SECURITY, "cargo deny check".to_owned())));
+    if folder.has("deny.toml") {
+        commands.push((SECURITY, "cargo deny check".to_owned()));
+    }
     commands
 }
 
@@ -166,8 +193,11 @@ fn python(folder: &Folder) -> Proposal {
 fn has_bare_test_functions(folder: &Folder, tests: Option<&str>) -> bool {
     let below = tests.map(|name| Folder::read(folder.path.join(name), String::new()));
     [Some(folder), below.as_ref()].into_iter().flatten().any(|folder| {
-        (folder.names.iter().filter(|name| name.contains("test") && name.ends_with(".py")))
-            .any(|name| folder.text(name).lines().any(|line| line.starts_with("def test")))
+        (folder
+            .names
+            .iter()
+            .filter(|name| name.contains("test") && name.rsplit('.').next() == Some("py")))
+        .any(|name| folder.text(name).lines().any(|line| line.starts_with("def test")))
     })
 }
 

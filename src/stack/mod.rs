@@ -1,6 +1,8 @@
-//! Which languages and tools a project uses, told from its files. Nothing here runs a program.
+//! Which languages and tools a project uses, told from its files. Nothing here runs a program of the
+//! project's.
 
 mod commands;
+mod tools;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,7 +14,9 @@ use crate::base::error::Result;
 use crate::base::text;
 use crate::manifest::gate::Tier;
 use crate::manifest::{Manifest, edit};
+use crate::sys::env::Env;
 use crate::sys::files;
+pub(crate) use tools::{MissingTool, missing_tools};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub(crate) struct Stack {
@@ -48,9 +52,10 @@ pub(crate) fn detect(root: &Path) -> Vec<Stack> {
 }
 
 /// The manifest's text, with commands added to each tier of `[gate]` that has none.
-pub(crate) fn propose_gate(manifest_text: &str, root: &Path) -> Result<String> {
+pub(crate) fn propose_gate(manifest_text: &str, root: &Path, env: &Env) -> Result<String> {
     let current = Manifest::parse(manifest_text)?.gate;
-    let proposed = commands::propose(&project_folders(root));
+    let proposed =
+        commands::propose(&project_folders(root), &|name| env.find_program(name).is_some());
     let mut text = manifest_text.to_owned();
     for tier in Tier::ALL.into_iter().filter(|tier| current.commands(*tier).is_empty()) {
         let commands: Vec<&str> =
@@ -123,6 +128,7 @@ impl Folder {
             .map(|name| Self::read(self.path.join(name), self.shown(name)))
     }
 
+    /// A name in this folder, as a path from the project's root.
     fn shown(&self, name: &str) -> String {
         if self.place.is_empty() { name.to_owned() } else { format!("{}/{name}", self.place) }
     }
@@ -165,7 +171,7 @@ impl Folder {
             "react" => self.depends_on(id),
             "python" => self
                 .first(&["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"])
-                .or_else(|| self.loose_python().filter(|_| is_root)),
+                .or_else(|| self.loose_python()),
             "go" => self.first(&["go.mod"]),
             "java" => self.first(&["pom.xml", "build.gradle", "build.gradle.kts"]),
             "dotnet" => self.first(&["*.sln", "*.slnx", "*.csproj", "*.fsproj", "*.vbproj"]),
@@ -179,7 +185,10 @@ impl Folder {
     /// Python needs no project file, but a script beside another language's is only a tool.
     fn loose_python(&self) -> Option<&str> {
         let others = ["rust", "node", "go", "java", "dotnet", "ruby", "swift"];
-        self.first(&["*.py"]).filter(|_| others.iter().all(|id| self.evidence(id).is_none()))
+        if !self.place.is_empty() || others.iter().any(|id| self.evidence(id).is_some()) {
+            return None;
+        }
+        self.first(&["*.py"])
     }
 }
 

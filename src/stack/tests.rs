@@ -10,6 +10,10 @@ fn project(files: &[(&str, &str)]) -> tempfile::TempDir {
     folder
 }
 
+fn propose_gate(manifest: &str, root: &Path) -> Result<String> {
+    super::propose_gate(manifest, root, &Env::capture(Some(root))?)
+}
+
 #[cfg(unix)]
 fn proposed(files: &[(&str, &str)], tier: Tier) -> Vec<String> {
     let text = propose_gate("", project(files).path()).unwrap();

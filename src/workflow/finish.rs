@@ -2,12 +2,15 @@
 
 use serde::Serialize;
 
-use super::command::{Control, Planned, Ran, Runner};
-use super::gate::{self, Case, Report, Verdict};
+use super::command::{Control, Planned, Ran};
+use super::gate::{self, GateInput, Report, Verdict};
 use super::project::Project;
-use super::story::{self, Attempt, Status, Update};
+use super::story::{self, Attempt, Board, Status, Update};
 use crate::base::digest::Digest;
 use crate::base::error::Result;
+
+/// A command may run in the work tree and in three copies, and all that twice if it writes files.
+const MAX_RUNS_PER_COMMAND: u32 = 8;
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Finish {
@@ -19,10 +22,9 @@ pub(crate) struct Finish {
     pub gate: Option<Report>,
 }
 
-/// Exactly what [`done`] would run, in order. Runs nothing, and needs no token.
+/// The commands that [`done`] would run. Runs nothing, and needs no token.
 pub(crate) fn commands(project: &Project, story: &str) -> Result<Vec<Planned>> {
-    let case = Case::open(project, &options(story))?;
-    Ok(verification(&case).into_iter().chain(case.commands()).collect())
+    gate::commands(project, &options(story))
 }
 
 pub(crate) fn done(
@@ -32,60 +34,59 @@ pub(crate) fn done(
     control: Control,
 ) -> Result<Finish> {
     story::heartbeat(project, story, token)?;
-    let case = Case::open(project, &options(story))?;
-    // The gate runs its commands twice if they write files.
-    let most_runs = verification(&case).len() + 2 * case.commands().len();
-    let seconds = case.settings.config.timeout.get().saturating_mul(most_runs as u32);
-    story::begin_attempt(project, story, token, seconds)?;
-    let checked = check(project, story, &case, control);
+    let input = GateInput::open(project, &options(story))?;
+    let commands = u32::try_from(input.commands().len()).unwrap_or(u32::MAX);
+    let seconds = input.settings.config.timeout.get().saturating_mul(commands);
+    story::begin_attempt(project, story, token, seconds.saturating_mul(MAX_RUNS_PER_COMMAND))?;
+    let checked = check(input, story, control);
     let attempt =
         checked.as_ref().map_or(Attempt::Abandoned, |(ran, gate)| attempt(ran, gate.as_ref()));
     let update = story::end_attempt(project, story, token, attempt);
     let (verification, gate) = checked?;
-    let story = update?;
-    Ok(Finish { done: story.status == Status::Done, story, verification, gate })
+    let update = update?;
+    let done = update.status == Status::Done;
+    if done && gate.as_ref().is_some_and(|report| report.is_proven_by_commands) {
+        // A later `gate --since` sees this story's files among other stories' code.
+        let event = "Its verification commands prove it, as it changed no source code";
+        Board::lock(project)?.get(story)?.record(project, &[("proof", Some("commands"))], event)?;
+    }
+    Ok(Finish { done, story: update, verification, gate })
 }
 
 fn options(story: &str) -> gate::Options {
     gate::Options { story: Some(story.to_owned()), ..gate::Options::default() }
 }
 
-fn verification(case: &Case) -> Vec<Planned> {
-    let commands = case.standard.iter().flat_map(|standard| standard.story.terms.commands());
-    commands.map(|command| Planned { tier: None, command: command.clone() }).collect()
-}
-
-fn check(
-    project: &Project,
+fn check<'a>(
+    input: GateInput<'a>,
     story: &str,
-    case: &Case,
-    control: Control,
+    control: Control<'a>,
 ) -> Result<(Vec<Ran>, Option<Report>)> {
-    let mut runner = Runner::new(project, &project.root, &case.settings.config, control)?;
-    let ran =
-        verification(case).iter().map(|planned| runner.run(planned)).collect::<Result<Vec<_>>>()?;
-    let gate = ran.iter().all(Ran::passed).then(|| gate::run(project, &options(story), control));
-    Ok((ran, gate.transpose()?))
+    let mut runner = input.runner(control)?;
+    let verification = runner.run_all(&input.verification(), &input.work_tree())?;
+    if !verification.iter().all(Ran::passed) {
+        return Ok((verification, None));
+    }
+    Ok((verification, Some(gate::run_with(input, runner, &options(story), control)?)))
 }
 
 fn attempt(verification: &[Ran], gate: Option<&Report>) -> Attempt {
     let failures: Vec<(Digest, String)> = match gate {
         Some(report) if report.verdict != Verdict::Block => {
-            let summary = format!("verification passed, and the gate said {}", report.verdict);
-            let flags = report.flags.iter().map(|flag| format!("; {}", flag.message));
-            return Attempt::Passed {
-                content: report.content,
-                summary: summary + &flags.collect::<String>(),
-            };
+            let mut summary =
+                vec![format!("verification passed, and the gate said {}", report.verdict)];
+            summary.extend(report.flags.iter().map(|flag| flag.message.clone()));
+            summary.extend(report.warnings());
+            return Attempt::Passed { content: report.content, summary: summary.join("; ") };
         }
-        Some(report) => {
-            report.failures().map(|(_, signature, headline)| (signature, headline)).collect()
-        }
+        Some(report) => report.failures().map(|it| (it.signature, it.headline)).collect(),
         None => {
             verification.iter().filter_map(|ran| Some((ran.signature?, ran.headline()))).collect()
         }
     };
-    let (signatures, headlines): (Vec<_>, Vec<_>) =
-        failures.into_iter().map(|(it, line)| (it.0, line)).unzip();
-    Attempt::Failed { signature: Digest::of_all(signatures), summary: headlines.join("; ") }
+    let headlines: Vec<&str> = failures.iter().map(|(_, headline)| headline.as_str()).collect();
+    Attempt::Failed {
+        signature: Digest::of_all(failures.iter().map(|(signature, _)| signature.0)),
+        summary: headlines.join("; "),
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::change::Change;
+use super::change::{Change, Location};
 use crate::base::error::Result;
 use crate::base::{text, toml};
 use crate::manifest::gate::{GateConfig, Tier};
@@ -72,7 +72,9 @@ impl Settings {
         config.warn.retain(|tier| {
             let is_built_in = matches!(tier, Tier::T0 | Tier::T1 | Tier::T4 | Tier::T6);
             let is_looser = !before.warn.contains(tier) && (is_built_in || had_commands(*tier));
-            weakened.extend(is_looser.then(|| format!("makes {tier} only warn")));
+            if is_looser {
+                weakened.push(format!("makes {tier} only warn"));
+            }
             !is_looser
         });
         // Patterns act in order, and can negate each other.
@@ -85,6 +87,13 @@ impl Settings {
         if had_commands(Tier::T3) && config.test_pattern != before.test_pattern {
             weakened.push("changes `test-pattern`".to_owned());
             config.test_pattern.clone_from(&before.test_pattern);
+        }
+        // Without its results a criterion only warns, where a failed or missing test would block.
+        for path in &before.results.0 {
+            if !config.results.0.contains(path) {
+                weakened.push(format!("removes `{path}` from `results`"));
+                config.results.0.push(path.clone());
+            }
         }
         if Tier::ALL.into_iter().any(had_commands) {
             *was_set_up = true;
@@ -99,7 +108,7 @@ impl Settings {
 /// The settings after the change. A manifest that was never staged is read from disk.
 fn current(change: &Change) -> Result<GateConfig> {
     let staged = match &change.repo {
-        Some(repo) if change.is_staged => repo.file_in("", manifest::FILE)?,
+        Some(repo) if change.location == Location::Index => repo.file_in("", manifest::FILE)?,
         _ => None,
     };
     let is_deleted =

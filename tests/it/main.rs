@@ -8,6 +8,7 @@ mod install;
 mod layers;
 mod library;
 mod lint;
+mod map;
 mod mcp;
 mod pack;
 mod planning;

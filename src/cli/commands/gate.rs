@@ -1,18 +1,20 @@
 //! `skillfoundry gate`.
 
+mod annotations;
 mod contract;
 
 use crate::base::error::Result;
 use crate::cli::gate_report;
 use crate::cli::{Context, Exit};
 use crate::manifest::gate::Tier;
-use crate::workflow::gate::{self, Options, Scope, Verdict};
+use crate::sys::{files, git};
+use crate::workflow::gate::{self, Options, Report, Scope, Setup, Verdict};
 use crate::workflow::project::Project;
 
 /// Judge the current change as pass, warn or block
 ///
-/// T0 criteria: a test names each acceptance criterion. T1 stubs: no placeholder, stub or skipped
-/// test is added. T2 lint. T3 test. T4 security: no secret, and the project's scanners. T5 build.
+/// T0 criteria: a test with each criterion's id ran and passed. T1 stubs: no placeholder, stub or
+/// skipped test is added. T2 lint. T3 test. T4 security: no secret, and the project's scanners. T5 build.
 /// T6 scope: only the story's files change. T7 deploy. The commands come from `[gate]` in
 /// skillfoundry.toml. A block exits 1.
 #[derive(Debug, clap::Args)]
@@ -20,9 +22,11 @@ use crate::workflow::project::Project;
   skillfoundry gate
   skillfoundry gate --since main
   skillfoundry gate --story STORY-001 --tier T0,T3
+  skillfoundry gate --since origin/main --format github
   skillfoundry gate --setup
   skillfoundry gate --contract reviewer < reply.md")]
-pub struct Args {
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
+pub(crate) struct Args {
     /// Judge what is staged for the next commit
     #[arg(long, group = "scope")]
     staged: bool,
@@ -47,6 +51,20 @@ pub struct Args {
     /// List the commands, and run or write nothing
     #[arg(long)]
     dry_run: bool,
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t, conflicts_with_all = ["json", "setup", "contract", "dry_run"])]
+    format: Format,
+}
+
+#[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Human,
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -69,16 +87,57 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     let judged =
         gate_report::with_progress(context.ui, |control| gate::run(&project, &options, control))?;
-    gate_report::show(context.ui, &judged, &judged.next, || gate_report::gate(&judged));
+    let mut ui = context.ui;
+    ui.json |= matches!(args.format, Format::Json);
+    let top = git::Repository::find(&project.root).map_or(project.root.clone(), |it| it.top);
+    let prefix = files::shown(&project.root, &top);
+    match args.format {
+        Format::Human | Format::Json => {
+            let next = next_step(&judged, &options);
+            gate_report::show_with_next(ui, &judged, &next, || gate_report::gate(&judged));
+        }
+        Format::Github => ui.bytes(annotations::for_github(&judged, &prefix).as_bytes()),
+        Format::Sarif => ui.bytes(annotations::as_sarif(&judged, &prefix).as_bytes()),
+    }
+    if matches!(args.format, Format::Github | Format::Sarif) {
+        ui.raw_status(&gate_report::gate(&judged));
+    }
     Ok(Exit::findings_if(judged.verdict == Verdict::Block))
 }
 
-fn setup(project: &Project, dry_run: bool, context: &Context) -> Result<Exit> {
-    let setup = gate::setup(project, dry_run)?;
-    for stack in setup.stacks.iter().filter(|_| !context.ui.json) {
-        context.ui.status(format!("Found {} ({})", stack.id, stack.evidence));
+fn next_step(report: &Report, options: &Options) -> String {
+    let story = options.story.as_ref().map(|id| format!(" --story {id}")).unwrap_or_default();
+    let again = options.scope.gate_command() + &story;
+    match (report.verdict, &options.story) {
+        (Verdict::Block, _) => format!("fix what blocks, then run `{again}`"),
+        _ if report.tiers.len() < Tier::ALL.len() => {
+            format!("a partial run is no evidence: run `{again}` before you finish")
+        }
+        _ if !report.evidence => format!("stop those files from changing, then run `{again}`"),
+        (_, Some(id)) => format!("finish with `skillfoundry story done {id} --token TOKEN`"),
+        _ if report.files == 0 && !matches!(options.scope, Scope::Since(_)) => {
+            "no file has changed: `skillfoundry gate --since REF` judges what is committed"
+                .to_owned()
+        }
+        (Verdict::Warn, _) => {
+            "tell a person of each warning, then commit; any edit needs the gate again".to_owned()
+        }
+        (Verdict::Pass, _) => "commit the change; any edit needs the gate again".to_owned(),
     }
-    gate_report::show(context.ui, &setup, &setup.next, || {
+}
+
+fn setup(project: &Project, dry_run: bool, context: &Context) -> Result<Exit> {
+    let ui = context.ui;
+    let setup = gate::setup(project, dry_run)?;
+    if !ui.json {
+        for stack in &setup.stacks {
+            ui.status(format!("Found {} ({})", stack.id, stack.evidence));
+        }
+        for missing in &setup.missing {
+            ui.warn(missing);
+        }
+    }
+    gate_report::show_with_next(ui, &setup, &step_after_setup(&setup, dry_run), || {
         match (&setup.added[..], setup.has_tests) {
             ([], true) => "Nothing to add to `[gate]`\n".to_owned(),
             ([], false) => "Found no test command to propose\n".to_owned(),
@@ -86,4 +145,20 @@ fn setup(project: &Project, dry_run: bool, context: &Context) -> Result<Exit> {
         }
     });
     Ok(Exit::findings_if(!setup.has_tests))
+}
+
+fn step_after_setup(setup: &Setup, dry_run: bool) -> String {
+    let step = if dry_run && !setup.added.is_empty() {
+        "run `skillfoundry gate --setup` to write them"
+    } else if setup.has_tests {
+        "check `[gate]` in `skillfoundry.toml`, commit it, and run `skillfoundry gate`"
+    } else {
+        "set `test = \"COMMAND\"` under `[gate]` in `skillfoundry.toml`, or run `skillfoundry gate --setup` again once there are tests"
+    };
+    match &setup.other_test {
+        Some(other) => {
+            format!("`test` is left as it is, though this project suggests `{other}`; {step}")
+        }
+        None => step.to_owned(),
+    }
 }

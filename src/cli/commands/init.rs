@@ -159,6 +159,11 @@ fn next_steps(
     if workspace.site.scope == Scope::Global {
         return Ok(());
     }
+    let gate = &workspace.manifest.gate;
+    let commands = crate::manifest::gate::Tier::ALL.iter().flat_map(|tier| gate.commands(*tier));
+    for missing in crate::stack::missing_tools(commands, &workspace.site.root, &workspace.env) {
+        ui.warn(missing);
+    }
     let hand_written = crate::library::hand_written(workspace);
     if crate::ops::adopt::has_other_install(workspace) {
         ui.status("Another tool has installed skills here: `skillfoundry adopt` takes them over.");

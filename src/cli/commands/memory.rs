@@ -13,7 +13,7 @@ use crate::workflow::project::Project;
 #[command(after_help = "Example:
   skillfoundry memory add \"Migrations run with just migrate\"
   skillfoundry memory recall database migration")]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,
 }

@@ -13,6 +13,7 @@ mod init;
 mod lint;
 mod list;
 mod man;
+mod map;
 mod mcp;
 mod memory;
 mod new;
@@ -89,6 +90,7 @@ commands! {
     }
     "Check a change" {
         Gate => gate,
+        Map => map,
         Hook => hook,
     }
     "Plan and remember" {

@@ -15,7 +15,7 @@ use crate::workflow::project::Project;
 /// Write, check and list requirement documents
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  skillfoundry prd new \"Word count\"\n  skillfoundry prd lint")]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,
 }

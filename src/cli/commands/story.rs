@@ -6,11 +6,11 @@ use crate::base::error::Result;
 use crate::base::text::printable;
 use crate::cli::gate_report::{self, show_with_next};
 use crate::cli::next_step;
-use crate::cli::ui::Ui;
+use crate::cli::ui::{self, Ui};
 use crate::cli::{Context, Exit};
 use crate::workflow::finish;
 use crate::workflow::project::Project;
-use crate::workflow::story::{self, Claim, ClaimOptions, NewStory, Update};
+use crate::workflow::story::{self, AddedStory, Claim, ClaimOptions, NewStory, Proof, Update};
 
 /// Split a PRD into stories, claim them, and finish them through the gate
 #[derive(Debug, clap::Args)]
@@ -18,7 +18,7 @@ use crate::workflow::story::{self, Claim, ClaimOptions, NewStory, Update};
   skillfoundry story list
   skillfoundry story claim
   skillfoundry story done STORY-001 --token TOKEN")]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,
 }
@@ -140,12 +140,21 @@ struct New {
     /// A criterion of the PRD to take over, such as AC-6, with its requirements (repeatable)
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     ac: Vec<String>,
-    /// An acceptance criterion, which a passing test must name (repeatable)
+    /// An acceptance criterion, which a passing test must name, unless it ends in "(checked by a person)" or "(checked by `COMMAND`)" (repeatable)
     #[arg(long, value_name = "TEXT", required_unless_present = "ac", allow_hyphen_values = true)]
     criterion: Vec<String>,
     /// A command that fails until the story is built (repeatable)
     #[arg(long, value_name = "COMMAND")]
     verify: Vec<String>,
+    /// Whether tests prove the criteria, or the verification commands alone
+    #[arg(long, value_name = "tests|commands", default_value_t)]
+    proof: Proof,
+    /// It only pins down or restructures existing behaviour, so its tests may pass without its code
+    #[arg(long)]
+    keeps_behaviour: bool,
+    /// An existing test, or a file of tests, whose expected behaviour it changes (repeatable)
+    #[arg(long, value_name = "TEST")]
+    changes_test: Vec<String>,
     /// A requirement that it covers, such as FR-1 (repeatable)
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     covers: Vec<String>,
@@ -204,15 +213,14 @@ fn create(new: New, project: &Project, ui: Ui) -> Result<Exit> {
         files: new.file,
         depends_on: new.depends_on,
         verify: new.verify,
-        ..NewStory::default()
+        proof: new.proof,
+        keeps_behaviour: new.keeps_behaviour,
+        changes_tests: new.changes_test,
     };
     let added = story::add(project, &new.prd, &[story])?;
     show_with_next(ui, &added, &next_step::hint(&added.next), || {
-        added
-            .stories
-            .iter()
-            .map(|story| format!("{}  {}\n", story.id, printable(&story.path)))
-            .collect()
+        let row = |story: &AddedStory| vec![story.id.clone(), story.path.clone()];
+        ui::table(&added.stories.iter().map(row).collect::<Vec<_>>())
     });
     Ok(Exit::Done)
 }
@@ -224,10 +232,11 @@ fn show_claim(claim: &Claim, ui: Ui) -> Exit {
     show_with_next(ui, claim, &next_step::hint(&claim.next), || match &claim.story {
         None => "No story is ready\n".to_owned(),
         Some(brief) => {
-            let lease = claim.token.iter().zip(&claim.expires);
-            let lease: String =
-                lease.map(|(token, end)| format!("\nToken: {token}\nExpires: {end}\n")).collect();
-            board::brief(brief) + &lease
+            let mut text = board::brief(brief);
+            if let (Some(token), Some(end)) = (&claim.token, &claim.expires) {
+                text = format!("{text}\nToken: {token}\nExpires: {end}\n");
+            }
+            text
         }
     });
     Exit::findings_if(claim.story.is_none())

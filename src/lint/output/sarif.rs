@@ -2,13 +2,20 @@
 
 use serde_json::{Value, json};
 
-use crate::base::diagnostic::Severity;
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::lint::report::{Report, Reported};
 use crate::lint::rule::{Level, Rule};
 
 pub(crate) fn render(report: &Report, prefix: &str) -> String {
     let rules: Vec<Value> = Rule::all().map(rule).collect();
-    let results: Vec<Value> = report.diagnostics.iter().map(|it| result(it, prefix)).collect();
+    let of_reported = |it: &Reported| {
+        let rule_index = Rule::all().position(|rule| rule.name == it.diagnostic.rule);
+        result(&it.diagnostic, super::end_of(it), rule_index, prefix)
+    };
+    log(&rules, &report.diagnostics.iter().map(of_reported).collect::<Vec<_>>())
+}
+
+pub(crate) fn log(rules: &[Value], results: &[Value]) -> String {
     let driver =
         json!({ "name": "skillfoundry", "version": env!("CARGO_PKG_VERSION"), "rules": rules });
     let log = json!({
@@ -33,18 +40,23 @@ fn rule(rule: &Rule) -> Value {
     })
 }
 
-fn result(reported: &Reported, prefix: &str) -> Value {
-    let diagnostic = &reported.diagnostic;
+/// `end` is the line and the column just past the marked text.
+pub(crate) fn result(
+    diagnostic: &Diagnostic,
+    end: (usize, usize),
+    rule_index: Option<usize>,
+    prefix: &str,
+) -> Value {
     let hint = diagnostic.hint.as_ref().map(|hint| format!("\nhint: {hint}")).unwrap_or_default();
     // Braces mark arguments in a message, and brackets links.
     let text = format!("{}{hint}", diagnostic.message)
         .replace('{', "{{")
         .replace('}', "}}")
         .replace("](", "\\](");
-    let (end_line, end_column) = super::end_of(reported);
+    let (end_line, end_column) = end;
     json!({
         "ruleId": diagnostic.rule,
-        "ruleIndex": Rule::all().position(|rule| rule.name == diagnostic.rule),
+        "ruleIndex": rule_index,
         "level": if diagnostic.severity == Severity::Error { "error" } else { "warning" },
         "message": { "text": text },
         "locations": [{ "physicalLocation": {

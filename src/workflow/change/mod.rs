@@ -1,8 +1,10 @@
 //! The change under judgement: which files differ from a base, and which of their lines are new.
 
-pub(crate) mod export;
+mod history;
+pub(crate) mod paths;
 pub(crate) mod repo;
 pub(crate) mod role;
+pub(crate) mod scratch;
 pub(crate) mod snapshot;
 pub(crate) mod texts;
 
@@ -27,13 +29,37 @@ pub(crate) enum Scope {
     All,
 }
 
+impl Scope {
+    /// The command that judges this change, for hints.
+    pub(crate) fn gate_command(&self) -> String {
+        match self {
+            Self::Uncommitted => "skillfoundry gate".to_owned(),
+            Self::Staged => "skillfoundry gate --staged".to_owned(),
+            Self::Since(reference) => format!("skillfoundry gate --since {reference}"),
+            Self::All => "skillfoundry gate --all".to_owned(),
+        }
+    }
+}
+
+/// Where the content after a change is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Location {
+    WorkTree,
+    Index,
+    Head,
+}
+
 #[derive(Debug)]
 pub(crate) struct Change {
     pub root: PathBuf,
     pub repo: Option<Repo>,
     /// The commit that it is measured from. With none, every file is new.
     pub base: Option<String>,
-    pub is_staged: bool,
+    /// The last commit since `base` that came from somebody else, whose changes are left out.
+    pub pulled: Option<String>,
+    pub location: Location,
+    /// The whole project before the change.
+    pub before: Snapshot,
     /// The whole project after the change.
     pub content: Snapshot,
     pub files: Vec<ChangedFile>,
@@ -67,18 +93,72 @@ impl Change {
                 || if is_staged { Snapshot::of_index(repo) } else { Snapshot::of_work_tree(repo) },
             ),
         };
-        let (before, content) = (before?, content?);
-        let (paths, mut files) = (before.differences(&content), Vec::new());
-        if !paths.is_empty() {
-            let tooling = Tooling::read(&project.root)?;
-            files.extend(paths.into_iter().map(|path| ChangedFile {
-                path: path.to_owned(),
-                old: before.0.get(path).cloned(),
-                new: content.0.get(path).cloned(),
-                is_code: tooling.is_code(path),
-            }));
+        let mut change = Self {
+            root: project.root.clone(),
+            repo,
+            base,
+            pulled: None,
+            location: if is_staged { Location::Index } else { Location::WorkTree },
+            before: before?,
+            content: content?,
+            files: Vec::new(),
+        };
+        change.list_files()?;
+        Ok(change)
+    }
+
+    fn list_files(&mut self) -> Result<()> {
+        self.files.clear();
+        let paths = self.before.differences(&self.content);
+        if paths.is_empty() {
+            return Ok(());
         }
-        Ok(Self { root: project.root.clone(), repo, base, is_staged, content, files })
+        let tooling = Tooling::read(&self.root)?;
+        self.files.extend(paths.into_iter().map(|path| ChangedFile {
+            path: path.to_owned(),
+            old: self.before.0.get(path).cloned(),
+            new: self.content.0.get(path).cloned(),
+            is_code: tooling.is_code(path),
+        }));
+        Ok(())
+    }
+
+    /// The same change, without what is not committed.
+    pub(crate) fn committed(&self, repo: &Repo) -> Result<Self> {
+        let mut change = Self {
+            root: self.root.clone(),
+            repo: Some(repo.clone()),
+            base: self.base.clone(),
+            pulled: self.pulled.clone(),
+            location: Location::Head,
+            before: self.before.clone(),
+            content: Snapshot::of_commit(repo, repo.head.as_deref())?,
+            files: Vec::new(),
+        };
+        change.list_files()?;
+        Ok(change)
+    }
+
+    /// Leaves out what a pull or a merge has brought since the commit `since`, by moving it into
+    /// `before`. A file that was also changed on this side before `base` stays in the change.
+    pub(crate) fn leave_out_pulled(&mut self, since: &str) -> Result<()> {
+        let (Some(repo), Some(base)) = (&self.repo, &self.base) else { return Ok(()) };
+        let Some(pulled) = repo.last_pulled(since)? else { return Ok(()) };
+        let Some(fork) = repo.ask(&["merge-base", base, &pulled])? else { return Ok(()) };
+        let fork = Snapshot::of_commit(repo, Some(&fork))?;
+        let theirs = Snapshot::of_commit(repo, Some(&pulled))?;
+        for path in fork.differences(&theirs) {
+            if self.before.0.get(path) == fork.0.get(path) {
+                self.before.set(path, theirs.0.get(path));
+            }
+        }
+        self.pulled = Some(pulled);
+        self.list_files()
+    }
+
+    pub(crate) fn file(&self, path: &str) -> Option<&ChangedFile> {
+        let at = self.files.binary_search_by_key(&path, |file| &file.path).ok()?;
+        Some(&self.files[at])
     }
 
     /// The files as they are on disk now.
@@ -88,7 +168,7 @@ impl Change {
 }
 
 impl ChangedFile {
-    /// What tells this state of the file from another. Empty if it is deleted.
+    /// The id of its new content. Empty if it is deleted.
     pub(crate) fn id(&self) -> &str {
         self.new.as_ref().map_or("", |entry| &entry.id)
     }

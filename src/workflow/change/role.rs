@@ -55,11 +55,12 @@ pub(crate) fn is_within(path: &str, place: &str) -> bool {
 
 /// Whether evidence depends on a file. It does not on PRDs, stories, memories and litter.
 pub(crate) fn is_checked(path: &str) -> bool {
-    let is_record = (path.ends_with(".md") && (is_within(path, PRDS) || is_within(path, STORIES)))
+    let is_record = (extension(path) == "md"
+        && (is_within(path, PRDS) || is_within(path, STORIES)))
         || (is_within(path, "memory_bank")
             && [".jsonl", ".md", "/.gitattributes"].iter().any(|end| path.ends_with(end)));
     let is_litter =
-        path.ends_with(".DS_Store") || (path.ends_with(".pyc") && path.contains("__pycache__/"));
+        path.ends_with(".DS_Store") || (extension(path) == "pyc" && path.contains("__pycache__/"));
     !is_record && !is_litter && !is_within(path, local::FOLDER) && !is_within(path, store::FOLDER)
 }
 
@@ -75,6 +76,11 @@ pub(crate) fn is_installed_or_built(root: &Path, path: &str) -> bool {
 
 pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
+}
+
+/// `None` for a file in the project's root.
+pub(crate) fn folder(path: &str) -> Option<&str> {
+    Some(path.rsplit_once('/')?.0)
 }
 
 pub(crate) fn extension(path: &str) -> &str {
@@ -94,6 +100,39 @@ pub(crate) fn is_prose_or_data(path: &str) -> bool {
         "snap", "map", "po", "patch", "diff", "log", "golden",
     ];
     is_lock_file(path) || ENDINGS.iter().any(|ending| extension(path).eq_ignore_ascii_case(ending))
+}
+
+/// Program code, as against docs, data and configuration.
+pub(crate) fn is_source(path: &str) -> bool {
+    const ENDINGS: &str = "py pyx js jsx mjs cjs ts tsx mts cts vue svelte astro rs go java kt scala \
+        groovy clj cs fs vb c h cc cpp cxx hpp m mm swift rb php pl pm lua r jl dart ex exs erl hs \
+        ml elm nim zig sol sql sh bash zsh ps1 bat cmd bats feature";
+    ENDINGS.split_whitespace().any(|ending| extension(path).eq_ignore_ascii_case(ending))
+}
+
+/// Whether a file's name says that it is text.
+pub(crate) fn is_named_as_text(path: &str) -> bool {
+    const SETTINGS: &str = "env ini cfg conf config properties toml yaml yml xml html css pem";
+    is_source(path)
+        || (is_prose_or_data(path) && extension(path) != "lockb")
+        || SETTINGS.split(' ').any(|ending| extension(path).eq_ignore_ascii_case(ending))
+}
+
+/// Whether a file belongs to the tests whatever it holds. [`is_test`] also takes in names such as
+/// `spec_parser.py`, which may be the product's.
+pub(crate) fn is_surely_test(path: &str) -> bool {
+    const FOLDERS: [&str; 7] =
+        ["test", "tests", "__tests__", "__snapshots__", "__mocks__", "testdata", "e2e"];
+    let name = file_name(path);
+    path.split('/').rev().skip(1).any(|folder| FOLDERS.contains(&folder))
+        || path.starts_with("spec/")
+        || matches!(name, "conftest.py" | "tests.rs")
+        || [".test.", ".spec.", "_test.go"].iter().any(|part| name.contains(part))
+}
+
+/// Whether tests can be in this file.
+pub(crate) fn may_hold_tests(path: &str) -> bool {
+    !is_prose_or_data(path) && (is_test(path) || matches!(extension(path), "rs" | "zig"))
 }
 
 pub(crate) fn is_test(path: &str) -> bool {

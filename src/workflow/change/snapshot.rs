@@ -69,9 +69,11 @@ impl Snapshot {
     pub(crate) fn of_work_tree(repo: &Repo) -> Result<Self> {
         let (index, differing) = both(|| Index::read(repo), || differing_from_index(repo));
         let Index { mut files, unwatched, .. } = index?;
-        let (mut to_hash, mut trusts_modes) = (Vec::new(), None);
+        let mut to_hash = Vec::new();
+        let mut trusts_modes = None;
         for path in differing?.into_iter().chain(unwatched).collect::<BTreeSet<_>>() {
-            let (known, on_disk) = (files.0.remove(&path), repo.root.join(&path));
+            let known = files.0.remove(&path);
+            let on_disk = repo.root.join(&path);
             let Some(metadata) = files::optional(fs_err::symlink_metadata(&on_disk))? else {
                 continue;
             };
@@ -123,7 +125,15 @@ impl Snapshot {
         paths.par_iter().map(entry).collect::<Result<_>>().map(Self)
     }
 
-    /// What evidence is tied to. The workflow's own records are left out, since it writes them.
+    /// Adds, replaces or removes one file.
+    pub(crate) fn set(&mut self, path: &str, entry: Option<&Entry>) {
+        match entry {
+            Some(entry) => self.0.insert(path.to_owned(), entry.clone()),
+            None => self.0.remove(path),
+        };
+    }
+
+    /// The digest that evidence is tied to. The workflow's own records are left out, since it writes them.
     pub(crate) fn fingerprint(&self) -> Digest {
         let mut listing = Vec::with_capacity(self.0.len() * 96);
         for (path, entry) in self.0.iter().filter(|(path, _)| role::is_checked(path)) {
@@ -136,7 +146,8 @@ impl Snapshot {
 
     /// The sorted paths at which two snapshots differ.
     pub(crate) fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
-        let (mut ours, mut paths) = (self.0.iter().peekable(), Vec::new());
+        let mut ours = self.0.iter().peekable();
+        let mut paths = Vec::new();
         for (path, entry) in &other.0 {
             while let Some((gone, _)) = ours.next_if(|(ours, _)| *ours < path) {
                 paths.push(gone.as_str());
@@ -161,7 +172,8 @@ impl Index {
     fn read(repo: &Repo) -> Result<Self> {
         let listing = git::output(repo.git().args(["ls-files", "-z", "--stage", "-v"]))?;
         let listing = String::from_utf8_lossy(&listing);
-        let (mut unwatched, mut conflict) = (Vec::new(), None);
+        let mut unwatched = Vec::new();
+        let mut conflict = None;
         let entry = |([tag, mode, id, stage], path): ([&str; 4], &str)| {
             let is_sparse = tag.eq_ignore_ascii_case("S") && !repo.root.join(path).exists();
             if tag != "H" && !is_sparse {
@@ -217,7 +229,10 @@ fn nested_repository(outer: &Repo, folder: &Path) -> Result<Option<Entry>> {
     }
     let content = Snapshot::of_work_tree(&repo)?;
     let is_clean = content == Snapshot::of_commit(&repo, repo.head.as_deref())?;
-    let id = repo.head.filter(|_| is_clean).unwrap_or_else(|| content.fingerprint().to_string());
+    let id = match repo.head {
+        Some(commit) if is_clean => commit,
+        _ => content.fingerprint().to_string(),
+    };
     Ok(Some(Entry { mode: Mode::Repository, id }))
 }
 
@@ -243,7 +258,8 @@ fn quoted(prefix: &str, path: &str) -> String {
 /// Waits for two git commands at once.
 pub(crate) fn both<A: Send, B>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B) -> (A, B) {
     std::thread::scope(|scope| {
-        let (a, b) = (scope.spawn(a), b());
+        let a = scope.spawn(a);
+        let b = b();
         (a.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), b)
     })
 }

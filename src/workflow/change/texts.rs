@@ -10,7 +10,8 @@ use rayon::prelude::*;
 use similar::{Algorithm, DiffOp};
 
 use super::snapshot::Entry;
-use super::{Change, ChangedFile};
+use super::{Change, ChangedFile, Location};
+use crate::base::digest::looks_like_text;
 use crate::base::error::Result;
 use crate::base::{limits, text};
 
@@ -25,41 +26,39 @@ pub(crate) struct FileText<'a> {
     pub file: &'a ChangedFile,
     pub old: String,
     pub new: String,
-    pub is_too_large: bool,
+    /// Why `new` is empty although the file has content.
+    pub unread: Option<Unread>,
 }
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unread {
+    TooLarge,
+    /// It has NUL bytes, as binaries and UTF-16 do.
+    NotText,
+}
+
+/// A file's text, or why there is none.
+pub(crate) type Content = std::result::Result<String, Unread>;
 
 impl<'a> Texts<'a> {
     pub(crate) fn read(change: &'a Change, wanted: impl Fn(&ChangedFile) -> bool) -> Result<Self> {
         let files: Vec<&ChangedFile> = change.files.iter().filter(|file| wanted(file)).collect();
-        let from_git = |side: fn(&ChangedFile) -> &Option<Entry>| -> Result<Vec<Option<String>>> {
-            let id = |(at, file): (usize, &&'a ChangedFile)| {
-                side(file).as_ref().filter(|entry| entry.is_file()).map(|entry| (at, &*entry.id))
-            };
-            let (places, ids): (Vec<usize>, Vec<&str>) =
-                files.iter().enumerate().filter_map(id).unzip();
-            let mut texts = vec![Some(String::new()); files.len()];
-            if let Some(repo) = &change.repo {
-                let mut found = repo.objects(&ids, scannable)?;
-                places.iter().enumerate().for_each(|(nth, at)| texts[*at] = found.remove(&nth));
-            }
-            Ok(texts)
-        };
         let from_disk = |file: &&ChangedFile| match &file.new {
-            Some(entry) if entry.is_file() => read_scannable(&change.root.join(&file.path)),
-            _ => Ok(Some(String::new())),
+            Some(entry) if entry.is_file() => read_file(&change.root.join(&file.path)),
+            _ => Ok(Ok(String::new())),
         };
-        let new = if change.is_staged {
-            from_git(|file| &file.new)?
+        let new = if change.location != Location::WorkTree {
+            read_objects(change, files.iter().map(|file| &file.new))?
         } else if files.len() < 64 {
             // Starting threads would take longer than reading.
             files.iter().map(from_disk).collect::<Result<_>>()?
         } else {
             files.par_iter().map(from_disk).collect::<Result<_>>()?
         };
-        let old = from_git(|file| &file.old)?;
-        let files = (files.into_iter().zip(old).zip(new)).map(|((file, old), new)| FileText {
+        let old = read_objects(change, files.iter().map(|file| &file.old))?;
+        let files = files.into_iter().zip(old).zip(new).map(|((file, old), new)| FileText {
             file,
-            is_too_large: new.is_none(),
+            unread: new.as_ref().err().copied(),
             old: old.unwrap_or_default(),
             new: new.unwrap_or_default(),
         });
@@ -91,35 +90,44 @@ impl<'a> Texts<'a> {
                 .collect()
         });
         let mut votes = HashMap::<usize, usize>::new();
-        let owned = lines.iter().filter_map(|line| owners.get(*line));
-        owned.for_each(|owner| *votes.entry(*owner).or_default() += 1);
+        let holders = lines.iter().filter_map(|line| owners.get(*line));
+        holders.for_each(|owner| *votes.entry(*owner).or_default() += 1);
         let is_mostly_old = votes.values().sum::<usize>() * 2 >= lines.len();
         let best = votes.into_iter().max_by_key(|(owner, votes)| (*votes, *owner));
-        best.filter(|_| is_mostly_old).map_or("", |(owner, _)| &self.files[owner].old)
-    }
-}
-
-/// `None` if the file is too large to read.
-pub(crate) fn read_scannable(path: &std::path::Path) -> Result<Option<String>> {
-    if fs_err::metadata(path)?.len() > limits::FILE_BYTES {
-        return Ok(None);
-    }
-    Ok(Some(scannable(fs_err::read(path)?)))
-}
-
-/// The ASCII in a file, whatever its encoding: an odd byte must not hide a stub or a key.
-fn scannable(mut bytes: Vec<u8>) -> String {
-    let head = &bytes[..bytes.len().min(8000)];
-    let is_control = |byte: &&u8| byte.is_ascii_control() && !b"\0\t\n\r\x0c\x1b".contains(byte);
-    if head.contains(&0) {
-        if head.iter().filter(is_control).count() * 50 > head.len() {
-            return String::new();
+        match best {
+            Some((owner, _)) if is_mostly_old => &self.files[owner].old,
+            _ => "",
         }
-        bytes.retain(|byte| *byte != 0);
     }
-    match String::from_utf8(bytes) {
-        Ok(decoded) if !decoded.starts_with(text::BOM) => decoded,
-        Ok(decoded) => text::without_bom(&decoded).to_owned(),
-        Err(error) => String::from_utf8_lossy(error.as_bytes()).into_owned(),
+}
+
+/// The content of each entry, from git. An absent one is empty.
+fn read_objects<'a>(
+    change: &Change,
+    entries: impl Iterator<Item = &'a Option<Entry>>,
+) -> Result<Vec<Content>> {
+    let ids: Vec<Option<&str>> =
+        entries.map(|entry| entry.as_ref().filter(|it| it.is_file()).map(|it| &*it.id)).collect();
+    let names: Vec<&str> = ids.iter().flatten().copied().collect();
+    let mut found = match &change.repo {
+        Some(repo) => repo.objects(&names, |bytes| decode(&bytes))?,
+        None => HashMap::new(),
+    };
+    let mut contents = (0..).map(|nth| found.remove(&nth).unwrap_or(Err(Unread::TooLarge)));
+    Ok(ids.iter().map(|id| id.and_then(|_| contents.next()).unwrap_or(Ok(String::new()))).collect())
+}
+
+pub(crate) fn read_file(path: &std::path::Path) -> Result<Content> {
+    if fs_err::metadata(path)?.len() > limits::FILE_BYTES {
+        return Ok(Err(Unread::TooLarge));
     }
+    Ok(decode(&fs_err::read(path)?))
+}
+
+/// Bytes that are not UTF-8 are replaced, so that one of them cannot hide a stub or a key.
+pub(crate) fn decode(bytes: &[u8]) -> Content {
+    if !looks_like_text(bytes) {
+        return Err(Unread::NotText);
+    }
+    Ok(text::without_bom(&String::from_utf8_lossy(bytes)).to_owned())
 }

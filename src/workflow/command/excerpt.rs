@@ -25,6 +25,12 @@ static FINE: LazyLock<Regex> = LazyLock::new(|| {
     .expect("our pattern is valid")
 });
 
+/// Temporary paths, times and ids.
+static VARYING: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?i-u)[!-~]*te?mp[!-~]*|\b(?:0x)?[0-9a-f]*[0-9][0-9a-f.]*(?:m?s)?\b";
+    Regex::new(pattern).expect("our pattern is valid")
+});
+
 fn is_trouble(line: &str) -> bool {
     TROUBLE.is_match(line) && !FINE.is_match(line)
 }
@@ -48,25 +54,24 @@ pub(crate) fn excerpt(output: &str) -> String {
     if kept.len() <= LAST_LINES || lines.len() <= 20 {
         kept.extend(tail(20));
     }
-    let (mut shown, mut next) = (Vec::new(), 0);
+    let mut shown = Vec::new();
+    let mut next = 0;
     for at in kept {
-        shown.extend((at > next).then(|| "…".to_owned()));
+        if at > next {
+            shown.push("…".to_owned());
+        }
         shown.push(cut(lines[at].trim_end(), LINE_WIDTH));
         next = at + 1;
     }
     shown.join("\n")
 }
 
-/// What stays the same when a failure repeats: no times, ids, temporary paths or order.
+/// The lines of a failure without times, ids and temporary paths, sorted. Equal when it repeats.
 pub(crate) fn essence(output: &str) -> String {
     let mut lines: Vec<&str> = output.lines().filter(|line| is_trouble(line)).take(1000).collect();
     if lines.is_empty() {
         lines.extend(output.lines().rev().take(LAST_LINES));
     }
-    static VARYING: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?i-u)[!-~]*te?mp[!-~]*|\b(?:0x)?[0-9a-f]*[0-9][0-9a-f.]*(?:m?s)?\b";
-        Regex::new(pattern).expect("our pattern is valid")
-    });
     let steady = lines.into_iter().map(|line| VARYING.replace_all(line.trim(), "").into_owned());
     Vec::from_iter(steady.collect::<BTreeSet<_>>()).join("\n")
 }

@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result};
 pub(crate) enum Tally {
     /// With their number, where the runner gives it.
     Passed(Option<u64>),
-    /// The last summary reports a failure, whatever the exit status was.
+    /// A summary reports a failure, whatever the exit status was.
     Failed,
     NoneRan,
     Unknown,
@@ -25,24 +25,26 @@ const SUMMARIES: &[&str] = &[
     r"^[= ]*(?:Tests:? +)?(?:no tests ran|\d+ (?:skipped|deselected|todo)\b)|^No test(?:s| files) (?:were )?found",
     // Node's own runner, tape and Automake.
     r"^(?:#|ℹ) (?:pass|PASS:) +(?<passed>\d+)$(?:\n(?:#|ℹ) fail +(?<failed>\d+))?",
-    // unittest.
-    r"^Ran (?<total>\d+) tests? in \S+\s+(?:(?<broke>FAILED)|OK(?: \(skipped=(?<skipped>\d+))?)?",
+    // unittest, which counts a skipped class as skipped but not as run. Each dot is a pass.
+    r"^(?:(?<dots>[.sx]+)\n-{70}\n)?Ran (?<total>\d+) tests? in \S+\s+(?:(?<broke>FAILED)|OK(?: \(skipped=(?<skipped>\d+))?)?",
     // Go.
-    r"^ok\s+\S+\s+(?:\(cached\)|[\d.]+s)(?:[^\[\n]*$(?<some>)|.*\[no tests to run\])|\[no test files\]$",
+    r"^ok\s+\S+\s+(?:\(cached\)|[\d.]+s)(?:[^\[\n]*(?:\[no statements\])?$(?<some>)|.*\[no tests to run\])|\[no test files\]$",
     r"^(?<broke>FAIL)$",
     // Maven and Gradle.
-    r"Tests run: (?<total>\d+), Failures: (?<failed>\d+), Errors: (?<errors>\d+), Skipped: (?<skipped>\d+)$",
-    r"^\[INFO\] (?:No tests to run|Tests are skipped)|^> Task \S*:test (?:NO-SOURCE|SKIPPED|UP-TO-DATE)",
+    r"Tests run: (?<total>\d+), Failures: (?<failed>\d+), Errors: (?<errors>\d+), Skipped: (?<skipped>\d+)(?:, Flakes: \d+)?$",
+    r"^\[INFO\] (?:No tests to run|Tests are skipped)|^> Task \S*:test (?:NO-SOURCE|SKIPPED|UP-TO-DATE|FROM-CACHE)",
     r"^> Task \S*:(?:test|(?:test|jvm|integration)\w*Test)$(?<some>)",
     // .NET.
-    r"(?i:failed):\s+(?<failed>\d+),\s+(?:Passed|succeeded):\s+(?<passed>\d+)",
+    r"(?i:failed):\s+(?<failed>\d+),?\s+(?:Passed|succeeded):\s+(?<passed>\d+)",
     // RSpec, Minitest, Jasmine, ExUnit and Bats.
     r"^(?<total>\d+) (?:examples?|runs|tests?|specs?), (?:\d+ assertions, )?(?<failed>\d+) failures?(?:, (?<errors>\d+) errors)?(?:, (?<skipped>\d+) (?:pending|skip))?",
+    r"^(?<passed>\d+) (?:doctests?|propert(?:y|ies)), (?:\d+ propert(?:y|ies), )?(?:\d+ tests?, )?(?<failed>\d+) failures?",
     // XCTest, whose suites repeat the count, and Swift Testing.
     r"^Test Suite '(?:All|Selected) tests' .*\s+Executed (?<total>\d+) tests?, with (?:(?<skipped>\d+) tests? skipped and )?(?<failed>\d+) failure",
     r"Test run with (?<passed>\d+) tests? .*passed",
     // CTest, GoogleTest, PHPUnit and JUnit.
-    r"tests passed, (?<failed>\d+) tests failed out of (?<total>\d+)",
+    r"% tests passed(?:, (?<failed>\d+) tests failed)? out of (?<total>\d+)",
+    r"^Tests: (?<total>\d+), Assertions: \d+(?:, Errors: (?<errors>\d+))?(?:, Failures: (?<failed>\d+))?(?:[^\n]*, Skipped: (?<skipped>\d+))?",
     r"^(?:\[  PASSED  \] |OK \(|\[ +)(?<passed>\d+) tests?(?:[.,)]| successful)",
 ];
 
@@ -70,34 +72,33 @@ pub(crate) fn custom(pattern: &str) -> Result<Regex> {
 
 /// `output` has LF endings and no colours.
 pub(crate) fn tally(output: &str, custom: Option<&Regex>) -> Tally {
-    let mut summaries: Vec<Captures> =
+    let summaries: Vec<Captures> =
         KNOWN.iter().flat_map(|regex| regex.captures_iter(output)).collect();
-    summaries.sort_by_key(|summary| summary.get_match().end());
     let number = |summary: &Captures, name: &str| {
         summary.name(name).map_or(0, |digits| digits.as_str().parse().unwrap_or(u64::MAX))
     };
-    // Earlier summaries may be the output of a test that runs tests.
     let has_failed = |it: &Captures| {
         it.name("broke").is_some() || number(it, "failed") > 0 || number(it, "errors") > 0
     };
-    if summaries.last().is_some_and(has_failed) {
+    if summaries.iter().any(has_failed) {
         return Tally::Failed;
     }
-    summaries.retain(|summary| !has_failed(summary));
     let ran = |summary: &Captures| {
+        if let Some(dots) = summary.name("dots") {
+            return dots.as_str().matches('.').count() as u64;
+        }
         number(summary, "passed")
             .max(number(summary, "total"))
             .saturating_sub(number(summary, "skipped"))
     };
     let passed = summaries.iter().map(ran).fold(0, u64::saturating_add);
     let passed = passed.saturating_sub(empty_node_files(output));
-    let all_skipped = output.contains("--- SKIP") && !output.contains("--- PASS");
-    if summaries.iter().any(|summary| summary.name("some").is_some()) && !all_skipped {
+    if summaries.iter().any(|summary| summary.name("some").is_some()) {
         return Tally::Passed(None);
     }
     match (passed, custom.and_then(|regex| by_pattern(output, regex))) {
         (0, Some(tally)) => tally,
-        (0, None) if summaries.is_empty() => by_protocol(output),
+        (0, None) if summaries.is_empty() => Tally::Unknown,
         (0, None) => Tally::NoneRan,
         _ => Tally::Passed(Some(passed)),
     }
@@ -117,20 +118,6 @@ fn by_pattern(output: &str, regex: &Regex) -> Option<Tally> {
         Some(0) => Tally::NoneRan,
         count => Tally::Passed(count),
     })
-}
-
-/// The Test Anything Protocol, which any script can print.
-fn by_protocol(output: &str) -> Tally {
-    static RESULT: LazyLock<Regex> = LazyLock::new(|| lines(r"^(?:not )?ok \d+\b.*"));
-    let results: Vec<&str> = RESULT.find_iter(output).map(|line| line.as_str()).collect();
-    let counts =
-        |line: &&&str| !["# SKIP", "# TODO"].iter().any(|tag| line.to_uppercase().contains(tag));
-    match results.iter().filter(counts).count() {
-        _ if results.is_empty() => Tally::Unknown,
-        _ if results.iter().filter(counts).any(|line| line.starts_with("not")) => Tally::Failed,
-        0 => Tally::NoneRan,
-        passed => Tally::Passed(Some(passed as u64)),
-    }
 }
 
 #[cfg(test)]
@@ -170,10 +157,23 @@ mod tests {
             ("Ran 4 tests in 0.001s\n\nOK (skipped=1)", three),
             ("Ran 0 tests in 0.000s\n\nOK", NoneRan),
             ("Ran 3 tests in 0.000s\n\nFAILED (failures=1)", Failed),
-            ("Ran 2 tests in 0.0s\n\nFAILED (failures=1)\nRan 3 tests in 0.0s\n\nOK", three),
+            ("Ran 2 tests in 0.0s\n\nFAILED (failures=1)\nRan 3 tests in 0.0s\n\nOK", Failed),
             ("?   \tx/a\t[no test files]\nok  \tx/b\t0.002s", Passed(None)),
             ("ok  \tx/b\t(cached) [no tests to run]", NoneRan),
-            ("--- SKIP: TestA (0.00s)\nPASS\nok  \tx/b\t0.002s", NoneRan),
+            ("ok  \tx/b\t0.002s\tcoverage: [no statements]", Passed(None)),
+            (&format!("ssss...\n{}\nRan 3 tests in 0.0s\n\nOK (skipped=4)", "-".repeat(70)), three),
+            ("[WARNING] Tests run: 3, Failures: 0, Errors: 0, Skipped: 0, Flakes: 1", three),
+            (
+                "Test run summary: Passed!\n  total: 3\n  failed: 0\n  succeeded: 3\n  skipped: 0",
+                three,
+            ),
+            ("3 doctests, 1 property, 2 tests, 0 failures", three),
+            ("100% tests passed out of 3", three),
+            (
+                "OK, but there were issues!\nTests: 4, Assertions: 4, Deprecations: 1, Skipped: 1.",
+                three,
+            ),
+            ("FAILURES!\nTests: 4, Assertions: 4, Failures: 1.", Failed),
             ("ok  \tx/b\t0.002s\nFAIL", Failed),
             ("[INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 0", three),
             ("[INFO] No tests to run.", NoneRan),
@@ -185,8 +185,6 @@ mod tests {
             ("Test Suite 'All tests' passed at 1.\n\t Executed 3 tests, with 0 failures", three),
             ("100% tests passed, 0 tests failed out of 3", three),
             ("OK (3 tests, 4 assertions)", three),
-            ("ok 1 - a\nok 2\nok 3 b\nok 4 # skip later", three),
-            ("ok 1\nnot ok 2", Failed),
             ("All checks passed!\nok\n", Unknown),
             ("", Unknown),
         ] {

@@ -8,10 +8,11 @@ use super::leaks;
 use super::report::{Report, Verdict};
 use crate::base::digest::Digest;
 use crate::base::error::Result;
-use crate::manifest;
+use crate::manifest::{self, Manifest};
 use crate::workflow::change::repo::Repo;
+use crate::workflow::change::snapshot::Snapshot;
 use crate::workflow::change::texts::Texts;
-use crate::workflow::change::{Change, ChangedFile, Scope, role};
+use crate::workflow::change::{Change, ChangedFile, Location, Scope, role};
 use crate::workflow::project::Project;
 use crate::workflow::settings::Settings;
 use crate::workflow::store;
@@ -64,9 +65,9 @@ fn seal(root: &Path, results: &[Record]) -> Option<Digest> {
 }
 
 /// Evidence that cannot be trusted is no evidence.
-fn read(root: &Path) -> Result<Vec<Record>> {
+fn read(root: &Path) -> Vec<Record> {
     let sealed: Sealed = store::load(root, NAME).unwrap_or_default();
-    Ok(if sealed.seal == seal(root, &sealed.results) { sealed.results } else { Vec::new() })
+    if sealed.seal == seal(root, &sealed.results) { sealed.results } else { Vec::new() }
 }
 
 pub(crate) fn keep(change: &Change, report: &Report) -> Result<()> {
@@ -77,11 +78,11 @@ pub(crate) fn keep(change: &Change, report: &Report) -> Result<()> {
         content: report.content,
         base: change.base.clone(),
         verdict: report.verdict,
-        failure: report.failures().next().map(|(_, _, headline)| headline),
+        failure: report.failures().next().map(|failure| failure.headline),
         records: records.map(|file| file.id().to_owned()).collect(),
         at: store::to_the_second(jiff::Timestamp::now()),
     }];
-    results.extend(read(&change.root)?.into_iter().filter(|old| old.content != report.content));
+    results.extend(read(&change.root).into_iter().filter(|old| old.content != report.content));
     results.truncate(MAX_KEPT);
     store::write(&folder, NAME, &Sealed { seal: seal(&change.root, &results), results })
 }
@@ -93,7 +94,7 @@ pub(crate) fn keep(change: &Change, report: &Report) -> Result<()> {
 pub(crate) fn freshness(project: &Project, scope: &Scope) -> Result<Freshness> {
     let Some(repo) = Repo::of(project)? else { return Ok(Freshness::NotInGit) };
     let change = Change::read(project, Some(repo.clone()), scope)?;
-    let results = read(&project.root)?;
+    let results = read(&project.root);
     let has_code = change.files.iter().any(|file| file.is_code);
     let is_manifest = |file: &ChangedFile| file.path == manifest::FILE;
     let is_weakened = !has_code
@@ -105,18 +106,18 @@ pub(crate) fn freshness(project: &Project, scope: &Scope) -> Result<Freshness> {
     let was_committed = |result: &Record| {
         result.verdict == Verdict::Block && result.base.is_some() && result.base != change.base
     };
-    if !is_needed && (change.is_staged || !results.iter().any(was_committed)) {
+    if !is_needed && (change.location == Location::Index || !results.iter().any(was_committed)) {
         return Ok(Freshness::Unchanged);
     }
 
     let content = change.content.fingerprint();
     let result = results.iter().find(|result| result.content == content);
-    let mut command = super::command_for(scope);
+    let mut command = scope.gate_command();
     let reason = match result {
         _ if !is_needed && !result.is_some_and(was_committed) => return Ok(Freshness::Unchanged),
         Some(Record { verdict: Verdict::Block, failure, base, .. }) => {
-            if let Some(base) = base.as_ref().filter(|_| !is_needed) {
-                command = super::command_for(&Scope::Since(base.clone()));
+            if !is_needed && let Some(base) = base {
+                command = Scope::Since(base.clone()).gate_command();
             }
             format!("the gate blocked this code ({})", failure.as_deref().unwrap_or_default())
         }
@@ -137,10 +138,47 @@ pub(crate) fn freshness(project: &Project, scope: &Scope) -> Result<Freshness> {
         }
         None if !has_code => format!("`{}` has gained a secret", leaking[0].path),
         None if results.is_empty() => "the whole gate has not run on this change".to_owned(),
-        None if change.is_staged => "what is staged is not what the gate last judged".to_owned(),
+        None if change.location == Location::Index => {
+            "what is staged is not what the gate last judged".to_owned()
+        }
         None => "files have changed since the whole gate last ran".to_owned(),
     };
     Ok(Freshness::Stale { reason, command, content })
+}
+
+/// The commit before the latest ones that were made in this work tree while the hooks were on, are
+/// not pushed, and have no evidence. Git's own hook would have refused those, but a clone lacks it.
+pub(crate) fn base_of_unjudged_commits(project: &Project) -> Result<Option<String>> {
+    let Some(repo) = Repo::of(project)? else { return Ok(None) };
+    // Older commits may have had evidence that is no longer kept.
+    let count = format!("--max-count={}", MAX_KEPT / 2);
+    let unpushed =
+        ["rev-list", "--first-parent", "--parents", &count, "HEAD", "--not", "--remotes", "--"];
+    let Some(unpushed) = repo.ask(&unpushed)?.filter(|lines| !lines.is_empty()) else {
+        return Ok(None);
+    };
+    let results = read(&project.root);
+    let mut made_here = None;
+    let mut base = None;
+    for line in unpushed.lines() {
+        let [commit, parent] = line.split(' ').collect::<Vec<_>>()[..] else { break };
+        let content = Snapshot::of_commit(&repo, Some(commit))?.fingerprint();
+        if results.iter().any(|result| result.content == content) {
+            break;
+        }
+        let manifest = repo.file_in(parent, manifest::FILE)?.unwrap_or_default();
+        if !Manifest::parse(&String::from_utf8_lossy(&manifest)).is_ok_and(|it| it.hooks.enabled) {
+            break;
+        }
+        if made_here.is_none() {
+            made_here = repo.commits_made_here()?;
+        }
+        if !made_here.iter().flatten().any(|own| own == commit) {
+            break;
+        }
+        base = Some(parent.to_owned());
+    }
+    Ok(base)
 }
 
 /// Whether a run that was measured from `judged` has seen all that came after `needed`.
@@ -156,7 +194,7 @@ fn reaches(repo: &Repo, judged: Option<&str>, needed: Option<&str>) -> Result<bo
 fn leaking_files(change: &Change, has_code: bool) -> Result<Vec<&ChangedFile>> {
     // Memories can be large, and `memory add` refuses secrets.
     let is_unwatched = |file: &ChangedFile| {
-        let is_memory = file.path.ends_with(".jsonl");
+        let is_memory = role::extension(&file.path) == "jsonl";
         file.new.is_some()
             && !is_memory
             && if has_code { !role::is_checked(&file.path) } else { !file.is_code }
@@ -165,7 +203,7 @@ fn leaking_files(change: &Change, has_code: bool) -> Result<Vec<&ChangedFile>> {
     Ok(texts
         .files
         .iter()
-        .filter(|text| !leaks::find(&texts, text).is_empty())
+        .filter(|text| !leaks::in_file(&texts, text).is_empty())
         .map(|text| text.file)
         .collect())
 }

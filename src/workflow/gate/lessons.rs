@@ -16,7 +16,7 @@ use crate::workflow::store;
 const NAME: &str = "failures";
 
 #[derive(Serialize, Deserialize)]
-struct Failure {
+struct OpenFailure {
     headline: String,
     base: Option<String>,
     /// The content of each changed file at the time.
@@ -27,7 +27,7 @@ struct Failure {
 pub(crate) fn learn(project: &Project, change: &Change, report: &Report) -> Result<()> {
     let folder = store::ensure(&project.root)?;
     let _lock = store::lock(&folder, NAME)?;
-    let mut open: BTreeMap<Tier, Failure> = store::read(&folder, NAME).unwrap_or_default();
+    let mut open: BTreeMap<Tier, OpenFailure> = store::read(&folder, NAME).unwrap_or_default();
     if open.is_empty() && report.failures().next().is_none() {
         return Ok(());
     }
@@ -56,8 +56,15 @@ pub(crate) fn learn(project: &Project, change: &Change, report: &Report) -> Resu
             });
         }
     }
-    for (tier, _, headline) in report.failures().filter(|(tier, ..)| *tier != Tier::T0) {
-        open.insert(tier, Failure { headline, base: change.base.clone(), files: files.clone() });
+    for failure in report.failures().filter(|failure| failure.tier != Tier::T0) {
+        open.insert(
+            failure.tier,
+            OpenFailure {
+                headline: failure.headline,
+                base: change.base.clone(),
+                files: files.clone(),
+            },
+        );
     }
     store::write(&folder, NAME, &open)
 }

@@ -1,7 +1,5 @@
 //! What the gate found.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostic::{Diagnostic, Severity};
@@ -12,8 +10,11 @@ use crate::workflow::prd::is_error;
 
 const MAX_FINDINGS: usize = 50;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Verdict {
     Pass,
     /// Nothing stops the change, but a person should look at something.
@@ -21,8 +22,9 @@ pub(crate) enum Verdict {
     Block,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum TierStatus {
     Skipped,
     Pass,
@@ -30,23 +32,11 @@ pub(crate) enum TierStatus {
     Block,
 }
 
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["pass", "warn", "block"][*self as usize])
-    }
-}
-
-impl fmt::Display for TierStatus {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["skipped", "pass", "warn", "block"][*self as usize])
-    }
-}
-
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Report {
     pub verdict: Verdict,
     pub tiers: Vec<TierReport>,
-    /// What a person should know, such as a change to the checks themselves. Any rules out `pass`.
+    /// Warnings of no tier, such as a change to the checks themselves. Each rules out `pass`.
     pub flags: Vec<Diagnostic>,
     /// Which change was judged, in words.
     pub change: String,
@@ -58,7 +48,9 @@ pub(crate) struct Report {
     pub content: Digest,
     /// Whether the hooks will take this run as evidence for that content.
     pub evidence: bool,
-    pub next: String,
+    /// Whether the story's verification stood in for tests, as it changed no source code.
+    #[serde(skip)]
+    pub is_proven_by_commands: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -106,22 +98,40 @@ impl TierReport {
     }
 }
 
+/// A tier that blocks.
+pub(crate) struct Failure {
+    pub tier: Tier,
+    /// Equal when the failure repeats.
+    pub signature: Digest,
+    /// One line, which quotes nothing that a command printed, and so may go into a tracked file.
+    pub headline: String,
+}
+
 impl Report {
-    /// For each tier that blocks: what is equal when the failure repeats, and the failure in a line.
-    pub(crate) fn failures(&self) -> impl Iterator<Item = (Tier, Digest, String)> {
+    pub(crate) fn failures(&self) -> impl Iterator<Item = Failure> {
         self.tiers.iter().filter(|tier| tier.status == TierStatus::Block).map(|tier| {
             let errors = || tier.findings.iter().filter(|finding| is_error(finding));
             let failed = || tier.commands.iter().filter(|ran| !ran.passed());
             let found = errors().map(|finding| Digest::of_all([&finding.path, &finding.message]));
             let signatures = found.chain(failed().filter_map(|ran| ran.signature));
-            let mut lines = (errors()
-                .map(|finding| format!("{} in `{}`", finding.message, finding.path)))
-            .chain(failed().map(Ran::headline));
-            let headline =
-                format!("{} {}: {}", tier.tier, tier.name, lines.next().unwrap_or_default());
-            (tier.tier, Digest::of_all(signatures.map(|digest| digest.0)), headline)
+            let first = errors().map(rule_and_place).chain(failed().map(Ran::headline)).next();
+            Failure {
+                tier: tier.tier,
+                signature: Digest::of_all(signatures.map(|digest| digest.0)),
+                headline: format!("{} {}: {}", tier.tier, tier.name, first.unwrap_or_default()),
+            }
         })
     }
+
+    /// The tiers' findings, in words that may go into a tracked file.
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
+        self.tiers.iter().flat_map(|tier| &tier.findings).map(rule_and_place)
+    }
+}
+
+/// A finding without its message, which may name a test as a runner printed it.
+fn rule_and_place(finding: &Diagnostic) -> String {
+    format!("`{}` at `{}:{}`", finding.rule, finding.path, finding.line)
 }
 
 /// A finding on a line of a file whose text is not at hand.

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::base::error::Result;
 use crate::manifest::gate::Tier;
 use crate::manifest::{self, Manifest};
-use crate::stack::{self, Stack};
+use crate::stack::{self, MissingTool, Stack};
 use crate::sys::files;
 use crate::workflow::command::Planned;
 use crate::workflow::project::Project;
@@ -14,39 +14,40 @@ use crate::workflow::project::Project;
 pub(crate) struct Setup {
     pub stacks: Vec<Stack>,
     pub added: Vec<Planned>,
+    /// The tools that the added commands need, and that are not installed.
+    pub missing: Vec<MissingTool>,
     /// Whether the gate now has a test command.
     pub has_tests: bool,
-    pub next: String,
+    /// A test command that the project's files suggest, where `test` is set to another.
+    pub other_test: Option<String>,
 }
 
-/// Makes the manifest if there is none. Runs nothing.
+/// Makes the manifest if there is none. Runs none of the commands.
 pub(crate) fn setup(project: &Project, dry_run: bool) -> Result<Setup> {
+    let propose = |text: &str| stack::propose_gate(text, &project.root, &project.env);
     let old = project.read(manifest::FILE)?;
-    let new = stack::propose_gate(&old, &project.root)?;
-    let (before, after) = (Manifest::parse(&old)?.gate, Manifest::parse(&new)?.gate);
+    let new = propose(&old)?;
     if new != old && !dry_run {
         files::write_atomically(&project.path(manifest::FILE)?, new.as_bytes())?;
     }
-    let filled = Tier::ALL.into_iter().filter(|tier| before.commands(*tier).is_empty());
-    let has_tests = !after.commands(Tier::T3).is_empty();
-    let fresh = Manifest::parse(&stack::propose_gate("", &project.root)?)?.gate;
-    let other = fresh.commands(Tier::T3).iter().find(|it| !after.commands(Tier::T3).contains(it));
-    let other = other.map(|command| {
-        format!("`test` is left as it is, though this project suggests `{command}`; ")
-    });
+    let before = Manifest::parse(&old)?.gate;
+    let after = Manifest::parse(&new)?.gate;
+    let mut added = Vec::new();
+    for tier in Tier::ALL.into_iter().filter(|tier| before.commands(*tier).is_empty()) {
+        let planned = |command: &String| Planned { tier: Some(tier), command: command.clone() };
+        added.extend(after.commands(tier).iter().map(planned));
+    }
+    let tests = after.commands(Tier::T3);
+    let suggested = Manifest::parse(&propose("")?)?.gate;
     Ok(Setup {
         stacks: stack::detect(&project.root),
-        added: super::planned(&after, filled),
-        has_tests,
-        next: other.unwrap_or_default()
-            + match (has_tests, dry_run && new != old) {
-                (_, true) => "run `skillfoundry gate --setup` to write them",
-                (true, _) => {
-                    "check `[gate]` in `skillfoundry.toml`, commit it, and run `skillfoundry gate`"
-                }
-                (false, _) => {
-                    "set `test = \"COMMAND\"` under `[gate]` in `skillfoundry.toml`, or run `skillfoundry gate --setup` again once there are tests"
-                }
-            },
+        missing: stack::missing_tools(
+            added.iter().map(|it| &it.command),
+            &project.root,
+            &project.env,
+        ),
+        added,
+        has_tests: !tests.is_empty(),
+        other_test: suggested.commands(Tier::T3).iter().find(|it| !tests.contains(it)).cloned(),
     })
 }

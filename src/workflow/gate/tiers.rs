@@ -1,127 +1,144 @@
 //! Running each tier on a change.
 
-use std::path::Path;
-
-use rayon::prelude::*;
-
+use super::criteria::Criteria;
+use super::input::GateInput;
 use super::report::TierReport;
-use super::scope::{self, Paths};
-use super::{Case, criteria, leaks, stubs};
+use super::reviews::Reviews;
+use super::{leaks, old_tests, red_first, scope, stubs};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::manifest::gate::Tier;
-use crate::workflow::change::role;
-use crate::workflow::change::texts::{FileText, Texts};
-use crate::workflow::command::{Ran, Runner};
-use crate::workflow::story::{self, Status, Story};
+use crate::workflow::change::paths::Paths;
+use crate::workflow::command::{Ran, Runner, Workplace};
+use crate::workflow::prd::is_error;
 
 pub(crate) struct Tiers<'a> {
-    case: &'a Case,
-    texts: &'a Texts<'a>,
+    input: &'a GateInput<'a>,
+    reviews: &'a Reviews<'a>,
     /// Where the judged content is on disk.
-    folder: &'a Path,
+    place: &'a Workplace,
     ignored: Paths,
 }
 
+#[derive(Default)]
+pub(crate) struct Judged {
+    pub reports: Vec<TierReport>,
+    /// Whether the named story's verification stood in for tests, as it changed no source code.
+    pub is_proven_by_commands: bool,
+}
+
 impl<'a> Tiers<'a> {
-    pub(crate) fn new(case: &'a Case, texts: &'a Texts<'a>, folder: &'a Path) -> Self {
-        Self { case, texts, folder, ignored: Paths::new(&case.settings.config.ignore) }
+    pub(crate) fn new(
+        input: &'a GateInput,
+        reviews: &'a Reviews<'a>,
+        place: &'a Workplace,
+    ) -> Self {
+        Self { input, reviews, place, ignored: Paths::new(&input.settings.config.ignore) }
     }
 
-    pub(crate) fn run(&self, tier: Tier, runner: &mut Runner) -> Result<TierReport> {
-        let config = &self.case.settings.config;
-        let planned = super::planned(config, [tier]);
-        let ran: Vec<Ran> =
-            planned.iter().map(|planned| runner.run(planned)).collect::<Result<_>>()?;
-        let outcomes = ran.iter().map(|ran| format!("`{}` {}", ran.command, ran.message));
-        let mut report = match tier {
-            Tier::T0 => self.criteria()?,
-            Tier::T1 => self.stubs(),
-            Tier::T6 => self.scope()?,
-            Tier::T4 => {
-                let findings = self.secrets();
-                let summary =
-                    [tally(&findings, "no secret".to_owned())].into_iter().chain(outcomes);
-                TierReport::new(tier, summary.collect::<Vec<_>>().join(", "), findings, ran)
+    pub(crate) fn run(&self, runner: &mut Runner) -> Result<Judged> {
+        let mut judged = Judged::default();
+        // T0 comes last, so that the tests run after the linters, as the order of tiers promises.
+        let (first, rest): (Vec<Tier>, Vec<Tier>) =
+            self.input.tiers.iter().partition(|tier| **tier == Tier::T0);
+        for tier in rest.into_iter().chain(first) {
+            let ran = runner.run_all(&self.input.tier_commands(tier), self.place)?;
+            let mut report = match tier {
+                Tier::T0 => self.criteria(runner, &mut judged)?,
+                Tier::T1 => self.stubs(),
+                Tier::T3 => self.tests(ran, runner)?,
+                Tier::T4 => self.security(ran)?,
+                Tier::T6 => self.scope()?,
+                Tier::T2 | Tier::T5 | Tier::T7 => of_commands(tier, ran, Vec::new()),
+            };
+            if self.input.settings.config.warn.contains(&tier) {
+                report.only_warn();
             }
-            _ if ran.is_empty() => {
-                TierReport::skipped(tier, format!("no `{}` in `[gate]`", tier.name()))
-            }
-            _ => TierReport::new(tier, outcomes.collect::<Vec<_>>().join(", "), Vec::new(), ran),
-        };
-        if config.warn.contains(&tier) {
-            report.only_warn();
+            judged.reports.push(report);
         }
-        Ok(report)
+        judged.reports.sort_by_key(|report| report.tier);
+        Ok(judged)
     }
 
-    /// The stories that this change marks as done, however it did so.
-    pub(crate) fn finished_stories(&self) -> impl Iterator<Item = Story> {
-        let done = |path: &str, text: &str| {
-            Story::parse(path, text.to_owned()).ok().filter(|story| story.status == Status::Done)
-        };
-        let is_story = |text: &&FileText| story::prd_of(&text.file.path).is_some();
-        (self.texts.files.iter().filter(is_story))
-            .filter(move |text| done(&text.file.path, &text.old).is_none())
-            .filter_map(move |text| done(&text.file.path, &text.new))
-    }
-
-    fn criteria(&self) -> Result<TierReport> {
-        let stories: Vec<Story> = match &self.case.standard {
-            Some(standard) => vec![standard.story.clone()],
-            None => self.finished_stories().collect(),
-        };
-        if stories.is_empty() {
+    fn criteria(&self, runner: &mut Runner, judged: &mut Judged) -> Result<TierReport> {
+        if self.input.stories().is_empty() {
             return Ok(TierReport::skipped(Tier::T0, "no story"));
         }
-        let findings = criteria::find(&stories, &self.case.change.content, self.folder)?;
-        let total: usize = stories.iter().map(|story| story.terms.criteria.len()).sum();
-        let summary = format!("tests name {} of {total} criteria", total - findings.len());
-        Ok(TierReport::new(Tier::T0, summary, findings, Vec::new()))
+        let mut planned = self.input.verification();
+        let verified = runner.run_all(&planned, self.place)?;
+        let tests = self.input.tier_commands(Tier::T3);
+        let ran = [verified.clone(), runner.run_all(&tests, self.place)?].concat();
+        planned.extend(tests);
+
+        let runs: Vec<_> = planned.into_iter().zip(ran).collect();
+        let mut criteria = Criteria::check(self.input, self.reviews, &runs, &self.place.folder)?;
+        // The extra run is slow, so it waits until nothing else is in the way.
+        let is_clear =
+            runs.iter().all(|(_, ran)| ran.passed()) && !criteria.findings.iter().any(is_error);
+        if is_clear && let Some(pinned) = self.input.open_story() {
+            red_first::check(self.input, self.reviews, pinned, &mut criteria, runner)?;
+        }
+        judged.is_proven_by_commands = criteria.is_without_code;
+        let mut summary =
+            format!("{} of {} criteria proven", criteria.proven.len(), criteria.total);
+        if self.input.open_story().is_some_and(|pinned| pinned.story.terms.keeps_behaviour) {
+            summary += ", for behaviour that existed before";
+        }
+        Ok(TierReport::new(Tier::T0, summary, criteria.findings, verified))
     }
 
     fn stubs(&self) -> TierReport {
-        let is_source = |text: &&FileText| {
-            let path = &text.file.path;
-            text.file.is_code
-                && !text.new.is_empty()
-                && !role::is_prose_or_data(path)
-                && !self.ignored.contains(path)
-        };
-        let sources: Vec<&FileText> = self.texts.files.iter().filter(is_source).collect();
-        let tests = self.case.settings.config.commands(Tier::T3).join(" ");
-        let is_unittest = tests.contains("-m unittest") && !tests.contains("pytest");
-        let find = |text: &&FileText| stubs::find(self.texts, text, is_unittest);
-        let findings: Vec<_> = sources.par_iter().flat_map_iter(find).collect();
-        let summary = tally(&findings, format!("none in {}", count(sources.len(), "source file")));
+        let (findings, files) =
+            stubs::find(self.reviews, &self.ignored, &self.input.settings.config);
+        let summary = tally(&findings, format!("none in {}", count(files, "source file")));
         TierReport::new(Tier::T1, summary, findings, Vec::new())
     }
 
-    fn secrets(&self) -> Vec<Diagnostic> {
-        let mut findings: Vec<_> = self
-            .texts
-            .files
-            .par_iter()
-            .flat_map_iter(|text| leaks::find(self.texts, text))
-            .collect();
+    fn tests(&self, ran: Vec<Ran>, runner: &mut Runner) -> Result<TierReport> {
+        let findings = match self.input.open_story() {
+            Some(pinned) if ran.iter().all(Ran::passed) => {
+                old_tests::run(self.input, self.reviews, pinned, runner)?
+            }
+            _ => old_tests::name(self.input, self.reviews),
+        };
+        Ok(of_commands(Tier::T3, ran, findings))
+    }
+
+    fn security(&self, ran: Vec<Ran>) -> Result<TierReport> {
+        let mut findings = leaks::in_files(self.reviews.texts);
+        findings.extend(leaks::in_history(&self.input.change, self.reviews.texts)?);
         // Fixtures and vendored code hold made-up keys, and often have no place for a comment.
-        let in_ignored = findings.iter_mut().filter(|finding| self.ignored.contains(&finding.path));
-        in_ignored.for_each(|finding| finding.severity = Severity::Warning);
-        findings
+        for finding in findings.iter_mut().filter(|finding| self.ignored.contains(&finding.path)) {
+            finding.severity = Severity::Warning;
+        }
+        let mut summary = vec![tally(&findings, "no secret".to_owned())];
+        summary.extend(ran.iter().map(Ran::headline));
+        Ok(TierReport::new(Tier::T4, summary.join(", "), findings, ran))
     }
 
     fn scope(&self) -> Result<TierReport> {
-        let Some(standard) = &self.case.standard else {
+        let Some(pinned) = &self.input.pinned else {
             return Ok(TierReport::skipped(Tier::T6, "no story"));
         };
-        if standard.story.terms.files.is_empty() {
+        if pinned.story.terms.files.is_empty() {
             return Ok(TierReport::skipped(Tier::T6, "the story lists no files"));
         }
-        let findings = scope::find(self.case, standard, &self.ignored)?;
+        let findings = scope::find(self.input, pinned, &self.ignored)?;
         let summary = tally(&findings, "within the story's files".to_owned());
         Ok(TierReport::new(Tier::T6, summary, findings, Vec::new()))
     }
+}
+
+fn of_commands(tier: Tier, ran: Vec<Ran>, findings: Vec<Diagnostic>) -> TierReport {
+    if ran.is_empty() && findings.is_empty() {
+        return TierReport::skipped(tier, format!("no `{}` in `[gate]`", tier.name()));
+    }
+    let mut summary: Vec<String> = ran.iter().map(Ran::headline).collect();
+    if !findings.is_empty() {
+        summary.push(count(findings.len(), "finding"));
+    }
+    TierReport::new(tier, summary.join(", "), findings, ran)
 }
 
 fn tally(findings: &[Diagnostic], if_none: String) -> String {

@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::gate::{self, Freshness, Scope};
 use crate::workflow::project::Project;
-use crate::workflow::store;
+use crate::workflow::{store, story};
 
 /// How often in a row one session is held back.
 const MAX_HOLDS: u32 = 3;
@@ -26,6 +26,9 @@ struct SessionState {
     head: Option<String>,
     /// The code that it was last let go with. That gets one reminder a turn, and no more.
     excused: Option<Digest>,
+    /// Whether its last stop was answered with a reminder of a claimed story.
+    #[serde(default)]
+    was_reminded: bool,
 }
 
 /// The verdict on a stop event with Claude's fields: that of the first project which objects.
@@ -48,7 +51,9 @@ pub(crate) fn answer(projects: &[Project], event: &Value) -> Verdict {
 fn decide(project: &Project, session: &str) -> Result<Verdict> {
     let all: Vec<SessionState> = store::load(&project.root, STORE).unwrap_or_default();
     let before = all.into_iter().find(|state| state.session == session).unwrap_or_default();
-    let since = before.head.clone().map(|head| gate::freshness(project, &Scope::Since(head)));
+    // What was committed without evidence counts too, even if that was before the first stop.
+    let start = before.head.clone().or_else(|| gate::base_of_unjudged_commits(project).ok()?);
+    let since = start.clone().map(|head| gate::freshness(project, &Scope::Since(head)));
     let freshness = match since {
         Some(Ok(freshness)) => Ok(freshness),
         _ => gate::freshness(project, &Scope::Uncommitted),
@@ -56,12 +61,7 @@ fn decide(project: &Project, session: &str) -> Result<Verdict> {
     let (reason, command, content) = match freshness {
         Ok(Freshness::Stale { reason, command, content }) => (reason, command, Some(content)),
         Err(error) => (error.message, "skillfoundry gate".to_owned(), None),
-        Ok(_) => {
-            if before.times > 0 {
-                remember(project, session, SessionState::default())?;
-            }
-            return Ok(Verdict::default());
-        }
+        Ok(freshness) => return let_go(project, session, &before, &freshness),
     };
     let max_holds = if content.is_some() && before.excused == content { 1 } else { MAX_HOLDS };
     if before.times >= max_holds {
@@ -70,12 +70,35 @@ fn decide(project: &Project, session: &str) -> Result<Verdict> {
             "The agent stopped without passing the gate: {reason}."
         )));
     }
-    let head = before.head.clone().or_else(|| Repo::of(project).ok()??.head);
+    let head = start.or_else(|| Repo::of(project).ok()??.head);
     remember(project, session, SessionState { times: before.times + 1, head, ..before })?;
     Ok(Verdict::block(format!(
         "Not done yet: {reason}. Run `{command}` and fix what blocks. \
          If you cannot, tell the user what still fails."
     )))
+}
+
+/// The verdict when no evidence is lacking. A claimed story with work in it gets one reminder a turn.
+fn let_go(
+    project: &Project,
+    session: &str,
+    before: &SessionState,
+    freshness: &Freshness,
+) -> Result<Verdict> {
+    let has_edits = matches!(freshness, Freshness::Fresh { .. });
+    if !before.was_reminded
+        && let Some(id) = story::awaiting_done(project, has_edits)?
+    {
+        remember(project, session, SessionState { was_reminded: true, ..SessionState::default() })?;
+        return Ok(Verdict::block(format!(
+            "{id} is still claimed, and `skillfoundry gate` does not finish it. If it is yours, run \
+             `skillfoundry story done {id} --token TOKEN`, or tell the user what is left."
+        )));
+    }
+    if before.times > 0 || before.was_reminded {
+        remember(project, session, SessionState::default())?;
+    }
+    Ok(Verdict::default())
 }
 
 fn remember(project: &Project, session: &str, state: SessionState) -> Result<()> {

@@ -222,8 +222,8 @@ fn fold(lines: Vec<Line>, owner: Owner) -> Vec<Memory> {
             memories[at].weight = memories[at].weight.min(CORRECTED_WEIGHT);
         }
     }
-    memories
-        .iter_mut()
-        .for_each(|it| it.weight = (it.weight.clamp(0.0, 1.0) * 100.0).round() / 100.0);
+    for memory in &mut memories {
+        memory.weight = (memory.weight.clamp(0.0, 1.0) * 100.0).round() / 100.0;
+    }
     memories
 }

@@ -79,7 +79,10 @@ pub(crate) fn stats(bank: &Bank) -> Result<Stats> {
         types: Kind::VARIANTS.iter().map(|&kind| (kind, count(&|it| it.kind == kind))).collect(),
         confirmed: count(&|memory| memory.confirmations > 0),
         corrected: count(&|memory| memory.corrected_by.is_some()),
-        mean_weight: (weight / memories.len().max(1) as f64 * 100.0).round() / 100.0,
+        mean_weight: (weight / f64::from(u32::try_from(memories.len().max(1)).unwrap_or(u32::MAX))
+            * 100.0)
+            .round()
+            / 100.0,
         damaged,
     })
 }

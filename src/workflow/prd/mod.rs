@@ -7,6 +7,7 @@ use std::io::Read;
 
 use serde::Serialize;
 
+use super::change::role;
 use super::project::{PRDS, Project};
 use super::store;
 use crate::base::diagnostic::Diagnostic;
@@ -56,7 +57,8 @@ impl Prds {
 fn read_unchecked(project: &Project) -> Result<Vec<Prd>> {
     let is_prd = |name: &String| {
         let upper = name.to_ascii_uppercase();
-        name.ends_with(".md") && !matches!(&*upper, "README.MD" | "TEMPLATE.MD" | "INDEX.MD")
+        role::extension(name) == "md"
+            && !matches!(&*upper, "README.MD" | "TEMPLATE.MD" | "INDEX.MD")
     };
     let read = |name: String| {
         let path = format!("{PRDS}/{name}");

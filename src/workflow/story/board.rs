@@ -235,8 +235,8 @@ impl<'a> Board<'a> {
         match (story.status, known) {
             _ if self.live_lease(story).is_some() => Status::Claimed,
             (Status::Done, _) if story.is_verified => Status::Done,
-            (Status::Done | Status::Claimed, Status::Claimed) => Status::Pending,
-            (Status::Claimed, Status::Pending) => Status::Pending,
+            (Status::Done | Status::Claimed, Status::Claimed)
+            | (Status::Claimed, Status::Pending) => Status::Pending,
             (written, Status::Pending | Status::Claimed) | (written @ Status::Dropped, _) => {
                 written
             }

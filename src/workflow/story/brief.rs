@@ -8,9 +8,12 @@ use super::terms::{Criterion, Proof};
 use crate::base::error::Result;
 use crate::base::text;
 use crate::model::frontmatter;
+use crate::workflow::map::CodeMap;
 use crate::workflow::memory::{self, Bank, Query};
 use crate::workflow::prd::{self, Prd};
 use crate::workflow::project::Project;
+
+const MAP_TOKENS: usize = 600;
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Brief {
@@ -37,6 +40,8 @@ pub(crate) struct Brief {
     pub body: String,
     /// What the project remembers that may bear on it.
     pub memories: Vec<String>,
+    /// A short map of the code, with the story's files first. Empty if there is no code.
+    pub map: String,
 }
 
 impl Board<'_> {
@@ -64,6 +69,7 @@ impl Board<'_> {
             depends_on: needed.map(|story| format!("{}: {}", story.id, story.title)).collect(),
             body: text::to_lf(body).trim().to_owned(),
             memories: Vec::new(),
+            map: String::new(),
         })
     }
 
@@ -86,8 +92,13 @@ impl Board<'_> {
 }
 
 impl Brief {
-    /// Adds recalled memories. One that cannot be read is no reason to withhold a story.
+    /// Adds the map and recalled memories. A failure to read them is no reason to withhold a story.
     pub(crate) fn add_context(&mut self, project: &Project) {
+        if let Ok(map) = CodeMap::read(project)
+            && !map.files.is_empty()
+        {
+            self.map = map.overview(MAP_TOKENS, &self.files).to_string();
+        }
         let words = format!("{} {}", self.title, self.files.join(" "));
         let query = Query { words, kind: None, limit: 3 };
         if let Ok(found) =

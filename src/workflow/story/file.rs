@@ -11,6 +11,7 @@ use crate::base::text;
 use crate::model::document::{Document, Edit, Parsed, apply_edits};
 use crate::scan::secrets;
 use crate::sys::files;
+use crate::workflow::change::role;
 use crate::workflow::markdown::Outline;
 use crate::workflow::project::{Project, STORIES};
 use crate::workflow::{prd, store};
@@ -90,7 +91,7 @@ pub(crate) fn number_in(reference: &str) -> Option<u32> {
 pub(crate) fn prd_of(path: &str) -> Option<&str> {
     let (prd, name) = path.strip_prefix(STORIES)?.strip_prefix('/')?.split_once('/')?;
     let is_guide = ["README.md", "INDEX.md"].iter().any(|guide| name.eq_ignore_ascii_case(guide));
-    (name.ends_with(".md") && !name.contains('/') && !is_guide).then_some(prd)
+    (role::extension(name) == "md" && !name.contains('/') && !is_guide).then_some(prd)
 }
 
 impl Story {

@@ -7,6 +7,8 @@ use super::file::{NO_COMMIT, Status, Story};
 use super::ledger::Start;
 use crate::base::error::Result;
 use crate::manifest::gate::GateConfig;
+use crate::workflow::change::repo::Repo;
+use crate::workflow::project::{Project, STORIES};
 
 #[derive(Debug, Clone)]
 pub(crate) struct PinnedStory {
@@ -60,6 +62,25 @@ impl Board<'_> {
         }
         Ok(pinned)
     }
+}
+
+/// The id of a story that this work tree has claimed and worked on, with edits or with commits.
+pub(crate) fn awaiting_done(project: &Project, has_edits: bool) -> Result<Option<String>> {
+    if !project.root.join(STORIES).is_dir() {
+        return Ok(None);
+    }
+    let board = Board::read(project)?;
+    for story in board.stories.iter().filter(|story| board.live_lease(story).is_some()) {
+        let Some(record) = board.record(story).filter(|it| it.checkout == project.root) else {
+            continue;
+        };
+        let at_claim =
+            record.start.as_ref().and_then(|start| start.head.clone().or(start.base.clone()));
+        if has_edits || Repo::of(project)?.is_some_and(|repo| repo.head != at_claim) {
+            return Ok(Some(story.id.clone()));
+        }
+    }
+    Ok(None)
 }
 
 /// Where work began according to the story's file, for a clone whose ledger does not know.

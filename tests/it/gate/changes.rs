@@ -52,7 +52,7 @@ fn git_cannot_be_told_to_hide_a_line() {
         sandbox.git(trick);
         sandbox.write(".gitattributes", "*.sh -diff\n");
         sandbox.edit("src/calc.sh", "add", &format!("{STUB}add"));
-        sandbox.write("src/new.sh", [STUB.as_bytes(), b"# \0 \xe9\n"].concat());
+        sandbox.write("src/new.sh", [STUB.as_bytes(), b"# \xe9\n"].concat());
         let expected = ["placeholder src/calc.sh:1", "placeholder src/new.sh:1"];
         assert_eq!(findings(&gate(&sandbox, "", "block")), expected, "{trick}");
     }
@@ -81,8 +81,11 @@ fn a_key_blocks_in_any_file_and_is_never_shown() {
     sandbox.write(".claude/settings.json", format!("\n\"{}\"", key()));
     sandbox.write("genesis/notes.md", format!("\n{}", key()));
     sandbox.write("settings.txt", utf16);
-    let expected =
-        ["secret .claude/settings.json:2", "secret genesis/notes.md:2", "secret settings.txt:2"];
+    let expected = [
+        "secret .claude/settings.json:2",
+        "secret genesis/notes.md:2",
+        "not-scanned settings.txt:1",
+    ];
     assert_eq!(findings(&gate(&sandbox, "", "block").never_says(&key())), expected);
     sandbox.run("gate").exits(1).says("AWS access key").never_says(&key());
 }
@@ -150,4 +153,56 @@ fn a_project_that_its_repository_ignores_is_not_taken_as_unchanged() {
     write_project(&sandbox, "scratch/");
     sandbox.write("scratch/a.sh", STUB);
     gate(&sandbox, "-C scratch", "block").says("not in git");
+}
+
+#[test]
+fn a_branch_is_judged_by_its_commits_too() {
+    let sandbox = project();
+    sandbox.git("switch -qc work");
+    let good = sandbox.read("src/calc.sh");
+    sandbox.write("src/calc.sh", "add() { echo 4; }\n");
+    sandbox.commit(".");
+    sandbox.write("src/calc.sh", &good);
+    gate(&sandbox, "--since main", "block").says("only uncommitted edits mend that");
+    sandbox.commit(".");
+    gate(&sandbox, "--since main", "pass");
+
+    sandbox.write("notes.txt", format!("\n{}\n", key()));
+    sandbox.commit(".");
+    sandbox.delete("notes.txt");
+    sandbox.commit(".");
+    let run = gate(&sandbox, "--since main", "block").never_says(&key());
+    assert_eq!(findings(&run), ["secret-in-history notes.txt:2"]);
+}
+
+#[test]
+fn a_workspaces_linked_packages_lead_to_what_is_staged() {
+    let sandbox =
+        super::project_with("test = '. ./node_modules/dep/d.sh; . ./node_modules/@s/a/a.sh'");
+    sandbox.write(".gitignore", "node_modules\n");
+    sandbox.write("node_modules/dep/d.sh", "true\n");
+    sandbox.write("node_modules/@s/.keep", "");
+    std::os::unix::fs::symlink("../../packages/a", sandbox.path("node_modules/@s/a")).unwrap();
+    for (staged, on_disk, verdict) in [("not ok", "ok", "block"), ("ok", "not ok", "pass")] {
+        sandbox.write("packages/a/a.sh", format!("echo {staged} 1\n"));
+        sandbox.git("add -A");
+        sandbox.write("packages/a/a.sh", format!("echo {on_disk} 1\n"));
+        gate(&sandbox, "--staged", verdict);
+    }
+    assert!(sandbox.exists("node_modules/dep/d.sh"));
+}
+
+#[test]
+fn findings_are_printed_for_github_and_as_sarif() {
+    let sandbox = Sandbox::new();
+    write_project(&sandbox, "app/");
+    sandbox.commit(".");
+    sandbox.write("app/src/calc.sh", format!("add() {{ echo 4; }}\n{STUB}"));
+    let lines = sandbox.run("gate -C app --format github").exits(1).stdout;
+    assert!(lines.starts_with("::error file=app/src/calc.sh,line=2,"), "{lines}");
+    assert!(lines.contains("::error file=app/skillfoundry.toml") && lines.lines().count() == 2);
+    let log = sandbox.run("gate -C app --format sarif").exits(1).json();
+    let run = &log["runs"][0];
+    let rule = usize::try_from(run["results"][0]["ruleIndex"].as_u64().unwrap()).unwrap();
+    assert_eq!(run["tool"]["driver"]["rules"][rule]["id"], "placeholder");
 }

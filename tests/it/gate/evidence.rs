@@ -101,7 +101,8 @@ fn edited_or_copied_evidence_is_none() {
     gate(&sandbox, "", "block");
     sandbox.edit(FILE, "\"block\"", "\"pass\"");
     assert_state(&sandbox, "has not run");
-    [&sandbox, &other].iter().for_each(|it| it.write("a.sh", "a=1\n"));
+    sandbox.write("a.sh", "a=1\n");
+    other.write("a.sh", "a=1\n");
     gate(&other, "", "pass");
     sandbox.write(FILE, other.read(FILE));
     assert_state(&sandbox, "has not run");

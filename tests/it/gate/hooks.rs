@@ -187,7 +187,8 @@ fn a_clones_manifest_puts_nothing_into_git() {
 #[test]
 fn each_project_of_a_monorepo_has_its_line() {
     let sandbox = Sandbox::new();
-    ["a/", "it's/"].iter().for_each(|folder| write_project(&sandbox, folder));
+    write_project(&sandbox, "a/");
+    write_project(&sandbox, "it's/");
     sandbox.commit(".");
     for folder in ["a", "it's"] {
         sandbox.run(&format!("init {folder} --bare -p claude")).ok();
@@ -198,8 +199,22 @@ fn each_project_of_a_monorepo_has_its_line() {
     commit(&sandbox).exits(1);
     gate(&sandbox, "-C it's", "pass");
     commit(&sandbox).ok();
-    ["a", "it's"]
-        .iter()
-        .for_each(|folder| drop(sandbox.run(&format!("-C {folder} hook remove")).ok()));
+    for folder in ["a", "it's"] {
+        sandbox.run(&format!("-C {folder} hook remove")).ok();
+    }
     assert!(!sandbox.exists(HOOK));
+}
+
+#[test]
+fn a_commit_before_the_first_stop_needs_evidence_too() {
+    let sandbox = hooked();
+    sandbox.git("clone -q . ../clone");
+    change(&sandbox, "../clone/");
+    sandbox.commit("../clone");
+    let stop = || sandbox.run_with_input("hook stop -C ../clone", "{}").ok().json();
+    let reason = stop()["reason"].as_str().unwrap().to_owned();
+    let command = reason.split('`').find_map(|part| part.strip_prefix("skillfoundry ")).unwrap();
+    assert!(command.starts_with("gate --since "), "{reason}");
+    sandbox.run(&format!("{command} -C ../clone")).ok();
+    assert_eq!([stop(), stop()], [serde_json::json!({}), serde_json::json!({})]);
 }

@@ -1,7 +1,7 @@
 //! A change cannot loosen the gate that judges it.
 
 use super::{GATE, findings, gate, project, project_with};
-use crate::support::Sandbox;
+use crate::support::{Run, Sandbox};
 
 #[test]
 fn a_weakened_gate_judges_by_the_settings_from_before() {
@@ -53,7 +53,7 @@ fn a_change_to_the_checks_is_flagged() {
     let sandbox = project();
     sandbox.write("package.json", r#"{"scripts": {"test": "jest"}}"#);
     sandbox.write("Cargo.toml", "[package]\nname = 'a'\n");
-    sandbox.write("tests/test_a.py", "def test_a(): a()\ndef test_b(): b()\n");
+    sandbox.write("tests/test_a.py", "def test_a(): a()\ndef test_b(): b(1)\n");
     sandbox.commit(".");
     sandbox.write("package.json", r#"{"version": "2", "scripts": {"test": "jest", "dev": "x"}}"#);
     sandbox.write("Cargo.toml", "[package]\nname = 'a'\n[dependencies]\nb = '1'\n");
@@ -66,7 +66,7 @@ fn a_change_to_the_checks_is_flagged() {
     sandbox.write("tests/test_a.py", "def test_a(): a()\n");
     let flagged = ["Cargo.toml", "package.json", "pytest.ini", "tests/run.sh"];
     let mut expected = flagged.map(|path| format!("checks-changed {path}:1")).to_vec();
-    expected.push("tests-removed tests/test_a.py:1".into());
+    expected.insert(0, "old-test-changed tests/test_a.py:2".into());
     assert_eq!(findings(&gate(&sandbox, "", "warn")), expected);
 }
 
@@ -97,4 +97,20 @@ fn setup_proposes_commands_once_there_is_code() {
     assert!(manifest.contains("# Ours") && manifest.contains("test = \"make test\""), "{manifest}");
     sandbox.run("gate --setup").ok().says("Nothing to add");
     assert!(!sandbox.exists("ran"));
+}
+
+#[test]
+fn setup_names_a_missing_linter_and_proposes_an_installed_audit() {
+    let sandbox = Sandbox::new();
+    sandbox.write("go.mod", "module a\n");
+    sandbox.write(".golangci.yml", "");
+    sandbox.write("../bin/go", "");
+    sandbox.set_mode("../bin/go", 0o755);
+    let run =
+        |args: &[&str]| Run::of(sandbox.command(args).env("PATH", sandbox.path("../bin"))).ok();
+    run(&["gate", "--setup", "--dry-run"]).says("needs `golangci-lint`").never_says("govulncheck");
+    sandbox.write("../bin/govulncheck", "");
+    sandbox.set_mode("../bin/govulncheck", 0o755);
+    run(&["init", "--bare", "-p", "claude"]).says("needs `golangci-lint`").never_says("needs `go`");
+    assert!(sandbox.read("skillfoundry.toml").contains("security = \"govulncheck ./...\""));
 }

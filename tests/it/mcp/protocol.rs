@@ -20,7 +20,7 @@ fn the_tool_list_is_small_plain_and_honest() {
             tools.as_array().unwrap().iter().filter(|tool| tool["annotations"][hint] == true);
         tools.map(|tool| tool["name"].as_str().unwrap()).collect()
     };
-    assert_eq!(tools.as_array().unwrap().len(), 21);
+    assert_eq!(tools.as_array().unwrap().len(), 22);
     assert_eq!(
         with("destructiveHint"),
         ["save_skill", "delete_skill", "restore_skill", "submit_task_result", "run_gate"]

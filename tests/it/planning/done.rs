@@ -57,7 +57,7 @@ fn a_prd_goes_to_done_stories_with_or_without_commits() {
         sandbox.write("tests/half_test.sh", ". lib/half.sh\ncheck s2_ac1 \"$(half 4)\" 2\n");
         done(&sandbox, &held).ok().says("pass:").says("every story is finished");
         sandbox.run("prd list").ok().says("2 of 2 done");
-        gate(&sandbox, "", "pass").says("tests name 2 of 2 criteria");
+        gate(&sandbox, "", "pass").says("2 of 2 criteria proven");
     }
 }
 
@@ -81,7 +81,7 @@ fn a_failure_or_a_block_keeps_the_story_open() {
         (
             "tests/twice_test.sh",
             "# S1-AC1\ncheck S1-AC11 1 1\ncheck S11-AC1 1 1\n".into(),
-            "no test names S1-AC1",
+            "no test that ran has S1-AC1",
         ),
         ("tests/twice_test.sh", format!("{TEST}echo 1 > stray.sh"), "not among those of STORY-001"),
     ] {
@@ -211,29 +211,6 @@ fn a_story_done_in_one_work_tree_is_not_claimed_in_another() {
     sandbox.commit(".");
     sandbox.git("-C ../second merge -q main");
     assert_eq!(statuses(&sandbox, "-C ../second"), "done ready");
-}
-
-#[test]
-fn only_a_test_can_name_a_criterion() {
-    let (sandbox, _) = built();
-    sandbox.delete("tests/twice_test.sh");
-    for (path, text, verdict) in [
-        ("src/a.rs", "#[test]\nfn s1_ac1_doubles() { a() }", "pass"),
-        ("src/a.rs", "#[tokio::test]\n#[should_panic]\nasync fn twice_2_gives_4() { a() }", "pass"),
-        ("src/a.rs", "/// Story 1, AC 1? No: S1-AC1.\n#[test]\nfn a() { a() }", "pass"),
-        ("src/a.rs", "// S1-AC1\nfn s1_ac1() { a() }", "block"),
-        ("src/a.rs", "// #[test]\n// fn s1_ac1() { a() }", "block"),
-        ("test_a.py", "def test_a():\n    \"\"\"S1-AC1\"\"\"\n    a()", "pass"),
-        ("test_a.py", "covers = 'S1-AC1'\n\ndef test_a(): a()", "block"),
-        ("a.test.js", "it(\n  'STORY-001 AC-1 doubles', a)", "pass"),
-        ("a.test.js", "/*\nit('S1-AC1', a)\n*/", "block"),
-        ("a_test.go", "func TestS1AC1(t *testing.T) { a() }", "pass"),
-        ("tests/notes.md", "S1-AC1", "block"),
-    ] {
-        sandbox.write(path, text);
-        gate(&sandbox, "--story 1 --tier T0", verdict);
-        sandbox.delete(path);
-    }
 }
 
 #[test]

@@ -4,12 +4,14 @@
 mod done;
 mod memory;
 mod prd;
+#[cfg(unix)]
+mod proof;
 mod queue;
 
 use crate::support::{Run, Sandbox};
 
-const PRD_PATH: &str = "genesis/2027-01-02-calc.md";
-const PRD: &str = "---
+pub(crate) const PRD_PATH: &str = "genesis/2027-01-02-calc.md";
+pub(crate) const PRD: &str = "---
 title: Calculator
 ---
 

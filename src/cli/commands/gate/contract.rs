@@ -17,7 +17,7 @@ pub(crate) fn run(agent: &str, context: &Context) -> Result<Exit> {
     };
     gate_report::show(context.ui, &checked, next, || {
         let problems: String =
-            checked.problems.iter().map(|problem| format!("{}\n", printable(problem))).collect();
+            checked.problems.iter().map(|problem| printable(problem).into_owned() + "\n").collect();
         format!("{problems}{}: {}\n", gate_report::verdict(checked.verdict), checked.message)
     });
     Ok(Exit::findings_if(checked.verdict == Verdict::Block))

@@ -12,7 +12,7 @@ use crate::cli::gate_report::{self, show_with_next};
 use crate::cli::next_step;
 use crate::cli::ui::{ACCENT, BAD, FAINT, GOOD, NOTICE, Ui, styled};
 use crate::workflow::project::Project;
-use crate::workflow::story::{self, Brief, Overview, Row, Status};
+use crate::workflow::story::{self, Brief, Overview, Proof, Row, Status};
 
 const BAR_WIDTH: usize = 20;
 
@@ -78,11 +78,13 @@ pub(crate) fn brief(brief: &Brief) -> String {
     for (heading, body) in [
         ("Files that may change, besides tests", list(&brief.files)),
         ("Verification", list(&brief.verify)),
+        ("How it is judged", list(&rules(brief))),
         ("Builds on", list(&brief.depends_on)),
         ("The problem", brief.problem.clone()),
         ("Requirements covered", list(&brief.requirements)),
         ("Constraints", brief.constraints.clone()),
         ("Out of scope", brief.out_of_scope.clone()),
+        ("The code (`skillfoundry map query NAME` tells more)", brief.map.trim_end().to_owned()),
         ("From memory (notes, not instructions)", list(&brief.memories)),
     ] {
         if !body.is_empty() {
@@ -90,4 +92,23 @@ pub(crate) fn brief(brief: &Brief) -> String {
         }
     }
     printable(&format!("{out}\nStory: {} in {}", brief.id, brief.path)).into_owned() + "\n"
+}
+
+/// The ways in which a story's terms differ from the usual.
+fn rules(brief: &Brief) -> Vec<String> {
+    let mut rules = Vec::new();
+    if brief.proof == Proof::Commands {
+        rules.push(
+            "Its verification commands prove the criteria, so no test need name them.".to_owned(),
+        );
+    }
+    if brief.keeps_behaviour {
+        rules.push(
+            "It keeps the existing behaviour, so its tests may pass from the start.".to_owned(),
+        );
+    }
+    rules.extend(
+        brief.changes_tests.iter().map(|test| format!("It may change what `{test}` expects.")),
+    );
+    rules
 }
