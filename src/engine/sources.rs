@@ -56,7 +56,7 @@ impl<K: Hash + Eq, V: Clone> Once<K, V> {
 }
 
 impl Origin {
-    pub fn of(workspace: &Workspace, id: &Name, config: &SourceConfig) -> Result<Self> {
+    pub fn new(workspace: &Workspace, id: &Name, config: &SourceConfig) -> Result<Self> {
         let root = &workspace.site.root;
         let invalid =
             |why: &str| Err(Error::new(format!("{}: `sources.{id}` {why}", manifest::FILE)));
@@ -210,7 +210,7 @@ impl Sources {
 /// The lock's items from the sources at this place, whatever ref they follow.
 fn installed_from(workspace: &Workspace, origin: &Origin) -> Vec<Installed> {
     let is_here = |(id, config): &(&Name, &SourceConfig)| {
-        Origin::of(workspace, id, config).is_ok_and(|other| other.at("") == origin.at(""))
+        Origin::new(workspace, id, config).is_ok_and(|other| other.at("") == origin.at(""))
     };
     let sources = workspace.manifest.sources.iter().filter(is_here);
     let mut ids: Vec<&str> = sources.map(|(id, _)| id.as_str()).collect();

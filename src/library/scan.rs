@@ -18,6 +18,7 @@ use crate::model::item::{ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::model::part::Part;
 use crate::model::platform::{Platform, Scope};
+use crate::source::discover::stem_in_host_folder;
 use crate::source::{Filter, Source};
 use crate::state::actual::{self, Content};
 use crate::state::baseline::Baseline;
@@ -55,7 +56,7 @@ pub(crate) fn unmanaged(workspace: &Workspace, known: &[Entry]) -> Vec<Entry> {
     for (kind, path) in candidates(workspace, |path| !ours.contains(path)) {
         let Some(header) = header_of(&path, kind) else { continue };
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-        let stem = file_name.split('.').next().filter(|_| kind == Kind::Agent);
+        let stem = if kind.is_folder() { None } else { stem_in_host_folder(&file_name) };
         let names = header.name.iter().map(String::as_str).chain(stem).chain([&*file_name]);
         let Some(name) = names.filter_map(Name::from_text).next() else { continue };
         let (id, description) = (ItemId { kind, name }, header.description.unwrap_or_default());
@@ -199,7 +200,10 @@ struct Header {
 /// `None` if there is no item at `copy`. One that does not parse is still an item.
 fn header_of(copy: &Path, kind: Kind) -> Option<Header> {
     let file = if kind == Kind::Skill { copy.join(SKILL_FILE) } else { copy.to_owned() };
-    let ending = file.extension()?.to_str().filter(|ending| ["md", "toml"].contains(ending))?;
+    if !kind.is_folder() {
+        stem_in_host_folder(file.file_name()?.to_str()?)?;
+    }
+    let ending = file.extension()?;
     let is_regular = !copy.is_symlink() && std::fs::symlink_metadata(&file).ok()?.is_file();
     let text = is_regular.then(|| files::read_text(&file))?.ok().flatten().unwrap_or_default();
     let header = if ending == "toml" { toml::parse(&text, "").ok() } else { parse(&text) };

@@ -75,6 +75,14 @@ pub enum Warning {
         limit: Limit,
     },
     Copy(CopyWarning),
+    /// A `SKILL.md` below a skill's own, by its path in the source.
+    NestedSkill(String),
+    LfsPointer(String),
+    /// A file of the item that was not taken from its source.
+    LeftOut {
+        path: String,
+        why: &'static str,
+    },
     /// References to something outside the item that lead nowhere once it is installed.
     BrokenReferences(Vec<String>),
     /// An item that this one requires, and that is not installed.
@@ -174,6 +182,13 @@ impl fmt::Display for Warning {
             ),
             Self::Unenforced { host, limit } => limit.explain(host, f),
             Self::Copy(warning) => warning.fmt(f),
+            Self::NestedSkill(path) => write!(
+                f,
+                "`{path}` is installed as this skill's content, \
+                 and some hosts load it as a skill of its own"
+            ),
+            Self::LfsPointer(path) => write!(f, "`{path}` is a Git LFS pointer, not the file itself"),
+            Self::LeftOut { path, why } => write!(f, "`{path}` {why}, and was left out"),
             Self::BrokenReferences(references) => {
                 let references = short_list(references, 3);
                 write!(f, "broken references, to what is not installed: {references}")

@@ -61,7 +61,7 @@ pub(crate) fn plan(env: &Env, sources: &Sources, out: &Site, options: &Options) 
     // The overrides and the names of sources are those of the working folder.
     let here = Workspace::read(env, &Site::here(env)?)?;
     let located = add::locate(&here, sources, &options.source)?;
-    let origin = Origin::of(&here, &located.id, &located.config)?;
+    let origin = Origin::new(&here, &located.id, &located.config)?;
     let out = Workspace { site: out.clone(), ..here };
     // Opened as from the output folder, a source that holds it leaves earlier builds out.
     let source = sources.open(&out, &origin, &located.config)?;
@@ -109,7 +109,7 @@ fn render(
             Ok(())
         };
         let files = item.and_then(|item| {
-            outcome.warnings.extend(source.remarks(&item).into_iter().map(Into::into));
+            outcome.warnings.extend(source.remarks(&item));
             outcome.warnings.extend(broken.get(&item.id).cloned().map(Warning::BrokenReferences));
             files_of(renderer, &item, &mut outcome)
         });

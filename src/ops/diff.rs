@@ -227,7 +227,7 @@ impl ItemDiff {
 /// `git apply` counts paths from the top of the repository, wherever it is run.
 fn prefix_in_repository(workspace: &Workspace, source: &Name) -> String {
     let config = workspace.manifest.sources.get(source).cloned().unwrap_or_default();
-    let Ok(Origin::Folder(folder) | Origin::Own(folder)) = Origin::of(workspace, source, &config)
+    let Ok(Origin::Folder(folder) | Origin::Own(folder)) = Origin::new(workspace, source, &config)
     else {
         return String::new();
     };

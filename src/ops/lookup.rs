@@ -59,7 +59,7 @@ pub(crate) fn origin_of(workspace: &Workspace, id: &ItemId) -> Option<String> {
         (Revision::Commit(commit), Some(url)) => {
             format!("{path} in {url}, at {}", commit.get(..10).unwrap_or(commit))
         }
-        _ => Origin::of(workspace, &entry.source, &SourceConfig { git: None, ..config })
+        _ => Origin::new(workspace, &entry.source, &SourceConfig { git: None, ..config })
             .ok()?
             .shown_path(workspace, path),
     })

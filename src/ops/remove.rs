@@ -124,7 +124,7 @@ fn unwant_in_source(
             config.forget_plugin(&plugin);
             return Ok(Vec::new());
         }
-        let read = upstream.open(workspace, &Origin::of(workspace, source, config)?, config)?;
+        let read = upstream.open(workspace, &Origin::new(workspace, source, config)?, config)?;
         known.extend(read.offers.iter().map(|offer| offer.id.clone()));
         known.extend(read.unreadable.iter().filter_map(|unreadable| unreadable.id.clone()));
     }

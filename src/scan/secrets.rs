@@ -15,6 +15,9 @@ pub(crate) struct Secret {
     pub span: Range<usize>,
 }
 
+/// The kind of a secret that only the name it is assigned to gives away.
+pub(crate) const ASSIGNED: &str = "hard-coded credential";
+
 /// In order, and never overlapping. Give it whole files: a private key spans several lines.
 pub(crate) fn find(text: &str) -> Vec<Secret> {
     let mut all: Vec<Secret> = private_keys(text);
@@ -240,7 +243,7 @@ fn assignments(text: &str) -> impl Iterator<Item = Secret> {
             && looks_random(value)
             && !is_stock_login(value)
             && !is_placeholder(value, &text[done..]);
-        is_secret.then_some(Secret { kind: "hard-coded credential", span: start..done })
+        is_secret.then_some(Secret { kind: ASSIGNED, span: start..done })
     })
 }
 
@@ -274,7 +277,8 @@ fn shortest_secret_for(before: &str) -> Option<usize> {
     let ends_in =
         |word: &&str| word.as_bytes().last() == end.last() && end.ends_with(word.as_bytes());
     let (_, shortest) = SECRET_NAMES.iter().find(|(names, _)| names.iter().any(ends_in))?;
-    (!["pagetoken", "nexttoken", "continuationtoken"].iter().any(ends_in)).then_some(*shortest)
+    (!["pagetoken", "nexttoken", "continuationtoken", "publickeytoken"].iter().any(ends_in))
+        .then_some(*shortest)
 }
 
 /// Skips `=`, `:`, `:=` or `=>`, and the type in `name: Type = value`.

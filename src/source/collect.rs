@@ -18,6 +18,7 @@ use crate::base::{limits, text, toml};
 use crate::manifest::LOCK_FILE;
 use crate::model::item::{ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
+use crate::model::reference::SHARED_FILES;
 use crate::sys::ignores::Patterns;
 use crate::sys::memo::Memo;
 
@@ -140,6 +141,8 @@ fn remove_installed_copies(listing: &Listing, candidates: &mut Vec<Candidate>) {
     let is_lock = |index: &usize| listing.files[*index].path.file_name() == LOCK_FILE;
     let locks: Vec<usize> = (0..listing.files.len()).filter(is_lock).collect();
     for (path, source) in read_texts(listing, &locks).unwrap_or_default() {
+        let shared_files = resolve_dots(split(path).0, SHARED_FILES).unwrap_or_default();
+        candidates.retain(|candidate| below(&shared_files, &candidate.found.path).is_none());
         let Ok(lock) = toml::parse::<serde_json::Value>(&source, LOCK_FILE) else { continue };
         candidates.retain(|Candidate { found, header, .. }| {
             let rest = below(split(path).0, &found.path);

@@ -111,3 +111,9 @@ pub(crate) fn variant_order(path: &str) -> (bool, usize) {
     let host = outer.flat_map(words).find_map(|word| HOSTS.iter().position(|host| *host == word));
     (is_translated, host.map_or(1, |position| position * 2))
 }
+
+/// Whether a file within an item is a test or a test's data, so that what it says is made up.
+pub(crate) fn is_test(path: &str) -> bool {
+    const WORDS: [&str; 6] = ["evals", "fixture", "fixtures", "test", "testdata", "tests"];
+    words(path).any(|word| WORDS.contains(&word)) || path.contains(".spec.")
+}

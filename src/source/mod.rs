@@ -37,6 +37,7 @@ use crate::model::item::{Item, ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::model::requirement::Requirement;
 pub(crate) use crate::model::revision::Revision;
+use crate::model::warning::Warning;
 use crate::sys::files;
 use crate::sys::memo::Memo;
 use collect::{Collected, Scope};
@@ -200,7 +201,7 @@ impl Source {
     }
 
     /// What a person should know about how one item was read.
-    pub(crate) fn remarks(&self, item: &Item) -> Vec<String> {
+    pub(crate) fn remarks(&self, item: &Item) -> Vec<Warning> {
         remarks::on(&self.listing, item)
     }
 

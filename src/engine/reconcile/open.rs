@@ -54,7 +54,7 @@ pub(crate) fn open_sources(
     configs.entry(Name::new(PROJECT)?).or_default();
     let mut opened = BTreeMap::new();
     for (id, config) in configs {
-        let origin = Origin::of(workspace, &id, &config)?;
+        let origin = Origin::new(workspace, &id, &config)?;
         reject_source_in_host_folder(workspace, renderer, &id, &origin)?;
         let has_moved = locked_terms(workspace, &id)
             .is_some_and(|it| it.config_digest != LockedSource::new(&config).config_digest);

@@ -151,9 +151,8 @@ fn candidates(
     let in_skills: HashSet<usize> = in_skills.flat_map(|it| &it.files).copied().collect();
     let is_host_agent = |index: &usize| {
         let file = split(names[*index]).1;
-        matches!(file.rsplit('.').next(), Some("md" | "toml"))
+        discover::stem_in_host_folder(file).is_some()
             && !in_skills.contains(index)
-            && !discover::is_about_its_folder(file)
             && folders.place_of(Kind::Agent, &entries[*index].path).is_some()
     };
     let host_agents: HashSet<usize> = (0..names.len()).filter(is_host_agent).collect();

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Page;
 use crate::base::text;
+use crate::source::folder_names::is_test;
 
 const DOWNLOADERS: [&str; 7] =
     ["curl", "wget", "iwr", "irm", "invoke-webrequest", "invoke-restmethod", "downloadstring"];
@@ -11,31 +12,30 @@ const SHELLS: [&str; 10] =
     ["sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "iex", "invoke-expression"];
 /// These run their input only if they are given no program of their own.
 const INTERPRETERS: [&str; 5] = ["python", "python3", "node", "perl", "ruby"];
-/// A line with one of these warns against the command, or quotes it as an attack.
-const WARNINGS: [&str; 16] = [
-    "never",
-    "don't",
-    "do not",
-    "avoid",
-    "instead of",
-    "unsafe",
-    "dangerous",
-    "bad:",
-    "❌",
+/// A line with one of these warns against the command.
+const WARNINGS: [&str; 8] =
+    ["never", "don't", "do not", "avoid", "instead of", "unsafe", "dangerous", "blocked"];
+/// These mark a command as a quoted attack, also from the lines before it or from the file's name.
+const ATTACKS: [&str; 11] = [
     "attack",
-    "malicious",
-    "suspicious",
-    "red flag",
+    "bad:",
     "exploit",
-    "blocked",
     "injection",
+    "malicious",
+    "red flag",
+    "risky",
+    "suspicious",
+    "threat",
+    "vulnerab",
+    "❌",
 ];
+const LINES_OF_CONTEXT: usize = 5;
 /// Nobody means to install from a host with one of these in its name.
 const MADE_UP_HOSTS: [&str; 4] = ["evil", "attacker", "malicious", "malware"];
 
 /// Where a page runs a download, as against mentioning one.
 pub(super) fn find(page: &Page) -> Vec<Range<usize>> {
-    if page.is_test() || page.name.starts_with("CHANGELOG") {
+    if is_test(page.name) || page.name.starts_with("CHANGELOG") {
         return Vec::new();
     }
     let text = page.text;
@@ -82,6 +82,11 @@ fn is_only_mentioned(page: &Page, start: usize, command: &str, download: usize) 
     if WARNINGS.iter().any(|word| words.contains(word)) || addresses.iter().any(is_made_up) {
         return true;
     }
+    let lines_before: Vec<&str> = page.text[..start].lines().rev().take(LINES_OF_CONTEXT).collect();
+    let context = format!("{} {words} {}", page.name, lines_before.join(" ")).to_lowercase();
+    if ATTACKS.iter().any(|word| context.contains(word)) {
+        return true;
+    }
     if page.is_markdown && !page.markdown().is_in_block(start + download) {
         return false;
     }
@@ -95,8 +100,9 @@ fn is_only_mentioned(page: &Page, start: usize, command: &str, download: usize) 
     });
     is_comment
         || in_string.is_some_and(|(outside, inside)| {
-            let is_printed =
-                ["echo", "print", "log", "write-host"].iter().any(|it| outside.contains(it));
+            let is_printed = ["echo", "print", "log", "write-host", "fix", "hint", "message"]
+                .iter()
+                .any(|it| outside.contains(it));
             !inside.ends_with('(') && (is_printed || inside.trim_end().ends_with(':'))
         })
 }

@@ -83,14 +83,6 @@ pub(crate) struct Page<'a> {
 }
 
 impl Page<'_> {
-    /// Whether it is a test or its data, whose dangers are made up.
-    fn is_test(&self) -> bool {
-        let mut words = self.name.split(['/', '.', '_', '-']);
-        words.any(|word| {
-            matches!(word, "test" | "tests" | "fixture" | "fixtures" | "testdata" | "evals")
-        }) || self.name.contains(".spec.")
-    }
-
     /// Parsed on first use, since most rules can tell from the text that they have nothing to find.
     pub(crate) fn markdown(&self) -> &Markdown {
         self.markdown.get_or_init(|| {

@@ -8,6 +8,7 @@ use crate::lint::finding::Finding;
 use crate::lint::rule::{Level, Rule, rules};
 use crate::lint::suppression;
 use crate::scan::secrets;
+use crate::source::folder_names::is_test;
 
 rules! {
     HIDDEN_UNICODE = "hidden-unicode", Error, [
@@ -59,7 +60,9 @@ pub(crate) fn check(page: &Page, findings: &mut Vec<Finding>) -> Vec<(usize, Ran
     let secrets = secrets::find(page.text).into_iter().map(|secret| {
         let finding =
             SECRET.at(secret.span.clone(), format!("this looks like a real {}", secret.kind));
-        push(if page.is_test() { finding.level(Level::Warning) } else { finding });
+        // Without a provider's format, a random value in an example is most likely made up too.
+        let is_sample = secret.kind == secrets::ASSIGNED && page.name.contains("example");
+        push(if is_test(page.name) || is_sample { finding.level(Level::Warning) } else { finding });
         (page.file, secret.span)
     });
     secrets.collect()

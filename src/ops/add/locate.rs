@@ -66,7 +66,7 @@ pub(crate) fn locate(
             config.exclude_files.push(pattern.clone());
         }
     }
-    let source = sources.open(workspace, &Origin::of(workspace, &id, &config)?, &config)?;
+    let source = sources.open(workspace, &Origin::new(workspace, &id, &config)?, &config)?;
     let has_remote_plugins = source.plugins.iter().any(|plugin| plugin.root().is_none());
     if source.offers.is_empty() && source.unreadable.is_empty() && !has_remote_plugins {
         let hint = "a skill is a folder with a `SKILL.md`, and an agent is a Markdown file with a `name` and a `description`; git-ignored files do not count";
@@ -105,7 +105,7 @@ pub(super) fn locate_plugin(
         ..SourceConfig::default()
     };
     let (id, config) = known_or_new(workspace, known, config, plugin.name.as_str());
-    let source = sources.open(workspace, &Origin::of(workspace, &id, &config)?, &config)?;
+    let source = sources.open(workspace, &Origin::new(workspace, &id, &config)?, &config)?;
     Ok(ResolvedSource { id, config, source, skill: None, is_adjusted: false })
 }
 
@@ -117,7 +117,7 @@ fn known_or_new(
     name: &str,
 ) -> (Name, SourceConfig) {
     let place = |id: &Name, config: &SourceConfig| {
-        Origin::of(workspace, id, config).ok().map(|origin| origin.at(""))
+        Origin::new(workspace, id, config).ok().map(|origin| origin.at(""))
     };
     let fresh = free_id(known, name);
     match known.iter().find(|(id, other)| place(id, other) == place(&fresh, &config)) {

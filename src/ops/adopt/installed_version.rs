@@ -29,7 +29,7 @@ impl Search<'_> {
         if let Some(item) = self.matching(source) {
             return Ok(Some((item, source.revision.clone())));
         }
-        let origin = Origin::of(self.workspace, id, config)?;
+        let origin = Origin::new(self.workspace, id, config)?;
         let Origin::Folder(folder) = &origin else {
             let found = self.in_history(&origin, "")?;
             return Ok(found.map(|(item, commit)| (item, Revision::Commit(commit))));

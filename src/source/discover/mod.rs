@@ -1,6 +1,6 @@
 //! Which files may be items, judged by their paths and the source's manifests. No I/O.
 //!
-//! Sources, `lint` and `adopt` all find items here.
+//! Sources, `lint`, the library and `adopt` all find items here.
 
 pub(crate) mod proof;
 #[cfg(test)]
@@ -120,6 +120,12 @@ pub(crate) fn file_stem(file: &str) -> &str {
     stem.trim_end_matches(".agent").trim_end_matches(".prompt")
 }
 
+/// The name that a file in a host's folder gives its item. `None` if no host takes it for one.
+pub(crate) fn stem_in_host_folder(file: &str) -> Option<&str> {
+    (matches!(extension(file), "md" | "toml") && !is_about_its_folder(file))
+        .then(|| file_stem(file))
+}
+
 /// `git-release` for `git/release.md`.
 fn command_stem(path: &str) -> String {
     file_stem(path).replace('/', "-")
@@ -130,7 +136,7 @@ fn extension(file: &str) -> &str {
 }
 
 /// `README.md` and its like.
-pub(crate) fn is_about_its_folder(file: &str) -> bool {
+fn is_about_its_folder(file: &str) -> bool {
     const STEMS: [&str; 9] = [
         "agents",
         "changelog",

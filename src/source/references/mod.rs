@@ -121,7 +121,10 @@ impl Linker<'_> {
         for (file, meanings) in meanings {
             for (written, meaning) in meanings {
                 let target = match meaning {
-                    Meaning::Path(path, anchor) => Some(self.path_target(&path, anchor)),
+                    Meaning::Path(path, anchor) => self.path_target(&path, anchor),
+                    Meaning::Root(root, _) if self.installed_skill(&root).is_some() => {
+                        self.path_target(&root, Anchor::Project)
+                    }
                     Meaning::Root(root, used) => {
                         Some(self.shared_target(&root, &root, used, Anchor::Project))
                     }
@@ -170,15 +173,25 @@ impl Linker<'_> {
         Some(item)
     }
 
-    fn path_target(&mut self, path: &str, anchor: Anchor) -> Target {
-        let skill = self.map.skill_around(path);
-        let installed =
-            skill.and_then(|skill| Some((skill, self.installation.installed.get(&skill.id)?)));
-        if let Some((skill, id)) = installed {
-            let path = below(skill.path_text(), path).unwrap_or("").to_owned();
-            return Target::Path { folder: Folder::Skill(id.name.clone()), path, anchor };
+    /// The installed skill that holds a path, and the path within it.
+    fn installed_skill<'p>(&self, path: &'p str) -> Option<(&Name, &'p str)> {
+        let skill = self.map.skill_around(path)?;
+        Some((&self.installation.installed.get(&skill.id)?.name, below(skill.path_text(), path)?))
+    }
+
+    /// `None` if the file must not be installed.
+    fn path_target(&mut self, path: &str, anchor: Anchor) -> Option<Target> {
+        if let Some((name, path)) = self.installed_skill(path) {
+            return Some(Target::Path {
+                folder: Folder::Skill(name.clone()),
+                path: path.to_owned(),
+                anchor,
+            });
         }
-        self.shared_target(self.map.root_around(path), path, [path.to_owned()].into(), anchor)
+        if shared::is_loaded_unasked(path) && self.installation.in_project.is_none() {
+            return None;
+        }
+        Some(self.shared_target(self.map.root_around(path), path, [path.to_owned()].into(), anchor))
     }
 
     fn shared_target(

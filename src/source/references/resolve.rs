@@ -12,7 +12,7 @@ use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
 use crate::model::reference::Anchor;
 use crate::model::requirement::Requirement;
-use crate::source::folder_names::is_item_folder;
+use crate::source::folder_names::{is_item_folder, is_test};
 use crate::source::{Offer, Source, plugin};
 
 /// For each file, from a reference as it is written to its meaning. The memo keeps it between runs.
@@ -113,12 +113,22 @@ impl<'a> Map<'a> {
             let mut found: BTreeMap<String, Meaning> = BTreeMap::new();
             for mention in scan::paths(text) {
                 let meaning = match mention.form {
+                    // It would bring the whole plugin, and a supporting page only explains it.
+                    Form::PluginRoot("") if (is_prose && !is_main) || is_test(file.as_str()) => {
+                        None
+                    }
                     Form::InPlugin(_) | Form::PluginRoot(_) => {
                         self.in_plugin(offer.path_text(), &mention, is_main)
                     }
                     Form::Relative => self.relative(offer, file, &mention),
                     // A script's paths into hosts' folders are data: what it installs or cleans up.
-                    Form::InHostFolder(rest) if is_prose => self.in_host_folder(offer, rest),
+                    Form::InHostFolder(rest) if is_prose => {
+                        let within = rest.split_once('/').filter(|(_, within)| !within.is_empty());
+                        within.and_then(|(name, within)| self.in_host_folder(offer, name, within))
+                    }
+                    Form::SkillInHostFolder(name) if is_prose => {
+                        self.in_host_folder(offer, name, "")
+                    }
                     Form::Plain if is_prose => self.in_a_skill(offer, file, mention.written),
                     _ => None,
                 };
@@ -188,9 +198,8 @@ impl<'a> Map<'a> {
             .then_some(Meaning::Broken)
     }
 
-    /// `rest` is `NAME/PATH` below some host's skills folder.
-    fn in_host_folder(&self, offer: &Offer, rest: &str) -> Option<Meaning> {
-        let (name, within) = rest.split_once('/').filter(|(_, within)| !within.is_empty())?;
+    /// What `NAME/WITHIN` means below some host's skills folder.
+    fn in_host_folder(&self, offer: &Offer, name: &str, within: &str) -> Option<Meaning> {
         let is_itself = offer.is_folder() && offer.is_called(&Name::from_text(name)?);
         let skill = if is_itself { offer } else { self.skills_by_name.get(name)? };
         let path = resolve_dots(skill.path_text(), within).filter(|path| self.exists(path))?;

@@ -33,6 +33,8 @@ pub(super) enum Form<'a> {
     Relative,
     /// A path below a host's skills folder, which starts with a skill's name.
     InHostFolder(&'a str),
+    /// A skill's own folder there, where a command uses it.
+    SkillInHostFolder(&'a str),
     /// Any other path.
     Plain,
 }
@@ -66,7 +68,12 @@ fn mention(text: &str, word_start: usize, end: usize) -> Option<Mention<'_>> {
     let form = if path.trim_start_matches("./").starts_with("../") && home.is_none() {
         Form::Relative
     } else if let Some(rest) = below_skills_folder(path) {
-        Form::InHostFolder(rest)
+        let is_used = is_argument(&text[..start - home.map_or(0, |home| home.len())]);
+        if is_used && !rest.contains('/') {
+            Form::SkillInHostFolder(rest)
+        } else {
+            Form::InHostFolder(rest)
+        }
     } else if follows_variable || path.starts_with('/') {
         return None;
     } else {
@@ -123,7 +130,9 @@ fn root_variables(text: &str) -> Vec<Mention<'_>> {
 fn is_argument(before: &str) -> bool {
     let before = before.trim_end_matches('"');
     let word = before.trim_end_matches(' ').rsplit([' ', '\n', '`']).next().unwrap_or("");
-    before.ends_with('=') || word == "cd" || (word.len() > 1 && word.starts_with('-'))
+    (before.ends_with('=') && !before.ends_with(" ="))
+        || matches!(word, "cd" | "-C")
+        || word.starts_with("--")
 }
 
 /// Each `PLUGIN:NAME` for one plugin, with the name.
@@ -144,7 +153,7 @@ pub(super) fn qualified_names<'a>(text: &'a str, plugin: &str) -> Vec<(&'a str, 
 
 #[cfg(test)]
 mod tests {
-    use super::Form::{InHostFolder, InPlugin, Plain, PluginRoot, Relative};
+    use super::Form::{InHostFolder, InPlugin, Plain, PluginRoot, Relative, SkillInHostFolder};
     use super::*;
 
     #[test]
@@ -168,6 +177,7 @@ mod tests {
             ),
             ("`~/.codex/skills/a/b`", "~/.codex/skills/a/b", InHostFolder("a/b")),
             ("${ROOT}/.agents/skills/a/b", ".agents/skills/a/b", InHostFolder("a/b")),
+            ("TOP=\"$HOME/.claude/skills/a\"", "$HOME/.claude/skills/a", SkillInHostFolder("a")),
             ("See **skills/a/b.md**.", "skills/a/b.md", Plain),
         ] {
             let found: Vec<_> = paths(text).into_iter().map(|it| (it.written, it.form)).collect();

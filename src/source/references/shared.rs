@@ -23,7 +23,14 @@ pub(super) fn gather(map: &Map, root: &str, paths: &BTreeSet<String>) -> Result<
     let mut needed = Needed { files: BTreeMap::new(), mentions: BTreeMap::new() };
     let mut pending: BTreeSet<usize> =
         paths.iter().flat_map(|path| with_companions(map, root, path)).collect();
-    while !pending.is_empty() {
+    loop {
+        let is_new = |index: &usize| !needed.files.contains_key(index);
+        pending.retain(|index| {
+            is_new(index) && !is_loaded_unasked(listing.files[*index].path.as_str())
+        });
+        if pending.is_empty() {
+            return Ok(needed);
+        }
         if needed.files.len() + pending.len() > limits::FILES_PER_ITEM {
             return Err(Error::new(format!(
                 "there are more than {} of them",
@@ -56,9 +63,12 @@ pub(super) fn gather(map: &Map, root: &str, paths: &BTreeSet<String>) -> Result<
             }
             needed.files.insert(index, blob);
         }
-        pending.retain(|index| !needed.files.contains_key(index));
     }
-    Ok(needed)
+}
+
+/// Hosts take these for instructions in any folder of a project, so a copy would act unasked.
+pub(super) fn is_loaded_unasked(path: &str) -> bool {
+    ["AGENTS.md", "CLAUDE.md", "GEMINI.md"].contains(&split(path).1)
 }
 
 /// What a relative path in a shared file means. An import names its file without the extension.

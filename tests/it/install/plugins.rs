@@ -288,3 +288,14 @@ fn new_writes_into_a_pack_whose_manifest_is_only_for_lint() {
         ["skillfoundry.toml", "skills/deploy/SKILL.md"]
     );
 }
+
+#[test]
+fn a_plugins_agent_needs_no_frontmatter() {
+    let sandbox =
+        beside(&[("plugins/kit/agents/critic.md", "# Finds the weak points\n\nBe strict.\n")]);
+    sandbox.run("lint ../pack").ok();
+    sandbox.run("add ../pack").ok();
+    assert!(
+        sandbox.read(".claude/agents/critic.md").contains("description: Finds the weak points\n")
+    );
+}

