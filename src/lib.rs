@@ -10,6 +10,8 @@ pub mod cli;
 mod engine;
 mod form;
 pub mod kind;
+mod eval;
+mod health;
 mod library;
 mod lint;
 mod manifest;

@@ -15,7 +15,7 @@ const ROUNDS: usize = 3;
 type Setting = fn(&Workbench, usize) -> Vec<&'static str>;
 
 pub(crate) fn run(filter: &str) {
-    let settings: [(&str, usize, Setting); 8] = [
+    let settings: [(&str, usize, Setting); 9] = [
         ("skills", 10_000, skills),
         ("agents on six platforms", 600, agents),
         ("MB in assets", 900, assets),
@@ -24,6 +24,7 @@ pub(crate) fn run(filter: &str) {
         ("changed lines", 100_000, large_change),
         ("memories", 50_000, memories),
         ("stories", 2000, stories),
+        ("records of activity", 100_000, activity),
     ];
     println!("\n| Input | Command | A tenth | Whole | Memory |\n|---|---|--:|--:|--:|");
     for (unit, size, setting) in
@@ -219,4 +220,37 @@ fn stories(bench: &Workbench, count: usize) -> Vec<&'static str> {
     }
     commit(bench, "project");
     vec!["prd lint", "story list", "story claim", "mcp status"]
+}
+
+/// Stories of five records each, over a year, in a project with the bundled pack.
+fn activity(bench: &Workbench, count: usize) -> Vec<&'static str> {
+    bench.time("project", OURS, "init -p claude");
+    bench.write("input", r#"{"tool_name": "Skill", "tool_input": {"skill": "prd"}}"#);
+    let mut hook = bench.command("project", OURS, "hook loaded --platform claude");
+    time(hook.stdin(File::open(bench.path("input")).unwrap()), &[0]);
+    let mut projects =
+        std::fs::read_dir(bench.path("home/.local/share/skillfoundry/projects")).unwrap();
+    let log = projects.next().unwrap().unwrap().path().join("activity.jsonl");
+    assert!(log.is_file());
+
+    let record = |number: usize| {
+        let story = format!("STORY-{}", number / 5);
+        let skill = ["forge", "debug-failure", "write-tests"][number % 3];
+        let tiers = json!({ "T0": "pass", "T1": "pass", "T2": "pass", "T3": "block", "T4": "pass", "T6": "pass" });
+        let event = match number % 5 {
+            0 => json!({ "claim": { "story": story } }),
+            1 => json!({ "load": { "skill": skill } }),
+            2 => {
+                json!({ "session": { "host": "claude", "story": story, "skills": [skill], "tokens": number, "cost": 0.25 } })
+            }
+            3 => {
+                json!({ "gate": { "verdict": "block", "tiers": tiers, "blocks": ["T3 test: failed"] } })
+            }
+            _ => json!({ "finish": { "story": story, "passed": !number.is_multiple_of(7) } }),
+        };
+        let time = format!("2026-{:02}-15T12:00:00.123456789Z", 1 + 12 * number / count);
+        format!("{}\n", json!({ "time": time, "tree": number / 5, "event": event }))
+    };
+    std::fs::write(log, (0..count).map(record).collect::<String>()).unwrap();
+    vec!["health"]
 }

@@ -87,6 +87,19 @@ impl Library {
         self.entries.chunk_by(|a, b| a.id == b.id).map(|namesakes| &namesakes[0])
     }
 
+    /// The skills that nothing shadows.
+    pub(crate) fn skills(&self) -> impl Iterator<Item = &Entry> {
+        self.winners().filter(|entry| entry.id.kind == Kind::Skill)
+    }
+
+    pub(crate) fn find_skill(&self, name: &str) -> Result<&Entry> {
+        let name = Name::new(name)?;
+        self.skills().find(|entry| entry.id.name == name).ok_or_else(|| {
+            let names = self.skills().map(|entry| entry.id.name.as_str());
+            Error::new(format!("there is no skill `{name}`")).suggest(name.as_str(), names)
+        })
+    }
+
     /// The entries of one id, the winner first.
     pub(crate) fn namesakes(&self, id: &ItemId) -> &[Entry] {
         let start = self.entries.partition_point(|entry| entry.id < *id);

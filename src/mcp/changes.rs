@@ -115,7 +115,7 @@ fn save(call: &Call, args: Save) -> Reply {
     let (name, library) = (Name::new(args.name)?, Library::read(call.env, false)?);
     let overlay = overlay(args.content, args.files)?;
     let (workspace, subject) = target(&library, &name, args.scope)?;
-    let known = super::library::find(&library, name.as_str());
+    let known = library.find_skill(name.as_str());
     if !subject.is_installed() && known.as_ref().is_ok_and(|it| it.layer == Layer::Bundled) {
         let error = Error::new(format!("`{name}` is a bundled skill that is not installed"));
         let hint = format!(
@@ -124,7 +124,8 @@ fn save(call: &Call, args: Save) -> Reply {
         return Err(error.hint(hint).into());
     }
     if let Some(seen) = args.revision
-        && seen != revision(digest_of(&super::library::newest_files(&library, known?)?))
+        && seen
+            != revision(digest_of(&crate::ops::proposals::draft::newest_files(&library, known?)?))
     {
         let error = Error::new(format!("the skill `{name}` has changed since you read it"));
         return Err(error

@@ -9,13 +9,13 @@ use crate::base::content::{Tree, digest_of};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::base::{embedded, text};
+use crate::health;
 use crate::library::search::{self, Found};
 use crate::library::{Entry, Layer, Library};
-use crate::manifest::source::PROJECT;
 use crate::model::frontmatter;
 use crate::model::item::{Kind, SKILL_FILE};
 use crate::model::name::Name;
-use crate::ops::proposals::draft::Subject;
+use crate::ops::proposals::draft::newest_files;
 use crate::ops::proposals::{self, log};
 use crate::state::site::Site;
 use crate::sys::env::Env;
@@ -64,28 +64,6 @@ pub(crate) fn tools() -> Vec<Tool> {
     ]
 }
 
-pub(crate) fn skills_of(library: &Library) -> impl Iterator<Item = &Entry> {
-    library.winners().filter(|entry| entry.id.kind == Kind::Skill)
-}
-
-pub(crate) fn find<'a>(library: &'a Library, name: &str) -> Result<&'a Entry> {
-    let name = Name::new(name)?;
-    skills_of(library).find(|entry| entry.id.name == name).ok_or_else(|| {
-        let names = skills_of(library).map(|entry| entry.id.name.as_str());
-        Error::new(format!("there is no skill `{name}`")).suggest(name.as_str(), names)
-    })
-}
-
-/// What a save would start from: for an own skill, that may be its source.
-pub(crate) fn newest_files(library: &Library, entry: &Entry) -> Result<Tree> {
-    let is_own = entry.source.as_ref().is_some_and(|source| source.as_str() == PROJECT);
-    let workspace = library.workspace(entry.layer).filter(|_| is_own);
-    match workspace.and_then(|workspace| Subject::of(workspace, &entry.id.name).ok()) {
-        Some(subject) if !subject.files.is_empty() => Ok(subject.files),
-        _ => library.files(entry),
-    }
-}
-
 /// A skill's files, of which `file` is one. Reading its main file counts as loading it.
 pub(crate) fn load<'a>(
     env: &Env,
@@ -93,7 +71,7 @@ pub(crate) fn load<'a>(
     name: &str,
     file: &str,
 ) -> Result<(&'a Entry, Tree)> {
-    let entry = find(library, name)?;
+    let entry = library.find_skill(name)?;
     let files = newest_files(library, entry)?;
     if !files.contains_key(file) {
         let error = Error::new(format!("{} has no file `{}`", entry.id, text::cut(file, 200)));
@@ -116,7 +94,7 @@ struct Nothing {}
 
 fn list(call: &Call, _: Nothing) -> Reply {
     let library = Library::read(call.env, false)?;
-    let mut skills: Vec<Value> = skills_of(&library).map(summary).collect();
+    let mut skills: Vec<Value> = library.skills().map(summary).collect();
     let is_long = skills.len() > MAX_DESCRIBED;
     if is_long {
         for skill in &mut skills {
@@ -137,8 +115,8 @@ struct Get {
 }
 
 fn get(call: &Call, args: Get) -> Reply {
-    let (library, file) =
-        (Library::read(call.env, false)?, args.file.as_deref().unwrap_or(SKILL_FILE));
+    let library = Library::read(call.env, false)?;
+    let file = args.file.as_deref().unwrap_or(SKILL_FILE);
     let (entry, files) = load(call.env, &library, &args.name, file)?;
     let content = files[file].text().ok_or_else(|| {
         Error::new(format!("`{file}` is not text"))
@@ -164,7 +142,7 @@ struct Triage {
 /// Words cannot show that no skill fits, so this never says to create one: the calling model decides.
 fn triage(call: &Call, args: Triage) -> Reply {
     let library = Library::read(call.env, false)?;
-    let is_short = skills_of(&library).count() <= MAX_WHOLE_LIST;
+    let is_short = library.skills().count() <= MAX_WHOLE_LIST;
     let mut found = search::search(&library, &args.request, Some(Kind::Skill))?;
     let leader = search::clear_leader(&found);
     found.truncate(if is_short || leader.is_some() { SHORTLIST } else { 2 * SHORTLIST });
@@ -172,7 +150,7 @@ fn triage(call: &Call, args: Triage) -> Reply {
     let mut others = Map::new();
     if is_short && leader.is_none() {
         let is_listed = |entry: &Entry| found.iter().any(|it| it.entry.id == entry.id);
-        for entry in skills_of(&library).filter(|entry| !is_listed(entry)) {
+        for entry in library.skills().filter(|entry| !is_listed(entry)) {
             others.insert(entry.id.name.to_string(), entry.description.as_str().into());
         }
     }
@@ -226,7 +204,8 @@ fn request_optimization(call: &Call, args: Feedback) -> Reply {
         return Err(Error::new("the feedback is empty").into());
     }
     let library = Library::read(call.env, false)?;
-    let (entry, sites) = (find(&library, &args.name)?, Site::in_reach(call.env, false)?);
+    let entry = library.find_skill(&args.name)?;
+    let sites = Site::in_reach(call.env, false)?;
     let site = library.workspace(entry.layer).map(|it| &it.site).or(sites.first());
     let site = site.ok_or_else(|| Error::new("there is neither a project nor a home folder"))?;
     log::append(call.env, site, &entry.id.name, log::Kind::Feedback, &args.feedback)?;
@@ -241,7 +220,9 @@ fn request_optimization(call: &Call, args: Feedback) -> Reply {
         }
         _ => "save the whole text with save_skill, giving the `revision` and a `reason`",
     };
+    let report = health::report(call.env, &library, &health::Options::default())?;
     reply(json!({
+        "health": report.skills.iter().find(|skill| skill.name == entry.id.name && skill.loads > 0),
         "open_feedback": open.map(|event| &event.text).collect::<Vec<_>>(),
         "plan": [
             format!("read `{}` with get_skill", entry.id.name),
@@ -259,7 +240,8 @@ struct History {
 }
 
 fn history(call: &Call, args: History) -> Reply {
-    let (sites, name) = (Site::in_reach(call.env, false)?, args.name.map(Name::new).transpose()?);
+    let sites = Site::in_reach(call.env, false)?;
+    let name = args.name.map(Name::new).transpose()?;
     let is_wanted = |skill: &Name| name.as_ref().is_none_or(|name| name == skill);
     let events = log::read(call.env, &sites)?;
     let events: Vec<_> =

@@ -7,7 +7,7 @@ use rmcp::model::{
     Resource, ResourceContents, Skill, SkillFrontmatter, SkillResource, SkillResources,
 };
 
-use super::library::{load, newest_files, skills_of};
+use super::library::load;
 use crate::base::content::Blob;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
@@ -15,6 +15,7 @@ use crate::library::{Entry, Library};
 use crate::model::document::Document;
 use crate::model::item::SKILL_FILE;
 use crate::model::name::Name;
+use crate::ops::proposals::draft::newest_files;
 use crate::sys::env::Env;
 
 const SCHEME: &str = "skill://";
@@ -66,7 +67,7 @@ pub(crate) fn skill(env: &Env, uri: &str) -> Result<Skill> {
     if file != SKILL_FILE {
         return Err(Error::new(format!("a skill's address ends in `/{SKILL_FILE}`")));
     }
-    describe(&library, super::library::find(&library, &name)?)
+    describe(&library, library.find_skill(&name)?)
 }
 
 fn describe(library: &Library, entry: &Entry) -> Result<Skill> {
@@ -94,7 +95,7 @@ fn page(library: &Library, cursor: Option<String>) -> Result<Page<&Entry>> {
         })
     });
     let after = after.transpose()?;
-    let mut rest = skills_of(library).filter(|entry| Some(&entry.id.name) > after.as_ref());
+    let mut rest = library.skills().filter(|entry| Some(&entry.id.name) > after.as_ref());
     let entries: Vec<&Entry> = rest.by_ref().take(MAX_PAGE).collect();
     let next = rest.next().and(entries.last()).map(|entry| format!("{CURSOR}{}", entry.id.name));
     Ok((entries, next))

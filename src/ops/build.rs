@@ -157,10 +157,10 @@ fn render(
     })
 }
 
-type Items = Vec<(ItemId, Result<Item>)>;
+pub(crate) type Items = Vec<(ItemId, Result<Item>)>;
 
 /// Every item with its references, the shared files that they need, and the broken references.
-fn linked_items(source_id: &Name, source: &Source) -> (Items, BTreeMap<ItemId, Vec<String>>) {
+pub(crate) fn linked_items(source_id: &Name, source: &Source) -> (Items, BTreeMap<ItemId, Vec<String>>) {
     let offers: Vec<_> = source.offers.iter().collect();
     let installed = offers.iter().map(|offer| (offer.id.clone(), offer.id.clone())).collect();
     let installation = Installation { source_id, installed: &installed, in_project: None };
@@ -172,6 +172,11 @@ fn linked_items(source_id: &Name, source: &Source) -> (Items, BTreeMap<ItemId, V
     }
     items.extend(links.shared);
     (items, links.broken)
+}
+
+/// The files that an install of one item would write, by their labels.
+pub(crate) fn rendered_files(renderer: &Renderer, item: &Item) -> Result<BTreeMap<String, Blob>> {
+    files_of(renderer, item, &mut Outcome::new(item.id.clone(), item.id.name.clone(), false))
 }
 
 /// Every file of every copy, by its label.

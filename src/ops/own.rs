@@ -9,7 +9,8 @@ use crate::engine::sources::OWN_FOLDERS;
 use crate::engine::{Request, SuppliedItem, Workspace};
 use crate::manifest;
 use crate::manifest::source::PROJECT;
-use crate::model::item::{Item, ItemId};
+use crate::model::evals;
+use crate::model::item::{Item, ItemId, SKILL_FILE};
 use crate::model::name::Name;
 use crate::ops::init;
 use crate::plan::{Change, Role};
@@ -26,7 +27,11 @@ pub(crate) fn starter(
     let context = serde_json::json!({ "name": id.name, "description": description });
     let templates = Templates::new(&workspace.overrides.templates);
     let text = templates.render(&format!("new-{}.md", id.kind), &context)?;
-    Ok([(RelPath::fixed(id.kind.main_file()), Blob::new(text))].into())
+    let mut files = Tree::from([(RelPath::fixed(id.kind.main_file()), Blob::new(text))]);
+    if id.kind.main_file() == SKILL_FILE {
+        files.insert(RelPath::fixed(evals::TRIGGERS_FILE), Blob::new(evals::starter(&id.name)));
+    }
+    Ok(files)
 }
 
 /// Where an item belongs in a folder that has `skills/` and `agents/`.

@@ -8,6 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::base::digest::Digest;
@@ -67,12 +68,49 @@ pub(crate) enum Verdict {
     Block,
 }
 
+/// One project's records, oldest first.
+#[derive(Debug, Default)]
+pub(crate) struct Log {
+    pub records: Vec<Record>,
+    /// How many lines could not be read.
+    pub damaged: usize,
+}
+
 /// Adds an event to the log of the project at `root`, or with `None` to the user's own.
 ///
 /// A failure is ignored: a read-only home folder must not stop the work that is being recorded.
 pub(crate) fn record(env: &Env, root: Option<&Path>, event: Event) {
     let record = Record { time: Timestamp::now(), tree: root.map_or(0, tree_id), event };
     let _ = folder(env, root).and_then(|folder| append(&folder, &record, MAX_FILE_BYTES));
+}
+
+pub(crate) fn read(env: &Env, root: &Path) -> Result<Log> {
+    read_folder(&folder(env, Some(root))?)
+}
+
+/// The user's own log, and that of each project.
+pub(crate) fn read_all(env: &Env) -> Result<Vec<Log>> {
+    let own = env.data_folder()?;
+    let mut logs = vec![read_folder(&own)?];
+    for project in files::optional(fs_err::read_dir(own.join("projects")))?.into_iter().flatten() {
+        logs.push(read_folder(&project?.path())?);
+    }
+    Ok(logs)
+}
+
+fn read_folder(folder: &Path) -> Result<Log> {
+    let mut log = Log::default();
+    for file in [PREVIOUS_FILE, CURRENT_FILE] {
+        let bytes = files::optional(fs_err::read(folder.join(file)))?.unwrap_or_default();
+        let lines: Vec<&[u8]> =
+            bytes.split(|byte| *byte == b'\n').filter(|it| !it.is_empty()).collect();
+        let before = log.records.len();
+        log.records.par_extend(
+            lines.par_iter().filter_map(|line| serde_json::from_slice::<Record>(line).ok()),
+        );
+        log.damaged += lines.len() - (log.records.len() - before);
+    }
+    Ok(log)
 }
 
 fn append(folder: &Path, record: &Record, max_bytes: u64) -> Result<()> {
@@ -111,4 +149,25 @@ fn in_main_work_tree(root: &Path) -> Option<PathBuf> {
 fn tree_id(root: &Path) -> u32 {
     let [a, b, c, d, ..] = Digest::exact(root.as_os_str().as_encoded_bytes()).0;
     u32::from_be_bytes([a, b, c, d])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_log_is_bounded_and_keeps_its_newest_records_in_order() {
+        let folder = tempfile::tempdir().unwrap();
+        for tree in 0..200 {
+            let event = Event::Load { skill: "s".into() };
+            append(folder.path(), &Record { time: Timestamp::UNIX_EPOCH, tree, event }, 1000)
+                .unwrap();
+        }
+        let files = std::fs::read_dir(folder.path()).unwrap();
+        let bytes: u64 = files.map(|file| file.unwrap().metadata().unwrap().len()).sum();
+        assert!((1000..2200).contains(&bytes), "{bytes}");
+        let log = read_folder(folder.path()).unwrap();
+        let trees: Vec<u32> = log.records.iter().map(|record| record.tree).collect();
+        assert_eq!(trees, (trees[0]..200).collect::<Vec<_>>());
+    }
 }

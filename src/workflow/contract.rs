@@ -49,7 +49,7 @@ pub(crate) fn check(name: &str, contract: &str, reply: &str) -> Result<Conforman
     Ok(Conformance { agent: name.to_owned(), verdict, message: message.to_owned(), problems })
 }
 
-fn result_in(reply: &str) -> Result<Value, String> {
+pub(crate) fn result_in(reply: &str) -> Result<Value, String> {
     let bare = serde_json::from_str(reply);
     let mut last = None::<String>;
     let mut is_inside = false;

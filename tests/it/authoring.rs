@@ -39,7 +39,7 @@ fn without_a_manifest_it_goes_into_the_pack() {
     sandbox.run("new agent checker").ok();
     assert_eq!(
         sandbox.snapshot(".").into_keys().collect::<Vec<_>>(),
-        ["agents/checker.md", "skills/deploy/SKILL.md"]
+        ["agents/checker.md", "skills/deploy/SKILL.md", "skills/deploy/evals/eval_queries.json"]
     );
     sandbox.run("lint --strict").ok();
 }

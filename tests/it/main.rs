@@ -3,6 +3,7 @@
 mod adopt;
 mod authoring;
 mod connect;
+mod evaluating;
 mod gate;
 mod install;
 mod layers;

@@ -6,7 +6,9 @@ mod build;
 pub(super) mod completions;
 mod diff;
 mod doctor;
+mod eval;
 mod gate;
+mod health;
 mod history;
 mod hook;
 mod init;
@@ -86,6 +88,8 @@ commands! {
     "Write skills and agents" {
         New => new,
         Lint => lint,
+        Eval => eval,
+        Health => health,
         Build => build,
     }
     "Check a change" {

@@ -21,9 +21,11 @@ pub struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (ui, library) = (context.ui, Library::read(&context.env, context.global)?);
-    let found = search::search(&library, &args.words.join(" "), None)?;
-    let best = found.iter().take(args.limit);
+    let Args { words, limit } = args;
+    let ui = context.ui;
+    let library = Library::read(&context.env, context.global)?;
+    let found = search::search(&library, &words.join(" "), None)?;
+    let best = found.iter().take(limit);
     let items: Vec<_> =
         best.map(|found| Shown::of(context, &library, found.entry, &States::new())).collect();
     if ui.json {

@@ -27,6 +27,18 @@ const ALSO_REFUSED: [&str; 6] = [
     "body-too-long",
 ];
 
+/// What a save would start from: for an own skill, that may be its source.
+pub(crate) fn newest_files(library: &Library, entry: &library::Entry) -> Result<Tree> {
+    if entry.source.as_ref().is_some_and(|source| source.as_str() == PROJECT)
+        && let Some(workspace) = library.workspace(entry.layer)
+        && let Ok(subject) = Subject::of(workspace, &entry.id.name)
+        && !subject.files.is_empty()
+    {
+        return Ok(subject.files);
+    }
+    library.files(entry)
+}
+
 /// One skill in one site, whether it exists or not.
 pub(crate) struct Subject<'a> {
     workspace: &'a Workspace,
@@ -39,7 +51,9 @@ impl<'a> Subject<'a> {
     pub(crate) fn of(workspace: &'a Workspace, name: &Name) -> Result<Self> {
         let id = ItemId { kind: Kind::Skill, name: name.clone() };
         let files = match workspace.lock.entry(&id) {
-            Some(entry) if entry.source.as_str() == PROJECT => newest_files(workspace, &id, entry)?,
+            Some(entry) if entry.source.as_str() == PROJECT => {
+                newest_own_files(workspace, &id, entry)?
+            }
             Some(_) => library::installed_files(workspace, &id)?,
             None => own_files(workspace, &id)?,
         };
@@ -179,7 +193,7 @@ impl<'a> Subject<'a> {
 }
 
 /// An own skill is edited in its source or in a copy, and whichever is ahead has all of the text.
-fn newest_files(workspace: &Workspace, id: &ItemId, entry: &LockedItem) -> Result<Tree> {
+fn newest_own_files(workspace: &Workspace, id: &ItemId, entry: &LockedItem) -> Result<Tree> {
     let (source, copies) = (own_files(workspace, id)?, library::installed_files(workspace, id)?);
     let is_rendered = |(path, blob): (&RelPath, &Blob)| {
         entry

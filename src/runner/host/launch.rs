@@ -55,10 +55,15 @@ pub(super) struct SessionFiles {
 impl Host {
     /// An editing session's variables and command line, for a person to agree to.
     pub fn shown_command(&self, commands: &[String]) -> String {
+        self.shown_launch(Access::Edit(commands))
+    }
+
+    /// The same for any kind of session.
+    pub fn shown_launch(&self, access: Access) -> String {
         let hidden = ["keys", "keys-csv", "keys-json"].map(|name| (name, "KEYS".to_owned()));
         let mut values = BTreeMap::from(hidden);
         values.insert("scratch", "TMP".to_owned());
-        let filled = self.fill(Access::Edit(commands), self.model.as_deref(), None, values);
+        let filled = self.fill(access, self.model.as_deref(), None, values);
         let quoted = |word: &String| {
             let is_plain = word.chars().all(|c| c.is_alphanumeric() || "-_./=:,".contains(c));
             if is_plain { word.clone() } else { text::single_quoted(word) }

@@ -25,10 +25,15 @@ fn pages(paths: &[&str]) -> BTreeMap<PathBuf, String> {
 
 /// The code spans and the lines of code blocks, and then the links.
 fn code_and_links(text: &str) -> (Vec<String>, Vec<String>) {
-    let (mut code, mut links, mut is_in_block) = (Vec::new(), Vec::new(), false);
+    let mut code = Vec::new();
+    let mut links = Vec::new();
+    let mut is_in_block = false;
     for event in pulldown_cmark::Parser::new_ext(text, pulldown_cmark::Options::ENABLE_TABLES) {
         match event {
-            Event::Start(Tag::CodeBlock(_)) => (is_in_block = true, code.push(String::new())).0,
+            Event::Start(Tag::CodeBlock(_)) => {
+                is_in_block = true;
+                code.push(String::new());
+            }
             Event::End(TagEnd::CodeBlock) => is_in_block = false,
             Event::Text(text) if is_in_block => code.last_mut().unwrap().push_str(&text),
             Event::Code(span) => code.push(span.to_string()),
@@ -36,10 +41,10 @@ fn code_and_links(text: &str) -> (Vec<String>, Vec<String>) {
             _ => {}
         }
     }
-    let lines = |block: &String| {
+    let split = |block: &String| {
         block.replace("\\\n", " ").lines().map(|line| line.trim().to_owned()).collect::<Vec<_>>()
     };
-    (code.iter().flat_map(lines).collect(), links)
+    (code.iter().flat_map(split).collect(), links)
 }
 
 /// The arguments of each `skillfoundry` command in a line of shell. Usage lines are no commands.
@@ -112,7 +117,7 @@ fn every_file_and_item_that_they_name_exists() {
         let folder = path.parent().unwrap();
         let in_skill = code
             .iter()
-            .filter(|it| is_in_pack && it.starts_with("references/") && it.ends_with(".md"));
+            .filter(|it| is_in_pack && it.starts_with("references/") && it.contains('.'));
         let files = links.iter().filter(|link| !link.contains("://")).chain(in_skill);
         let exists = |file: &&String| folder.join(file.split('#').next().unwrap()).exists();
         faults.extend(
