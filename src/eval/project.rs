@@ -40,7 +40,8 @@ impl Installed {
         let renderer = fresh.renderer(&hosts)?;
         let mut items = Vec::new();
         for item in &suite.items {
-            let copies = build::rendered_files(&renderer, item).map_err(|error| error.context(&item.id))?;
+            let copies =
+                build::rendered_files(&renderer, item).map_err(|error| error.context(&item.id))?;
             let checked = copies.into_iter().map(|(path, blob)| Ok((RelPath::new(path)?, blob)));
             items.push((item.id.clone(), checked.collect::<Result<_>>()?));
         }

@@ -186,7 +186,8 @@ impl Pool {
         if !folder.is_dir() {
             return Err(Error::new(format!("`{word}` is neither a skill's name nor a folder")));
         }
-        let source = Source::folder(&files::resolve(&folder)?, &Filter::default(), &Memo::default())?;
+        let source =
+            Source::folder(&files::resolve(&folder)?, &Filter::default(), &Memo::default())?;
         let names = self.add_source(&source)?;
         if names.is_empty() {
             return Err(Error::new(format!("there is no skill in `{word}`")));

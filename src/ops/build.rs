@@ -160,7 +160,10 @@ fn render(
 pub(crate) type Items = Vec<(ItemId, Result<Item>)>;
 
 /// Every item with its references, the shared files that they need, and the broken references.
-pub(crate) fn linked_items(source_id: &Name, source: &Source) -> (Items, BTreeMap<ItemId, Vec<String>>) {
+pub(crate) fn linked_items(
+    source_id: &Name,
+    source: &Source,
+) -> (Items, BTreeMap<ItemId, Vec<String>>) {
     let offers: Vec<_> = source.offers.iter().collect();
     let installed = offers.iter().map(|offer| (offer.id.clone(), offer.id.clone())).collect();
     let installation = Installation { source_id, installed: &installed, in_project: None };

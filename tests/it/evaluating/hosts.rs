@@ -160,7 +160,10 @@ fn files_that_a_skill_shares_come_along_from_a_pack_and_from_a_project() {
     let sandbox = project(&[]);
     sandbox.delete(".skillfoundry/skills/coffee");
     sandbox.run("sync").ok();
-    sandbox.write("../pack/skills/coffee/SKILL.md", skill("coffee") + "Read `../_shared/recipe.md`.\n");
+    sandbox.write(
+        "../pack/skills/coffee/SKILL.md",
+        skill("coffee") + "Read `../_shared/recipe.md`.\n",
+    );
     sandbox.write("../pack/skills/_shared/recipe.md", "beans\n");
     let cases = json!([{ "query": "the recipe", "should_trigger": true }]);
     sandbox.write("../pack/skills/coffee/evals/eval_queries.json", cases.to_string());
