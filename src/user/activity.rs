@@ -44,7 +44,7 @@ pub(crate) enum Event {
         verdict: Verdict,
         /// The tiers that were not skipped, such as `T3`.
         tiers: BTreeMap<String, Verdict>,
-        /// The cause of each block, such as `T1 stub-body`.
+        /// The cause of each block, such as `T3 test: failed`.
         blocks: Vec<String>,
     },
     /// We ran a host once.

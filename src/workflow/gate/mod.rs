@@ -1,5 +1,6 @@
 //! The gate, which judges a change as pass, warn or block. Whatever it cannot check does not pass.
 
+mod activity;
 mod checks;
 mod criteria;
 mod evidence;

@@ -63,6 +63,7 @@ pub(crate) fn run_with<'a>(
     if matches!(options.scope, Scope::Since(_)) && report.verdict != Verdict::Block {
         judge_commits(&input, &mut runner, &mut report)?;
     }
+    super::activity::record(input.project, &report);
     Ok(report)
 }
 

@@ -122,3 +122,22 @@ fn the_work_trees_of_a_clone_share_a_log_and_other_projects_do_not() {
         |flags: &str| sandbox.run(&format!("health --json {flags}")).ok().json()["records"].clone();
     assert_eq!([loads(""), loads("-C ../tree"), loads("-C ../other"), loads("-g")], [2, 2, 1, 3]);
 }
+
+#[cfg(unix)]
+#[test]
+fn the_gate_records_its_verdicts_and_nothing_of_the_project() {
+    let sandbox = Sandbox::new();
+    sandbox.write("skillfoundry.toml", "[gate]\nlint = 'test -f private-name'\n");
+    sandbox.commit(".");
+    sandbox.run("gate").exits(1);
+    sandbox.write("private-name", "");
+    sandbox.run("gate").ok();
+
+    let report = sandbox.run("health --json").ok().json();
+    assert_eq!(columns(&report["blocks"], &["cause", "runs"]), json!([["T2 lint: failed", 1]]));
+    let weeks = report["gate"].as_array().unwrap();
+    let total =
+        |key: &str| weeks.iter().filter_map(|week| week["tiers"]["T2"][key].as_u64()).sum::<u64>();
+    assert_eq!([total("pass"), total("warn"), total("block")], [1, 0, 1]);
+    assert!(!std::fs::read_to_string(log_file(&sandbox)).unwrap().contains("private"));
+}
