@@ -49,7 +49,7 @@ fn code_and_links(text: &str) -> (Vec<String>, Vec<String>) {
 
 /// The arguments of each `skillfoundry` command in a line of shell. Usage lines are no commands.
 fn commands_in(line: &str) -> Vec<Vec<String>> {
-    if line.contains("[OPTIONS]") {
+    if line.contains("[OPTIONS]") || line.contains("<COMMAND>") {
         return Vec::new();
     }
     let words = shlex::split(line.trim_start_matches("$ ").trim_start_matches("- run: "))
