@@ -40,10 +40,16 @@ struct GeminiCommand {
 
 /// The `SKILL.md` for a command in Markdown, a `*.prompt.md` or Gemini's TOML.
 pub fn to_skill(source: &str, file_name: &str, name: &Name) -> Parsed<String> {
+    let content = text::without_bom(source);
+    if content.trim().is_empty() {
+        return Err(Diagnostic::error("missing-description", "the file is empty")
+            .hint("write the prompt in it, or delete it")
+            .into());
+    }
     let mut skill = if file_name.rsplit('.').next() == Some("toml") {
         from_gemini(source, file_name, name)?
-    } else if frontmatter::locate(source) == Err(Absent::NoFence) {
-        with_frontmatter(text::without_bom(source), name, None)
+    } else if frontmatter::locate(source) == Err(Absent::NoFence) && !content.starts_with("---\r") {
+        with_frontmatter(content, name, None)
     } else {
         complete_frontmatter(source, file_name, name)?
     };
@@ -150,6 +156,16 @@ mod tests {
             convert("---\nagent: ask\ndescription: Ship it.\nmodel: x\n---\nGo.\n", "a.prompt.md"),
             "---\nname: git-ship\ndescription: Ship it.\n---\nGo.\n"
         );
+    }
+
+    #[test]
+    fn an_empty_file_and_frontmatter_that_cannot_be_read_are_refused() {
+        let name = Name::new("ship").unwrap();
+        for (source, cause) in
+            [("\n", "empty"), ("---\rdescription: a\r---\rGo.", "carriage return")]
+        {
+            assert!(to_skill(source, "ship.md", &name).unwrap_err().message.contains(cause));
+        }
     }
 
     #[test]

@@ -173,6 +173,6 @@ fn describe_edits(summary: &Summary, old: &LockedItem, outcome: &mut Outcome) {
         outcome.details.push(Detail::DeletionsCarried(deleted));
     }
     if outcome.state == State::Missing && summary.writes {
-        outcome.details.push(Detail::MissingRestored(context.inputs.id.name.clone()));
+        outcome.details.push(Detail::MissingRestored(context.inputs.id.clone()));
     }
 }

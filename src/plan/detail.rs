@@ -6,6 +6,7 @@ use serde::{Serialize, Serializer};
 
 use crate::base::rel_path::RelPath;
 use crate::base::text::short_list;
+use crate::model::item::ItemId;
 use crate::model::name::Name;
 
 /// A part is named by its label: a file's path within the item, or `body`.
@@ -39,7 +40,7 @@ pub(crate) enum Detail {
     /// Files that someone added on another branch, or in a stash.
     DroppedWithBranch(Vec<String>),
     MergedAfterGit,
-    MissingRestored(Name),
+    MissingRestored(ItemId),
     BaselineRewritten,
     Disowned,
     /// The user has an item of their own with a bundled item's name.
@@ -87,7 +88,10 @@ impl fmt::Display for Detail {
                 part_list(parts, usize::MAX)
             ),
             Self::MergedAfterGit => f.write_str("merged what git left in conflict"),
-            Self::MissingRestored(name) => {
+            Self::MissingRestored(id) if !id.kind.is_chosen() => {
+                f.write_str("put back what was missing")
+            }
+            Self::MissingRestored(ItemId { name, .. }) => {
                 write!(
                     f,
                     "put back what was missing (`skillfoundry remove {name}` removes it for good)"

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::job::{Job, Remark, Want};
-use super::links::Linking;
+use super::links::{self, Linking};
 use super::lock_builder::usual_copies;
 use super::observe::Observer;
 use super::open::{self, Opened};
@@ -14,7 +14,7 @@ use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::engine::trust;
 use crate::engine::{Refresh, Request, Sources, Workspace};
-use crate::model::item::{Item, Kind};
+use crate::model::item::{Item, ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::revision::Revision;
 use crate::model::risk::Risk;
@@ -112,7 +112,21 @@ impl<'a> Planning<'a> {
                 *plan = self.plan(job, Attempt { resolver, ..attempt });
             }
         }
+        self.keep_files_of_held(jobs, &mut plans, policy);
         plans
+    }
+
+    /// An item that is held stays at its locked version, and so must the shared files that it uses.
+    fn keep_files_of_held(&self, jobs: &[Job], plans: &mut [ItemPlan], resolver: Resolver) {
+        let held = jobs.iter().zip(&*plans).filter(|(_, plan)| plan.stopped_by.is_some());
+        let locked = held.filter_map(|(job, _)| self.workspace.lock.entry(&job.old));
+        let needed: Vec<&ItemId> = locked.flat_map(|entry| &entry.requires).collect();
+        for (job, plan) in jobs.iter().zip(plans) {
+            if !job.id.kind.is_chosen() && needed.contains(&&job.id) {
+                let attempt = Attempt { resolver, refetched: None, cache_key: None };
+                *plan = self.plan(&links::only_adding(self.workspace, job), attempt);
+            }
+        }
     }
 
     pub(super) fn save_cache(&self) {

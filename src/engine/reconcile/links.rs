@@ -108,46 +108,64 @@ impl<'a> Linking<'a, '_> {
                 .hint("give one of the two sources another name in `skillfoundry.toml`"));
             }
             if !staying_users(self.workspace, id, jobs).is_empty() {
-                self.keep_locked_files(id, locked, &mut item)?;
+                let is_update = self.opened.depth == FetchDepth::Everything;
+                add_locked_files(
+                    self.workspace,
+                    &mut item,
+                    if is_update { Wins::New } else { Wins::Locked },
+                )?;
             }
         }
         let job = Job::new(id.clone(), self.id.clone(), Want::TakeShared(self.source));
         Ok(Job { origin: locked.map(|_| id.clone()), linked: Some(Box::new(item)), ..job })
     }
+}
 
-    /// Items that stay at their locked versions still need their files. Only an update changes those.
-    fn keep_locked_files(self, id: &ItemId, locked: &LockedItem, item: &mut Item) -> Result<()> {
-        let site = &self.workspace.site;
-        let old =
-            Baseline::read(&site.baseline_file(id))?.item(id.kind, locked).ok_or_else(|| {
-                Error::new("its baseline is missing or altered")
-                    .hint("run `skillfoundry update` first")
-            })?;
-        for (path, mut blob) in old.files {
-            if self.opened.depth == FetchDepth::Everything && item.files.contains_key(&path) {
-                continue;
-            }
-            // No baseline holds a binary, but its copy does.
-            if !blob.is_known() {
-                let mut copies =
-                    locked.copies.iter().map(|slot| path.under(&site.path(&slot.path(&id.name))));
-                let is_same = |found: &Blob| found.digest() == blob.digest();
-                let Some(found) = copies.find_map(|file| Blob::read(&file).ok().filter(is_same))
-                else {
-                    continue;
-                };
-                blob = found;
-            }
-            match old.adaptation.references.get(&path) {
-                Some(references) => {
-                    item.adaptation.references.insert(path.clone(), references.clone())
-                }
-                None => item.adaptation.references.remove(&path),
-            };
-            item.files.insert(path, blob);
+/// Which version of a shared file stands where there are two.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Wins {
+    New,
+    Locked,
+}
+
+/// The job for shared files that a held item needs: new files come, and none changes or goes.
+pub(super) fn only_adding<'a>(workspace: &Workspace, job: &Job<'a>) -> Job<'a> {
+    let mut linked = job.linked.clone();
+    let is_merged =
+        linked.as_mut().is_some_and(|item| add_locked_files(workspace, item, Wins::Locked).is_ok());
+    let want = if is_merged { job.want } else { Want::Keep };
+    Job { linked, ..Job::new(job.id.clone(), job.source.clone(), want) }
+}
+
+/// Items that stay at their locked versions still need the shared files that were locked with them.
+fn add_locked_files(workspace: &Workspace, item: &mut Item, wins: Wins) -> Result<()> {
+    let site = &workspace.site;
+    let id = &item.id.clone();
+    let Some(locked) = workspace.lock.entry(id) else { return Ok(()) };
+    let old = Baseline::read(&site.baseline_file(id))?.item(id.kind, locked).ok_or_else(|| {
+        Error::new("its baseline is missing or altered").hint("run `skillfoundry update` first")
+    })?;
+    for (path, mut blob) in old.files {
+        if wins == Wins::New && item.files.contains_key(&path) {
+            continue;
         }
-        Ok(())
+        // No baseline holds a binary, but its copy does.
+        if !blob.is_known() {
+            let mut copies =
+                locked.copies.iter().map(|slot| path.under(&site.path(&slot.path(&id.name))));
+            let is_same = |found: &Blob| found.digest() == blob.digest();
+            let Some(found) = copies.find_map(|file| Blob::read(&file).ok().filter(is_same)) else {
+                continue;
+            };
+            blob = found;
+        }
+        match old.adaptation.references.get(&path) {
+            Some(references) => item.adaptation.references.insert(path.clone(), references.clone()),
+            None => item.adaptation.references.remove(&path),
+        };
+        item.files.insert(path, blob);
     }
+    Ok(())
 }
 
 /// The installed items that require `id` and stay as they are locked.

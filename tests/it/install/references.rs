@@ -311,3 +311,21 @@ fn a_lost_baseline_is_made_again_with_its_references() {
     sandbox.run("sync").ok();
     assert!(sandbox.snapshot(".") == sound);
 }
+
+#[test]
+fn a_held_item_keeps_the_shared_files_that_it_was_locked_with() {
+    let sandbox =
+        beside(&[("skills/a/SKILL.md", &saying("a", "[x](../x.md)")), ("skills/x.md", "X.\n")]);
+    sandbox.run("add ../pack").ok();
+    sandbox.edit(".claude/skills/a/SKILL.md", "Step 3 ", "Mine ");
+    sandbox.write(
+        "../pack/skills/a/SKILL.md",
+        saying("a", "[y](../y.md)").replace("Step 3 ", "Theirs "),
+    );
+    sandbox.rename("../pack/skills/x.md", "../pack/skills/y.md");
+    sandbox.run("update").exits(1);
+    assert!(sandbox.exists(".skillfoundry/files/pack/skills/x.md"));
+    sandbox.run("update --on-conflict ours").ok();
+    let shared: Vec<String> = sandbox.snapshot(".skillfoundry/files/pack").into_keys().collect();
+    assert_eq!(shared, ["skills/y.md"]);
+}
