@@ -27,7 +27,7 @@ pub(crate) const OWN_FOLDERS: [&str; 2] = [".skillfoundry/skills", ".skillfoundr
 pub(crate) type OnFetch = Box<dyn Fn(&str) -> Box<dyn Send> + Send + Sync>;
 
 /// It may be shared between threads, but not between rayon's: opening a source blocks on them.
-pub struct Sources {
+pub(crate) struct Sources {
     pub(crate) consent: Consent,
     env: Env,
     access: Access,
@@ -37,7 +37,7 @@ pub struct Sources {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Origin {
+pub(crate) enum Origin {
     Bundled,
     Own(PathBuf),
     Folder(PathBuf),
@@ -56,7 +56,7 @@ impl<K: Hash + Eq, V: Clone> Once<K, V> {
 }
 
 impl Origin {
-    pub fn new(workspace: &Workspace, id: &Name, config: &SourceConfig) -> Result<Self> {
+    pub(crate) fn new(workspace: &Workspace, id: &Name, config: &SourceConfig) -> Result<Self> {
         let root = &workspace.site.root;
         let invalid =
             |why: &str| Err(Error::new(format!("{}: `sources.{id}` {why}", manifest::FILE)));
@@ -83,7 +83,7 @@ impl Origin {
     }
 
     /// Whether it lies inside the project, so that `sync` takes its changes.
-    pub fn is_live(&self, workspace: &Workspace) -> bool {
+    pub(crate) fn is_live(&self, workspace: &Workspace) -> bool {
         match self {
             Self::Own(_) => true,
             Self::Folder(folder) => folder.starts_with(&workspace.site.root),
@@ -92,7 +92,7 @@ impl Origin {
     }
 
     /// A path in a folder source, as the user would type it in the project.
-    pub fn shown_path(&self, workspace: &Workspace, path: &str) -> String {
+    pub(crate) fn shown_path(&self, workspace: &Workspace, path: &str) -> String {
         match self {
             Self::Folder(folder) => workspace.site.label(&folder.join(path)),
             _ => path.to_owned(),
@@ -101,7 +101,7 @@ impl Origin {
 
     /// The same source, at a commit.
     #[must_use]
-    pub fn at(&self, commit: &str) -> Self {
+    pub(crate) fn at(&self, commit: &str) -> Self {
         match self.clone() {
             Self::Git { url, folder, .. } => {
                 Self::Git { url, reference: Some(commit.to_owned()), folder }
@@ -112,7 +112,7 @@ impl Origin {
 }
 
 impl Sources {
-    pub fn new(env: &Env, access: Access, on_fetch: Option<OnFetch>) -> Self {
+    pub(crate) fn new(env: &Env, access: Access, on_fetch: Option<OnFetch>) -> Self {
         Self {
             consent: Consent::new(env),
             env: env.clone(),
@@ -124,23 +124,23 @@ impl Sources {
     }
 
     /// Sources for a command that only looks, and so never uses the network.
-    pub fn offline(env: &Env) -> Self {
+    pub(crate) fn offline(env: &Env) -> Self {
         Self::new(env, Access { offline: true, may_prompt: false }, None)
     }
 
     /// Whether a fetch may ask for a password, so that only one should run at a time.
-    pub fn may_prompt(&self) -> bool {
+    pub(crate) fn may_prompt(&self) -> bool {
         self.access.may_prompt
     }
 
     /// Keeps what has been opened. Any further fetch asks nothing and shows nothing.
-    pub fn stop_prompting(&mut self) {
+    pub(crate) fn stop_prompting(&mut self) {
         self.access.may_prompt = false;
         self.consent.ask = None;
         (self.on_fetch, self.repositories) = (None, Once(Mutex::default()));
     }
 
-    pub fn repository(&self, url: &str) -> Result<Arc<Repository>> {
+    pub(crate) fn repository(&self, url: &str) -> Result<Arc<Repository>> {
         self.repositories
             .get(url.to_owned(), || Repository::open(url, &self.env, self.access).map(Arc::new))
     }

@@ -10,7 +10,7 @@ use crate::sys::files;
 
 /// Texts without a BOM and with LF endings, so that every checkout renders alike.
 #[derive(Debug, Clone, Default)]
-pub struct Overrides {
+pub(crate) struct Overrides {
     /// By platform id.
     pub platforms: BTreeMap<String, String>,
     /// By file name.
@@ -19,7 +19,7 @@ pub struct Overrides {
 
 impl Overrides {
     /// `root` is a project's real path.
-    pub fn read(root: &Path) -> Result<Self> {
+    pub(crate) fn read(root: &Path) -> Result<Self> {
         let by_id =
             |(file, text): (String, String)| Some((file.strip_suffix(".toml")?.to_owned(), text));
         let platforms = read_folder(root, "platforms")?.into_iter().filter_map(by_id).collect();
@@ -27,7 +27,7 @@ impl Overrides {
     }
 
     /// `None` if there are none.
-    pub fn digest(&self) -> Option<Digest> {
+    pub(crate) fn digest(&self) -> Option<Digest> {
         let mut all = self.platforms.iter().chain(&self.templates).peekable();
         all.peek().is_some().then(|| Digest::of_all(all.flat_map(|(name, text)| [name, text])))
     }

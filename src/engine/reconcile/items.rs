@@ -350,11 +350,11 @@ fn add_remark(job: &Job, plan: &mut ItemPlan) {
     let outcome = &mut plan.outcome;
     match &job.remark {
         Some(Remark::Detail(reason)) if plan.stopped_by.is_none() => {
-            outcome.details.insert(0, Detail::Reason(reason.clone()))
+            outcome.details.insert(0, Detail::Reason(reason.clone()));
         }
         Some(Remark::Note(note)) => outcome.warn(note.clone()),
         Some(Remark::Problem(problem)) if outcome.action == Action::Unchanged => {
-            outcome.stop(problem.clone())
+            outcome.stop(problem.clone());
         }
         Some(Remark::Problem(problem)) => outcome.problems.push(problem.clone()),
         _ => {}

@@ -148,6 +148,6 @@ fn runs_its_input(stage: &str) -> bool {
     let argument = words.next();
     (SHELLS.contains(&program)
         && argument != Some("-c")
-        && !argument.is_some_and(|it| it.strip_suffix(".sh").is_some()))
+        && argument.is_none_or(|it| it.strip_suffix(".sh").is_none()))
         || (INTERPRETERS.contains(&program) && argument.is_none_or(|it| it == "-"))
 }

@@ -32,7 +32,7 @@ use self::remote::Remote;
 pub(crate) use self::renames::Rename;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Access {
+pub(crate) struct Access {
     /// Answer from the cache alone.
     pub offline: bool,
     /// Whether a person is there to type a password or accept a host key.
@@ -44,7 +44,7 @@ pub struct Access {
 /// It remembers its answers, so projects that share one get the same commit from a single fetch.
 /// Open it again to see what has happened since.
 #[derive(Debug)]
-pub struct Repository {
+pub(crate) struct Repository {
     url: String,
     offline: bool,
     cache: Cache,
@@ -55,7 +55,7 @@ pub struct Repository {
 
 impl Repository {
     /// Checks the address. Touches neither the disk nor the network.
-    pub fn open(url: &str, env: &Env, access: Access) -> Result<Self> {
+    pub(crate) fn open(url: &str, env: &Env, access: Access) -> Result<Self> {
         url::check(url)?;
         Ok(Self {
             url: url.to_owned(),
@@ -68,7 +68,7 @@ impl Repository {
     }
 
     /// Divides [`Address::tree`] into a ref and a path. The longest real ref wins.
-    pub fn split_tree(&self, tree: &str) -> Result<(String, Option<String>)> {
+    pub(crate) fn split_tree(&self, tree: &str) -> Result<(String, Option<String>)> {
         let tree = forge::without_skill_file(tree.trim_matches('/'));
         let (first, rest) = tree.split_once('/').unwrap_or((tree, ""));
         reference::check(first)?;
@@ -102,7 +102,7 @@ impl Repository {
 
     /// The commit that a branch, a tag, a commit id or else the default branch stands at, made
     /// readable. As in git, a tag wins over a branch of the same name.
-    pub fn resolve(&self, reference: Option<&str>) -> Result<String> {
+    pub(crate) fn resolve(&self, reference: Option<&str>) -> Result<String> {
         let name = reference.unwrap_or(DEFAULT_BRANCH);
         reference::check(name)?;
         let mut resolved = guard(&self.resolved);
@@ -113,7 +113,7 @@ impl Repository {
     }
 
     /// Makes a locked commit readable, fetching only if the cache lacks it.
-    pub fn ensure(&self, commit: &str) -> Result<()> {
+    pub(crate) fn ensure(&self, commit: &str) -> Result<()> {
         reference::check_commit(commit)?;
         if guard(&self.readable).contains(commit)
             || self.resolve(Some(commit))?.eq_ignore_ascii_case(commit)
@@ -124,7 +124,7 @@ impl Repository {
     }
 
     /// The commits that changed a folder, newest first. Offline, as far as the cache reaches.
-    pub fn history(&self, reference: Option<&str>, folder: &str) -> Result<Vec<String>> {
+    pub(crate) fn history(&self, reference: Option<&str>, folder: &str) -> Result<Vec<String>> {
         let tip = self.fetch_history(reference)?;
         let mut git = self.cache.command();
         git.args(["--literal-pathspecs", "rev-list", "--full-history", &tip, "--", folder]);
@@ -151,13 +151,13 @@ impl Repository {
     }
 
     /// Every file, link and submodule of a commit that was resolved or ensured.
-    pub fn list(&self, commit: &str) -> Result<Vec<Entry>> {
+    pub(crate) fn list(&self, commit: &str) -> Result<Vec<Entry>> {
         reference::check_commit(commit)?;
         objects::list(&self.cache, commit).map_err(|error| self.cannot_read(error))
     }
 
     /// The entries' bytes as they were committed, in the order given. A link's are its target.
-    pub fn read(&self, entries: &[&Entry]) -> Result<Vec<Blob>> {
+    pub(crate) fn read(&self, entries: &[&Entry]) -> Result<Vec<Blob>> {
         objects::read(&self.cache, entries).map_err(|error| self.cannot_read(error))
     }
 

@@ -20,7 +20,7 @@ const LISTING_BYTES: u64 = 64 << 20;
 const HELD_BYTES: u64 = 512 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry {
+pub(crate) struct Entry {
     /// From the repository's root, as git has it: not always UTF-8, nor safe to write to.
     pub path: Vec<u8>,
     pub kind: EntryKind,
@@ -30,7 +30,7 @@ pub struct Entry {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum EntryKind {
+pub(crate) enum EntryKind {
     File,
     Executable,
     Link,

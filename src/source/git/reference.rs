@@ -30,7 +30,7 @@ fn quoted(name: &str) -> String {
 
 fn is_valid(name: &str) -> bool {
     let is_valid_part = |part: &str| {
-        !part.is_empty() && !part.starts_with('.') && !part.strip_suffix(".lock").is_some()
+        !part.is_empty() && !part.starts_with('.') && part.strip_suffix(".lock").is_none()
     };
     name.len() <= LONGEST_NAME
         && name != "@"

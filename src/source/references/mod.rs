@@ -65,11 +65,11 @@ pub(crate) fn link(
     let is_linked = |(offer, meanings): &(&Offer, Meanings)| {
         !meanings.is_empty() || !offer.requires().is_empty()
     };
-    let linked: Vec<(&Offer, Meanings)> =
+    let with_links: Vec<(&Offer, Meanings)> =
         offers.iter().copied().zip(meanings).filter(is_linked).collect();
-    source.prefetch(&linked.iter().map(|(offer, _)| *offer).collect::<Vec<_>>());
+    source.prefetch(&with_links.iter().map(|(offer, _)| *offer).collect::<Vec<_>>());
     let mut links = Links::default();
-    for (offer, meanings) in linked {
+    for (offer, meanings) in with_links {
         // Whoever takes an item that cannot be read says so.
         let Ok(item) = source.item(offer) else { continue };
         let mut item = item.clone();
@@ -114,9 +114,9 @@ impl Linker<'_> {
     /// Fills in an item's references and what it requires. Returns the references that are broken.
     fn bind(&mut self, offer: &Offer, item: &mut Item, meanings: Meanings) -> BTreeSet<String> {
         let installed = self.installation.installed;
-        let required = offer.requires().iter().filter_map(|it| self.map.source.resolve(it, offer));
+        let declared = offer.requires().iter().filter_map(|it| self.map.source.resolve(it, offer));
         let mut requires: BTreeSet<ItemId> =
-            required.map(|it| installed.get(&it.id).unwrap_or(&it.id)).cloned().collect();
+            declared.map(|it| installed.get(&it.id).unwrap_or(&it.id)).cloned().collect();
         let mut broken = BTreeSet::new();
         for (file, meanings) in meanings {
             for (written, meaning) in meanings {
