@@ -41,6 +41,9 @@ pub(crate) trait Git: Sync {
     /// Whether git can move the lock at all.
     fn tracks_lock(&self) -> Result<bool>;
 
+    /// Whether the lock on disk is the one in git's index.
+    fn is_lock_staged(&self) -> Result<bool>;
+
     /// Whether a committed lock has ever named this content.
     fn was_locked(&self, digest: Digest, commits: Commits) -> Result<bool>;
 

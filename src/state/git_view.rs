@@ -146,6 +146,12 @@ impl Git for GitView {
         Ok(self.index_entry(&self.root.join(LOCK_FILE))?.is_some())
     }
 
+    fn is_lock_staged(&self) -> Result<bool> {
+        let lock = self.root.join(LOCK_FILE);
+        let Some(staged) = self.staged(&lock)? else { return Ok(false) };
+        Ok(lock.is_file() && Blob::read(&lock)?.digest() == staged.digest())
+    }
+
     fn was_locked(&self, digest: Digest, commits: Commits) -> Result<bool> {
         let digests =
             self.locked_digests[commits as usize].get_or_init(|| self.read_locked_digests(commits));

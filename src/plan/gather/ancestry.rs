@@ -56,6 +56,13 @@ impl PartInputs<'_> {
     pub(super) fn was_present(&self, copy: &ParsedCopy, tracking: Tracking) -> Result<bool> {
         let git = self.context.settings.git;
         let file = copy.file_of(self.part);
+        // If one branch deleted the copy and the other changed it, git keeps only the changed files.
+        for other in copy.parts.keys() {
+            let stages = git.conflict_stages(&copy.file_of(other))?;
+            if stages.is_some_and(|[_, ours, theirs]| ours.is_none() || theirs.is_none()) {
+                return Ok(false);
+            }
+        }
         Ok(match self.written(copy) {
             Some(Some(_)) => true,
             _ if tracking != Tracking::Tracked => false,
@@ -76,7 +83,9 @@ impl PartInputs<'_> {
             |text: Option<&Blob>| Some(Ancestry { base: text.cloned(), origin: text.cloned() });
         let written = self.written(copy);
         if written == Some(version_of(self.locked)) {
-            return Ok(from(self.locked));
+            let put_back =
+                if tracking == Tracking::Tracked { self.stale_text_from_git(copy)? } else { None };
+            return Ok(from(put_back.as_ref().or(self.locked)));
         }
         if tracking == Tracking::Tracked {
             let Some(stale) = self.staged_if_stale(copy)? else { return Ok(from(self.locked)) };
@@ -150,6 +159,19 @@ impl PartInputs<'_> {
     fn is_lock_committed(&self) -> Result<bool> {
         let Some(version) = self.known[0].public(self.part) else { return Ok(true) };
         self.context.settings.git.was_locked(version.digest, Commits::CurrentBranch)
+    }
+
+    /// The file's text, if git has put a stale one back over what this checkout wrote, as `git stash`
+    /// does after a commit of the lock alone. A fresh clone would call that text stale too.
+    fn stale_text_from_git(&self, copy: &ParsedCopy) -> Result<Option<Blob>> {
+        let git = self.context.settings.git;
+        let Some(now) = copy.parts.get(self.part) else {
+            return Ok(None);
+        };
+        if !git.was_locked(now.digest(), Commits::CurrentBranch)? || !git.is_lock_staged()? {
+            return Ok(None);
+        }
+        Ok(self.staged_if_stale(copy)?.filter(|staged| staged.digest() == now.digest()))
     }
 
     /// If the file once had the lock's text, a person has changed it back since.

@@ -274,6 +274,10 @@ impl Git for World {
         self.answer(true)
     }
 
+    fn is_lock_staged(&self) -> Result<bool> {
+        self.answer(false)
+    }
+
     fn was_locked(&self, digest: Digest, _: Commits) -> Result<bool> {
         let locks = self.commits.iter().filter_map(|(_, locked)| locked.as_ref());
         let versions =

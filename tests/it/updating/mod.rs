@@ -5,6 +5,7 @@ mod faults;
 mod git_merges;
 mod identity;
 mod manifest;
+#[cfg(unix)]
 mod model;
 mod ownership;
 mod patches;

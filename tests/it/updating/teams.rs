@@ -215,3 +215,34 @@ fn a_file_that_leaves_an_ignored_copy_with_git_is_named() {
     sandbox.run("sync").ok();
     assert_eq!(sandbox.read(".claude/skills/s/new.md"), "Mine.\n");
 }
+
+#[test]
+fn a_copy_that_git_puts_back_after_a_commit_of_the_lock_alone_is_stale() {
+    let sandbox = Sandbox::installed("claude,codex");
+    sandbox.commit(".");
+    sandbox.edit("../pack/skills/s/SKILL.md", "Step 3 ", "News ");
+    sandbox.run("update").ok();
+    sandbox.git("commit -q -m lock -- skillfoundry.lock .skillfoundry");
+    sandbox.git("stash -q");
+    sandbox.run("sync").ok().never_says("your edit");
+    sandbox.both_have(&["News "]);
+}
+
+#[test]
+fn files_that_git_drops_in_a_conflict_are_not_the_users_deletions() {
+    let sandbox = Sandbox::installed("claude,codex");
+    sandbox.commit(".");
+    sandbox.git("checkout -q -b edit");
+    sandbox.edit(".agents/skills/s/SKILL.md", "Step 3 ", "Mine ");
+    sandbox.run("sync").ok();
+    sandbox.commit(".");
+    sandbox.git("checkout -q -b untrack main");
+    sandbox.git("rm -q -r --cached .claude");
+    sandbox.write(".gitignore", ".claude/\n");
+    sandbox.commit(".");
+    sandbox.git("checkout -q -f edit");
+    crate::support::Run::of(sandbox.program("git").args(["merge", "untrack"])).exits(1);
+    sandbox.run("sync").ok().never_says("your deletion");
+    sandbox.both_have(&["Mine "]);
+    assert!(sandbox.exists(".agents/skills/s/references/notes.md"));
+}
