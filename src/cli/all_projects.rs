@@ -14,7 +14,7 @@ use crate::cli::ui::{FAINT, NOTICE, Stopwatch, Ui, styled, table};
 use crate::cli::{Context, Exit, report};
 use crate::engine::{Mode, Request, Sources};
 use crate::model::risk;
-use crate::ops::projects::{self, Risk, Standing, Sweep, Visit, Watcher};
+use crate::ops::projects::{self, BatchRun, ProjectResult, ProjectStatus, Risk, Watcher};
 use crate::ops::status;
 use crate::plan::{Action, Question, State};
 
@@ -27,95 +27,99 @@ pub(crate) fn change(
     on_conflict: Option<OnConflict>,
 ) -> Result<Exit> {
     let policy = &|question: &Question| OnConflict::answer(on_conflict, question);
-    let sweep = Sweep { env: &context.env, request, mode: preview.mode(), policy, command };
+    let batch = BatchRun { env: &context.env, request, mode: preview.mode(), policy, command };
     let view = View {
-        items: |visit| json!(visit.plan.outcomes),
-        details: |visit| report::tally(&visit.plan).trim_start_matches(": ").to_owned(),
+        items: |result| json!(result.plan.outcomes),
+        details: |result| report::tally(&result.plan).trim_start_matches(": ").to_owned(),
         check: preview.check,
     };
-    run(context, &sweep, context.sources(), &view)
+    run(context, &batch, context.sources(), &view)
 }
 
 /// `status --all`.
 pub(crate) fn status(context: &Context, request: &Request, check: bool) -> Result<Exit> {
-    let (env, policy) = (&context.env, &crate::engine::hold);
-    let sweep = Sweep { env, request, mode: Mode::Read, policy, command: "sync" };
-    let view = View { items: |visit| json!(status::of(&visit.plan)), details: states, check };
-    run(context, &sweep, Sources::offline(env), &view)
+    let env = &context.env;
+    let policy = &crate::engine::hold;
+    let batch = BatchRun { env, request, mode: Mode::Read, policy, command: "sync" };
+    let view = View { items: |result| json!(status::of(&result.plan)), details: states, check };
+    run(context, &batch, Sources::offline(env), &view)
 }
 
 /// How one command reports on a project.
 struct View {
-    items: fn(&Visit) -> Value,
-    details: fn(&Visit) -> String,
+    items: fn(&ProjectResult) -> Value,
+    details: fn(&ProjectResult) -> String,
     /// Whether pending work fails the command.
     check: bool,
 }
 
-fn run(context: &Context, sweep: &Sweep, sources: Sources, view: &View) -> Result<Exit> {
+fn run(context: &Context, batch: &BatchRun, sources: Sources, view: &View) -> Result<Exit> {
     let ui = context.ui;
     let stopwatch = ui.stopwatch();
     if context.global {
         return Err(Error::new("`--all` means every project, so it does not go with `--global`")
             .hint("run the command once with each"));
     }
-    let progress = Progress { context, bar: ProgressBar::hidden(), mode: sweep.mode };
-    let visits = sweep.run(projects::list_some(&context.env)?, sources, &progress);
+    let progress = Progress { context, bar: ProgressBar::hidden(), mode: batch.mode };
+    let results = batch.run(projects::list_some(&context.env)?, sources, &progress);
     progress.hide();
-    let visits = visits?;
-    let errors = unmet(sweep.request, &visits);
+    let results = results?;
+    let errors = unmet(batch.request, &results);
     if ui.json {
-        let projects: Vec<Value> = visits.iter().map(|visit| as_json(visit, view)).collect();
-        let pending = visits.iter().any(Visit::is_pending);
+        let projects: Vec<Value> = results.iter().map(|result| as_json(result, view)).collect();
+        let pending = results.iter().any(ProjectResult::is_pending);
         ui.print_json(&json!({ "pending": pending, "projects": projects, "errors": errors }));
     } else {
-        remarks(context, &visits);
-        let row = |visit: &Visit| {
-            let cells = [visit.standing().as_str().to_owned(), (view.details)(visit)];
-            project_row(&context.env, &visit.project, cells)
+        remarks(context, &results);
+        let row = |result: &ProjectResult| {
+            let cells = [result.status().as_str().to_owned(), (view.details)(result)];
+            project_row(&context.env, &result.project, cells)
         };
         let heading = ["PROJECT", "BRANCH", "RESULT"].map(str::to_owned).to_vec();
-        ui.raw(&table(&[heading].into_iter().chain(visits.iter().map(row)).collect::<Vec<_>>()));
-        errors.iter().for_each(|error| ui.error(error));
-        totals(ui, &visits, stopwatch);
+        ui.raw(&table(&[heading].into_iter().chain(results.iter().map(row)).collect::<Vec<_>>()));
+        for error in &errors {
+            ui.error(error);
+        }
+        totals(ui, &results, stopwatch);
     }
-    let fails = |it: &Visit| status::needs_attention(&it.plan) || (view.check && it.is_pending());
-    Ok(Exit::findings_if(!errors.is_empty() || visits.iter().any(fails)))
+    let fails =
+        |it: &ProjectResult| status::needs_attention(&it.plan) || (view.check && it.is_pending());
+    Ok(Exit::findings_if(!errors.is_empty() || results.iter().any(fails)))
 }
 
 /// What was asked for and done nowhere.
-fn unmet(request: &Request, visits: &[Visit]) -> Vec<Error> {
-    let is_unknown = |word: &&String| !visits.iter().any(|visit| visit.names.contains(word));
+fn unmet(request: &Request, results: &[ProjectResult]) -> Vec<Error> {
+    let is_unknown = |word: &&String| !results.iter().any(|result| result.names.contains(word));
     let unknown = |word| {
         Error::new(format!("no project has an item or a source named `{word}`"))
             .hint("`skillfoundry list` shows what a project has")
     };
-    if visits.iter().all(|visit| visit.project.gone) {
+    if results.iter().all(|result| result.project.gone) {
         vec![Error::new("every registered project is gone")]
     } else {
         request.only.iter().filter(is_unknown).map(unknown).collect()
     }
 }
 
-fn as_json(visit: &Visit, view: &View) -> Value {
+fn as_json(result: &ProjectResult, view: &View) -> Value {
     json!({
-        "root": visit.project.root.to_string_lossy(),
-        "branch": visit.project.branch,
-        "result": visit.standing(),
-        "applied": visit.was_applied,
-        "pending": visit.is_pending(),
-        "files": visit.files,
-        "history": visit.history,
-        "items": (view.items)(visit),
-        "warnings": visit.plan.notes,
-        "errors": status::errors(&visit.plan),
+        "root": result.project.root.to_string_lossy(),
+        "branch": result.project.branch,
+        "result": result.status(),
+        "applied": result.was_applied,
+        "pending": result.is_pending(),
+        "files": result.files,
+        "history": result.history,
+        "items": (view.items)(result),
+        "warnings": result.plan.notes,
+        "errors": status::errors(&result.plan),
     })
 }
 
 /// "28 clean, 2 edited".
-fn states(visit: &Visit) -> String {
+fn states(result: &ProjectResult) -> String {
     let mut counts: BTreeMap<State, usize> = BTreeMap::new();
-    for outcome in visit.plan.outcomes.iter().filter(|outcome| outcome.is_installed) {
+    for outcome in result.plan.outcomes.iter().filter(|outcome| outcome.is_installed) {
         *counts.entry(outcome.state).or_default() += 1;
     }
     let parts = counts.iter().map(|(state, number)| format!("{number} {}", state.as_str()));
@@ -123,21 +127,24 @@ fn states(visit: &Visit) -> String {
 }
 
 /// Warnings and errors, each once however many projects have it.
-fn remarks(context: &Context, visits: &[Visit]) {
+fn remarks(context: &Context, results: &[ProjectResult]) {
     let ui = context.ui;
     let mut warnings: BTreeMap<String, (Vec<String>, BTreeSet<&str>)> = BTreeMap::new();
     let mut errors: BTreeMap<(String, Option<String>), Vec<String>> = BTreeMap::new();
-    for visit in visits {
-        let project = shown(&context.env, &visit.project.root);
-        let outcomes = || visit.plan.outcomes.iter();
+    for result in results {
+        let project = shown(&context.env, &result.project.root);
+        let outcomes = || result.plan.outcomes.iter();
         let of_items = outcomes()
             .flat_map(|it| it.warnings.iter().map(|note| (note.to_string(), Some(&it.id))));
-        for (note, id) in visit.plan.notes.iter().map(|note| (note.clone(), None)).chain(of_items) {
+        for (note, id) in result.plan.notes.iter().map(|note| (note.clone(), None)).chain(of_items)
+        {
             let (projects, names) = warnings.entry(note).or_default();
-            projects.extend((projects.last() != Some(&project)).then(|| project.clone()));
+            if projects.last() != Some(&project) {
+                projects.push(project.clone());
+            }
             names.extend(id.map(|id| id.name.as_str()));
         }
-        for Error { message, hint, .. } in status::errors(&visit.plan) {
+        for Error { message, hint, .. } in status::errors(&result.plan) {
             errors.entry((message, hint)).or_default().push(project.clone());
         }
         for outcome in outcomes().filter(|it| it.action != Action::Unchanged) {
@@ -163,16 +170,19 @@ fn remarks(context: &Context, visits: &[Visit]) {
     }
 }
 
-fn totals(ui: Ui, visits: &[Visit], stopwatch: Stopwatch) {
-    let mut counts: BTreeMap<Standing, usize> = BTreeMap::new();
-    visits.iter().for_each(|visit| *counts.entry(visit.standing()).or_default() += 1);
+fn totals(ui: Ui, results: &[ProjectResult], stopwatch: Stopwatch) {
+    let mut counts: BTreeMap<ProjectStatus, usize> = BTreeMap::new();
+    for result in results {
+        *counts.entry(result.status()).or_default() += 1;
+    }
     let parts: Vec<_> = counts.iter().map(|(it, many)| format!("{many} {}", it.as_str())).collect();
     let took = styled(FAINT, format!("in {} ms", stopwatch.elapsed().as_millis()));
-    ui.raw_status(&format!("{} {took}: {}\n", count(visits.len(), "project"), parts.join(", ")));
-    if counts.contains_key(&Standing::Conflict) || counts.contains_key(&Standing::Failed) {
+    ui.raw_status(&format!("{} {took}: {}\n", count(results.len(), "project"), parts.join(", ")));
+    if counts.contains_key(&ProjectStatus::Conflict) || counts.contains_key(&ProjectStatus::Failed)
+    {
         ui.hint("`-C DIR` runs a command in one project");
     }
-    if counts.contains_key(&Standing::Gone) {
+    if counts.contains_key(&ProjectStatus::Gone) {
         ui.hint("`skillfoundry projects prune` forgets the projects that are gone");
     }
 }

@@ -1,19 +1,18 @@
-//! What the commands say of themselves, for `--help`, the manual page and `docs/cli.md`.
+//! Builds `--help` and the reference from the commands' definitions.
 
 use clap::{Arg, Command, CommandFactory};
 
 use super::Cli;
 use super::commands::{FIRST_STEPS, HEADINGS};
+use super::reference::{Page, Reference};
 use crate::base::text::one_line;
-
-pub const EXIT_STATUS: &str = "The exit status is 0 when done; 1 for findings, a held or skipped \
-    item, or pending work under `--check`; and 2 when the command could not run.";
 
 /// The command line, with a help that lists the commands under their headings.
 pub fn grouped() -> Command {
     let root = Cli::command();
     let styles = root.get_styles();
-    let (header, literal) = (styles.get_header(), styles.get_literal());
+    let header = styles.get_header();
+    let literal = styles.get_literal();
     let width = visible(&root).map(|command| command.get_name().len()).max().unwrap_or(0);
 
     let first_steps = FIRST_STEPS.iter().filter_map(|name| root.find_subcommand(name)).collect();
@@ -24,7 +23,9 @@ pub fn grouped() -> Command {
             let about = command.get_about().cloned().unwrap_or_default();
             section += &format!("\n  {literal}{:width$}{literal:#}  {about}", command.get_name());
         }
-        sections.extend((!commands.is_empty()).then_some(section));
+        if !commands.is_empty() {
+            sections.push(section);
+        }
     }
     let template = format!(
         "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{{before-help}}\
@@ -46,37 +47,14 @@ fn groups(root: &Command) -> impl Iterator<Item = (&'static str, Vec<&Command>)>
     })
 }
 
-/// The help of every command, as plain text.
-pub struct Reference {
-    /// Its arguments are the options for every command.
-    pub program: Page,
-    /// Under each heading, every command followed by those nested in it.
-    pub groups: Vec<(&'static str, Vec<Page>)>,
-}
-
-pub struct Page {
-    /// As typed, such as `skillfoundry projects add`.
-    pub name: String,
-    pub about: String,
-    pub usage: String,
-    /// How each is spelled, and what it means.
-    pub arguments: Vec<(String, String)>,
-    /// The end of the help, with its own `Examples:` line.
-    pub examples: String,
-}
-
-#[expect(clippy::new_without_default, reason = "it is built from the commands, and never empty")]
-impl Reference {
-    pub fn new() -> Self {
-        let mut root = Cli::command().disable_help_subcommand(true);
-        root.build();
-        let groups = groups(&root).filter(|(_, commands)| !commands.is_empty()).map(
-            |(heading, commands)| {
-                (heading, commands.into_iter().flat_map(|command| pages(command, &root)).collect())
-            },
-        );
-        Self { program: page(&root, |_| true), groups: groups.collect() }
-    }
+pub fn reference() -> Reference {
+    let mut root = Cli::command().disable_help_subcommand(true);
+    root.build();
+    let groups =
+        groups(&root).filter(|(_, commands)| !commands.is_empty()).map(|(heading, commands)| {
+            (heading, commands.into_iter().flat_map(|command| pages(command, &root)).collect())
+        });
+    Reference { program: page(&root, |_| true), groups: groups.collect() }
 }
 
 fn pages(command: &Command, root: &Command) -> Vec<Page> {

@@ -30,7 +30,7 @@ pub(crate) struct Shown<'a> {
 }
 
 impl<'a> Shown<'a> {
-    pub(crate) fn of(
+    pub(crate) fn new(
         context: &Context,
         library: &Library,
         entry: &'a Entry,
@@ -62,6 +62,14 @@ impl<'a> Shown<'a> {
         [self.id.kind.as_str(), self.id.name.as_str(), self.scope.as_str()].map(String::from).into()
     }
 
+    /// Empty for an item that is not managed.
+    pub(crate) fn state_cell(&self) -> String {
+        match self.state {
+            Some(state) if self.managed => state.as_str().to_owned(),
+            _ => String::new(),
+        }
+    }
+
     pub(crate) fn when_loaded(&self) -> String {
         let local = |time: Timestamp| time.to_zoned(jiff::tz::TimeZone::system());
         let known = self.last_loaded.map(|time| local(time).strftime("%Y-%m-%d %H:%M").to_string());
@@ -84,7 +92,9 @@ pub(crate) fn states(context: &Context, library: &Library, named: &[&ItemId]) ->
         let session = context.session(&workspace.site, Mode::Read)?;
         let request = Request { only, ..Request::default() };
         let plan = session.plan(&request, &Sources::offline(&context.env), &hold, None)?;
-        session.interruption.iter().for_each(|note| context.ui.warn(note));
+        if let Some(note) = &session.interruption {
+            context.ui.warn(note);
+        }
         let outcomes = plan.outcomes.into_iter().filter(|outcome| outcome.is_installed);
         states.extend(outcomes.map(|outcome| ((layer, outcome.id), outcome.state)));
     }

@@ -1,10 +1,12 @@
 //! The command line: one file a command, each turning flags into a call and a result into text.
 
 mod all_projects;
+mod args;
 pub mod caps;
 pub mod commands;
 mod conflict_prompt;
 mod connect;
+mod context;
 mod diagnostics;
 mod driver;
 mod gate_report;
@@ -13,85 +15,27 @@ mod library_entry;
 mod next_step;
 mod patch;
 mod paths;
+pub mod reference;
 mod report;
 mod spinner;
 mod ui;
 
 use std::io::Write;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{Args, ColorChoice, Parser};
+use clap::{ColorChoice, CommandFactory, Parser};
 
 use crate::base::error::Result;
 use crate::sys::env::Env;
+pub use args::Cli;
+use args::Options;
 use commands::Command;
+pub(crate) use context::{Context, Exit};
 use ui::Ui;
 
-/// Compile and install skills and agents for AI coding hosts, with updates that keep your edits
-#[derive(Debug, Parser)]
-#[command(name = "skillfoundry", bin_name = "skillfoundry", version, arg_required_else_help = true)]
-pub struct Cli {
-    #[command(subcommand)]
-    command: Command,
-    #[command(flatten)]
-    options: Options,
-}
-
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Options for every command")]
-struct Options {
-    /// Run as if started in DIR
-    #[arg(short = 'C', global = true, value_name = "DIR")]
-    folder: Option<PathBuf>,
-    /// Work on your user-level library, not a project
-    #[arg(short, long, global = true)]
-    global: bool,
-    /// Ask nothing; this never discards an edit
-    #[arg(short, long, global = true)]
-    yes: bool,
-    /// Print one JSON object on stdout
-    #[arg(long, global = true)]
-    json: bool,
-    /// Use only what is already fetched
-    #[arg(long, global = true)]
-    offline: bool,
-    /// Print only data and errors
-    #[arg(short, long, global = true, conflicts_with = "verbose")]
-    quiet: bool,
-    /// Print every detail
-    #[arg(short, long, global = true)]
-    verbose: bool,
-    /// When to use colour
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
-    color: ColorChoice,
-}
-
-/// What every command is given.
-pub(crate) struct Context {
-    pub env: Env,
-    pub ui: Ui,
-    pub global: bool,
-    pub offline: bool,
-}
-
-/// How a command that ran has ended. One that could not run returns an error, and exits 2.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Exit {
-    Done = 0,
-    /// Findings, a held or skipped item, or pending work under `--check`.
-    Findings = 1,
-}
-
-impl Exit {
-    pub fn findings_if(found: bool) -> Self {
-        if found { Self::Findings } else { Self::Done }
-    }
-}
-
 pub fn main() -> ExitCode {
-    if commands::completions::answer_shell() {
+    if commands::completions::answer_shell(Cli::command) {
         return ExitCode::SUCCESS;
     }
     let Cli { command, options } = match Cli::try_parse() {
@@ -134,5 +78,11 @@ fn print_usage(error: clap::Error) -> ExitCode {
 
 fn run(command: Command, options: &Options, ui: Ui) -> Result<Exit> {
     let env = Env::capture(options.folder.as_deref())?;
-    command.run(&Context { env, ui, global: options.global, offline: options.offline })
+    command.run(&Context {
+        env,
+        ui,
+        global: options.global,
+        offline: options.offline,
+        reference: help::reference,
+    })
 }

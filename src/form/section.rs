@@ -21,7 +21,9 @@ struct Section {
 /// The text of each section, by name, with LF endings.
 pub(crate) fn read(file: &str) -> Result<BTreeMap<String, String>> {
     let sections = find(file)?.into_iter();
-    Ok(sections.map(|(name, it)| (name.to_owned(), text::to_lf(&file[it.inner]).into())).collect())
+    Ok(sections
+        .map(|(name, it)| (name.to_owned(), unpadded(&text::to_lf(&file[it.inner]))))
+        .collect())
 }
 
 /// The user's own text: the file without any section.
@@ -65,7 +67,7 @@ pub(crate) fn edit(file: &str, edits: &BTreeMap<&str, Option<&str>>, gap: &str) 
     for (index, (name, section)) in present.into_iter().enumerate().rev() {
         match edits.get(name) {
             Some(Some(text)) => {
-                edited.replace_range(section.inner.clone(), &with_endings(&whole_lines(text)));
+                edited.replace_range(section.inner.clone(), &with_endings(&padded(text)));
             }
             Some(None) => {
                 let gap = if index == 0 { gap } else { "\n" };
@@ -80,7 +82,7 @@ pub(crate) fn edit(file: &str, edits: &BTreeMap<&str, Option<&str>>, gap: &str) 
         {
             let gap = gap_after(&edited);
             let [start, end] = ["start", "end"].map(|word| marker(word, name));
-            edited += &with_endings(&format!("{gap}{start}\n{}{end}\n", whole_lines(text)));
+            edited += &with_endings(&format!("{gap}{start}\n{}{end}\n", padded(text)));
         }
     }
     Ok(edited)
@@ -105,8 +107,16 @@ fn remove(file: &mut String, whole: Range<usize>, gap: &str) {
     file.replace_range(range, "");
 }
 
-fn whole_lines(text: &str) -> String {
-    if text.is_empty() || text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") }
+/// A blank line parts the text from each marker, as a Markdown formatter would have it.
+fn padded(text: &str) -> String {
+    let ending = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    format!("\n{text}{ending}\n")
+}
+
+fn unpadded(inner: &str) -> String {
+    let text = inner.strip_prefix('\n').unwrap_or(inner);
+    let shorter = text.strip_suffix('\n').filter(|rest| rest.is_empty() || rest.ends_with('\n'));
+    shorter.unwrap_or(text).to_owned()
 }
 
 fn marker(word: &str, name: &str) -> String {

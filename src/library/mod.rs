@@ -1,12 +1,12 @@
 //! Every skill and agent within reach: the project's, then the user's, then the bundled ones.
 
+mod entry;
 mod scan;
 pub(crate) mod search;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jiff::Timestamp;
-use serde::Serialize;
 
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
@@ -17,6 +17,7 @@ use crate::model::platform::{Platform, SameName, Scope};
 use crate::state::site::Site;
 use crate::sys::env::Env;
 use crate::user::usage;
+pub(crate) use entry::{Entry, Layer};
 pub(crate) use scan::{folders_any_host_reads, folders_read, hand_written, installed_files};
 
 pub(crate) struct Library {
@@ -27,34 +28,6 @@ pub(crate) struct Library {
     pub entries: Vec<Entry>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Layer {
-    Project,
-    Global,
-    /// In the binary, and not installed.
-    Bundled,
-}
-
-#[derive(Debug, Clone)]
-pub(crate) struct Entry {
-    pub id: ItemId,
-    pub layer: Layer,
-    /// `None` if it is not managed.
-    pub source: Option<Name>,
-    pub description: String,
-    /// The real path of each copy.
-    pub copies: Vec<PathBuf>,
-    /// All the files of a bundled item, or the contract of an installed agent.
-    held: Option<Tree>,
-}
-
-impl Layer {
-    pub(crate) fn as_str(self) -> &'static str {
-        ["project", "global", "bundled"][self as usize]
-    }
-}
-
 impl Library {
     pub(crate) fn read(env: &Env, only_global: bool) -> Result<Self> {
         let in_reach = Site::in_reach(env, only_global)?;
@@ -63,7 +36,8 @@ impl Library {
             site.map(|site| Workspace::read(env, site)).transpose()
         };
         let (project, global) = rayon::join(|| read(Scope::Project), || read(Scope::Global));
-        let (project, global) = (project?, global?);
+        let project = project?;
+        let global = global?;
         let sites = || project.iter().chain(&global);
         let mut entries: Vec<Entry> = sites().flat_map(scan::installed).collect();
         for workspace in sites() {
@@ -128,7 +102,9 @@ impl Library {
             vec![format!("shadowed by {}", which(winner))]
         };
         let global = others.iter().find(|other| other.layer == Layer::Global);
-        if let Some(global) = global.filter(|_| winner.layer == Layer::Project) {
+        if let Some(global) = global
+            && winner.layer == Layer::Project
+        {
             let hosts = self.hosts().into_iter();
             let sees_both = hosts.filter(|host| self.sees(host, winner) && self.sees(host, global));
             notes.extend(sees_both.filter_map(|host| choice_of(host, entry.id.kind)));
@@ -154,9 +130,9 @@ impl Library {
 
     /// A skill's files, without links and the user's git-ignored ones, or an agent's contract.
     pub(crate) fn files(&self, entry: &Entry) -> Result<Tree> {
-        match (&entry.held, self.workspace(entry.layer)) {
+        match (&entry.known_files, self.workspace(entry.layer)) {
             (None, Some(workspace)) => scan::files(workspace, &entry.id, &entry.copies),
-            (held, _) => Ok(held.clone().unwrap_or_default()),
+            (known_files, _) => Ok(known_files.clone().unwrap_or_default()),
         }
     }
 
@@ -166,19 +142,15 @@ impl Library {
     }
 
     pub(crate) fn last_loaded(&self, env: &Env, entry: &Entry) -> Option<Timestamp> {
-        let root = self.project_root().filter(|_| entry.layer == Layer::Project);
+        if entry.id.kind != Kind::Skill {
+            return None;
+        }
+        let root = if entry.layer == Layer::Project { self.project_root() } else { None };
         usage::last_loaded(env, root, entry.id.name.as_str())
-            .filter(|_| entry.id.kind == Kind::Skill)
     }
 
     pub(crate) fn project_root(&self) -> Option<&Path> {
         self.project.as_ref().map(|workspace| workspace.site.root.as_path())
-    }
-}
-
-impl Entry {
-    pub(crate) fn lies_in(&self, folders: &[PathBuf]) -> bool {
-        self.copies.iter().any(|copy| folders.iter().any(|folder| copy.parent() == Some(folder)))
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Entry, Layer};
+use super::entry::{Entry, Layer};
 use crate::base::content::{Blob, Tree, digest_of};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
@@ -14,7 +14,7 @@ use crate::base::{text, toml};
 use crate::engine::Workspace;
 use crate::manifest::source::BUNDLED;
 use crate::model::document::Document;
-use crate::model::item::{ItemId, Kind, SKILL_FILE};
+use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::part::Part;
 use crate::model::platform::{Platform, Scope};
@@ -32,13 +32,22 @@ pub(crate) fn installed(workspace: &Workspace) -> Vec<Entry> {
         let copies = workspace.copies_of(id);
         // An agent's copies are each in a host's own form.
         let contract = || Baseline::read(&site.baseline_file(id)).ok()?.item(id.kind, locked);
-        let held = (id.kind == Kind::Agent).then(contract).flatten().map(|item| item.files);
-        let description = match &held {
+        let known_files =
+            if id.kind.is_folder() { None } else { contract().map(|item| item.files) };
+        let description = match &known_files {
             Some(files) => description_in(files, id.kind),
             None => copies.iter().find_map(|copy| header_of(copy, id.kind)?.description),
         };
-        let (source, description) = (Some(locked.source.clone()), description.unwrap_or_default());
-        Entry { id: id.clone(), layer: layer_of(workspace), source, description, copies, held }
+        let source = Some(locked.source.clone());
+        let description = description.unwrap_or_default();
+        Entry {
+            id: id.clone(),
+            layer: layer_of(workspace),
+            source,
+            description,
+            copies,
+            known_files,
+        }
     };
     workspace
         .lock
@@ -59,9 +68,12 @@ pub(crate) fn unmanaged(workspace: &Workspace, known: &[Entry]) -> Vec<Entry> {
         let stem = if kind.is_folder() { None } else { stem_in_host_folder(&file_name) };
         let names = header.name.iter().map(String::as_str).chain(stem).chain([&*file_name]);
         let Some(name) = names.filter_map(Name::from_text).next() else { continue };
-        let (id, description) = (ItemId { kind, name }, header.description.unwrap_or_default());
-        let (layer, copies) = (layer_of(workspace), Vec::new());
-        let new = Entry { id: id.clone(), layer, source: None, description, copies, held: None };
+        let id = ItemId { kind, name };
+        let description = header.description.unwrap_or_default();
+        let layer = layer_of(workspace);
+        let copies = Vec::new();
+        let new =
+            Entry { id: id.clone(), layer, source: None, description, copies, known_files: None };
         found.entry(id).or_insert(new).copies.push(path);
     }
     found.into_values().collect()
@@ -90,7 +102,7 @@ pub(crate) fn bundled(known: &[Entry]) -> Vec<Entry> {
         source: Name::new(BUNDLED).ok(),
         description: description_in(&item.files, item.id.kind).unwrap_or_default(),
         copies: Vec::new(),
-        held: Some(item.files.clone()),
+        known_files: Some(item.files.clone()),
     };
     offers.filter_map(|offer| pack.item(offer).ok()).map(entry).collect()
 }
@@ -113,7 +125,7 @@ pub(crate) fn folders_any_host_reads(workspace: &Workspace, kind: Kind) -> BTree
 pub(crate) fn installed_files(workspace: &Workspace, id: &ItemId) -> Result<Tree> {
     let mut versions = versions(workspace, id, &workspace.copies_of(id))?;
     if versions.len() > 1 {
-        let error = Error::new(format!("{id} has other edits in each of two copies"));
+        let error = Error::new(format!("{id} has different edits in two of its copies"));
         return Err(error.hint("run `skillfoundry sync` first"));
     }
     Ok(versions.remove(0))
@@ -124,9 +136,10 @@ pub(super) fn files(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> R
     Ok(versions(workspace, id, copies)?.remove(0))
 }
 
-/// The differently edited copies, or else one that is as synced. Files that we generate are left out.
+/// The files of each copy with edits of its own, or else of one unedited copy, less generated files.
 fn versions(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> Result<Vec<Tree>> {
-    let (site, main) = (&workspace.site, RelPath::fixed(id.kind.main_file()));
+    let site = &workspace.site;
+    let main = RelPath::fixed(id.kind.main_file());
     let locked = workspace.lock.entry(id);
     let expected = locked
         .iter()
@@ -150,7 +163,9 @@ fn versions(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> Result<Ve
     }
     let extras = locked.iter().flat_map(|it| it.slots()).filter_map(|it| it.within_folder());
     for (_, extra) in extras {
-        found.iter_mut().for_each(|files| drop(files.remove(&extra)));
+        for files in &mut found {
+            files.remove(&extra);
+        }
     }
     let is_synced = |files: &Tree| {
         let synced = |path: &RelPath| {
@@ -199,7 +214,7 @@ struct Header {
 
 /// `None` if there is no item at `copy`. One that does not parse is still an item.
 fn header_of(copy: &Path, kind: Kind) -> Option<Header> {
-    let file = if kind == Kind::Skill { copy.join(SKILL_FILE) } else { copy.to_owned() };
+    let file = if kind.is_folder() { copy.join(kind.main_file()) } else { copy.to_owned() };
     if !kind.is_folder() {
         stem_in_host_folder(file.file_name()?.to_str()?)?;
     }

@@ -87,8 +87,8 @@ fn fields(entry: &Entry) -> [String; 4] {
 
 /// One of an item's files, from its first copy. That is far quicker than comparing the copies.
 fn read<'a>(entry: &'a Entry, file: &str) -> Option<Cow<'a, str>> {
-    if let Some(held) = &entry.held {
-        return held.get(file)?.text().map(Cow::from);
+    if let Some(known_files) = &entry.known_files {
+        return known_files.get(file)?.text().map(Cow::from);
     }
     let copy = entry.copies.first()?;
     let is_main = file == entry.id.kind.main_file();

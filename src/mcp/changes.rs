@@ -73,7 +73,7 @@ fn target<'a>(
         Error::new(format!("there is no {} library here", layer.as_str()))
             .hint("give another `scope`, or ask the user to run `skillfoundry init`")
     })?;
-    Ok((workspace, Subject::of(workspace, name)?.refuse_unmanaged(library)?))
+    Ok((workspace, Subject::read(workspace, name)?.refuse_unmanaged(library)?))
 }
 
 fn submit(call: &Call, workspace: &Workspace, proposal: &Proposal) -> Reply {

@@ -124,7 +124,8 @@ mod tests {
 
     #[test]
     fn only_mutual_single_matches_pair() {
-        let (a, b) = (&*text("a", 0, '-'), &*text("b", 0, '-'));
+        let a = &*text("a", 0, '-');
+        let b = &*text("b", 0, '-');
         let (a1, a3, a4) = (&*text("a", 1, 'x'), &*text("a", 3, 'y'), &*text("a", 4, 'z'));
         let (b1, spaced) = (&*text("b", 1, 'x'), &*a.replace('\n', "\n\n"));
         let longer = &*format!("{a}{b}");
@@ -149,7 +150,8 @@ mod tests {
         let texts = |changed| -> Vec<String> {
             (0..500).map(|n| text(&format!("topic {n}"), changed, 'x') + &boilerplate).collect()
         };
-        let (gone, new) = (texts(0), texts(2));
+        let gone = texts(0);
+        let new = texts(2);
         let [gone, new] = [&gone, &new].map(|all| all.iter().map(|t| &**t).collect::<Vec<_>>());
         assert_eq!(pair_up(&gone, &new), (0..500).map(|n| (n, n)).collect::<Vec<_>>());
     }

@@ -32,7 +32,8 @@ pub(crate) fn installed_names(env: &Env, global: bool) -> Vec<String> {
 pub(crate) fn contract_text(env: &Env, name: &str) -> Result<String> {
     let id = ItemId { kind: Kind::Agent, name: Name::new(name)? };
     let site = Site::at(project_root::or_work_tree(&env.cwd), Scope::Project)?;
-    let (workspace, sources) = (Workspace::read(env, &site)?, Sources::offline(env));
+    let workspace = Workspace::read(env, &site)?;
+    let sources = Sources::offline(env);
     let offered = |origin: Origin| {
         let source = sources.open(&workspace, &origin, &SourceConfig::default()).ok()?;
         source.item(source.offer(&id)?).ok()?.main().cloned()

@@ -35,7 +35,7 @@ pub(crate) use item::{Entries, ItemPlan, plan_item};
 pub(crate) use layout::files_in_slot;
 pub(crate) use outcome::{Action, Outcome, State};
 pub(crate) use rendering::Renderings;
-pub(crate) use three_way::{Answer, Question, Resolver, Sides};
+pub(crate) use three_way::{Answer, Format, Question, Resolver, Sides, ThreeWay};
 
 use crate::base::error::Error;
 use crate::model::item::ItemId;

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod authoring;
+mod circles;
 mod connect;
 mod evaluating;
 mod gate;
@@ -16,5 +17,7 @@ mod planning;
 mod release;
 #[cfg(unix)]
 mod released;
+#[cfg(unix)]
+mod snapshots;
 pub mod support;
 mod updating;

@@ -35,7 +35,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     if context.global {
         return Err(Error::new("`build` writes only to `--out`").hint("leave out `--global`"));
     }
-    let (started, writes) = (Instant::now(), args.preview.mode() == Mode::Write);
+    let started = Instant::now();
+    let writes = args.preview.mode() == Mode::Write;
     let out = Site::at(&context.env.cwd.join(&args.out), Scope::Project)?;
     let sources = context.sources();
     if let Some(folder) = trust::named_folder(&context.env, &args.source, None) {

@@ -5,12 +5,12 @@
 
 use std::path::PathBuf;
 
-use clap::{Arg, Command, CommandFactory, ValueEnum, ValueHint};
+use clap::{Arg, Command, ValueEnum, ValueHint};
 use clap_complete::env::{Bash, EnvCompleter, Fish, Zsh};
 use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
 
 use crate::base::error::Result;
-use crate::cli::{Cli, Context, Exit};
+use crate::cli::{Context, Exit};
 use crate::model::platforms::Platforms;
 use crate::sys::env::Env;
 
@@ -57,27 +57,31 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
+/// Builds the whole command line.
+type Definition = fn() -> Command;
+
 /// Prints the candidates if a shell asked for them, and says whether one did.
-pub(crate) fn answer_shell() -> bool {
-    let engine = CompleteEnv::with_factory(|| with_candidates(Cli::command())).var(VARIABLE);
+pub(crate) fn answer_shell(definition: Definition) -> bool {
+    let engine =
+        CompleteEnv::with_factory(|| with_candidates(definition(), definition)).var(VARIABLE);
     // An error message would land in the middle of the user's line.
     engine.try_complete(std::env::args_os(), Some(".".as_ref())).unwrap_or(true)
 }
 
-fn with_candidates(command: Command) -> Command {
+fn with_candidates(command: Command, definition: Definition) -> Command {
     let attach = |arg: Arg| match arg.get_value_names().and_then(<[_]>::first).map(AsRef::as_ref) {
-        Some("ITEM") => arg.add(ArgValueCandidates::new(items)),
+        Some("ITEM") => arg.add(ArgValueCandidates::new(move || items(definition()))),
         Some("PLATFORM") => arg.add(ArgValueCandidates::new(platforms)),
         Some("DIR" | "SOURCE") => arg.value_hint(ValueHint::DirPath),
         _ => arg,
     };
-    command.mut_args(attach).mut_subcommands(with_candidates)
+    command.mut_args(attach).mut_subcommands(|nested| with_candidates(nested, definition))
 }
 
 /// The items of the project or library that the line so far means, by its `-C` and `--global`.
-fn items() -> Vec<CompletionCandidate> {
+fn items(root: Command) -> Vec<CompletionCandidate> {
     let words = std::env::args_os().skip_while(|word| word != "--").skip(1);
-    let typed = Cli::command().ignore_errors(true).try_get_matches_from(words).unwrap_or_default();
+    let typed = root.ignore_errors(true).try_get_matches_from(words).unwrap_or_default();
     let folder = typed.try_get_one::<PathBuf>("folder").ok().flatten();
     let global = matches!(typed.try_get_one("global"), Ok(Some(true)));
     let Ok(env) = Env::capture(folder.map(PathBuf::as_path)) else { return Vec::new() };

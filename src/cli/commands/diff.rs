@@ -5,7 +5,7 @@ use crate::cli::{Context, Exit, patch};
 use crate::engine::Mode;
 use crate::ops::diff;
 
-/// Show your edits, or upstream's news, as a patch that applies in the source
+/// Show your edits, or upstream's changes, as a patch that applies in the source
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  skillfoundry diff pdf\n  skillfoundry diff --upstream")]
 pub struct Args {
@@ -21,14 +21,17 @@ pub struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (ui, session, sources) =
-        (context.ui, context.session(&context.site()?, Mode::Read)?, context.sources());
+    let ui = context.ui;
+    let session = context.session(&context.site()?, Mode::Read)?;
+    let sources = context.sources();
     let diff = if args.upstream {
         diff::upstream(&session.workspace, &sources, &args.names)?
     } else {
         diff::edits(&session, &sources, &args.names, args.from)?
     };
-    session.interruption.iter().for_each(|note| ui.warn(note));
+    if let Some(note) = &session.interruption {
+        ui.warn(note);
+    }
     if ui.json {
         ui.print_json(&diff);
         return Ok(Exit::findings_if(!diff.errors.is_empty()));
@@ -41,11 +44,13 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         } else {
             ui.bytes(item.patch.as_bytes());
         }
-        item.left_out
-            .iter()
-            .for_each(|what| ui.warn(format!("{}: not in the patch: {what}", item.id)));
+        for what in &item.left_out {
+            ui.warn(format!("{}: not in the patch: {what}", item.id));
+        }
     }
-    diff.errors.iter().for_each(|error| ui.error(error));
+    for error in &diff.errors {
+        ui.error(error);
+    }
     if diff.items.is_empty() && diff.errors.is_empty() {
         ui.status(if args.upstream { "Nothing is new upstream" } else { "Nothing is edited" });
     }

@@ -34,7 +34,8 @@ pub struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (env, ui) = (&context.env, context.ui);
+    let env = &context.env;
+    let ui = context.ui;
     let site = if context.global {
         Site::global(env)?
     } else {
@@ -96,7 +97,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 fn pick_platforms(ui: Ui, workspace: &Workspace) -> Result<Vec<String>> {
-    let (all, ticked) = (workspace.platforms.all(), init::default_platforms(workspace));
+    let all = workspace.platforms.all();
+    let ticked = init::default_platforms(workspace);
     let choices: Vec<_> = all
         .iter()
         .map(|host| (host.name.clone(), ticked.iter().any(|it| it.id == host.id)))
@@ -131,12 +133,11 @@ fn next_steps(
     let row = |target: &crate::render::targets::Target| {
         let folders: Vec<&str> =
             Kind::ALL.into_iter().filter_map(|kind| Some(target.slot(kind)?.location())).collect();
-        let trust = target
-            .platform
-            .trust
-            .iter()
-            .filter(|_| workspace.site.scope == Scope::Project)
-            .map(|step| format!("{step}; then "));
+        let trust = match &target.platform.trust {
+            Some(step) if workspace.site.scope == Scope::Project => Some(format!("{step}; then ")),
+            _ => None,
+        }
+        .into_iter();
         let invoke = target
             .platform
             .invoke

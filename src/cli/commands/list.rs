@@ -7,9 +7,8 @@ use crate::cli::ui::table;
 use crate::cli::{Context, Exit};
 use crate::library::{Layer, Library};
 use crate::model::item::Kind;
-use crate::plan::State;
 
-/// List the project's, your own and the hand-written skills and agents
+/// List the skills and agents of the project and your library, hand-written ones included
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  skillfoundry list\n  skillfoundry list --stale 30")]
 pub struct Args {
@@ -19,9 +18,10 @@ pub struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (ui, library) = (context.ui, Library::read(&context.env, context.global)?);
+    let ui = context.ui;
+    let library = Library::read(&context.env, context.global)?;
     let states = states(context, &library, &[])?;
-    let all = library.entries.iter().map(|entry| Shown::of(context, &library, entry, &states));
+    let all = library.entries.iter().map(|entry| Shown::new(context, &library, entry, &states));
     let (available, mut items): (Vec<_>, Vec<_>) = all.partition(|it| it.scope == Layer::Bundled);
     items.sort_by_key(|item| item.scope);
     let mut unknown = Vec::new();
@@ -40,7 +40,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     let row = |item: &Shown| {
-        let state = item.state.filter(|_| item.managed).map_or("", State::as_str).to_owned();
+        let state = item.state_cell();
         let last =
             if args.stale.is_some() { item.when_loaded() } else { item.shadowing.join("; ") };
         [item.cells(), vec![item.source.to_owned(), state, last]].concat()
@@ -52,7 +52,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     };
     match args.stale {
         Some(days) => {
-            let (stale, days) = (count(items.len(), "skill"), count(days.into(), "day"));
+            let stale = count(items.len(), "skill");
+            let days = count(days.into(), "day");
             ui.status(format!("{stale} last loaded more than {days} ago"));
             if !unknown.is_empty() {
                 ui.status(format!("Unknown, with no record on this machine: {}", names(&unknown)));

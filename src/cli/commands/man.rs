@@ -3,7 +3,7 @@
 use roff::{Roff, bold, roman};
 
 use crate::base::error::Result;
-use crate::cli::help::{EXIT_STATUS, Page, Reference};
+use crate::cli::reference::{EXIT_STATUS, Page, Reference};
 use crate::cli::{Context, Exit};
 
 /// Print the manual page
@@ -12,7 +12,7 @@ use crate::cli::{Context, Exit};
 pub struct Args {}
 
 pub(crate) fn run(_: Args, context: &Context) -> Result<Exit> {
-    let Reference { program, groups } = Reference::new();
+    let Reference { program, groups } = (context.reference)();
     let release = concat!("skillfoundry ", env!("CARGO_PKG_VERSION"));
     let mut roff = Roff::new();
     // The date stays empty, so that the page depends on the release alone.
@@ -25,7 +25,9 @@ pub(crate) fn run(_: Args, context: &Context) -> Result<Exit> {
     definitions(&mut roff, &program.arguments);
     for (heading, pages) in groups {
         roff.control("SH", [heading.to_uppercase().as_str()]);
-        pages.iter().for_each(|page| command(&mut roff, page));
+        for page in &pages {
+            command(&mut roff, page);
+        }
     }
     roff.control("SH", ["EXIT STATUS"]).text([roman(EXIT_STATUS)]);
     context.ui.bytes(roff.render().as_bytes());

@@ -109,16 +109,23 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 fn report(context: &Context, it: &Amendment, preview: DryRun, if_none: &str, errors: &[Error]) {
-    let (ui, Amendment { added, removed }) = (context.ui, it);
+    let ui = context.ui;
+    let Amendment { added, removed } = it;
     if ui.json {
         let applied = !preview.dry_run;
         return ui.print_json(
             &json!({ "applied": applied, "added": added, "removed": removed, "errors": errors }),
         );
     }
-    added.iter().for_each(|root| ui.out(format!("+ {}", shown(&context.env, root))));
-    removed.iter().for_each(|root| ui.out(format!("- {}", shown(&context.env, root))));
-    errors.iter().for_each(|error| ui.error(error));
+    for root in added {
+        ui.out(format!("+ {}", shown(&context.env, root)));
+    }
+    for root in removed {
+        ui.out(format!("- {}", shown(&context.env, root)));
+    }
+    for error in errors {
+        ui.error(error);
+    }
     let projects = count(added.len() + removed.len(), "project");
     ui.status(match (added.len(), removed.len(), preview.dry_run) {
         (0, 0, _) => format!("Nothing to do: {if_none}"),
@@ -130,7 +137,8 @@ fn report(context: &Context, it: &Amendment, preview: DryRun, if_none: &str, err
 }
 
 fn list(context: &Context) -> Result<Exit> {
-    let (ui, projects) = (context.ui, projects::list(&context.env)?);
+    let ui = context.ui;
+    let projects = projects::list(&context.env)?;
     let row = |it: &Project| project_row(&context.env, it, it.gone.then(|| "gone".to_owned()));
     if ui.json {
         ui.print_json(&json!({ "projects": projects }));

@@ -21,10 +21,10 @@ pub struct Args {
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
-    /// Apply proposals; `undo` takes each back
+    /// Apply proposals; `undo` reverts one
     #[command(after_help = "Example:\n  skillfoundry proposals accept 3f9a0c")]
     Accept {
-        /// A proposal's id, or its start
+        /// A proposal's id, or its first characters
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,
     },
@@ -33,10 +33,10 @@ enum Command {
         after_help = "Example:\n  skillfoundry proposals reject 3f9a0c --reason \"Too specific\""
     )]
     Reject {
-        /// A proposal's id, or its start
+        /// A proposal's id, or its first characters
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,
-        /// Why, which the agent can read
+        /// The reason, which the agent can read
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         reason: Option<String>,
     },
@@ -75,7 +75,9 @@ fn find<'a>(all: &'a [Waiting], id: &str) -> Result<&'a Waiting> {
 }
 
 fn decide(context: &Context, waiting: &Waiting, decision: &Decision) -> serde_json::Value {
-    let (env, ui, id) = (&context.env, context.ui, &waiting.id);
+    let env = &context.env;
+    let ui = context.ui;
+    let id = &waiting.id;
     let done = match decision {
         Decision::Accept => waiting.accept(env).map(|history| ("accepted", history)),
         Decision::Reject(reason) => waiting.reject(env, reason).map(|()| ("rejected", None)),
@@ -115,7 +117,9 @@ fn review(context: &Context, all: &[Waiting]) -> Result<Exit> {
     for waiting in all {
         let reason = Some(one_line(&waiting.proposal.reason)).filter(|reason| !reason.is_empty());
         ui.raw(&format!("{}\n", styled(ACCENT, heading(waiting))));
-        reason.iter().for_each(|reason| ui.out(format!("Reason: {reason}")));
+        if let Some(reason) = &reason {
+            ui.out(format!("Reason: {reason}"));
+        }
         ui.raw(&format!("{}\n", patch::coloured(&waiting.proposal.patch())));
         if let Some(decision) = ask(ui)? {
             is_any_held |= decide(context, waiting, &decision)["status"] == "held";

@@ -4,7 +4,7 @@ use crate::cli::{Context, Exit};
 use crate::ops::remove::{self, Options};
 use crate::plan::{Action, Plan};
 
-/// Remove items, a source or a host, and remember that
+/// Remove items, a source or a host, from the disk and from the manifest
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  skillfoundry remove pdf\n  skillfoundry remove --platform gemini"

@@ -15,7 +15,7 @@ pub struct Args {
     /// What to look for
     #[arg(required = true)]
     words: Vec<String>,
-    /// The most items to show
+    /// Show at most this many items
     #[arg(long, value_name = "N", default_value_t = 10)]
     limit: usize,
 }
@@ -27,7 +27,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let found = search::search(&library, &words.join(" "), None)?;
     let best = found.iter().take(limit);
     let items: Vec<_> =
-        best.map(|found| Shown::of(context, &library, found.entry, &States::new())).collect();
+        best.map(|found| Shown::new(context, &library, found.entry, &States::new())).collect();
     if ui.json {
         ui.print_json(&serde_json::json!({ "items": items, "matches": found.len() }));
     } else if items.is_empty() {

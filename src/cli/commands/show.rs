@@ -18,17 +18,19 @@ pub struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (ui, library) = (context.ui, Library::read(&context.env, context.global)?);
+    let ui = context.ui;
+    let library = Library::read(&context.env, context.global)?;
     let entry = library.find(&args.name)?;
-    let shown = Shown::of(context, &library, entry, &states(context, &library, &[&entry.id])?);
+    let shown = Shown::new(context, &library, entry, &states(context, &library, &[&entry.id])?);
     let files = library.files(entry)?;
     let main = files.get(entry.id.kind.main_file()).and_then(|blob| blob.text()).unwrap_or("");
-    let workspace = library.workspace(entry.layer).filter(|_| shown.managed);
+    let workspace = if shown.managed { library.workspace(entry.layer) } else { None };
     let origin = workspace.and_then(|workspace| origin_of(workspace, &entry.id));
-    let names: Vec<_> = files.keys().filter(|_| entry.id.kind == Kind::Skill).collect();
+    let names: Vec<_> = if entry.id.kind.is_folder() { files.keys().collect() } else { Vec::new() };
     if ui.json {
         let mut json = serde_json::json!(shown);
-        (json["origin"], json["text"]) = (origin.into(), main.into());
+        json["origin"] = origin.into();
+        json["text"] = main.into();
         json["files"] = serde_json::json!(names);
         ui.print_json(&json);
         return Ok(Exit::Done);
@@ -43,7 +45,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         (entry.id.kind.as_str(), entry.id.name.to_string()),
         ("scope", entry.layer.as_str().to_owned()),
         ("source", source),
-        ("state", shown.state.filter(|_| shown.managed).map_or("", |it| it.as_str()).to_owned()),
+        ("state", shown.state_cell()),
         ("copies", shown.paths.join(", ")),
         ("files", short_list(&names, if ui.verbose { usize::MAX } else { 12 })),
         ("shadowing", shown.shadowing.join("; ")),

@@ -27,7 +27,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     if args.all {
         return all_projects::status(context, &request, args.check);
     }
-    let (ui, session) = (context.ui, context.session(&context.site()?, Mode::Read)?);
+    let ui = context.ui;
+    let session = context.session(&context.site()?, Mode::Read)?;
     let plan = session.plan(&request, &Sources::offline(&context.env), &hold, None)?;
     let items = status::of(&plan);
     let exit = Exit::findings_if(status::needs_attention(&plan) || (args.check && plan.is_pending));

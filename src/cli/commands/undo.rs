@@ -19,24 +19,28 @@ pub struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (ui, site) = (context.ui, context.site_with_history()?);
+    let ui = context.ui;
+    let site = context.site_with_history()?;
     let writer =
         (!args.dry_run).then(|| Writer::open(&site, || context.announce_wait())).transpose()?;
     let reader =
         args.dry_run.then(|| Reader::open(&site, || context.announce_wait())).transpose()?;
-    writer
-        .iter()
-        .flat_map(|it| &it.recovered)
-        .chain(reader.iter().flat_map(|it| &it.interruption))
-        .for_each(|note| ui.warn(note));
+    let recovered = writer.iter().flat_map(|it| &it.recovered);
+    for note in recovered.chain(reader.iter().flat_map(|it| &it.interruption)) {
+        ui.warn(note);
+    }
     let undo = undo::plan(&context.env, &site, args.id)?;
-    let (past, refusal) = (&undo.entry, undo.refusal());
+    let past = &undo.entry;
+    let refusal = undo.refusal();
     let files = undo.changes.iter().filter(|change| change.role != Role::Local).count();
     let summary = format!("took back {}, `{}`", past.id, past.header.command);
-    let writer = writer.filter(|_| refusal.is_none() && files > 0);
     let had_hooks = hook::are_enabled(&site);
-    let history =
-        writer.map(|writer| writer.apply(&undo.changes, "undo", &summary)).transpose()?.flatten();
+    let history = match writer {
+        Some(writer) if refusal.is_none() && files > 0 => {
+            writer.apply(&undo.changes, "undo", &summary)?
+        }
+        _ => None,
+    };
     match &refusal {
         _ if ui.json => ui.print_json(&serde_json::json!({ "undone": past, "applied": history.is_some(), "files": files, "history": history, "blockers": undo.blockers })),
         Some(refusal) => ui.error(refusal),

@@ -6,7 +6,7 @@ use crate::engine::{Goal, Request};
 use crate::ops::adopt;
 use crate::user::registry::Registry;
 
-/// Take everything of skillfoundry's out of the project, and leave your own work
+/// Remove all of skillfoundry's files from the project, and keep your own work
 ///
 /// Edited items and the project's own sources stay, and what you adopted goes back to where it was. The undo history goes too.
 #[derive(Debug, clap::Args)]

@@ -33,7 +33,9 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut driver = Driver::open(context, &context.site()?, args.preview)?;
     driver.on_conflict = args.on_conflict;
     let has_pack = driver.session.workspace.manifest.sources.contains_key(BUNDLED);
-    driver.json.extend(has_pack.then(|| ("bundled_release".to_owned(), RELEASE.into())));
+    if has_pack {
+        driver.json.insert("bundled_release".to_owned(), RELEASE.into());
+    }
     let finished = driver.run("update", |_| Ok(request))?;
     if has_pack && !context.ui.json {
         context.ui.status(format!("The bundled pack is that of release {RELEASE}; `skillfoundry self-update` gets a newer one"));

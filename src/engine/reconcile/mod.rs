@@ -20,10 +20,9 @@ mod unchanged_cache;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::error::Result;
-use crate::base::text;
 use crate::engine::built_in::{self, BuiltIn};
 use crate::engine::{Goal, Request, Sources, SuppliedItem, Workspace};
-use crate::manifest::source::{BUILT_IN, PROJECT, SourceConfig};
+use crate::manifest::source::{BUILT_IN, SourceConfig};
 use crate::manifest::{self, Manifest};
 use crate::model::name::Name;
 use crate::plan::{Change, ItemPlan, PartChange, Plan, Resolver, Role};
@@ -195,14 +194,6 @@ fn plan_manifest(
     let file = &workspace.manifest_file;
     let text = request.manifest.as_deref().unwrap_or(file.text());
     if request.goal == Goal::Uninstall {
-        let own = workspace.lock.entries.values().filter(|entry| entry.source.as_str() == PROJECT);
-        let own: Vec<_> = own.filter_map(|entry| entry.path.as_ref()).collect();
-        if !own.is_empty() {
-            plan.notes.push(format!(
-                "your own items stay in {}, where no host reads them",
-                text::short_list(&own, 5)
-            ));
-        }
         if request.keep_manifest {
             plan.notes.push(format!(
                 "`{}` has settings or comments of yours, so it stays",

@@ -178,7 +178,8 @@ impl Spans<'_> {
 
     /// Reads the mark that starts with `next` at `at`, and returns its length.
     fn step(&mut self, at: usize, next: char) -> usize {
-        let (text, rest) = (self.text, &self.text[at..]);
+        let text = self.text;
+        let rest = &self.text[at..];
         let length = match next {
             '`' | '*' | '_' | '~' => rest.len() - rest.trim_start_matches(next).len(),
             '\\' if !self.is_in_code() => rest.ceil_char_boundary(2.min(rest.len())),

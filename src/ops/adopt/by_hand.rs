@@ -18,6 +18,8 @@ use crate::model::skill::Skill;
 use crate::model::{command, document};
 use crate::ops::{init, own};
 use crate::source::discover::{Shape, identify_file};
+use crate::state::git::{Git, Tracking};
+use crate::state::git_view::GitView;
 use crate::state::site::STATE_FOLDER;
 use crate::sys::files;
 
@@ -67,6 +69,15 @@ pub(crate) fn from_path(workspace: &Workspace, typed: &Path) -> Result<Adoption>
     own::refuse_existing(&site.root, &item)?;
     let source = item.source_path(item.id.kind.main_file());
     adoption.notes.push(format!("{} now has its source in `{source}`; edit it there", item.id));
+    let git = GitView::new(site);
+    let original = if found.file.is_some() { path } else { path.join(SKILL_FILE) };
+    if git.tracking(&original)? == Tracking::Ignored
+        && git.tracking(&site.path(&source))? != Tracking::Ignored
+    {
+        adoption.notes.push(format!(
+            "git ignored `{shown}`, and its text is now in files that git commits; `skillfoundry undo` takes that back"
+        ));
+    }
     adoption.notes.extend(found.note);
     own::save(workspace, item, &mut adoption.request)?;
     Ok(adoption.finish())

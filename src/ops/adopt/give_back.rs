@@ -11,6 +11,7 @@ use super::{folder_hash, skills_lock};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
+use crate::base::text::short_list;
 use crate::engine::Workspace;
 use crate::manifest::source::PROJECT;
 use crate::model::item::ItemId;
@@ -34,7 +35,19 @@ pub(crate) fn give_back(workspace: &Workspace, plan: &mut Plan) -> Result<()> {
         plan.notes.push(note.to_owned());
     }
     plan.changes.extend(Change::of_text(&file, None, Role::Generated));
+    note_own_items_left(workspace, plan);
     Ok(())
+}
+
+fn note_own_items_left(workspace: &Workspace, plan: &mut Plan) {
+    let own = workspace.lock.entries.values().filter(|entry| entry.source.as_str() == PROJECT);
+    let paths = own.filter_map(|entry| entry.path.as_ref());
+    let left: Vec<_> =
+        paths.filter(|path| !is_emptied(plan, &path.under(&workspace.site.root))).collect();
+    if !left.is_empty() {
+        let left = short_list(&left, 5);
+        plan.notes.push(format!("your own items stay in {left}, where no host reads them"));
+    }
 }
 
 fn put_back(workspace: &Workspace, id: &ItemId, adopted: &Adopted, plan: &mut Plan) -> Result<()> {
@@ -154,6 +167,9 @@ fn deletion(plan: &Plan, path: &Path) -> Option<usize> {
 
 /// Whether the plan leaves nothing at a path.
 fn is_emptied(plan: &Plan, path: &Path) -> bool {
+    if path.is_file() {
+        return deletion(plan, path).is_some();
+    }
     let entries = walkdir::WalkDir::new(path).into_iter().flatten();
     let mut files = entries.filter(|entry| !entry.file_type().is_dir());
     !path.is_symlink() && files.all(|file| deletion(plan, &file.into_path()).is_some())

@@ -14,7 +14,7 @@ use super::record::{self, Adopted, SkillsLockEntry};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::text;
-use crate::engine::{Sources, SuppliedItem, Workspace, trust};
+use crate::engine::{Sources, SuppliedItem, Workspace, hold, trust};
 use crate::library::folders_any_host_reads;
 use crate::manifest::source::SourceConfig;
 use crate::manifest::{self, Manifest};
@@ -22,7 +22,7 @@ use crate::merge::{self, Style};
 use crate::model::item::{Item, ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::ops::add::{self, ResolvedSource, SourceArg};
-use crate::plan::{AdoptedFiles, Change, Role};
+use crate::plan::{AdoptedFiles, Change, Format, Role, Sides, ThreeWay};
 use crate::source::Revision;
 use crate::source::git::Access;
 use crate::state::snapshot::TextSnapshot;
@@ -206,7 +206,7 @@ fn take(workspace: &Workspace, sources: &Sources, name: &str, locked: &Locked) -
         (None, Some(current)) => (current.clone(), source.source.revision.clone()),
         (None, None) => return Err(Error::new("its source no longer has it").hint(ADOPT_BY_PATH)),
     };
-    let (folders, adopted) = read_copies(workspace, paths, &item.files)?;
+    let (folders, adopted) = read_copies(workspace, paths, &item)?;
     let supplied =
         SuppliedItem { item, source: source.id.clone(), revision, adopted: Some(adopted) };
     Ok(Taken { source, supplied, folders, links, is_version_known, local_folder })
@@ -243,20 +243,21 @@ fn resembles(a: &Tree, b: &Tree) -> bool {
     !merge::pair_up(&[a], &[b]).is_empty()
 }
 
-/// Each real folder with its files, and `stock` with the edits of them all.
+/// Each real folder with its files, and the item's files with the edits of them all.
 fn read_copies(
     workspace: &Workspace,
     paths: Vec<PathBuf>,
-    stock: &Tree,
+    item: &Item,
 ) -> Result<(Vec<(PathBuf, SkillFolder)>, AdoptedFiles)> {
+    let stock = &item.files;
     let mut folders = Vec::new();
     let mut adopted = AdoptedFiles { public: stock.clone(), private: stock.clone() };
     for path in paths {
         let folder = SkillFolder::read(&workspace.site, &path, stock)?;
         let in_copy = |error: Error| error.context(workspace.site.label(&path));
-        gather(stock, &folder.files, &mut adopted.private).map_err(in_copy)?;
+        gather(&item.id, stock, &folder.files, &mut adopted.private).map_err(in_copy)?;
         if !folder.is_ignored {
-            gather(stock, &folder.files, &mut adopted.public).map_err(in_copy)?;
+            gather(&item.id, stock, &folder.files, &mut adopted.public).map_err(in_copy)?;
         }
         folders.push((path, folder));
     }
@@ -277,30 +278,27 @@ fn copies_of(workspace: &Workspace, name: &str, ours: &Name) -> Vec<PathBuf> {
 }
 
 /// Adds one copy's edits to those of the others.
-fn gather(stock: &Tree, copy: &Tree, yours: &mut Tree) -> Result<()> {
+fn gather(id: &ItemId, stock: &Tree, copy: &Tree, yours: &mut Tree) -> Result<()> {
     for path in stock.keys().chain(copy.keys()).collect::<BTreeSet<_>>() {
-        let digest = |files: &Tree| files.get(path).map(Blob::digest);
-        let is_left_out = path.file_name() == NOT_INSTALLED && !copy.contains_key(path);
-        if is_left_out || digest(copy) == digest(stock) || digest(copy) == digest(yours) {
+        if path.file_name() == NOT_INSTALLED && !copy.contains_key(path) {
             continue;
         }
-        let merged = || {
-            let [base, ours, theirs] =
-                [stock, yours, copy].map(|it| Some(text::to_lf(it.get(path)?.text()?)));
-            let chunks = merge::merge(&base?, &ours?, &theirs?, Style::for_file(path.as_str()));
-            Some(Blob::new(merge::clean(&chunks)?).executable(copy[path].version.executable))
+        let three_way = ThreeWay {
+            item: id,
+            file: path.as_str(),
+            format: Format::Text(Style::for_file(path.as_str())),
+            sides: Sides::Copies("another copy", "this copy"),
+            resolver: &hold,
+            check: &|_| Ok(()),
+            with_bytes: &Blob::clone,
         };
-        let clash = || {
-            Error::new(format!("its `{path}` and another copy's have edits that clash"))
-                .hint("make the copies agree")
-        };
-        let next = if digest(yours) == digest(stock) {
-            copy.get(path).cloned()
-        } else {
-            Some(merged().ok_or_else(clash)?)
-        };
+        let merged =
+            three_way.merge(stock.get(path), yours.get(path), copy.get(path)).map_err(|_| {
+                Error::new(format!("its `{path}` and another copy's have edits that clash"))
+                    .hint("make the copies agree")
+            })?;
         yours.remove(path);
-        yours.extend(next.map(|blob| (path.clone(), blob)));
+        yours.extend(merged.map(|blob| (path.clone(), blob)));
     }
     Ok(())
 }

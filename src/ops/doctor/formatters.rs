@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::Check;
+use super::check::Check;
 use crate::engine::{Workspace, trust};
 use crate::sys::files;
 

@@ -1,9 +1,8 @@
 //! Diagnoses from the files alone. It writes nothing and starts no host.
 
+mod check;
 mod formatters;
 mod host;
-
-use serde::Serialize;
 
 use crate::base::error::Result;
 use crate::base::text::{count, short_list};
@@ -14,45 +13,8 @@ use crate::model::platform::Scope;
 use crate::ops::status;
 use crate::state::git::{Git, Tracking};
 use crate::state::git_view::GitView;
+pub(crate) use check::{Check, Status};
 pub(crate) use host::check_hosts;
-
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct Check {
-    /// `None` if it concerns the whole project.
-    pub platform: Option<String>,
-    pub name: &'static str,
-    pub status: Status,
-    pub details: Vec<String>,
-    pub remedy: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Status {
-    Ok,
-    Failed,
-    /// A limit of the host itself, which nothing in the project can mend. It does not fail the run.
-    Warning,
-    /// Only the running host could tell.
-    NotChecked,
-}
-
-impl Check {
-    /// It is ok if there are no faults.
-    pub(crate) fn new(name: &'static str, faults: Vec<String>, remedy: impl Into<String>) -> Self {
-        let status = if faults.is_empty() { Status::Ok } else { Status::Failed };
-        let remedy = (status == Status::Failed).then(|| remedy.into());
-        Self { platform: None, name, status, details: faults, remedy }
-    }
-
-    pub(crate) fn warning(name: &'static str, detail: String, remedy: impl Into<String>) -> Self {
-        Self { status: Status::Warning, ..Self::new(name, vec![detail], remedy) }
-    }
-
-    pub(crate) fn not_checked(name: &'static str, why: String, remedy: impl Into<String>) -> Self {
-        Self { status: Status::NotChecked, ..Self::new(name, vec![why], remedy) }
-    }
-}
 
 /// The checks that hold for every host.
 pub(crate) fn check_site(session: &Session) -> Result<Vec<Check>> {

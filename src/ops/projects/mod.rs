@@ -1,8 +1,8 @@
 //! The user's registered projects: which they are, and one request carried out in all of them.
 
+mod batch;
 mod branch;
 mod scan;
-mod sweep;
 
 use std::path::{Path, PathBuf};
 
@@ -16,8 +16,8 @@ use crate::state::site::Site;
 use crate::sys::env::Env;
 use crate::sys::{files, local};
 use crate::user::registry::Registry;
+pub(crate) use batch::{BatchRun, ProjectResult, ProjectStatus, Risk, Watcher};
 pub(crate) use scan::scan;
-pub(crate) use sweep::{Risk, Standing, Sweep, Visit, Watcher};
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Project {

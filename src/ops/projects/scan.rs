@@ -23,7 +23,9 @@ pub(crate) fn scan(env: &Env, folder: &Path) -> Result<(Vec<PathBuf>, Vec<Error>
         return Err(Error::new(format!("there is no folder `{}`", folder.display())));
     }
     let own_data = files::resolve(&env.data_folder()?)?;
-    let (mut roots, mut errors, mut level) = (Vec::new(), Vec::new(), vec![top]);
+    let mut roots = Vec::new();
+    let mut errors = Vec::new();
+    let mut level = vec![top];
     while !level.is_empty() {
         let listings: Vec<_> = level.par_iter().map(|folder| look_into(folder)).collect();
         for (folder, listing) in std::mem::take(&mut level).into_iter().zip(listings) {
@@ -57,7 +59,8 @@ fn look_into(folder: &Path) -> Result<Listing> {
             CACHE_MARK => return Ok(Listing::default()),
             manifest::FILE => listing.is_project = entry.path().is_file(),
             name if name.starts_with('.') || is_litter(name) => {}
-            _ => listing.below.extend(entry.file_type()?.is_dir().then(|| entry.path())),
+            _ if entry.file_type()?.is_dir() => listing.below.push(entry.path()),
+            _ => {}
         }
     }
     Ok(listing)

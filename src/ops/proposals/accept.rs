@@ -1,7 +1,8 @@
 //! Carrying a proposal out, through the planner. What the user has changed since is merged in.
 
 use super::draft::{Subject, own_files};
-use super::{Action, Proposal, Texts, log};
+use super::log;
+use super::proposal::{Action, Proposal, Texts};
 use crate::apply::undo;
 use crate::base::content::{Blob, Overlay, Tree, digest_of, lay_over};
 use crate::base::error::{Error, Result};
@@ -37,12 +38,13 @@ pub(crate) fn apply(
 }
 
 fn plan(session: &Session, proposal: &Proposal) -> Result<Plan> {
-    let (workspace, id) = (&session.workspace, proposal.item());
-    let current = Subject::of(workspace, &proposal.skill)?.files;
+    let workspace = &session.workspace;
+    let id = proposal.item();
+    let current = Subject::read(workspace, &proposal.skill)?.files;
     let mut request = match proposal.action {
         Action::Save => save(session, proposal, current)?,
         Action::Delete(seen) if seen != digest_of(&current) => {
-            return Err(has_changed(id.to_string()));
+            return Err(has_changed(&id.to_string()));
         }
         Action::Delete(_) => {
             let options =
@@ -55,14 +57,18 @@ fn plan(session: &Session, proposal: &Proposal) -> Result<Plan> {
             return refusal.map_or(Ok(Plan { changes: undo.changes, ..Plan::default() }), Err);
         }
     };
-    // The manifest may want more than is installed, and that is not the agent's to bring about.
-    request.only.extend(workspace.site.is_set_up().then(|| id.qualified()));
+    // Only this skill changes, even if the manifest asks for other work too.
+    if workspace.site.is_set_up() {
+        request.only.push(id.qualified());
+    }
     let plan = session.plan(&request, &Sources::offline(&workspace.env), &hold, None)?;
     status::errors(&plan).into_iter().next().map_or(Ok(plan), Err)
 }
 
 fn save(session: &Session, proposal: &Proposal, files: Tree) -> Result<Request> {
-    let (workspace, id, mut request) = (&session.workspace, proposal.item(), Request::default());
+    let workspace = &session.workspace;
+    let id = proposal.item();
+    let mut request = Request::default();
     let merged = |(path, texts): (&RelPath, &Texts)| {
         Ok((path.clone(), merged(path, texts, files.get(path))?))
     };
@@ -71,12 +77,15 @@ fn save(session: &Session, proposal: &Proposal, files: Tree) -> Result<Request> 
         request.edits.insert(id, overlay);
         return Ok(request);
     }
-    // What a copy is ahead by is in the new text, so the copy takes that text as the source does.
-    let (newest, mut files) = (files, own_files(workspace, &id)?);
+    // The proposal already contains the copy's edits, so it is written to both the source and the copy.
+    let newest = files;
+    let mut files = own_files(workspace, &id)?;
     let is_ahead =
         |path: &RelPath| newest.get(path).map(Blob::digest) != files.get(path).map(Blob::digest);
     let ahead: Overlay = overlay.clone().into_iter().filter(|(path, _)| is_ahead(path)).collect();
-    request.edits.extend((!ahead.is_empty()).then(|| (id.clone(), ahead)));
+    if !ahead.is_empty() {
+        request.edits.insert(id.clone(), ahead);
+    }
     let gone = overlay.iter().filter(|(_, blob)| blob.is_none());
     let gone =
         gone.filter_map(|(path, _)| Some((path.clone(), files.get(path)?.clone()))).collect();
@@ -91,7 +100,7 @@ fn save(session: &Session, proposal: &Proposal, files: Tree) -> Result<Request> 
 
 fn merged(path: &RelPath, texts: &Texts, current: Option<&Blob>) -> Result<Option<Blob>> {
     let now = current
-        .map(|blob| blob.text().ok_or_else(|| has_changed(format!("`{path}`"))))
+        .map(|blob| blob.text().ok_or_else(|| has_changed(&format!("`{path}`"))))
         .transpose()?;
     let [old, new, now] =
         [texts.old.as_deref(), texts.new.as_deref(), now].map(|it| it.map(text::to_lf));
@@ -99,18 +108,18 @@ fn merged(path: &RelPath, texts: &Texts, current: Option<&Blob>) -> Result<Optio
         _ if now == old || now == new => new.map(String::from),
         (Some(old), Some(now), Some(new)) => {
             let chunks = merge::merge(old, now, new, Style::for_file(path.as_str()));
-            Some(merge::clean(&chunks).ok_or_else(|| has_changed(format!("`{path}`")))?)
+            Some(merge::clean(&chunks).ok_or_else(|| has_changed(&format!("`{path}`")))?)
         }
-        _ => return Err(has_changed(format!("`{path}`"))),
+        _ => return Err(has_changed(&format!("`{path}`"))),
     };
-    let (model, executable) =
-        current.map_or(("", false), |it| (it.text().unwrap_or(""), it.version.executable));
+    let model = current.and_then(Blob::text).unwrap_or("");
+    let executable = current.is_some_and(|it| it.version.executable);
     Ok(text.map(|text| {
         Blob::new(text::with_endings_of(&text, model).into_owned()).executable(executable)
     }))
 }
 
-fn has_changed(what: String) -> Error {
+fn has_changed(what: &str) -> Error {
     Error::new(format!("{what} has changed since the proposal, in a way that clashes with it"))
         .hint("nothing was changed; reject the proposal, and have the agent make it again")
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Action, Proposal, Texts};
+use super::proposal::{Action, Proposal, Texts};
 use crate::apply::history::{self, HistoryEntry};
 use crate::base::content::{Blob, Overlay, Tree, digest_of, lay_over};
 use crate::base::diagnostic::{Diagnostic, Severity};
@@ -15,6 +15,7 @@ use crate::manifest::source::PROJECT;
 use crate::model::item::{Item, ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::model::part::Part;
+use crate::model::slot::Slot;
 use crate::state::lock::LockedItem;
 
 /// Warnings elsewhere, and errors in a skill that an agent saves.
@@ -31,7 +32,7 @@ const ALSO_REFUSED: [&str; 6] = [
 pub(crate) fn newest_files(library: &Library, entry: &library::Entry) -> Result<Tree> {
     if entry.source.as_ref().is_some_and(|source| source.as_str() == PROJECT)
         && let Some(workspace) = library.workspace(entry.layer)
-        && let Ok(subject) = Subject::of(workspace, &entry.id.name)
+        && let Ok(subject) = Subject::read(workspace, &entry.id.name)
         && !subject.files.is_empty()
     {
         return Ok(subject.files);
@@ -48,7 +49,7 @@ pub(crate) struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub(crate) fn of(workspace: &'a Workspace, name: &Name) -> Result<Self> {
+    pub(crate) fn read(workspace: &'a Workspace, name: &Name) -> Result<Self> {
         let id = ItemId { kind: Kind::Skill, name: name.clone() };
         let files = match workspace.lock.entry(&id) {
             Some(entry) if entry.source.as_str() == PROJECT => {
@@ -65,7 +66,10 @@ impl<'a> Subject<'a> {
             entry.source.is_none()
                 && library.workspace(entry.layer).is_some_and(|it| std::ptr::eq(it, self.workspace))
         };
-        match library.namesakes(&self.id).iter().find(is_here).filter(|_| !self.is_installed()) {
+        if self.is_installed() {
+            return Ok(self);
+        }
+        match library.namesakes(&self.id).iter().find(is_here) {
             Some(entry) => Err(Error::new(format!("{} is hand-written, and not managed", self.id))
                 .hint(format!(
                     "edit it as a file, or ask the user to run `skillfoundry adopt {}`",
@@ -83,7 +87,8 @@ impl<'a> Subject<'a> {
     pub(crate) fn check(&self, overlay: &Overlay) -> Result<Vec<Diagnostic>> {
         let mut files = self.files.clone();
         lay_over(&mut files, overlay);
-        let (platforms, all) = (&self.workspace.platforms, ["all".to_owned()]);
+        let platforms = &self.workspace.platforms;
+        let all = ["all".to_owned()];
         let chosen = &self.workspace.manifest.platforms;
         let mut settings = lint::Settings::new(
             platforms,
@@ -154,10 +159,10 @@ impl<'a> Subject<'a> {
             return self.delete(&reason);
         } else if self.is_installed() {
             // A generated file follows from the skill.
-            let hosts = self.workspace.lock.entries[&self.id].slots();
-            hosts
-                .filter_map(crate::model::slot::Slot::within_folder)
-                .for_each(|(_, file)| drop(overlay.remove(&file)));
+            let slots = self.workspace.lock.entries[&self.id].slots();
+            for (_, file) in slots.filter_map(Slot::within_folder) {
+                overlay.remove(&file);
+            }
             return self.save(&overlay, &reason);
         } else if past.id != backups[0].id {
             return Err(Error::new(format!("{} has been deleted", self.id))
@@ -183,7 +188,7 @@ impl<'a> Subject<'a> {
             Error::new(format!("{} is not installed in this scope", self.id))
                 .hint("`list_skills` shows each skill's scope")
         };
-        self.is_installed().then_some(()).ok_or_else(error)
+        if self.is_installed() { Ok(()) } else { Err(error()) }
     }
 
     fn proposal(&self, action: Action, reason: &str, files: BTreeMap<RelPath, Texts>) -> Proposal {
@@ -192,9 +197,10 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// An own skill is edited in its source or in a copy, and whichever is ahead has all of the text.
+/// The files of one of the project's own skills: a copy's if it is edited, and else the source's.
 fn newest_own_files(workspace: &Workspace, id: &ItemId, entry: &LockedItem) -> Result<Tree> {
-    let (source, copies) = (own_files(workspace, id)?, library::installed_files(workspace, id)?);
+    let source = own_files(workspace, id)?;
+    let copies = library::installed_files(workspace, id)?;
     let is_rendered = |(path, blob): (&RelPath, &Blob)| {
         entry
             .rendered

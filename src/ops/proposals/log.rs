@@ -14,7 +14,7 @@ use crate::state::site::Site;
 use crate::sys::env::Env;
 use crate::sys::files;
 
-const LONGEST: usize = 4000;
+const MAX_TEXT_CHARS: usize = 4000;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Event {
@@ -34,7 +34,7 @@ pub(crate) enum Kind {
 }
 
 pub(crate) fn append(env: &Env, site: &Site, skill: &Name, event: Kind, text: &str) -> Result<()> {
-    let text = text::cut(&secrets::redact(text), LONGEST);
+    let text = text::cut(&secrets::redact(text), MAX_TEXT_CHARS);
     let event = Event { time: Timestamp::now(), skill: skill.clone(), event, text };
     let path = file(env, site)?;
     fs_err::create_dir_all(path.parent().unwrap_or(&path))?;

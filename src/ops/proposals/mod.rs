@@ -3,51 +3,19 @@
 mod accept;
 pub(crate) mod draft;
 pub(crate) mod log;
+mod proposal;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
-use crate::base::content::Blob;
-use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
-use crate::base::rel_path::RelPath;
 use crate::engine::Mode;
-use crate::model::item::{ItemId, Kind, SKILL_FILE};
-use crate::model::name::Name;
-use crate::model::platform::Scope;
 use crate::ops::approval::Approval;
 use crate::state::site::Site;
 use crate::sys::env::Env;
 use crate::sys::files;
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Proposal {
-    pub skill: Name,
-    pub action: Action,
-    pub reason: String,
-    /// Each file that changes, as it was when proposed and as it is to be.
-    pub files: BTreeMap<RelPath, Texts>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Action {
-    Save,
-    /// Holds the skill's revision, since a later edit must not go unseen.
-    Delete(Digest),
-    /// Brings a deleted skill back, by undoing this entry of the history.
-    Undelete(u64),
-}
-
-/// `None` where there is no such file.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Texts {
-    pub old: Option<String>,
-    pub new: Option<String>,
-}
+pub(crate) use proposal::Proposal;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Waiting {
@@ -63,42 +31,8 @@ pub(crate) enum Submitted {
     Waiting(String),
 }
 
-impl Proposal {
-    /// Follows from the content, so that an id names exactly what a person has read.
-    pub(crate) fn id(&self, scope: Scope) -> String {
-        Digest::exact(serde_json::json!([self, scope]).to_string().as_bytes()).to_string()[..12]
-            .to_owned()
-    }
-
-    pub(crate) fn verb(&self) -> &'static str {
-        match self.action {
-            Action::Save if self.files.get(SKILL_FILE).is_some_and(|it| it.old.is_none()) => {
-                "create"
-            }
-            Action::Save => "change",
-            Action::Delete(_) => "delete",
-            Action::Undelete(_) => "bring back",
-        }
-    }
-
-    pub(crate) fn patch(&self) -> String {
-        let patch = |(file, texts): (&RelPath, &Texts)| {
-            let [old, new] = [&texts.old, &texts.new].map(|text| text.clone().map(Blob::new));
-            crate::ops::diff::file_patch(
-                &format!("{}/{file}", self.skill),
-                old.as_ref(),
-                new.as_ref(),
-            )
-        };
-        self.files.iter().filter_map(patch).collect()
-    }
-
-    fn item(&self) -> ItemId {
-        ItemId { kind: Kind::Skill, name: self.skill.clone() }
-    }
-}
-
-/// Applies it at once only if the user has approved that. Either way it must be one that could be.
+/// Applies the proposal if the user has turned review off, and else stores it. It fails either way if
+/// it could not be applied.
 pub(crate) fn submit(env: &Env, site: &Site, proposal: &Proposal) -> Result<Submitted> {
     if Approval::read(env, &site.root)?.skips_review {
         return accept::apply(env, site, proposal, Mode::Write).map(Submitted::Applied);

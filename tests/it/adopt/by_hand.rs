@@ -158,7 +158,11 @@ fn private_files_in_an_ignored_folder_stay_there() {
         sandbox.write(&format!(".claude/skills/mine/{file}"), "PRIVATE=1\n");
     }
     sandbox.set_mode(".claude/skills/mine/mine.txt", 0o600);
-    sandbox.run("adopt .claude/skills/mine").ok().says("left as private");
+    sandbox
+        .run("adopt .claude/skills/mine")
+        .ok()
+        .says("left as private")
+        .says("now in files that git commits");
     sandbox.run("sync").ok();
     assert!(sandbox.exists(".agents/skills/mine/run.sh"));
     assert_eq!(sandbox.mode(".claude/skills/mine/mine.txt"), 0o600);

@@ -245,7 +245,7 @@ fn a_save_that_would_drop_text_is_refused() {
     sandbox.edit(CLAUDE, "Step 1 ", "Left ");
     sandbox.edit(".agents/skills/s/SKILL.md", "Step 9 ", "Right ");
     let change = rewrite(&mut client, "Step 5 ", "Changed ");
-    client.refused("save_skill", change, "each of two copies");
+    client.refused("save_skill", change, "two of its copies");
     let bundled = json!({ "name": "prd", "content": skill("prd") });
     client.refused("save_skill", bundled, "bundled skill that is not installed");
 }

@@ -3,7 +3,7 @@
 use clap::CommandFactory;
 use skillfoundry::cli::Cli;
 use skillfoundry::cli::commands::HEADINGS;
-use skillfoundry::cli::help::Reference;
+use skillfoundry::cli::help;
 
 use crate::support::{Run, Sandbox};
 
@@ -39,7 +39,7 @@ fn a_mistyped_command_gets_a_suggestion() {
 #[test]
 fn the_manual_page_covers_every_command() {
     let manual = Sandbox::new().run("man").ok().stdout.replace(r"\-", "-");
-    for page in Reference::new().groups.into_iter().flat_map(|(_, pages)| pages) {
+    for page in help::reference().groups.into_iter().flat_map(|(_, pages)| pages) {
         assert!(manual.contains(&format!(".SS \"{}\"\n", page.name)), "no `{}`", page.name);
     }
     assert!(manual.contains("The release to install"));

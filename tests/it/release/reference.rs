@@ -2,14 +2,15 @@
 
 use clap::CommandFactory;
 use skillfoundry::cli::Cli;
-use skillfoundry::cli::help::{EXIT_STATUS, Page, Reference};
+use skillfoundry::cli::help;
+use skillfoundry::cli::reference::{EXIT_STATUS, Page, Reference};
 
 use crate::support::generated::assert_current;
 
 #[test]
 fn every_command_has_an_example_and_each_one_parses() {
     let mut faults = Vec::new();
-    for page in Reference::new().groups.into_iter().flat_map(|(_, pages)| pages) {
+    for page in help::reference().groups.into_iter().flat_map(|(_, pages)| pages) {
         let mut is_shown = false;
         for words in page.examples.lines().filter(|line| line.starts_with("  ")).flat_map(calls) {
             match command_run_by(&words) {
@@ -43,7 +44,7 @@ fn command_run_by(words: &[String]) -> Result<String, clap::Error> {
 
 #[test]
 fn the_reference_is_current() {
-    let Reference { program, groups } = Reference::new();
+    let Reference { program, groups } = help::reference();
     let mut text = format!(
         "# Commands\n\n\
          <!-- Made from the commands' help. To rewrite it: SKILLFOUNDRY_BLESS=1 cargo test -->\n\n\

@@ -41,12 +41,13 @@ struct Ran {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (env, ui) = (&context.env, context.ui);
+    let env = &context.env;
+    let ui = context.ui;
     let program = program(context, Path::new(&args.command[0]))?;
     let mut all = Vec::new();
     for project in projects::list_some(env)? {
-        let (stdout, stderr) = Default::default();
-        let mut ran = Ran { project, code: None, error: None, stdout, stderr };
+        let mut ran =
+            Ran { project, code: None, error: None, stdout: String::new(), stderr: String::new() };
         let place = shown(env, &ran.project.root);
         if ran.project.gone {
             ui.warn(format!("`{place}` is gone; `skillfoundry projects prune` forgets it"));
@@ -55,7 +56,11 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             ui.raw_status(&(styled(ACCENT, place + &branch.collect::<String>()) + "\n"));
             if !args.dry_run {
                 ran.error = ran.run(&program, &args.command[1..], ui.json).err();
-                ran.error.iter().filter(|_| !ui.json).for_each(|error| ui.error(error));
+                if let Some(error) = &ran.error
+                    && !ui.json
+                {
+                    ui.error(error);
+                }
             }
         }
         all.push(ran);

@@ -64,7 +64,7 @@ pub(super) enum Step {
 
     SetTracking(usize, Tracking),
     Commit,
-    /// Commits the lock but not one host's folders, whose changes are then lost, as in a teammate's clone.
+    /// Commits the lock but not one host's new and changed files, and then discards those changes.
     PartialCommit(usize),
     SwitchBranch,
     /// A teammate edits or updates, or both, and their commit is merged or rebased on.

@@ -405,6 +405,10 @@ impl World {
         self.stage(folder);
         if !left_out.is_empty() {
             self.sandbox.git(&format!("-C {folder} reset -q -- {}", left_out.join(" ")));
+            // A folder that is kept under an item's old name could not be told from a hand-written one.
+            let deleted = self.sandbox.git(&format!("-C {folder} ls-files --deleted"));
+            self.sandbox
+                .git(&format!("-C {folder} rm -q --cached --ignore-unmatch -- none {deleted}"));
         }
         self.sandbox.git(&format!("-C {folder} commit -q --allow-empty -m change"));
     }

@@ -23,9 +23,9 @@ use crate::state::site::Site;
 use crate::sys::env::Env;
 
 /// More than there are cores, since a project mostly waits for the disk or the network.
-const MOST_THREADS: usize = 16;
+const MAX_THREADS: usize = 16;
 
-pub(crate) struct Sweep<'a> {
+pub(crate) struct BatchRun<'a> {
     pub env: &'a Env,
     /// Each project takes those of the names in `only` that it has.
     pub request: &'a Request,
@@ -41,7 +41,7 @@ pub(crate) trait Watcher: Sync {
     fn begin(&self, projects: usize);
     fn finished_one(&self);
     fn waits_for(&self, root: &Path);
-    /// Called on the sweep's own thread, with the number of projects that each risk would reach.
+    /// Called on the batch's own thread, with the number of projects that each risk would reach.
     /// Says whether to go ahead.
     fn review(&self, risks: &BTreeMap<Risk, usize>) -> Result<bool>;
 }
@@ -56,7 +56,7 @@ pub(crate) struct Risk {
 
 /// What became of one project.
 #[derive(Debug)]
-pub(crate) struct Visit {
+pub(crate) struct ProjectResult {
     pub project: Project,
     /// Without its changes, which hold the content of files. A project that could not be worked
     /// on at all has the reason among the failures.
@@ -73,7 +73,7 @@ pub(crate) struct Visit {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Standing {
+pub(crate) enum ProjectStatus {
     Changed,
     /// It has work to do, which was not done.
     Pending,
@@ -85,36 +85,37 @@ pub(crate) enum Standing {
     Gone,
 }
 
-impl Sweep<'_> {
-    /// One visit for each project, in order.
+impl BatchRun<'_> {
+    /// One result for each project, in order.
     pub(crate) fn run(
         &self,
         projects: Vec<Project>,
         mut sources: Sources,
         watcher: &dyn Watcher,
-    ) -> Result<Vec<Visit>> {
+    ) -> Result<Vec<ProjectResult>> {
         if sources.may_prompt() {
             self.fetch_in_turn(&projects, &sources);
             sources.stop_prompting();
         }
-        let mut visits: Vec<Visit> = projects.into_iter().map(Visit::new).collect();
-        let present = visits.iter_mut().filter(|visit| !visit.project.gone);
-        self.visit_all(present.collect(), &sources, &BTreeSet::new(), watcher);
+        let mut results: Vec<ProjectResult> =
+            projects.into_iter().map(ProjectResult::new).collect();
+        let present = results.iter_mut().filter(|result| !result.project.gone);
+        self.run_all(present.collect(), &sources, &BTreeSet::new(), watcher);
 
         let mut risks = BTreeMap::new();
-        for risk in visits.iter().flat_map(|visit| risks_of(&visit.plan)) {
+        for risk in results.iter().flat_map(|result| risks_of(&result.plan)) {
             *risks.entry(risk).or_default() += 1;
         }
         if !risks.is_empty() && watcher.review(&risks)? {
-            let waiting = visits.iter_mut().filter(|visit| visit.awaits_review);
-            self.visit_all(waiting.collect(), &sources, &risks.into_keys().collect(), watcher);
+            let waiting = results.iter_mut().filter(|result| result.awaits_review);
+            self.run_all(waiting.collect(), &sources, &risks.into_keys().collect(), watcher);
         }
-        for visit in visits.iter_mut().filter(|visit| visit.awaits_review) {
+        for result in results.iter_mut().filter(|result| result.awaits_review) {
             let error = Error::new("nothing was changed, as its new risks were not accepted");
             let hint = format!("run `skillfoundry {}` there to review them", self.command);
-            visit.plan.failures.push(error.hint(hint));
+            result.plan.failures.push(error.hint(hint));
         }
-        Ok(visits)
+        Ok(results)
     }
 
     /// Fetches on this thread, where git may ask for a password. A failure stays in `sources`, for
@@ -139,65 +140,69 @@ impl Sweep<'_> {
             Ok(())
         };
         for project in projects {
-            // The visit meets the same error, and reports it.
+            // The project's own run meets the same error, and reports it.
             let _ = fetch(&project.root);
         }
     }
 
     /// On plain threads, because opening a source blocks on rayon's.
-    fn visit_all(
+    fn run_all(
         &self,
-        visits: Vec<&mut Visit>,
+        results: Vec<&mut ProjectResult>,
         sources: &Sources,
         accepted: &BTreeSet<Risk>,
         watcher: &dyn Watcher,
     ) {
-        watcher.begin(visits.len());
-        let threads = (2 * rayon::current_num_threads()).min(MOST_THREADS).min(visits.len());
-        let queue = Mutex::new(visits.into_iter());
+        watcher.begin(results.len());
+        let threads = (2 * rayon::current_num_threads()).min(MAX_THREADS).min(results.len());
+        let queue = Mutex::new(results.into_iter());
         let next = || queue.lock().expect("no holder panics").next();
         let work = || {
-            while let Some(visit) = next() {
-                *visit = Visit::new(visit.project.clone());
-                if let Err(error) = self.visit(visit, sources, accepted, watcher) {
-                    visit.plan.failures.push(error);
+            while let Some(result) = next() {
+                *result = ProjectResult::new(result.project.clone());
+                if let Err(error) = self.run_one(result, sources, accepted, watcher) {
+                    result.plan.failures.push(error);
                 }
                 watcher.finished_one();
             }
         };
-        std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+        std::thread::scope(|scope| {
+            for _ in 0..threads {
+                scope.spawn(work);
+            }
+        });
     }
 
-    fn visit(
+    fn run_one(
         &self,
-        visit: &mut Visit,
+        result: &mut ProjectResult,
         sources: &Sources,
         accepted: &BTreeSet<Risk>,
         watcher: &dyn Watcher,
     ) -> Result<()> {
         // Opening a site to write makes its folder, so one that went in the meantime is left.
-        visit.project.gone = super::is_gone(&visit.project.root);
-        if visit.project.gone {
+        result.project.gone = super::is_gone(&result.project.root);
+        if result.project.gone {
             return Ok(());
         }
-        let site = Site::at(&visit.project.root, Scope::Project)?;
+        let site = Site::at(&result.project.root, Scope::Project)?;
         let session = Session::open(self.env, &site, self.mode, || watcher.waits_for(&site.root))?;
         let Some(request) = self.request_for(&session.workspace) else {
-            visit.lacks_names = true;
-            visit.plan.notes.extend(session.interruption.clone());
+            result.lacks_names = true;
+            result.plan.notes.extend(session.interruption.clone());
             return session.close(true);
         };
-        visit.names.clone_from(&request.only);
+        result.names.clone_from(&request.only);
         let carried_out = session.plan(&request, sources, self.policy, None).and_then(|plan| {
             if self.mode == Mode::Write {
-                visit.awaits_review = risks_of(&plan).any(|risk| !accepted.contains(&risk));
-                if !visit.awaits_review {
-                    visit.history = session.apply(&plan, self.command)?;
-                    visit.was_applied = true;
+                result.awaits_review = risks_of(&plan).any(|risk| !accepted.contains(&risk));
+                if !result.awaits_review {
+                    result.history = session.apply(&plan, self.command)?;
+                    result.was_applied = true;
                 }
             }
-            visit.files = plan.visible_changes().count();
-            visit.plan = Plan { changes: Vec::new(), ..plan };
+            result.files = plan.visible_changes().count();
+            result.plan = Plan { changes: Vec::new(), ..plan };
             Ok(())
         });
         session.close(true).and(carried_out)
@@ -219,33 +224,40 @@ fn risks_of(plan: &Plan) -> impl Iterator<Item = Risk> {
     })
 }
 
-impl Visit {
+impl ProjectResult {
     fn new(project: Project) -> Self {
-        let (plan, files, history, names) = Default::default();
-        let (was_applied, lacks_names, awaits_review) = (false, false, false);
-        Self { project, plan, files, was_applied, history, names, lacks_names, awaits_review }
+        Self {
+            project,
+            plan: Plan::default(),
+            files: 0,
+            was_applied: false,
+            history: None,
+            names: Vec::new(),
+            lacks_names: false,
+            awaits_review: false,
+        }
     }
 
     pub(crate) fn is_pending(&self) -> bool {
         self.plan.is_pending && !self.was_applied
     }
 
-    pub(crate) fn standing(&self) -> Standing {
+    pub(crate) fn status(&self) -> ProjectStatus {
         let is_held = |outcome: &Outcome| outcome.state == State::Conflict;
         match self {
-            _ if self.project.gone => Standing::Gone,
-            _ if self.lacks_names => Standing::Skipped,
-            _ if !self.plan.failures.is_empty() => Standing::Failed,
-            _ if self.plan.outcomes.iter().any(is_held) => Standing::Conflict,
-            _ if self.plan.has_problems() => Standing::Failed,
-            _ if self.is_pending() => Standing::Pending,
-            _ if self.was_applied && self.files > 0 => Standing::Changed,
-            _ => Standing::Unchanged,
+            _ if self.project.gone => ProjectStatus::Gone,
+            _ if self.lacks_names => ProjectStatus::Skipped,
+            _ if !self.plan.failures.is_empty() => ProjectStatus::Failed,
+            _ if self.plan.outcomes.iter().any(is_held) => ProjectStatus::Conflict,
+            _ if self.plan.has_problems() => ProjectStatus::Failed,
+            _ if self.is_pending() => ProjectStatus::Pending,
+            _ if self.was_applied && self.files > 0 => ProjectStatus::Changed,
+            _ => ProjectStatus::Unchanged,
         }
     }
 }
 
-impl Standing {
+impl ProjectStatus {
     pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Changed => "changed",

@@ -1,0 +1,47 @@
+//! One item of the library, and the layer that it is in.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::base::content::Tree;
+use crate::model::item::ItemId;
+use crate::model::name::Name;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Layer {
+    Project,
+    Global,
+    /// In the binary, and not installed.
+    Bundled,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Entry {
+    pub id: ItemId,
+    pub layer: Layer,
+    /// `None` if it is not managed.
+    pub source: Option<Name>,
+    pub description: String,
+    /// The real path of each copy.
+    pub copies: Vec<PathBuf>,
+    /// All the files of a bundled item, or the contract of an installed agent.
+    pub(super) known_files: Option<Tree>,
+}
+
+impl Layer {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Project => "project",
+            Self::Global => "global",
+            Self::Bundled => "bundled",
+        }
+    }
+}
+
+impl Entry {
+    pub(crate) fn lies_in(&self, folders: &[PathBuf]) -> bool {
+        self.copies.iter().any(|copy| folders.iter().any(|folder| copy.parent() == Some(folder)))
+    }
+}
