@@ -49,14 +49,25 @@ pub(crate) fn prune<'a>(site: &Site, gone: impl Iterator<Item = &'a Path>) {
     });
 }
 
-/// Each deletion may wait for the disk, so those of a folder's entries wait side by side.
+/// Deletes a folder's entries in parallel, because each deletion may wait for the disk.
 pub(crate) fn remove_all(folder: &Path) -> std::io::Result<()> {
-    let entries = std::fs::read_dir(folder).into_iter().filter(|_| !folder.is_symlink());
-    entries.flatten().flatten().collect::<Vec<_>>().par_iter().for_each(|entry| {
-        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-        let _ =
-            if is_folder { remove_all(&entry.path()) } else { std::fs::remove_file(entry.path()) };
-    });
+    if folder.is_symlink() {
+        return fs_err::remove_dir_all(folder);
+    }
+    std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .collect::<Vec<_>>()
+        .par_iter()
+        .for_each(|entry| {
+            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+            let _ = if is_folder {
+                remove_all(&entry.path())
+            } else {
+                std::fs::remove_file(entry.path())
+            };
+        });
     fs_err::remove_dir_all(folder)
 }
 

@@ -1,4 +1,4 @@
-//! HistoryEntry transactions, each with every byte that it replaced.
+//! Past transactions, each with every byte that it replaced.
 
 use std::path::{Path, PathBuf};
 

@@ -1,5 +1,6 @@
 //! Rolls back a transaction that did not finish. Stopping and starting again is safe at any point.
 
+use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use super::journal::{self, Step};
@@ -20,18 +21,20 @@ pub(crate) fn recover(site: &Site) -> Result<Option<String>> {
         fs_err::remove_dir_all(&folder)?;
         return Ok(None);
     };
-    let astray = |error: crate::base::error::Error| {
+    let unrecoverable = |error: crate::base::error::Error| {
         error
             .context("cannot roll back an interrupted command")
             .hint(format!("delete `{}`", folder.display()))
     };
-    let with_target =
-        |step: Result<Step>| step.and_then(|step| Ok((step.target(site).map_err(astray)?, step)));
+    let with_target = |step: Result<Step>| {
+        step.and_then(|step| Ok((step.target(site).map_err(unrecoverable)?, step)))
+    };
     let steps: Vec<(PathBuf, Step)> = steps.map(with_target).collect::<Result<_>>()?;
     let is_there = |path: &Path| std::fs::symlink_metadata(path).is_ok();
     let has_old = |index: usize| is_there(&journal::old_file(&folder, index));
-    let check =
-        |path: &Path| moves::check_folder(site, path.parent().unwrap_or(path)).map_err(astray);
+    let check = |path: &Path| {
+        moves::check_folder(site, path.parent().unwrap_or(path)).map_err(unrecoverable)
+    };
 
     let (mut kept, mut removed) = (Vec::new(), Vec::new());
     for (index, (path, step)) in steps.iter().enumerate() {
@@ -63,15 +66,13 @@ pub(crate) fn recover(site: &Site) -> Result<Option<String>> {
     kept.dedup();
     let mut report = format!("`{}` was interrupted, and has been rolled back", header.command);
     if !kept.is_empty() {
-        report.push_str(&format!("; {} changed since, and stays as it is", short_list(&kept, 5)));
+        let _ = write!(report, "; {} changed since, and stays as it is", short_list(&kept, 5));
     }
     if (0..steps.len()).any(has_old) {
         // What those files replaced may exist nowhere else.
         let id = history::commit(site, &folder, true)?.unwrap_or_default();
-        report.push_str(&format!(
-            " (the earlier text is in `{}`)",
-            site.label(&history::folder_of(site, id)?)
-        ));
+        let entry = site.label(&history::folder_of(site, id)?);
+        let _ = write!(report, " (the earlier text is in `{entry}`)");
     } else {
         moves::remove(&folder.join(journal::FILE))?;
         files::optional(fs_err::remove_dir_all(&folder))?;

@@ -17,6 +17,7 @@ use crate::plan::{Change, Node, NodeId, Role};
 use crate::state::site::Site;
 use crate::state::user_folders::UserFolders;
 use crate::sys::env::Env;
+use crate::sys::local;
 
 pub(crate) struct Undo {
     pub entry: HistoryEntry,
@@ -58,7 +59,7 @@ pub(crate) fn plan(env: &Env, site: &Site, id: Option<u64>) -> Result<Undo> {
             old
         } else if let Some(merged) = merge_back(site, &undo.entry, step, &path, old) {
             Some(Node::File(Blob::new(merged)))
-        } else if step.role == Role::Local && step.path.ends_with(".lock") {
+        } else if is_last_written(step) {
             // A record that cannot be taken back would mislead, and having none loses nothing.
             None
         } else if step.role == Role::Local {
@@ -75,6 +76,10 @@ pub(crate) fn plan(env: &Env, site: &Site, id: Option<u64>) -> Result<Undo> {
         }
     }
     Ok(undo)
+}
+
+fn is_last_written(step: &Step) -> bool {
+    step.role == Role::Local && step.path.ends_with(local::LAST_WRITTEN)
 }
 
 /// The history of the user's library has absolute paths, and may have been copied from elsewhere.
@@ -162,7 +167,7 @@ fn merge_back(
     old: Option<Node>,
 ) -> Option<String> {
     let is_shared = [manifest::LOCK_FILE, manifest::FILE].contains(&step.path.as_str())
-        || (step.role == Role::Local && step.path.ends_with(".lock"));
+        || is_last_written(step);
     let (true, Some(Node::File(old))) = (is_shared, old) else { return None };
     // The text that this entry wrote is the one that some later entry replaced.
     let written = history::ids(site).ok()?.into_iter().filter(|id| *id > entry.id).find_map(|id| {

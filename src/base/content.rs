@@ -127,7 +127,8 @@ impl Blob {
             let limit = limits::FILE_BYTES >> 20;
             return Err(Error::new(format!("`{}` is larger than {limit} MiB", path.display())));
         }
-        let mut bytes = vec![0; len.min(limits::HELD_BINARY_BYTES) as usize];
+        let size = |bytes: u64| usize::try_from(bytes).expect("the limit fits in memory");
+        let mut bytes = vec![0; size(len.min(limits::HELD_BINARY_BYTES))];
         file.read_exact(&mut bytes).map_err(|error| Error::from(error).context(path.display()))?;
         let blob = if Self::is_streamed(len, &bytes) {
             let digest = Digest::of_stream(bytes.chain(file))?;
@@ -139,7 +140,7 @@ impl Blob {
             }
         } else {
             let rest = len - bytes.len() as u64;
-            bytes.reserve_exact(rest as usize);
+            bytes.reserve_exact(size(rest));
             file.take(rest).read_to_end(&mut bytes)?;
             Self::new(bytes)
         };

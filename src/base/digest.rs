@@ -90,10 +90,15 @@ impl FromStr for Digest {
     fn from_str(hex: &str) -> Result<Self, Error> {
         let invalid = || Error::new(format!("`{hex}` is not a SHA-256 digest"));
         let digits: &[u8; 64] = hex.as_bytes().try_into().map_err(|_| invalid())?;
-        let nibble = |digit: u8| char::from(digit).to_digit(16).ok_or_else(invalid);
+        let nibble = |digit: u8| {
+            char::from(digit)
+                .to_digit(16)
+                .and_then(|value| u8::try_from(value).ok())
+                .ok_or_else(invalid)
+        };
         let mut bytes = [0; 32];
         for (byte, pair) in bytes.iter_mut().zip(digits.chunks_exact(2)) {
-            *byte = (nibble(pair[0])? << 4 | nibble(pair[1])?) as u8;
+            *byte = nibble(pair[0])? << 4 | nibble(pair[1])?;
         }
         Ok(Self(bytes))
     }

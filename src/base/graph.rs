@@ -4,7 +4,9 @@
 pub(crate) fn cycles(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let mut needed_by = vec![Vec::new(); edges.len()];
     for (node, needs) in edges.iter().enumerate() {
-        needs.iter().for_each(|need| needed_by[*need].push(node));
+        for need in needs {
+            needed_by[*need].push(node);
+        }
     }
     // Peel off what can be finished. Each node that is left needs another that is left.
     let mut unmet: Vec<usize> = edges.iter().map(Vec::len).collect();

@@ -21,10 +21,8 @@ pub(crate) fn ask(ui: Ui, question: &Question) -> Answer {
     for (label, lines, style) in question.clash.iter().flat_map(|clash| {
         [("before", &clash.base, FAINT), (ours, &clash.ours, GOOD), (theirs, &clash.theirs, ACCENT)]
     }) {
-        let quoted: String = frame::shown(lines)
-            .lines()
-            .map(|line| format!("    {}\n", styled(style, line)))
-            .collect();
+        let indent = |line: &str| format!("    {}\n", styled(style, line));
+        let quoted = frame::shown(lines).lines().map(indent).collect::<Vec<_>>().concat();
         ui.raw_problem(&format!(
             "  {}:\n{}",
             text::printable(label),

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::base::error::{Error, Result};
 use crate::engine::{Origin, Sources};
+use crate::manifest::source::SourceConfig;
 use crate::manifest::{self, LOCK_FILE, Manifest};
 use crate::model::item::ItemId;
 use crate::model::platform::Scope;
@@ -152,7 +153,7 @@ impl Workspace {
             return source.clone();
         }
         let origin = Origin::Own(self.site.root.clone());
-        let source = Sources::offline(&self.env).open(self, &origin, &Default::default());
+        let source = Sources::offline(&self.env).open(self, &origin, &SourceConfig::default());
         self.own_source.get_or_init(|| source).clone()
     }
 

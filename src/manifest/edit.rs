@@ -47,7 +47,9 @@ pub(crate) fn set_sources(text: &str, wanted: &BTreeMap<Name, SourceConfig>) -> 
 fn set_in(table: &mut dyn TableLike, path: &[&str], value: &Json) -> Result<()> {
     match (path, toml::value(value)) {
         ([], _) => {}
-        ([key], None) => drop(table.remove(key)),
+        ([key], None) => {
+            table.remove(key);
+        }
         ([key], Some(mut new)) => {
             if let Some(Item::Value(old)) = table.get_mut(key) {
                 match (old, new) {

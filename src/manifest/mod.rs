@@ -82,8 +82,14 @@ pub struct Instructions {
 
 impl Default for Instructions {
     fn default() -> Self {
-        let (always, prefer, avoid, when) = Default::default();
-        Self { enabled: true, autonomous: false, always, prefer, avoid, when }
+        Self {
+            enabled: true,
+            autonomous: false,
+            always: Vec::new(),
+            prefer: Vec::new(),
+            avoid: Vec::new(),
+            when: BTreeMap::new(),
+        }
     }
 }
 

@@ -73,7 +73,8 @@ pub fn entries(text: &str, header: Range<usize>) -> Vec<Entry<'_>> {
         }
         top_indent.get_or_insert(indent);
         let (end, content_end) = (start + line.len(), start + line.trim_ascii_end().len());
-        match (key_of(content).filter(|_| is_top), entries.last_mut()) {
+        let key = if is_top { key_of(content) } else { None };
+        match (key, entries.last_mut()) {
             (Some((key, rest)), _) => {
                 let value_start = (end - rest.trim_ascii_start().len()).min(content_end);
                 entries.push(Entry { key, lines: start..end, value: value_start..content_end });

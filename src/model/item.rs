@@ -197,5 +197,5 @@ pub fn is_litter(name: &str) -> bool {
         // macOS and Windows keep a file's metadata beside it on foreign disks.
         || name.starts_with("._")
         || name.ends_with(":Zone.Identifier")
-        || (name.starts_with('.') && (name.ends_with(".swp") || name.ends_with(".swo")))
+        || (name.starts_with('.') && matches!(name.rsplit_once('.'), Some((_, "swp" | "swo"))))
 }

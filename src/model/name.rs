@@ -11,7 +11,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 
-pub const LONGEST: usize = 64;
+pub const MAX_LENGTH: usize = 64;
 
 /// Lower-case letters and digits, in words joined by single hyphens.
 #[derive(
@@ -26,17 +26,18 @@ impl Name {
         let is_word = |word: &str| {
             !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() && !c.is_uppercase())
         };
-        if name.chars().count() <= LONGEST && name.len() <= 200 && name.split('-').all(is_word) {
+        if name.chars().count() <= MAX_LENGTH && name.len() <= 200 && name.split('-').all(is_word) {
             return Ok(Self(name));
         }
-        let hint = format!("use lower-case letters, digits and single hyphens, {LONGEST} at most");
+        let hint =
+            format!("use lower-case letters, digits and single hyphens, {MAX_LENGTH} at most");
         Err(Error::new(format!("`{}` is not a valid name", text::cut(&name, 200))).hint(hint))
     }
 
     /// The nearest name to any text: in `a-z` if no letter is lost that way.
     pub fn from_text(text: &str) -> Option<Self> {
         Self::in_ascii(text).or_else(|| {
-            let lower: String = text.nfkc().flat_map(char::to_lowercase).take(LONGEST).collect();
+            let lower: String = text.nfkc().flat_map(char::to_lowercase).take(MAX_LENGTH).collect();
             let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
             Self::new(words.collect::<Vec<_>>().join("-")).ok()
         })
@@ -45,7 +46,7 @@ impl Name {
     fn in_ascii(text: &str) -> Option<Self> {
         let is_latin =
             text.is_ascii() || !text.nfkd().any(|c| c.is_alphanumeric() && !c.is_ascii());
-        Self::new(text::slug(text, LONGEST)).ok().filter(|_| is_latin)
+        if is_latin { Self::new(text::slug(text, MAX_LENGTH)).ok() } else { None }
     }
 
     /// Settles a document's name, and records the repair if it is not the one declared.

@@ -26,7 +26,8 @@ pub fn parse_map(text: &str) -> Result<Map<String, Value>, Fault> {
         Ok(_) => Err(Fault { offset: 0, message: "it must be `key: value` lines".to_owned() }),
         Err(error) => {
             let offset = error.location().and_then(|place| place.span().byte_offset());
-            Err(Fault { offset: offset.unwrap_or(0) as usize, message: reword(&error) })
+            let offset = offset.and_then(|offset| usize::try_from(offset).ok()).unwrap_or(0);
+            Err(Fault { offset, message: reword(&error) })
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The user's edits, or upstream's news, as a patch that applies in the source.
+//! The user's edits, or upstream's changes, as a patch that applies in the source.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -69,17 +69,8 @@ pub(crate) fn edits(
                     references::respellings(&renderer, old, &outcome.id.name, file)
                 };
                 let files = in_source_form(old, edits, respellings, &mut item.left_out);
-                item.left_out.extend(edits.hosts.iter().map(|(path, (base, yours))| {
-                    let [base, yours] = [base, yours].map(|blob| blob.text().unwrap_or_default());
-                    let new = yours.lines().filter(|line| !base.lines().any(|old| old == *line));
-                    let new: Vec<_> = new.map(|line| text::cut(line, 200)).collect();
-                    let lines =
-                        (!new.is_empty()).then(|| format!(": {}", text::short_list(&new, 3)));
-                    format!(
-                        "your edit of `{path}` belongs to one host{}",
-                        lines.unwrap_or_default()
-                    )
-                }));
+                item.left_out
+                    .extend(edits.hosts.iter().map(|(label, texts)| host_edit(label, texts)));
                 item.write(workspace, Some(old), Some(&Item { files, ..old.clone() }));
                 diff.items.push(item);
             }
@@ -98,6 +89,16 @@ pub(crate) fn edits(
     Ok(diff)
 }
 
+/// Says what the user changed in a host part, which has no counterpart in the source.
+fn host_edit(label: &str, (rendered, yours): &(Blob, Blob)) -> String {
+    let [rendered, yours] = [rendered, yours].map(|blob| blob.text().unwrap_or_default());
+    let new = yours.lines().filter(|line| !rendered.lines().any(|old| old == *line));
+    let new: Vec<_> = new.map(|line| text::cut(line, 200)).collect();
+    let lines =
+        if new.is_empty() { String::new() } else { format!(": {}", text::short_list(&new, 3)) };
+    format!("your edit of `{label}` belongs to one host{lines}")
+}
+
 pub(crate) fn upstream(workspace: &Workspace, sources: &Sources, names: &[String]) -> Result<Diff> {
     let request =
         Request { only: names.to_vec(), refresh: Refresh::Everything, ..Request::default() };
@@ -105,7 +106,7 @@ pub(crate) fn upstream(workspace: &Workspace, sources: &Sources, names: &[String
     let opened = open::open_sources(workspace, &workspace.manifest, &request, sources, &renderer)?;
     let selection = select::select(workspace, &workspace.manifest, &request, &opened)?;
     let mut diff = Diff { items: Vec::new(), errors: selection.failures };
-    open::prefetch(&opened, selection.jobs.iter());
+    open::prefetch(&opened, &selection.jobs.iter().collect::<Vec<_>>());
     for job in &selection.jobs {
         let entry = workspace.lock.entry(&job.old);
         let new = match (job.want, &job.remark) {
@@ -135,7 +136,9 @@ pub(crate) fn upstream(workspace: &Workspace, sources: &Sources, names: &[String
                 item.write(workspace, old.as_ref(), new.map(Item::unconverted).as_ref());
             }
         }
-        diff.items.extend((!item.patch.is_empty() || !item.left_out.is_empty()).then_some(item));
+        if !item.patch.is_empty() || !item.left_out.is_empty() {
+            diff.items.push(item);
+        }
     }
     Ok(diff)
 }

@@ -1,110 +1,27 @@
-//! The plan for one item, step by step.
+//! Plans one item, step by step.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
-use super::change::{Change, PartChange};
 use super::context::{Context, gained_markers};
 use super::copy::{self, ParsedCopy};
 use super::describe::{Summary, describe};
 use super::detail::Detail;
-use super::gather::{self, Edits, LocalItem};
+use super::gather::{self, LocalItem};
 use super::inputs::{ItemAction, ItemInputs, Settings};
-use super::layout::{self, LayoutInputs, Writes};
+use super::item_plan::{Entries, ItemPlan};
+use super::layout::{self, LayoutInputs};
 use super::merge_upstream::{TargetItem, merge_upstream};
 use super::outcome::{Action, Outcome, State};
-use super::rendering::Renderings;
+use super::rendering::{Renderings, Upstream};
 use super::{records, removal};
 use crate::base::content::Version;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::manifest::source::BUNDLED;
 use crate::model::copy_warning::CopyWarning;
 use crate::model::part::{self, Part};
 use crate::model::slot::Slot;
 use crate::state::actual::Content;
 use crate::state::git::{Commits, Tracking};
 use crate::state::lock::LockedItem;
-
-#[derive(Debug)]
-pub(crate) struct ItemPlan {
-    pub outcome: Outcome,
-    pub changes: Vec<Change>,
-    pub part_changes: Vec<PartChange>,
-    /// `None` if the lock and the last-written record stay as they are.
-    pub entries: Option<Entries>,
-    /// What the user has changed, if anything.
-    pub edits: Option<Box<Edits>>,
-    /// Why the item was held or skipped.
-    pub stopped_by: Option<ErrorKind>,
-    /// Whether it would help to fetch upstream's item as locked, and plan again.
-    pub needs_source: bool,
-}
-
-/// The item's entries afterwards. `None` takes it out.
-#[derive(Debug, Default)]
-pub(crate) struct Entries {
-    pub locked: Option<Arc<LockedItem>>,
-    pub last_written: Option<Arc<LockedItem>>,
-}
-
-impl Entries {
-    /// The lock's entry is the record's without its private edits.
-    fn new(record: LockedItem) -> Self {
-        let record = Arc::new(record);
-        let mut locked = record.clone();
-        if !record.private.is_empty() {
-            Arc::make_mut(&mut locked).private.clear();
-        }
-        Self { locked: Some(locked), last_written: Some(record) }
-    }
-}
-
-impl ItemPlan {
-    /// A plan that changes nothing.
-    pub(crate) fn unchanged(outcome: Outcome) -> Self {
-        Self {
-            outcome,
-            changes: Vec::new(),
-            part_changes: Vec::new(),
-            entries: None,
-            edits: None,
-            stopped_by: None,
-            needs_source: false,
-        }
-    }
-
-    /// A plan that holds or skips the item.
-    pub(crate) fn stopped(mut outcome: Outcome, error: Error) -> Self {
-        let kind = error.kind;
-        match kind {
-            ErrorKind::MergeConflict | ErrorKind::CopyConflict => outcome.state = State::Conflict,
-            ErrorKind::ContentLost => outcome.state = State::Missing,
-            _ => {}
-        }
-        if kind == ErrorKind::Occupied
-            && !outcome.is_installed
-            && outcome.source.as_str() == BUNDLED
-        {
-            outcome = Outcome {
-                action: Action::Skipped,
-                ..Outcome::new(outcome.id, outcome.source, false)
-            };
-            outcome.details.push(Detail::NameInUse);
-        } else {
-            outcome.stop(error);
-        }
-        Self {
-            stopped_by: Some(kind),
-            needs_source: kind == ErrorKind::ContentLost,
-            ..Self::unchanged(outcome)
-        }
-    }
-
-    fn add(&mut self, mut writes: Writes) {
-        self.changes.append(&mut writes.files);
-        self.part_changes.append(&mut writes.parts);
-    }
-}
 
 pub(crate) fn plan_item(
     inputs: &ItemInputs,
@@ -177,21 +94,31 @@ fn run_steps(
         &mut plan.outcome,
     );
     plan.add(layout.writes);
-    let item = if let ItemAction::Take(item, _) = inputs.action { Some(item) } else { None };
-    if let Some(item) = item.or(renderings.locked.as_ref().map(|(item, _)| item)) {
-        let is_same_item = inputs.locked.is_some_and(|old| old.upstream == record.upstream)
-            && !inputs.is_renamed();
-        if is_same_item && !records::is_sound(context, &inputs.disk.baseline, &record, item) {
-            plan.outcome.action = plan.outcome.action.min(Action::Synced);
-            plan.outcome.details.push(Detail::BaselineRewritten);
-        }
-        plan.changes.extend(records::baseline_change(context, &record, item, &upstream));
-    } else {
-        plan.outcome.warn(CopyWarning::BaselineUnusable);
-    }
+    write_baseline(context, &renderings, &record, &upstream, plan);
     plan.changes.extend(records::store_changes(context, &local, &target));
     plan.entries = Some(Entries::new(record));
     Ok(())
+}
+
+fn write_baseline(
+    context: &Context,
+    renderings: &Renderings,
+    entry: &LockedItem,
+    upstream: &Upstream,
+    plan: &mut ItemPlan,
+) {
+    let inputs = context.inputs;
+    let item = match (inputs.action, &renderings.locked) {
+        (ItemAction::Take(item, _), _) | (_, Some((item, _))) => item,
+        (_, None) => return plan.outcome.warn(CopyWarning::BaselineUnusable),
+    };
+    let is_same_item =
+        inputs.locked.is_some_and(|old| old.upstream == entry.upstream) && !inputs.is_renamed();
+    if is_same_item && !records::is_sound(context, &inputs.disk.baseline, entry, item) {
+        plan.outcome.action = plan.outcome.action.min(Action::Synced);
+        plan.outcome.details.push(Detail::BaselineRewritten);
+    }
+    plan.changes.extend(records::baseline_change(context, entry, item, upstream));
 }
 
 /// The slots that the lock names, and those that this checkout wrote and git has not taken over.

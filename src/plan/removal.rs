@@ -1,5 +1,7 @@
 //! The plan for an item that is removed, gone upstream, or has no host left.
 
+use std::collections::HashSet;
+
 use super::change::Role;
 use super::context::Context;
 use super::copy::ParsedCopy;
@@ -10,9 +12,11 @@ use super::layout::{self, LayoutInputs, Writes};
 use super::merge_upstream::TargetItem;
 use super::outcome::{Action, Outcome};
 use super::records;
+use crate::base::content::Blob;
+use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::model::copy_warning::CopyWarning;
-use crate::model::part::{self, Part};
+use crate::model::part::{self};
 use crate::state::lock::LockedItem;
 
 /// Takes the item off the disk, unless that would lose an edit. `local` is `None` if the copies
@@ -69,26 +73,8 @@ fn disown(inputs: &LayoutInputs, is_gathered: bool, outcome: &mut Outcome) -> Wr
     outcome.action = Action::Kept;
     outcome.details.push(Detail::Disowned);
     let intact: Vec<&ParsedCopy> = inputs.copies.iter().filter(|copy| !copy.is_damaged).collect();
-    let is_on_disk = |part: &Part| {
-        let texts = [&local.public, &local.private].into_iter().filter_map(|parts| parts.get(part));
-        texts
-            .filter(|text| local.rendered.get(part).is_none_or(|it| it.version != text.version))
-            .all(|text| {
-                let is_merge_of_copies = !context
-                    .inputs
-                    .disk
-                    .edit_store
-                    .blobs()
-                    .chain(context.inputs.disk.local_texts.blobs())
-                    .any(|it| it.digest() == text.digest());
-                is_merge_of_copies
-                    || intact.iter().any(|copy| {
-                        copy.parts.get(part).is_some_and(|it| context.is_equivalent(part, it, text))
-                    })
-            })
-    };
     let mut writes = if is_gathered { carry_edits(inputs, &intact) } else { Writes::default() };
-    if is_gathered && !local.has_dormant_edit && local.edited_parts().all(is_on_disk) {
+    if is_gathered && !local.has_dormant_edit && stored_edits_are_in_copies(inputs, &intact) {
         writes.files.extend(records::delete_edit_texts(context, local));
     } else {
         let disk = &context.inputs.disk;
@@ -103,6 +89,22 @@ fn disown(inputs: &LayoutInputs, is_gathered: bool, outcome: &mut Outcome) -> Wr
     writes
 }
 
+/// Whether each edited text that the stores hold is in some copy too, so that the stores can go.
+fn stored_edits_are_in_copies(inputs: &LayoutInputs, intact: &[&ParsedCopy]) -> bool {
+    let LayoutInputs { context, local, .. } = *inputs;
+    let disk = &context.inputs.disk;
+    let stored: HashSet<Digest> =
+        disk.edit_store.blobs().chain(disk.local_texts.blobs()).map(Blob::digest).collect();
+    local.edited_parts().all(|part| {
+        let Some(text) = local.private.get(part) else { return true };
+        let is_in_copy = |copy: &&ParsedCopy| {
+            copy.parts.get(part).is_some_and(|it| context.is_equivalent(part, it, text))
+        };
+        !stored.contains(&text.digest()) || intact.iter().any(is_in_copy)
+    })
+}
+
+/// The writes that give each intact copy every edit, and replace nothing of the user's.
 fn carry_edits(inputs: &LayoutInputs, intact: &[&ParsedCopy]) -> Writes {
     let local = inputs.local;
     let mut target = TargetItem {

@@ -59,7 +59,9 @@ impl Renderings {
                 renderings.locked = Some((item, rendered));
             }
         }
-        if let Some((item, _)) = renderings.locked.as_ref().filter(|_| inputs.is_renamed()) {
+        if inputs.is_renamed()
+            && let Some((item, _)) = &renderings.locked
+        {
             renderings.under_old_name =
                 Some(kind::render(settings.renderer, item, inputs.old_name)?);
         }

@@ -63,6 +63,7 @@ pub fn stdout_of(output: std::process::Output) -> Result<Vec<u8>> {
     Err(Error::new(message).with_kind(ErrorKind::Git))
 }
 
+#[expect(clippy::needless_pass_by_value, reason = "it is passed to `map_err`")]
 pub fn cannot_start(error: std::io::Error) -> Error {
     Error::new(format!("cannot run `git`: {error}"))
         .with_kind(ErrorKind::Git)

@@ -3,6 +3,7 @@
 //! A memo only ever saves time. It lives in the user's cache, where no clone can plant one.
 
 use std::collections::HashMap;
+use std::fmt::Write;
 use std::fs::Metadata;
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -27,11 +28,11 @@ pub fn stamp(metadata: &Metadata) -> Option<Stamp> {
     // Whole seconds suggest a file system with a coarse clock.
     let tick = Duration::from_millis(if changed.subsec_nanos() == 0 { 2500 } else { 50 });
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    let modified = (metadata.mtime() as u64)
+    let modified = (metadata.mtime().cast_unsigned())
         .wrapping_mul(1_000_000_000)
-        .wrapping_add(metadata.mtime_nsec() as u64);
+        .wrapping_add(metadata.mtime_nsec().cast_unsigned());
     let size_and_mode = metadata.len() << 16 | u64::from(metadata.mode() & 0xffff);
-    let fields = [metadata.ino(), size_and_mode, modified, changed.as_nanos() as u64];
+    let fields = [metadata.ino(), size_and_mode, modified, changed.as_nanos().try_into().ok()?];
     (changed + tick < now).then(|| fields.map(u64::to_le_bytes).as_flattened().try_into().ok())?
 }
 
@@ -77,15 +78,17 @@ impl Memo {
     /// Keeps what this run learned or used. Failing to is no error.
     pub fn save(&self) {
         let used = self.used.lock().expect("no holder panics");
-        let Some(file) =
-            self.file.as_ref().filter(|_| used.keys().any(|key| !self.old.contains_key(key)))
-        else {
+        let Some(file) = &self.file else { return };
+        if used.keys().all(|key| self.old.contains_key(key)) {
             return;
-        };
-        let lines: String = used.iter().map(|(key, value)| format!("{key} {value}\n")).collect();
+        }
+        let mut text = HEADER.to_owned();
+        for (key, value) in used.iter() {
+            let _ = writeln!(text, "{key} {value}");
+        }
         // Replacing a file in one step makes some file systems flush it, which a cache can spare.
         let _ = std::fs::remove_file(file);
-        let _ = files::write_atomically(file, format!("{HEADER}{lines}").as_bytes());
+        let _ = files::write_atomically(file, text.as_bytes());
     }
 }
 

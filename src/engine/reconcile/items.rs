@@ -85,10 +85,8 @@ impl<'a> Planning<'a> {
         let keys: Vec<_> = jobs.par_iter().map(|job| self.cache.key(job)).collect();
         let is_fresh: Vec<bool> =
             jobs.iter().zip(&keys).map(|(job, key)| self.cache.is_fresh(job, *key)).collect();
-        open::prefetch(
-            self.opened,
-            jobs.iter().zip(&is_fresh).filter(|(_, is_fresh)| !**is_fresh).map(|(job, _)| job),
-        );
+        let stale = jobs.iter().zip(&is_fresh).filter(|(_, is_fresh)| !**is_fresh);
+        open::prefetch(self.opened, &stale.map(|(job, _)| job).collect::<Vec<_>>());
         let first_attempt = |((job, cache_key), is_fresh): ((&Job, _), bool)| {
             if is_fresh {
                 ItemPlan::unchanged(Outcome::new(job.id.clone(), job.source.clone(), true))

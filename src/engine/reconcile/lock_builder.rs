@@ -119,7 +119,10 @@ impl<'a> LockBuilder<'a> {
             let is_same = workspace.user_folders.is_none()
                 && self.record.has_same_header(&self.lock)
                 && self.record.entries == self.lock.entries;
-            let text = lock_text.filter(|_| is_same).unwrap_or_else(|| self.record.to_text());
+            let text = match lock_text {
+                Some(text) if is_same => text,
+                _ => self.record.to_text(),
+            };
             let file = &workspace.record_file;
             plan.changes.extend(Change::of_file(
                 file.path.clone(),

@@ -47,8 +47,8 @@ impl<'a> Observer<'a> {
     pub(super) fn stores(&self, id: &ItemId) -> Result<OnDisk> {
         let Workspace { site, lock, record, .. } = self.workspace;
         let mut baseline = Baseline::read(&site.baseline_file(id))?;
-        if let Some((files, rendered)) =
-            lock.inline_baselines.get(id).filter(|_| baseline.version.is_none())
+        if baseline.version.is_none()
+            && let Some((files, rendered)) = lock.inline_baselines.get(id)
         {
             baseline.files.clone_from(files);
             baseline.rendered.clone_from(rendered);

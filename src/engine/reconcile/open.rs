@@ -164,11 +164,7 @@ fn reject_source_in_host_folder(
 }
 
 /// Reads in one go what the jobs will take from each source.
-pub(crate) fn prefetch<'a>(
-    opened: &BTreeMap<Name, Opened>,
-    jobs: impl Iterator<Item = &'a Job<'a>>,
-) {
-    let jobs: Vec<&Job> = jobs.collect();
+pub(crate) fn prefetch(opened: &BTreeMap<Name, Opened>, jobs: &[&Job]) {
     for source in opened.values().filter_map(Opened::readable) {
         source.prefetch(&jobs.iter().filter_map(|job| job.offer_from(source)).collect::<Vec<_>>());
     }

@@ -7,7 +7,7 @@ use super::Input;
 use crate::lint::finding::Finding;
 use crate::lint::rule::{Level, rules};
 use crate::lint::verdict::and_list;
-use crate::model::name::{LONGEST, Name};
+use crate::model::name::{MAX_LENGTH, Name};
 use crate::model::platform::Platform;
 
 rules! {
@@ -62,8 +62,8 @@ pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
     };
     let normal: String = if name.is_ascii() { name.to_owned() } else { name.nfkc().collect() };
     let length = normal.chars().count();
-    if length > LONGEST {
-        let message = format!("the name has {length} characters, more than {LONGEST}");
+    if length > MAX_LENGTH {
+        let message = format!("the name has {length} characters, more than {MAX_LENGTH}");
         findings.push(NAME_TOO_LONG.at(span.clone(), message).level(taste));
     }
     let slug = Name::from_text(name);

@@ -28,13 +28,11 @@ pub(crate) fn merge_again(
             let Some(stages) = context.settings.git.conflict_stages(&copy.file_of(&part))? else {
                 continue;
             };
-            let merged = match resolved_by_hand(context, copies, &part)? {
-                Some(resolved) => Some(resolved),
-                None => {
-                    let sides = stages.map(|file| copy.part_of(context, known, &part, &file?));
-                    merge(context, copy, &part, &sides, &mut merges)?
-                }
-            };
+            let mut merged = resolved_by_hand(context, copies, &part)?;
+            if merged.is_none() {
+                let sides = stages.map(|file| copy.part_of(context, known, &part, &file?));
+                merged = merge(context, copy, &part, &sides, &mut merges)?;
+            }
             let executable = known[0].public(&part).is_some_and(|version| version.executable);
             let copy = &mut copies[index];
             part::set(&mut copy.parts, &part, merged.map(|blob| blob.executable(executable)));

@@ -151,7 +151,7 @@ fn locked_text(
         if is_merged_by_git { &|_: &Question| Answer::Hold } else { context.settings.resolver };
     let mut merged = rendered.clone();
     for edit in stored {
-        // Only a base that upstream has deleted since is no reason to merge: the edit is kept.
+        // If upstream has deleted the file since, the edited one is kept, as in an update.
         let theirs = merged.as_ref().or(edit.base.as_ref());
         match context.merge(
             part,

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::LayoutInputs;
 use super::files::files_in_slot;
+use super::inputs::LayoutInputs;
 use crate::base::content::{Blob, HAS_EXECUTABLE_BIT};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::rel_path::RelPath;
