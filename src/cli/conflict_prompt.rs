@@ -34,6 +34,10 @@ pub(crate) fn ask(ui: Ui, question: &Question) -> Answer {
             ("Ours: keep your text".to_owned(), Some(Answer::Ours)),
             ("Theirs: take upstream's text".to_owned(), Some(Answer::Theirs)),
         ],
+        Sides::OtherBranch => vec![
+            ("Ours: keep your text".to_owned(), Some(Answer::Ours)),
+            ("Theirs: take the other branch's text".to_owned(), Some(Answer::Theirs)),
+        ],
         Sides::Copies(..) => vec![
             (format!("Keep the text of {ours}"), Some(Answer::Ours)),
             (format!("Keep the text of {theirs}"), Some(Answer::Theirs)),

@@ -49,9 +49,9 @@ impl OnConflict {
     /// Two of the user's own copies have no "ours" and "theirs", so those stay held.
     pub(crate) fn answer(policy: Option<Self>, question: &Question) -> Answer {
         match (policy, question.sides) {
-            (Some(Self::Ours), Sides::Upstream) => Answer::Ours,
-            (Some(Self::Theirs), Sides::Upstream) => Answer::Theirs,
-            (Some(Self::Markers), Sides::Upstream) => Answer::Markers,
+            (Some(Self::Ours), Sides::Upstream | Sides::OtherBranch) => Answer::Ours,
+            (Some(Self::Theirs), Sides::Upstream | Sides::OtherBranch) => Answer::Theirs,
+            (Some(Self::Markers), Sides::Upstream | Sides::OtherBranch) => Answer::Markers,
             _ => Answer::Hold,
         }
     }

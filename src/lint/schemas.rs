@@ -29,7 +29,7 @@ pub(crate) fn skill() -> Value {
     };
     let mut properties: Map<String, Value> = SKILL_KEYS.iter().map(property).collect();
     properties["name"]["pattern"] = SLUG.into();
-    properties["name"]["maxLength"] = name::LONGEST.into();
+    properties["name"]["maxLength"] = name::MAX_LENGTH.into();
     properties["description"]["minLength"] = 1.into();
     properties["description"]["maxLength"] = MAX_DESCRIPTION.into();
     properties["compatibility"]["maxLength"] = MAX_COMPATIBILITY.into();

@@ -18,6 +18,10 @@ pub enum CopyWarning {
         name: Name,
         parts: Vec<String>,
     },
+    /// Private edits that `--share` does not publish.
+    SecretEdits(Vec<String>),
+    /// The edit store is new, so `git commit -a` would leave it out.
+    NewEditStore(String),
     IgnoredFiles {
         copy: String,
         paths: Vec<RelPath>,
@@ -60,6 +64,15 @@ impl fmt::Display for CopyWarning {
                  none now; `skillfoundry sync {name} --share` puts it in and shares it",
                 short_list(parts, 3)
             ),
+            Self::SecretEdits(parts) => write!(
+                f,
+                "{} may hold a secret, so it stays in this checkout only; if it does not, `git add -f` it",
+                short_list(parts, 3)
+            ),
+            Self::NewEditStore(file) => write!(
+                f,
+                "`git add {file}` and commit it with the lock, or no clone can get the edit"
+            ),
             Self::IgnoredFiles { copy, paths } => {
                 write!(
                     f,
@@ -90,7 +103,8 @@ impl fmt::Display for CopyWarning {
                 write!(f, "no copy has all of your edits, so `{file}` stays")
             }
             Self::LeftByOtherBranch => f.write_str(
-                "the lock no longer has it, and its untracked copy is kept for your edits",
+                "the lock no longer has it, and its untracked copy is kept for your edits; \
+                 switch back, add it again, or delete that copy",
             ),
             Self::BaselineUnusable => f.write_str(
                 "its baseline is missing or altered, so an edited file cannot be merged until \

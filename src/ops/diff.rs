@@ -12,14 +12,14 @@ use crate::base::text;
 use crate::engine::reconcile::job::{Remark, Want};
 use crate::engine::reconcile::{open, select};
 use crate::engine::sources::Origin;
-use crate::engine::{Refresh, Request, Session, Sources, Workspace, hold};
+use crate::engine::{Refresh, Request, Session, Sources, Workspace};
 use crate::merge::{self, Chunk, Clash, Style};
 use crate::model::command;
 use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
 use crate::model::part::BODY;
 use crate::model::reference::{self, Respelling};
-use crate::plan::Edits;
+use crate::plan::{Answer, Edits, Question, Sides};
 use crate::render::references;
 use crate::state::baseline::Baseline;
 
@@ -50,7 +50,7 @@ pub(crate) fn edits(
     let plan = session.plan(
         &Request { only: names.to_vec(), from, ..Request::default() },
         sources,
-        &hold,
+        &keep_ours,
         None,
     )?;
     let renderer = workspace.renderer(&workspace.manifest.platforms)?;
@@ -87,6 +87,11 @@ pub(crate) fn edits(
         }
     }
     Ok(diff)
+}
+
+/// Where an edit clashes with what git brought, the patch shows the edit against that text.
+fn keep_ours(question: &Question) -> Answer {
+    if matches!(question.sides, Sides::OtherBranch) { Answer::Ours } else { Answer::Hold }
 }
 
 /// Says what the user changed in a host part, which has no counterpart in the source.

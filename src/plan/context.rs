@@ -54,7 +54,7 @@ impl<'a> Context<'a> {
             // If git fails, the text stays unknown, and the merge that needs it is held.
             for file in self.settings.git.committed_versions(path, Commits::All).unwrap_or_default()
             {
-                pool.add(Baseline::parse(path, file.bytes()).blobs());
+                pool.add(Baseline::parse(path, file.as_ref().and_then(Blob::bytes)).blobs());
             }
             pool
         };
@@ -153,6 +153,15 @@ impl<'a> Context<'a> {
             "see both sides with `skillfoundry diff {name}` and `skillfoundry diff {name} --upstream`, \
              then run `skillfoundry update {name}` on a terminal, or with `--on-conflict ours`, \
              `theirs` or `markers`"
+        ))
+    }
+
+    /// The error for an edit that clashes with a change which git has brought.
+    pub(super) fn branch_conflict(&self, Unresolved(what): Unresolved) -> Error {
+        let name = self.inputs.old_name;
+        Error::new(format!("conflict with a change that git brought: {what}")).with_kind(ErrorKind::MergeConflict).hint(format!(
+            "see both sides with `skillfoundry diff {name}`, then run `skillfoundry sync {name}` on a \
+             terminal, or with `--on-conflict ours`, `theirs` or `markers`"
         ))
     }
 

@@ -12,6 +12,7 @@ use crate::model::copy_warning::CopyWarning;
 use crate::model::part::Part;
 use crate::model::risk::Risk;
 use crate::render::Rendered;
+use crate::state::actual::Content;
 use crate::state::lock::LockedItem;
 
 pub(super) struct Summary<'a> {
@@ -28,7 +29,7 @@ pub(super) struct Summary<'a> {
 
 pub(super) fn describe(summary: &Summary, outcome: &mut Outcome) {
     let Summary { context, local, entry, new, .. } = *summary;
-    warn_of_private_edits(context, entry, outcome);
+    warn_of_private_edits(summary, outcome);
     if entry.slots().next().is_none()
         && context.inputs.locked.is_none_or(|old| old.slots().next().is_some())
     {
@@ -96,19 +97,36 @@ fn had_risk(summary: &Summary, old: &LockedItem, risk: &Risk) -> bool {
     summary.old.is_some_and(|old| old.risks.contains(risk))
 }
 
-fn warn_of_private_edits(context: &Context, entry: &LockedItem, outcome: &mut Outcome) {
-    let labels = |is_in_a_copy: bool| -> Vec<String> {
-        let edits = entry.private.iter().filter(|(_, edit)| edit.slots.is_empty() != is_in_a_copy);
-        edits.map(|(part, _)| context.label(part)).collect()
-    };
-    let name = &context.inputs.id.name;
-    let parts = labels(true);
-    if !parts.is_empty() {
-        outcome.warn(CopyWarning::PrivateEdits { name: name.clone(), parts });
+fn warn_of_private_edits(summary: &Summary, outcome: &mut Outcome) {
+    let Summary { context, local, entry, .. } = *summary;
+    let mut secret = Vec::new();
+    let mut dormant = Vec::new();
+    let mut in_copies = Vec::new();
+    for (part, edit) in &entry.private {
+        if local.unshareable.contains(part) {
+            secret.push(context.label(part));
+        } else if edit.slots.is_empty() {
+            dormant.push(context.label(part));
+        } else {
+            in_copies.push(context.label(part));
+        }
     }
-    let parts = labels(false);
-    if !parts.is_empty() {
-        outcome.warn(CopyWarning::DormantEdits { name: name.clone(), parts });
+    let name = &context.inputs.id.name;
+    if !in_copies.is_empty() {
+        outcome.warn(CopyWarning::PrivateEdits { name: name.clone(), parts: in_copies });
+    }
+    if !dormant.is_empty() {
+        outcome.warn(CopyWarning::DormantEdits { name: name.clone(), parts: dormant });
+    }
+    if !secret.is_empty() {
+        outcome.warn(CopyWarning::SecretEdits(secret));
+    }
+    let store = &context.inputs.final_disk().edit_store;
+    if context.settings.share
+        && store.version.is_none()
+        && entry.edits.values().any(Option::is_some)
+    {
+        outcome.warn(CopyWarning::NewEditStore(store.path.display().to_string()));
     }
 }
 
@@ -137,6 +155,7 @@ fn describe_edits(summary: &Summary, old: &LockedItem, outcome: &mut Outcome) {
     let Summary { context, local, .. } = *summary;
     let mut changed = Vec::new();
     let mut deleted = Vec::new();
+    let mut reverted = Vec::new();
     for part in old.parts().chain(local.public.keys()).collect::<BTreeSet<_>>() {
         let label = context.label(part);
         let now = version_of(local.public.get(part));
@@ -144,6 +163,11 @@ fn describe_edits(summary: &Summary, old: &LockedItem, outcome: &mut Outcome) {
             continue;
         }
         match part {
+            _ if now == old.rendered.get(part).copied()
+                && !summary.entry.private.contains_key(part) =>
+            {
+                reverted.push(label)
+            }
             Part::Host(slot) => outcome
                 .details
                 .push(Detail::HostEditKept { label, is_frame: old.copies.contains(slot) }),
@@ -172,7 +196,12 @@ fn describe_edits(summary: &Summary, old: &LockedItem, outcome: &mut Outcome) {
     if !deleted.is_empty() {
         outcome.details.push(Detail::DeletionsCarried(deleted));
     }
-    if outcome.state == State::Missing && summary.writes {
+    if !reverted.is_empty() {
+        outcome.details.push(Detail::EditsReverted(reverted));
+    }
+    let is_new_here = context.inputs.last_written.is_none()
+        && context.inputs.disk.copies.values().all(|copy| matches!(copy.content, Content::Absent));
+    if outcome.state == State::Missing && summary.writes && !is_new_here {
         outcome.details.push(Detail::MissingRestored(context.inputs.id.clone()));
     }
 }

@@ -22,6 +22,8 @@ pub(crate) enum Detail {
     },
     EditsCarried(Vec<String>),
     DeletionsCarried(Vec<String>),
+    /// Parts that were edited, and are upstream's text again.
+    EditsReverted(Vec<String>),
     /// An edit to a host part, by the label of its slot.
     HostEditKept {
         label: String,
@@ -64,6 +66,7 @@ impl fmt::Display for Detail {
             Self::DeletionsCarried(parts) => {
                 write!(f, "every copy has your deletion of {}", part_list(parts, usize::MAX))
             }
+            Self::EditsReverted(parts) => write!(f, "{} is no longer edited", part_list(parts, 3)),
             Self::HostEditKept { label, is_frame } => {
                 let of = if *is_frame { "the header of " } else { "" };
                 write!(f, "your edit of {of}`{label}` stays with its host")

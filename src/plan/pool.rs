@@ -10,9 +10,10 @@ pub(super) struct Pool(HashMap<Digest, Blob>);
 
 impl Pool {
     /// The first blob added for a digest is kept. Add upstream's first, for its line endings.
+    /// It takes the narrowest permissions of all.
     pub(super) fn add<'a>(&mut self, blobs: impl IntoIterator<Item = &'a Blob>) {
         for blob in blobs.into_iter().filter(|blob| blob.is_known()) {
-            self.0.entry(blob.digest()).or_insert_with(|| blob.clone());
+            self.0.entry(blob.digest()).or_insert_with(|| blob.clone()).withheld |= blob.withheld;
         }
     }
 

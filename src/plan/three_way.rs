@@ -24,6 +24,8 @@ pub struct Question<'a> {
 pub enum Sides<'a> {
     /// The user's text, and upstream's.
     Upstream,
+    /// The user's text, and that of the branch which git has merged in or switched to.
+    OtherBranch,
     /// Two of the user's copies, by their paths.
     Copies(&'a str, &'a str),
 }
@@ -41,6 +43,7 @@ impl Sides<'_> {
     pub fn labels(&self) -> (&str, &str) {
         match self {
             Self::Upstream => ("yours", "upstream"),
+            Self::OtherBranch => ("yours", "the other branch"),
             Self::Copies(ours, theirs) => (ours, theirs),
         }
     }

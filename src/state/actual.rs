@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use unicode_normalization::UnicodeNormalization;
 use walkdir::WalkDir;
 
 use super::git::{Git, Tracking};
+use super::own_ignore_rules::OwnIgnoreRules;
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
@@ -119,7 +119,10 @@ fn read(
 
 fn folder(top: &Path, expected: &BTreeSet<&RelPath>, git: &dyn Git) -> Result<Folder> {
     let (mut folder, listed) = list(top)?;
-    let own_rules = own_ignore_rules(top, &listed)?;
+    let mut own_rules = OwnIgnoreRules::default();
+    for file in listed.iter().filter(|file| OwnIgnoreRules::is_rules_file(file)) {
+        own_rules.add(file, &Blob::read(&file.under(top))?);
+    }
     for found in &listed {
         let path = expected_spelling(top, found, &listed, expected);
         if !expected.contains(path)
@@ -143,7 +146,7 @@ fn folder(top: &Path, expected: &BTreeSet<&RelPath>, git: &dyn Git) -> Result<Fo
 fn ignored_by(
     top: &Path,
     path: &RelPath,
-    own_rules: &[Gitignore],
+    own_rules: &OwnIgnoreRules,
     git: &dyn Git,
 ) -> Result<Option<Unread>> {
     let file = path.under(top);
@@ -151,9 +154,7 @@ fn ignored_by(
     if tracking == Tracking::Tracked {
         return Ok(None);
     }
-    let in_force = own_rules.iter().filter(|rules| file.starts_with(rules.path()));
-    let mut verdicts = in_force.map(|rules| rules.matched_path_or_any_parents(&file, false));
-    if verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore()) {
+    if own_rules.ignores(path) {
         return Ok(Some(Unread::IgnoredByItem));
     }
     let is_ignored = if !git.sees(top) {
@@ -165,24 +166,6 @@ fn ignored_by(
         false
     };
     Ok(is_ignored.then_some(Unread::Ignored))
-}
-
-/// The item's own `.gitignore` files, innermost first. Git does not look into an ignored folder,
-/// so it cannot be asked about these.
-fn own_ignore_rules(top: &Path, files: &BTreeSet<RelPath>) -> Result<Vec<Gitignore>> {
-    let mut all = Vec::new();
-    for file in files.iter().filter(|file| file.file_name() == ".gitignore") {
-        let file = file.under(top);
-        let mut rules = GitignoreBuilder::new(file.parent().unwrap_or(top));
-        for line in crate::base::text::without_bom(Blob::read(&file)?.text().unwrap_or("")).lines()
-        {
-            // Git passes over a pattern that it cannot read, too.
-            let _ = rules.add_line(None, line);
-        }
-        all.extend(rules.build());
-    }
-    all.sort_by_key(|rules| std::cmp::Reverse(rules.path().components().count()));
-    Ok(all)
 }
 
 /// A disk that ignores case or normalises Unicode may list an expected file under another spelling.

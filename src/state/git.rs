@@ -41,9 +41,6 @@ pub(crate) trait Git: Sync {
     /// Whether git can move the lock at all.
     fn tracks_lock(&self) -> Result<bool>;
 
-    /// Whether the lock on disk is the one in git's index.
-    fn is_lock_staged(&self) -> Result<bool>;
-
     /// Whether a committed lock has ever named this content.
     fn was_locked(&self, digest: Digest, commits: Commits) -> Result<bool>;
 
@@ -56,6 +53,6 @@ pub(crate) trait Git: Sync {
     /// Whether the merge or rebase in progress had a conflict in the file, resolved since or not.
     fn was_conflicted(&self, file: &Path) -> Result<bool>;
 
-    /// The file as recent commits had it, newest first. Empty if none did.
-    fn committed_versions(&self, file: &Path, commits: Commits) -> Result<Vec<Blob>>;
+    /// The file as recent commits had it, newest first. `None` is its deletion.
+    fn committed_versions(&self, file: &Path, commits: Commits) -> Result<Vec<Option<Blob>>>;
 }

@@ -92,7 +92,7 @@ impl GitView {
         }
     }
 
-    fn blob(&self, object: Option<&String>) -> Result<Option<Blob>> {
+    fn blob(&self, object: Option<&str>) -> Result<Option<Blob>> {
         object.map(|object| self.run(&["cat-file", "blob", object]).map(Blob::new)).transpose()
     }
 
@@ -146,12 +146,6 @@ impl Git for GitView {
         Ok(self.index_entry(&self.root.join(LOCK_FILE))?.is_some())
     }
 
-    fn is_lock_staged(&self) -> Result<bool> {
-        let lock = self.root.join(LOCK_FILE);
-        let Some(staged) = self.staged(&lock)? else { return Ok(false) };
-        Ok(lock.is_file() && Blob::read(&lock)?.digest() == staged.digest())
-    }
-
     fn was_locked(&self, digest: Digest, commits: Commits) -> Result<bool> {
         let digests =
             self.locked_digests[commits as usize].get_or_init(|| self.read_locked_digests(commits));
@@ -159,15 +153,15 @@ impl Git for GitView {
     }
 
     fn staged(&self, file: &Path) -> Result<Option<Blob>> {
-        self.blob(self.index_entry(file)?.and_then(|stages| stages[0].as_ref()))
+        self.blob(self.index_entry(file)?.and_then(|stages| stages[0].as_deref()))
     }
 
     fn conflict_stages(&self, file: &Path) -> Result<Option<[Option<Blob>; 3]>> {
         let Some([None, base, ours, theirs]) = self.index_entry(file)? else { return Ok(None) };
         Ok(Some([
-            self.blob(base.as_ref())?,
-            self.blob(ours.as_ref())?,
-            self.blob(theirs.as_ref())?,
+            self.blob(base.as_deref())?,
+            self.blob(ours.as_deref())?,
+            self.blob(theirs.as_deref())?,
         ]))
     }
 
@@ -178,13 +172,15 @@ impl Git for GitView {
         Ok(!listed.is_empty())
     }
 
-    fn committed_versions(&self, file: &Path, commits: Commits) -> Result<Vec<Blob>> {
+    fn committed_versions(&self, file: &Path, commits: Commits) -> Result<Vec<Option<Blob>>> {
         let changes = self.log(file, commits, &[MAX_FILE_COMMITS, "--raw", "--no-abbrev"])?;
         // A line is the two modes, the two objects, the status and the path.
         let objects = changes.lines().filter_map(|line| line.split(' ').nth(3));
         let mut seen = HashSet::new();
-        let present =
-            objects.filter(|object| object.contains(|digit| digit != '0') && seen.insert(*object));
-        present.map(|object| self.run(&["cat-file", "blob", object]).map(Blob::new)).collect()
+        let read = |object: &str| {
+            let is_deletion = object.bytes().all(|digit| digit == b'0');
+            self.blob(if is_deletion { None } else { Some(object) })
+        };
+        objects.filter(|object| seen.insert(*object)).map(read).collect()
     }
 }

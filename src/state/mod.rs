@@ -7,6 +7,7 @@ pub(crate) mod git;
 mod git_ignore;
 pub(crate) mod git_view;
 pub(crate) mod lock;
+pub(crate) mod own_ignore_rules;
 pub(crate) mod shared_files;
 pub(crate) mod site;
 pub(crate) mod snapshot;

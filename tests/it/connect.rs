@@ -92,6 +92,13 @@ fn the_users_settings_come_back_byte_for_byte_however_they_were_saved() {
         sandbox.write(SETTINGS, form(OWN_SETTINGS));
         sandbox.write(".codex/config.toml", form(OWN_CONFIG));
         sandbox.write(".gemini/settings.json", form("{}\n"));
+        sandbox.write(".mcp.json", form("{ \"mcpServers\": {\"mine\":{\"command\":\"x\"}} }\n"));
+        sandbox.write(
+            ".cursor/hooks.json",
+            form("{\"version\":1,\"hooks\":{\"stop\":[{\"command\":\"x\"}]}}\n"),
+        );
+        sandbox.write(".cursor/mcp.json", form("{\"mcpServers\": {}}\n"));
+        sandbox.write(".codex/hooks.json", form("{\n  \"hooks\": {\"Stop\": []}\n}\n"));
         let before = sandbox.snapshot(".");
         for command in ["init --bare -p all", "hook install", "mcp install"] {
             sandbox.run(command).ok();

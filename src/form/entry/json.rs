@@ -4,6 +4,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstRootNode};
 use serde_json::Value;
 
+use super::one_line;
 use super::syntax::{IN_LIST, Syntax};
 use crate::base::error::{Error, Result};
 
@@ -35,6 +36,9 @@ impl Syntax for Json<'_> {
 
     fn set(&self, text: &str, path: &[String], value: &Value) -> Result<String> {
         let root = self.tree(text)?;
+        if let Some(edited) = one_line::add(text, path, value) {
+            return Ok(edited);
+        }
         set(&root, path, value).ok_or_else(|| {
             Error::new(format!("{}: there is no room for `{}`", self.0, path.join(".")))
         })?;
@@ -43,6 +47,9 @@ impl Syntax for Json<'_> {
 
     fn remove(&self, text: &str, path: &[String]) -> Result<String> {
         let root = self.tree(text)?;
+        if let Some(edited) = one_line::remove(text, path) {
+            return Ok(edited);
+        }
         if let Some(node) = locate(&root, path) {
             node.remove();
         }

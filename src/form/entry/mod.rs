@@ -5,6 +5,7 @@
 
 mod editor;
 mod json;
+mod one_line;
 mod syntax;
 mod toml;
 

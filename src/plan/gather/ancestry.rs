@@ -3,9 +3,8 @@
 //! Git moves a tracked file together with the lock. It leaves any other file as this checkout last
 //! wrote it.
 
-use std::path::Path;
-
 use crate::base::content::{Blob, Version};
+use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::model::part::Part;
 use crate::plan::context::Context;
@@ -83,9 +82,8 @@ impl PartInputs<'_> {
             |text: Option<&Blob>| Some(Ancestry { base: text.cloned(), origin: text.cloned() });
         let written = self.written(copy);
         if written == Some(version_of(self.locked)) {
-            let put_back =
-                if tracking == Tracking::Tracked { self.stale_text_from_git(copy)? } else { None };
-            return Ok(from(put_back.as_ref().or(self.locked)));
+            let reset = if tracking == Tracking::Tracked { self.reset_by_git(copy)? } else { None };
+            return Ok(from(reset.or(self.locked)));
         }
         if tracking == Tracking::Tracked {
             let Some(stale) = self.staged_if_stale(copy)? else { return Ok(from(self.locked)) };
@@ -126,14 +124,27 @@ impl PartInputs<'_> {
         Ok(self.context.blob(origin))
     }
 
+    /// The file's text, if a stash or a reset has replaced what we wrote with an older one.
+    fn reset_by_git<'a>(&self, copy: &'a ParsedCopy) -> Result<Option<&'a Blob>> {
+        let Some(now) = copy.parts.get(self.part) else { return Ok(None) };
+        let is_only_reformatted =
+            self.locked.is_some_and(|locked| self.context.is_equivalent(self.part, locked, now));
+        if is_only_reformatted
+            || self.staged(copy)?.is_none_or(|staged| staged.digest() != now.digest())
+        {
+            return Ok(None);
+        }
+        // Resetting a copy is also how people drop an edit that they have not committed.
+        let rendered = self.known[0].rendered.get(self.part);
+        let has_upstream_moved = !rendered.map_or(Ok(true), |it| self.was_locked(it.digest))?;
+        let is_stale =
+            (has_upstream_moved || self.is_lock_committed()?) && self.is_superseded(copy, now)?;
+        Ok(is_stale.then_some(now))
+    }
+
     /// The tracked file's text in git's index, if a commit moved the lock and left that file behind.
     fn staged_if_stale(&self, copy: &ParsedCopy) -> Result<Option<Blob>> {
-        let git = self.context.settings.git;
-        let file = copy.file_of(self.part);
-        let staged = git
-            .staged(&file)?
-            .and_then(|file| copy.part_of(self.context, self.known, self.part, &file));
-        let Some(staged) = staged else { return Ok(None) };
+        let Some(staged) = self.staged(copy)? else { return Ok(None) };
         let is_staged =
             |version: Option<Version>| version.is_some_and(|it| it.digest == staged.digest());
         if is_staged(version_of(self.locked)) {
@@ -141,47 +152,42 @@ impl PartInputs<'_> {
         }
         let last_rendered =
             self.context.inputs.last_written.and_then(|record| record.rendered.get(self.part));
-        let written = self.written(copy).flatten();
-        let is_stale = if is_staged(written) {
-            is_staged(last_rendered.copied())
-                || git.was_locked(staged.digest(), Commits::CurrentBranch)?
+        let is_stale = if is_staged(self.written(copy).flatten()) {
+            is_staged(last_rendered.copied()) || self.was_locked(staged.digest())?
         } else {
-            git.was_locked(staged.digest(), Commits::CurrentBranch)?
-                && self.is_lock_committed()?
-                && !self.ever_had_locked_text(copy, &file)?
+            self.is_lock_committed()? && self.is_superseded(copy, &staged)?
         };
         // The index tells the content alone. The executable bit is taken to be as the lock has it.
         let executable = self.locked.is_some_and(|locked| locked.version.executable);
         Ok(is_stale.then(|| staged.executable(executable)))
     }
 
+    fn staged(&self, copy: &ParsedCopy) -> Result<Option<Blob>> {
+        let file = self.context.settings.git.staged(&copy.file_of(self.part))?;
+        Ok(file.and_then(|file| copy.part_of(self.context, self.known, self.part, &file)))
+    }
+
+    fn was_locked(&self, digest: Digest) -> Result<bool> {
+        self.context.settings.git.was_locked(digest, Commits::CurrentBranch)
+    }
+
     /// If no commit has the lock's text yet, a run in this checkout put it there, and wrote the copies too.
     fn is_lock_committed(&self) -> Result<bool> {
         let Some(version) = self.known[0].public(self.part) else { return Ok(true) };
-        self.context.settings.git.was_locked(version.digest, Commits::CurrentBranch)
+        self.was_locked(version.digest)
     }
 
-    /// The file's text, if git has put a stale one back over what this checkout wrote, as `git stash`
-    /// does after a commit of the lock alone. A fresh clone would call that text stale too.
-    fn stale_text_from_git(&self, copy: &ParsedCopy) -> Result<Option<Blob>> {
-        let git = self.context.settings.git;
-        let Some(now) = copy.parts.get(self.part) else {
-            return Ok(None);
-        };
-        if !git.was_locked(now.digest(), Commits::CurrentBranch)? || !git.is_lock_staged()? {
-            return Ok(None);
+    /// Whether an earlier lock named this text, and no commit has brought the file up to the present
+    /// lock. If one has, a person has changed the file back since.
+    fn is_superseded(&self, copy: &ParsedCopy, text: &Blob) -> Result<bool> {
+        if !self.was_locked(text.digest())? {
+            return Ok(false);
         }
-        Ok(self.staged_if_stale(copy)?.filter(|staged| staged.digest() == now.digest()))
-    }
-
-    /// If the file once had the lock's text, a person has changed it back since.
-    fn ever_had_locked_text(&self, copy: &ParsedCopy, file: &Path) -> Result<bool> {
-        let Some(locked) = self.locked else { return Ok(false) };
-        let versions =
-            self.context.settings.git.committed_versions(file, Commits::CurrentBranch)?;
-        let mut texts = versions
+        let git = self.context.settings.git;
+        let files = git.committed_versions(&copy.file_of(self.part), Commits::CurrentBranch)?;
+        let mut texts = files
             .iter()
-            .filter_map(|file| copy.part_of(self.context, self.known, self.part, file));
-        Ok(texts.any(|text| text.digest() == locked.digest()))
+            .map(|file| copy.part_of(self.context, self.known, self.part, file.as_ref()?));
+        Ok(!texts.any(|text| text.as_ref().map(Blob::digest) == self.locked.map(Blob::digest)))
     }
 }

@@ -23,6 +23,7 @@ pub(crate) fn merge_again(
 ) -> Result<()> {
     let mut merges = Merges::new();
     for index in 0..copies.len() {
+        keep_deletions(context, known[0], &mut copies[index])?;
         for part in parts_with_markers(context, known[0], &copies[index]) {
             let copy = &copies[index];
             let Some(stages) = context.settings.git.conflict_stages(&copy.file_of(&part))? else {
@@ -39,6 +40,20 @@ pub(crate) fn merge_again(
             copy.is_remerged = true;
             copy.parse_error = None;
             copy.is_damaged &= !copy.is_framed();
+        }
+    }
+    Ok(())
+}
+
+/// Git puts back a file that one branch deleted and the other updated. As in an update, it stays deleted.
+fn keep_deletions(context: &Context, locked: &LockedItem, copy: &mut ParsedCopy) -> Result<()> {
+    for (part, _) in locked.edits.iter().filter(|(_, edit)| edit.is_none()) {
+        let is_upstreams = copy.parts.get(part).is_some_and(|file| {
+            locked.rendered.get(part).is_some_and(|it| it.digest == file.digest())
+        });
+        if is_upstreams && context.settings.git.conflict_stages(&copy.file_of(part))?.is_some() {
+            copy.parts.remove(part);
+            copy.is_remerged = true;
         }
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! An item as the user has it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::base::content::{Blob, Tree};
 use crate::base::digest::Digest;
@@ -20,6 +20,8 @@ pub(crate) struct LocalItem {
     pub was_missing: bool,
     /// Whether a private edit is in no copy, and so only in this checkout's local texts.
     pub has_dormant_edit: bool,
+    /// The private edits that `--share` leaves private.
+    pub unshareable: BTreeSet<Part>,
     /// Texts on disk that are neither current nor the user's own, and that git can give back.
     pub stale: HashSet<Digest>,
 }

@@ -7,6 +7,7 @@ mod ancestry;
 mod edits;
 mod git_conflicts;
 mod local;
+mod secrecy;
 
 use std::collections::BTreeSet;
 
@@ -18,13 +19,14 @@ use crate::base::content::Blob;
 use crate::base::error::Result;
 use crate::model::part::{self, Part};
 use crate::state::edit_store;
-use crate::state::git::{Commits, Tracking};
+use crate::state::git::Tracking;
 use crate::state::lock::LockedItem;
 pub(super) use edits::is_never_run;
 use edits::{CopyEdit, PartInputs};
 pub(super) use git_conflicts::merge_again;
 pub(crate) use local::Edits;
 pub(super) use local::LocalItem;
+use secrecy::{is_ignored_anywhere, looks_secret};
 
 pub(super) fn gather(
     context: &Context,
@@ -95,11 +97,18 @@ fn gather_part(
     if rendered.is_none() && private.is_some() && is_ignored_anywhere(context, part, holders)? {
         // The user added a file such as `.env` before they told git to ignore it.
         public = None;
+        local.unshareable.insert(part.clone());
+    } else if looks_secret(part, public.as_ref(), private.as_ref(), holders) {
+        local.unshareable.insert(part.clone());
     } else if context.settings.share {
         public.clone_from(&private);
     }
     for blob in [&mut public, &mut private].into_iter().flatten() {
-        if let Some(line) = gained_markers(blob, rendered.as_ref()) {
+        // Markers that no copy has yet are those that `--on-conflict markers` is about to write.
+        let is_on_disk = holders
+            .iter()
+            .any(|copy| copy.parts.get(part).is_some_and(|it| it.digest() == blob.digest()));
+        if is_on_disk && let Some(line) = gained_markers(blob, rendered.as_ref()) {
             let label = context.label(part);
             return Err(context
                 .broken_copy(&format!("`{label}` still has conflict markers at line {line}")));
@@ -132,7 +141,7 @@ fn locked_text(
     let store = &context.inputs.disk.edit_store;
     let key = edit_store::key(part);
     let stored = store.edits.iter().filter(|edit| edit.key == key);
-    let stored: Vec<_> =
+    let mut stored: Vec<_> =
         stored.filter(|edit| store.is_conflicted || edit.edited.version == *named).collect();
     let is_current = |edit: &&edit_store::StoredEdit| {
         edit.edited.version == *named
@@ -149,38 +158,27 @@ fn locked_text(
     }
     let resolver =
         if is_merged_by_git { &|_: &Question| Answer::Hold } else { context.settings.resolver };
+    // The last edit to be merged is "ours". That is the one which this checkout wrote, or else the
+    // first in the file.
+    let written = context.inputs.last_written.and_then(|record| record.public(part));
+    stored.reverse();
+    stored.sort_by_key(|edit| Some(edit.edited.version) == written);
     let mut merged = rendered.clone();
     for edit in stored {
         // If upstream has deleted the file since, the edited one is kept, as in an update.
         let theirs = merged.as_ref().or(edit.base.as_ref());
         match context.merge(
             part,
-            Sides::Upstream,
+            Sides::OtherBranch,
             resolver,
             [edit.base.as_ref(), Some(&edit.edited), theirs],
         ) {
             Ok(blob) => merged = blob,
             Err(_) if is_merged_by_git => return Ok(rendered),
-            Err(unresolved) => return Err(context.upstream_conflict(unresolved)),
+            Err(unresolved) => return Err(context.branch_conflict(unresolved)),
         }
     }
     Ok(merged)
-}
-
-/// Whether an added file is ignored in every copy by a pattern of its own, and never was committed.
-fn is_ignored_anywhere(context: &Context, part: &Part, holders: &[&ParsedCopy]) -> Result<bool> {
-    let git = context.settings.git;
-    let Part::Shared(path) = part else { return Ok(false) };
-    for copy in holders {
-        let is_committed = |blob: &Blob| git.was_locked(blob.digest(), Commits::CurrentBranch);
-        if git.tracking(&copy.file_of(part))? != Tracking::Ignored
-            || !git.ignores_anywhere(path)?
-            || copy.parts.get(part).map_or(Ok(false), is_committed)?
-        {
-            return Ok(false);
-        }
-    }
-    Ok(!holders.is_empty())
 }
 
 /// Applies edits to a text. Those that started from the same text are merged with each other first.
@@ -233,8 +231,8 @@ fn apply(
                 edited
             }
             None => {
-                let merged = context.merge(part, Sides::Upstream, resolver, versions);
-                merged.map_err(|unresolved| context.upstream_conflict(unresolved))?
+                let merged = context.merge(part, Sides::OtherBranch, resolver, versions);
+                merged.map_err(|unresolved| context.branch_conflict(unresolved))?
             }
         };
     }

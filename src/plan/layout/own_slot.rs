@@ -4,6 +4,7 @@ use super::inputs::{LayoutInputs, is_preexisting, linked_copy, stays};
 use super::result::Layout;
 use crate::base::content::Tree;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::rel_path::RelPath;
 use crate::model::copy_warning::CopyWarning;
 use crate::model::part::{Part, Parts};
 use crate::model::slot::Slot;
@@ -16,6 +17,7 @@ use crate::plan::outcome::Outcome;
 use crate::plan::pool::version_of;
 use crate::state::actual::{ActualCopy, Content, Unread};
 use crate::state::git::Tracking;
+use crate::state::own_ignore_rules::OwnIgnoreRules;
 use std::collections::BTreeSet;
 
 /// Brings one of our copies up to date.
@@ -45,6 +47,14 @@ pub(super) fn update(
             not_kept_current(format!("something else stands at `{}`", copy.label))
         }
         _ => {
+            if let Some(path) = exposed_file(inputs.context, copy, parts)? {
+                let message = format!(
+                    "its `.gitignore` would no longer keep `{}/{path}` out of git",
+                    copy.label
+                );
+                return Err(Error::new(message)
+                    .hint("move that file away, or name it in the project's `.gitignore`"));
+            }
             let mut parts = parts.clone();
             let mut links = BTreeSet::new();
             parts.retain(|part, _| match copy.unread_at(part) {
@@ -87,7 +97,15 @@ pub(super) fn vacate(
             ));
         }
     } else {
-        let kept = orphaned_edits(inputs, copy, target, outcome)?;
+        let mut kept = orphaned_edits(inputs, copy, target, outcome)?;
+        if !context.inputs.moves(copy.slot) && exposed_file(context, copy, &Parts::new())?.is_some()
+        {
+            let rules = copy
+                .parts
+                .keys()
+                .filter(|part| part.shared_path().is_some_and(OwnIgnoreRules::is_rules_file));
+            kept.extend(rules.cloned());
+        }
         if kept.is_empty() || copy.slot.is_folder() {
             layout.writes.replace(inputs, copy, None, &kept)?;
         }
@@ -138,6 +156,28 @@ pub(super) fn move_ignored_files(
         });
     }
     Ok(())
+}
+
+/// A file of the user's that only the item's own `.gitignore` hides from git, and that would be
+/// exposed if the copy held `parts`.
+fn exposed_file<'a>(
+    context: &Context,
+    copy: &'a ParsedCopy,
+    parts: &Parts,
+) -> Result<Option<&'a RelPath>> {
+    let git = context.settings.git;
+    let mut rules = OwnIgnoreRules::default();
+    for (part, file) in parts {
+        if let Some(path) = part.shared_path().filter(|path| OwnIgnoreRules::is_rules_file(path)) {
+            rules.add(path, file);
+        }
+    }
+    for path in copy.actual.unread(Unread::IgnoredByItem).filter(|path| !rules.ignores(path)) {
+        if !git.ignores_anywhere(path)? {
+            return Ok(Some(path));
+        }
+    }
+    Ok(None)
 }
 
 /// The edited host parts of a copy that the item no longer has. They stay on disk as the user's own.

@@ -55,6 +55,9 @@ impl Writes {
             if old.as_ref().is_some_and(|old| is_satisfied(inputs, copy, old, &new, parts)) {
                 continue;
             }
+            if !new.is_known() {
+                return Err(content_lost(inputs, copy, parts));
+            }
             check_writable(copy, path.as_ref(), &new)?;
             let role = role_of(inputs, old.as_ref(), present.get(&path));
             let new = with_endings_of(new, old.as_ref(), path.as_ref());
@@ -186,16 +189,30 @@ fn role_of(inputs: &LayoutInputs, file: Option<&Blob>, parts: Option<&FileParts>
     }
 }
 
+fn content_lost(inputs: &LayoutInputs, copy: &ParsedCopy, parts: &FileParts) -> Error {
+    let item = inputs.context.inputs;
+    let (part, _) = parts.iter().find(|(_, blob)| !blob.is_known()).unwrap_or(&parts[0]);
+    let message = format!(
+        "`{}` is missing, and no copy, baseline or source has its content",
+        copy.file_label(part)
+    );
+    let hint = if inputs.entry.is_some_and(|entry| entry.edits.contains_key(part)) {
+        let store = item.disk.edit_store.path.file_name().unwrap_or_default().display();
+        format!(
+            "the lock names an edit to it: whoever made that must run `skillfoundry sync` and commit \
+             `.skillfoundry/baseline/{store}`, or `skillfoundry restore {}` drops it",
+            item.old_name
+        )
+    } else {
+        "`skillfoundry update` takes upstream's current version, `skillfoundry restore` drops an \
+         edit that is lost, and `skillfoundry remove` the item"
+            .to_owned()
+    };
+    Error::new(message).with_kind(ErrorKind::ContentLost).hint(hint)
+}
+
 fn check_writable(copy: &ParsedCopy, path: Option<&RelPath>, new: &Blob) -> Result<()> {
     let label = || path.map_or_else(|| copy.label.clone(), |path| format!("{}/{path}", copy.label));
-    if !new.is_known() {
-        let message =
-            format!("`{}` is missing, and no copy, baseline or source has its content", label());
-        return Err(Error::new(message).with_kind(ErrorKind::ContentLost).hint(
-            "`skillfoundry update` takes upstream's current version, `skillfoundry restore` drops an \
-             edit that is lost, and `skillfoundry remove` the item",
-        ));
-    }
     if matches!(copy.slot.form(), Form::Section { .. })
         && new.text().is_some_and(section::has_marker)
     {

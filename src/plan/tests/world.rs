@@ -274,10 +274,6 @@ impl Git for World {
         self.answer(true)
     }
 
-    fn is_lock_staged(&self) -> Result<bool> {
-        self.answer(false)
-    }
-
     fn was_locked(&self, digest: Digest, _: Commits) -> Result<bool> {
         let locks = self.commits.iter().filter_map(|(_, locked)| locked.as_ref());
         let versions =
@@ -299,8 +295,8 @@ impl Git for World {
         self.answer(false)
     }
 
-    fn committed_versions(&self, file: &Path, _: Commits) -> Result<Vec<Blob>> {
-        self.answer(self.committed(file).flatten().collect())
+    fn committed_versions(&self, file: &Path, _: Commits) -> Result<Vec<Option<Blob>>> {
+        self.answer(self.committed(file).flatten().map(Some).collect())
     }
 }
 

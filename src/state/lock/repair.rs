@@ -13,8 +13,8 @@ use crate::manifest::source::BUILT_IN;
 /// on disk which edits there are, so only two upstream versions of one item cannot be resolved.
 pub(super) fn resolve(source: &str) -> Result<Lock> {
     let way_out = format!(
-        "take one side with `git checkout --ours -- {LOCK_FILE}` (or `--theirs`), do the same for \
-         the item's files and baseline, then run `skillfoundry update`"
+        "take either side of the lock alone with `git checkout --ours -- {LOCK_FILE}`, then run \
+         `skillfoundry update`, which keeps the edits in the copies"
     );
     let unreadable = |error: Error| {
         error

@@ -96,11 +96,46 @@ fn a_true_clash_is_shown_once_and_resolved_in_one_copy() {
 
 #[test]
 fn a_true_clash_with_ignored_copies_is_held_until_it_is_decided() {
-    let ignored = ".claude/\n.agents/\n.codex/\n";
-    let (sandbox, merge) =
-        diverged(ignored, |sandbox| update(sandbox, "to staging", "to production"), "merge");
-    merge.ok();
-    sandbox.run_changing_nothing("update").exits(1).says("conflict with upstream");
-    sandbox.run("sync --on-conflict ours").ok();
-    assert_merged(&sandbox, "Deploy to eu-staging.");
+    let others: [fn(&Sandbox); 2] = [
+        |sandbox| update(sandbox, "to staging", "to production"),
+        |sandbox| edit(sandbox, "to staging", "to production"),
+    ];
+    for theirs in others {
+        for (command, answer, line) in
+            [("merge", "ours", "to eu-staging."), ("rebase", "theirs", "to production.")]
+        {
+            let (sandbox, _) = diverged(".claude/\n.agents/\n.codex/\n", theirs, command);
+            sandbox.run("update").exits(1).says("conflict with a change that git brought");
+            sandbox.run("diff s").ok().says("+Run the tests first. Deploy to eu-staging.");
+            sandbox.run("sync --on-conflict markers").exits(1);
+            sandbox.both_have(&[
+                "<<<<<<< yours\nRun the tests first. Deploy to eu-staging.",
+                "to production",
+            ]);
+            sandbox.run("undo").ok();
+            sandbox.run(&format!("sync --on-conflict {answer}")).ok();
+            assert_merged(&sandbox, line);
+        }
+    }
+}
+
+#[test]
+fn a_file_that_one_branch_deletes_and_another_updates_stays_deleted() {
+    let notes = "skills/s/references/notes.md";
+    let sandbox = Sandbox::installed("claude,codex");
+    sandbox.commit(".");
+    sandbox.git("checkout -q -b other");
+    sandbox.edit(&format!("../pack/{notes}"), "First", "Theirs");
+    sandbox.run("update").ok();
+    sandbox.commit(".");
+    sandbox.git("checkout -q main");
+    sandbox.delete(&format!(".claude/{notes}"));
+    sandbox.run("sync").ok();
+    sandbox.commit(".");
+    Run::of(sandbox.program("git").args(["merge", "other"])).exits(1);
+    sandbox.run("sync").ok().says("merged what git left in conflict");
+    assert!(
+        !sandbox.exists(&format!(".claude/{notes}"))
+            && !sandbox.exists(&format!(".agents/{notes}"))
+    );
 }

@@ -274,3 +274,36 @@ fn the_cache_of_unchanged_items_never_changes_a_plan() {
     }
     assert!(!sandbox.snapshot("../cache-0").is_empty(), "the variable must move the cache");
 }
+
+#[test]
+fn a_tracked_copy_that_git_resets_after_an_update_is_stale() {
+    for committed in ["", "skillfoundry.lock .skillfoundry .claude"] {
+        let sandbox = Sandbox::installed("claude,codex");
+        sandbox.commit(".");
+        sandbox.edit(UPSTREAM, "Step 20 ", "Theirs ");
+        sandbox.run("update").ok();
+        if !committed.is_empty() {
+            sandbox.git(&format!("commit -q -m partial {committed}"));
+        }
+        sandbox.git("checkout -q -- .claude .agents");
+        sandbox.run("sync").ok().never_says("your edit");
+        sandbox.both_have(&["Theirs "]);
+    }
+}
+
+#[test]
+fn going_back_to_an_older_text_on_purpose_is_an_edit_and_resetting_an_edit_drops_it() {
+    let sandbox = Sandbox::installed("claude,codex");
+    sandbox.commit(".");
+    sandbox.edit(UPSTREAM, "Step 20 ", "Theirs ");
+    sandbox.delete("../pack/skills/s/references");
+    sandbox.run("update").ok();
+    sandbox.commit(".");
+    sandbox.git("checkout -q HEAD~1 -- .claude/skills/s");
+    sandbox.run("sync").ok();
+    assert_eq!((sandbox.read(SHARED), sandbox.exists(NOTES[1])), (skill("s"), true));
+
+    sandbox.git(&format!("checkout -q HEAD -- {CLAUDE} {SHARED}"));
+    sandbox.run("sync").ok().says("`SKILL.md` is no longer edited");
+    sandbox.both_have(&["Theirs "]);
+}

@@ -161,3 +161,42 @@ fn a_teammates_rename_takes_ignored_edits_and_files_along() {
     assert_eq!(sandbox.read(".claude/skills/z/.env"), "SECRET");
     assert_eq!(sandbox.git("status --porcelain"), "");
 }
+
+#[cfg(unix)]
+#[test]
+fn what_looks_like_a_secret_is_not_shared_even_without_a_pattern() {
+    let sandbox = ignoring(HOSTS);
+    sandbox.write(".claude/skills/s/.env", "SECRET");
+    sandbox.write(".claude/skills/s/key", "SECRET");
+    sandbox.set_mode(".claude/skills/s/key", 0o600);
+    sandbox.edit(CLAUDE, "Step 3 ", "Mine ");
+    sandbox.run("sync").ok();
+    sandbox
+        .run("sync s --share")
+        .ok()
+        .says("`.env`, `key` may hold a secret")
+        .says("skill-s.edits");
+    assert_never_committed(&sandbox, "SECRET");
+    assert!(sandbox.read(".skillfoundry/baseline/skill-s.edits").contains("Mine"));
+}
+
+#[test]
+fn an_ignore_file_does_not_go_while_it_hides_a_file() {
+    let sandbox = ignoring("");
+    sandbox.write(".claude/skills/s/.gitignore", ".env\n");
+    sandbox.write(".claude/skills/s/.env", "SECRET");
+    sandbox.run("sync").ok();
+    sandbox.run_changing_nothing("restore s").exits(1).says("would no longer keep");
+    sandbox.run("remove s --force").ok();
+    assert_never_committed(&sandbox, "SECRET");
+}
+
+#[test]
+fn a_shared_edit_whose_text_was_not_committed_names_the_file() {
+    let sandbox = ignoring(HOSTS);
+    sandbox.edit(CLAUDE, "Step 3 ", "Mine ");
+    sandbox.run("sync s --share").ok();
+    sandbox.git("commit -qam edit");
+    sandbox.git("clone -q . ../clone");
+    sandbox.run("-C ../clone sync").exits(1).says("commit `.skillfoundry/baseline/skill-s.edits`");
+}
