@@ -22,6 +22,7 @@ pub(crate) enum Tracking {
 /// Which commits to search.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Commits {
+    Last,
     CurrentBranch,
     /// Every branch, the stashes and the reflog.
     All,

@@ -31,7 +31,7 @@ pub(crate) struct GitView {
     index: OnceLock<Result<Index>>,
     ignore_check: OnceLock<Result<Mutex<IgnoreCheck>>>,
     /// By [`Commits`].
-    locked_digests: [OnceLock<Result<HashSet<Digest>>>; 2],
+    locked_digests: [OnceLock<Result<HashSet<Digest>>>; 3],
 }
 
 impl GitView {
@@ -116,8 +116,16 @@ impl GitView {
 
     fn read_locked_digests(&self, commits: Commits) -> Result<HashSet<Digest>> {
         let options = [MAX_LOCK_COMMITS, "--patch", "--unified=0", "--text"];
-        let patches = self.log(&self.root.join(LOCK_FILE), commits, &options)?;
-        let strings = patches.split('"').map(|string| string.trim_end_matches("+x"));
+        let lock = self.root.join(LOCK_FILE);
+        let text = match (commits, self.in_repository(&lock)) {
+            // Git fails if the last commit has no lock, which then names nothing.
+            (Commits::Last, Some(path)) => String::from_utf8_lossy(
+                &self.run(&["cat-file", "blob", &format!("HEAD:{path}")]).unwrap_or_default(),
+            )
+            .into_owned(),
+            _ => self.log(&lock, commits, &options)?,
+        };
+        let strings = text.split('"').map(|string| string.trim_end_matches("+x"));
         Ok(strings.filter(|string| string.len() == 64).filter_map(|hex| hex.parse().ok()).collect())
     }
 }

@@ -134,11 +134,14 @@ impl PartInputs<'_> {
         {
             return Ok(None);
         }
-        // Resetting a copy is also how people drop an edit that they have not committed.
         let rendered = self.known[0].rendered.get(self.part);
-        let has_upstream_moved = !rendered.map_or(Ok(true), |it| self.was_locked(it.digest))?;
-        let is_stale =
-            (has_upstream_moved || self.is_lock_committed()?) && self.is_superseded(copy, now)?;
+        let is_update_uncommitted = !rendered.map_or(Ok(true), |it| self.was_locked(it.digest))?;
+        // An edit that the last commit has is the user's, even if `undo` has taken it out of the lock.
+        let is_latest_edit = rendered.is_none_or(|it| it.digest != now.digest())
+            && self.context.settings.git.was_locked(now.digest(), Commits::Last)?;
+        // If neither holds, the reset has dropped an edit that was never committed, as was meant.
+        let is_behind = is_update_uncommitted || (self.is_lock_committed()? && !is_latest_edit);
+        let is_stale = is_behind && self.is_superseded(copy, now)?;
         Ok(is_stale.then_some(now))
     }
 

@@ -274,8 +274,9 @@ impl Git for World {
         self.answer(true)
     }
 
-    fn was_locked(&self, digest: Digest, _: Commits) -> Result<bool> {
-        let locks = self.commits.iter().filter_map(|(_, locked)| locked.as_ref());
+    fn was_locked(&self, digest: Digest, commits: Commits) -> Result<bool> {
+        let count = if commits == Commits::Last { 1 } else { usize::MAX };
+        let locks = self.commits.iter().rev().take(count).filter_map(|(_, locked)| locked.as_ref());
         let versions =
             locks.flat_map(|lock| lock.rendered.values().chain(lock.edits.values().flatten()));
         self.answer(
