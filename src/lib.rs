@@ -22,7 +22,7 @@ mod ops;
 mod plan;
 mod release;
 pub mod render;
-pub mod runner;
+mod runner;
 mod scan;
 mod source;
 mod stack;

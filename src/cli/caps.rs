@@ -8,7 +8,8 @@ use crate::manifest::forge::{Dollars, ForgeConfig, TimeLimit};
 use crate::runner::budget::Cap;
 
 #[derive(Debug, Clone, clap::Args)]
-pub struct CapFlags {
+#[expect(clippy::struct_field_names, reason = "they name the flags")]
+pub(crate) struct CapFlags {
     /// Stop once the run has cost this many US dollars
     #[arg(long, value_name = "USD")]
     max_cost: Option<Dollars>,
@@ -22,7 +23,7 @@ pub struct CapFlags {
 
 impl CapFlags {
     /// Replaces the settings that a flag was given for.
-    pub fn apply(&self, config: &mut ForgeConfig) {
+    pub(crate) fn apply(&self, config: &mut ForgeConfig) {
         config.max_cost = self.max_cost.or(config.max_cost);
         config.max_tokens = self.max_tokens.or(config.max_tokens);
         config.max_time = self.max_time.unwrap_or(config.max_time);
@@ -30,7 +31,7 @@ impl CapFlags {
 }
 
 /// The caps in one line.
-pub fn describe(config: &ForgeConfig) -> String {
+pub(crate) fn describe(config: &ForgeConfig) -> String {
     let mut caps: Vec<String> = Cap::all(config).iter().map(Cap::to_string).collect();
     if config.max_cost.or(config.monthly_cost).is_none() {
         caps.push("no cap on cost".to_owned());
@@ -39,7 +40,7 @@ pub fn describe(config: &ForgeConfig) -> String {
 }
 
 /// Whether the user agrees to the plan that was just shown. Off a terminal, only `--yes` does.
-pub fn agree(ui: Ui) -> Result<bool> {
+pub(crate) fn agree(ui: Ui) -> Result<bool> {
     if ui.yes {
         return Ok(true);
     }

@@ -2,7 +2,7 @@
 
 mod all_projects;
 mod args;
-pub mod caps;
+mod caps;
 pub mod commands;
 mod conflict_prompt;
 mod connect;

@@ -18,7 +18,7 @@ const MAX_TIME_LIMIT: Duration = Duration::from_hours(30 * 24);
 /// How `skillfoundry forge` runs hosts. A flag of the same name replaces a setting.
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct ForgeConfig {
+pub(crate) struct ForgeConfig {
     /// The hosts to try in order, each as `HOST` or `HOST:MODEL`.
     pub hosts: Vec<String>,
     /// Commands that prepare each fresh work tree, such as `npm ci`.
@@ -81,7 +81,7 @@ impl Default for ForgeConfig {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Tiers {
+pub(crate) struct Tiers {
     /// For stories of `low` complexity.
     pub fast: Option<String>,
     /// For `bug` and `medium`.
@@ -93,7 +93,7 @@ pub struct Tiers {
 /// US dollars for a million tokens.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Price {
+pub(crate) struct Price {
     pub input: Dollars,
     pub output: Dollars,
     /// The price of input, if it is not given.
@@ -105,7 +105,7 @@ pub struct Price {
 /// An amount that is finite and not negative.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "f64")]
-pub struct Dollars(pub f64);
+pub(crate) struct Dollars(pub f64);
 
 impl TryFrom<f64> for Dollars {
     type Error = Error;
@@ -140,7 +140,7 @@ impl fmt::Display for Dollars {
 /// A length of time with its unit, such as `90s`, `45m` or `1h30m`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
-pub struct TimeLimit(pub Duration);
+pub(crate) struct TimeLimit(pub Duration);
 
 impl FromStr for TimeLimit {
     type Err = Error;

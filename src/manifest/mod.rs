@@ -32,6 +32,7 @@ pub struct Manifest {
     pub instructions: Instructions,
     pub lint: lint::LintConfig,
     pub gate: gate::GateConfig,
+    pub forge: forge::ForgeConfig,
     pub hooks: Hooks,
     pub mcp: Mcp,
 }

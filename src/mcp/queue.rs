@@ -145,6 +145,7 @@ fn add_tasks(call: &Call, args: Tasks) -> Reply {
         proof: task.proof,
         keeps_behaviour: task.keeps_behaviour,
         changes_tests: task.changes_tests,
+        complexity: None,
     };
     let stories: Vec<NewStory> = args.tasks.into_iter().map(story).collect();
     let added = story::add(&Project::find(call.env), &args.plan, &stories)?;

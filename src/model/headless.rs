@@ -6,15 +6,15 @@
 //! |---|---|
 //! | `{scratch}` | A temporary folder that holds `prompt.md` and the session's `files` |
 //! | `{keys}`, `{keys-csv}`, `{keys-json}` | The variables to hide from the model's commands |
-//! | `{model}`, `{usd}` | In `model` and `max-cost` |
-//! | `{command}`, `{command-json}` | In `allow`, once for each allowed command |
+//! | `{model}`, `{usd}`, `{key}` | In `model`, `max-cost` and `hide` |
+//! | `{command}`, `{command-json}`, `{program}` | In `allow`, once for each allowed command |
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Headless {
     /// It gets the prompt on stdin, and prints JSON lines.
@@ -31,6 +31,9 @@ pub struct Headless {
     /// Repeated for each command that an editing session may run outside a sandbox.
     #[serde(default)]
     pub allow: Launch,
+    /// Repeated for each variable that is set, and must be hidden from the model's commands.
+    #[serde(default)]
+    pub hide: Launch,
     /// Replaces `allow` where it works.
     pub sandbox: Option<Sandbox>,
     /// The arguments that choose a model.
@@ -64,7 +67,7 @@ pub struct Headless {
 }
 
 /// A part of a command line.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Launch {
     pub args: Vec<String>,
@@ -75,7 +78,7 @@ pub struct Launch {
     pub folder_files: BTreeMap<String, String>,
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Sandbox {
     /// By operating system (`linux`, `macos`, `windows`), the commands that must succeed for the
@@ -87,7 +90,7 @@ pub struct Sandbox {
 }
 
 /// Signs that a host has credentials, beside its `keys`. One is enough.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct SignIn {
     pub variables: Vec<String>,
@@ -100,7 +103,7 @@ pub struct SignIn {
 }
 
 /// What an event means. Every place is a JSON pointer.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct EventRule {
     /// The values that the event must have.
@@ -135,7 +138,7 @@ pub struct EventRule {
     pub is_last: bool,
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct TokenRule {
     pub input: String,

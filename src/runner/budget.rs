@@ -20,7 +20,7 @@ use crate::workflow::store;
 /// A limit that stops a run.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "cap", content = "limit", rename_all = "kebab-case")]
-pub enum Cap {
+pub(crate) enum Cap {
     Cost(Dollars),
     Tokens(NonZeroU64),
     Time(TimeLimit),
@@ -32,7 +32,7 @@ pub enum Cap {
 
 impl Cap {
     /// The caps that `config` sets.
-    pub fn all(config: &ForgeConfig) -> Vec<Self> {
+    pub(crate) fn all(config: &ForgeConfig) -> Vec<Self> {
         let caps = [
             Some(Self::Time(config.max_time)),
             config.max_cost.map(Self::Cost),
@@ -43,8 +43,12 @@ impl Cap {
         caps.into_iter().flatten().collect()
     }
 
+    pub(crate) fn is_monthly(self) -> bool {
+        matches!(self, Self::MonthlyCost(_) | Self::MonthlyTokens(_))
+    }
+
     /// Why a run that met this cap has stopped.
-    pub fn reason(self) -> String {
+    pub(crate) fn reason(self) -> String {
         match self {
             Self::Unmeasurable => self.to_string(),
             _ => format!("the cap of {self} was reached"),
@@ -69,7 +73,7 @@ impl fmt::Display for Cap {
 
 /// Shared by all the sessions of one run. Its clock starts when it is made.
 #[derive(Debug)]
-pub struct Budget {
+pub(crate) struct Budget {
     config: ForgeConfig,
     started: Instant,
     /// Has a file of [`Entry`] lines for each month, which all the project's runs append to.
@@ -96,31 +100,31 @@ struct Entry {
 
 impl Budget {
     /// `root` is the project whose month is charged. `None` charges the user's own.
-    pub fn new(env: &Env, root: Option<&Path>, config: ForgeConfig) -> Result<Self> {
+    pub(crate) fn new(env: &Env, root: Option<&Path>, config: ForgeConfig) -> Result<Self> {
         let folder = super::data_folder(env, root)?.join("spend");
         let budget = Self { config, started: Instant::now(), folder, state: Mutex::default() };
         budget.read_month()?;
         Ok(budget)
     }
 
-    pub fn config(&self) -> &ForgeConfig {
+    pub(crate) fn config(&self) -> &ForgeConfig {
         &self.config
     }
 
     /// What this run has spent.
-    pub fn spent(&self) -> Spend {
+    pub(crate) fn spent(&self) -> Spend {
         self.state().sessions.values().map(|entry| entry.spend).sum()
     }
 
     /// What all the project's runs have spent in this calendar month, by UTC.
-    pub fn spent_this_month(&self) -> Spend {
+    pub(crate) fn spent_this_month(&self) -> Spend {
         let mut month = self.spent();
         month += self.state().others;
         month
     }
 
     /// The cap that forbids spending more, if there is one.
-    pub fn reached(&self) -> Option<Cap> {
+    pub(crate) fn reached(&self) -> Option<Cap> {
         let run = self.spent();
         let month = self.spent_this_month();
         let is_reached = |cap: &Cap| match cap {

@@ -11,8 +11,10 @@ use crate::sys::env::Env;
 const MIN_SECRET_LENGTH: usize = 8;
 
 #[derive(Clone)]
-pub struct Keys {
+pub(crate) struct Keys {
     names: BTreeSet<String>,
+    /// Those of them that are set.
+    in_use: Vec<String>,
     /// The longest first, since one may contain another.
     values: Vec<String>,
 }
@@ -20,7 +22,7 @@ pub struct Keys {
 impl Keys {
     /// Every host's key variables, and any other `*_API_KEY`, which a custom provider may use.
     /// Those in `keep` stay visible to commands, and are still redacted.
-    pub fn new(env: &Env, platforms: &Platforms, keep: &[String]) -> Self {
+    pub(crate) fn new(env: &Env, platforms: &Platforms, keep: &[String]) -> Self {
         let hosts = platforms.all().iter().filter_map(|platform| platform.headless.as_ref());
         let known = hosts.flat_map(|host| &host.keys).map(String::as_str);
         let similar = env.names().filter(|name| name.ends_with("_API_KEY"));
@@ -36,16 +38,21 @@ impl Keys {
         values.retain(|value| value.len() >= MIN_SECRET_LENGTH);
         values.sort_by_key(|value| Reverse(value.len()));
         names.retain(|name| !keep.contains(name));
-        Self { names, values }
+        let in_use = names.iter().filter(|name| env.var(name).is_some()).cloned().collect();
+        Self { names, in_use, values }
     }
 
     /// The variables to hide.
-    pub fn names(&self) -> Vec<&str> {
+    pub(crate) fn names(&self) -> Vec<&str> {
         self.names.iter().map(String::as_str).collect()
     }
 
+    pub(crate) fn names_in_use(&self) -> &[String] {
+        &self.in_use
+    }
+
     /// The text without these keys' values, or any other secret of a known form.
-    pub fn redact(&self, text: &str) -> String {
+    pub(crate) fn redact(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for value in &self.values {
             text = text.replace(value, "[redacted]");

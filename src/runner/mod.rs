@@ -1,10 +1,38 @@
-//! Running hosts unattended. It prints nothing.
+//! `skillfoundry forge`, and the driver that runs a host unattended. It prints nothing.
+//!
+//! ```text
+//! spend, keys, reaper < budget < host < settings < plan
+//! git < tree;  log, pool, schedule < context < ask < review, planner < landing < worker < run
+//! ```
+//!
+//! Git is the only record of progress: a story is done if its file says so on `forge/PRD`, and its
+//! attempts are commits on `forge-work/PRD/STORY`. So a run may be killed at any moment.
 
-pub mod budget;
-pub mod host;
-pub mod keys;
+mod ask;
+pub(crate) mod budget;
+mod context;
+mod git;
+pub(crate) mod host;
+pub(crate) mod idea;
+mod judge;
+pub(crate) mod keys;
+mod landing;
+pub(crate) mod log;
+pub(crate) mod plan;
+mod planner;
+mod pool;
+mod prompt;
 mod reaper;
-pub mod spend;
+pub(crate) mod report;
+mod review;
+pub(crate) mod run;
+mod schedule;
+pub(crate) mod settings;
+mod setup;
+pub(crate) mod spend;
+mod tree;
+mod work;
+mod worker;
 
 use std::path::{Path, PathBuf};
 

@@ -9,7 +9,7 @@ use crate::manifest::forge::{Dollars, Price};
 
 /// Tokens by what they are charged as. `input` leaves the cached ones out.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Tokens {
+pub(crate) struct Tokens {
     pub input: u64,
     pub output: u64,
     pub cache_read: u64,
@@ -17,13 +17,13 @@ pub struct Tokens {
 }
 
 impl Tokens {
-    pub fn total(self) -> u64 {
+    pub(crate) fn total(self) -> u64 {
         let parts = [self.input, self.output, self.cache_read, self.cache_write];
         parts.into_iter().fold(0, u64::saturating_add)
     }
 
     #[expect(clippy::cast_precision_loss, reason = "counts are far below 2^52")]
-    pub fn cost(self, price: &Price) -> f64 {
+    pub(crate) fn cost(self, price: &Price) -> f64 {
         let parts = [
             (self.input, price.input),
             (self.output, price.output),
@@ -46,7 +46,7 @@ impl AddAssign for Tokens {
 /// What some sessions are known to have used. The default is exactly nothing.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Spend {
+pub(crate) struct Spend {
     pub known_tokens: u64,
     /// In US dollars.
     pub known_cost: f64,
@@ -55,24 +55,27 @@ pub struct Spend {
 }
 
 impl Spend {
+    pub(crate) const UNKNOWN: Self =
+        Self { known_tokens: 0, known_cost: 0.0, has_unknown_tokens: true, has_unknown_cost: true };
+
     /// `None` if some are unknown.
-    pub fn tokens(self) -> Option<u64> {
+    pub(crate) fn tokens(self) -> Option<u64> {
         (!self.has_unknown_tokens).then_some(self.known_tokens)
     }
 
     /// In US dollars. `None` if some of it is unknown.
-    pub fn cost(self) -> Option<f64> {
+    pub(crate) fn cost(self) -> Option<f64> {
         (!self.has_unknown_cost).then_some((self.known_cost * 1e6).round() / 1e6)
     }
 
-    pub fn shown_tokens(self) -> String {
+    pub(crate) fn shown_tokens(self) -> String {
         let digits = self.known_tokens.to_string();
         let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
         let grouped = groups.collect::<Vec<_>>().join(",");
         qualified(grouped, self.has_unknown_tokens, self.known_tokens == 0)
     }
 
-    pub fn shown_cost(self) -> String {
+    pub(crate) fn shown_cost(self) -> String {
         let dollars = Dollars(self.known_cost).to_string();
         qualified(dollars, self.has_unknown_cost, self.known_cost <= 0.0)
     }

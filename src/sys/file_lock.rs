@@ -8,32 +8,60 @@ use crate::base::error::{Error, Result};
 
 #[derive(Debug)]
 pub struct FileLock {
-    _file: std::fs::File,
+    file: std::fs::File,
 }
 
 impl FileLock {
     /// Takes the lock, calling `on_wait` first if another process has it.
     #[expect(clippy::disallowed_methods, reason = "the one place that locks")]
     pub fn acquire(path: &Path, on_wait: impl FnOnce()) -> Result<Self> {
-        if path.is_symlink() {
-            let message = format!("the lock `{}` is a link", path.display());
-            return Err(Error::new(message).hint("delete it"));
+        let file = open(path)?;
+        if !try_lock(&file, path)? {
+            on_wait();
+            file.lock().map_err(|error| cannot_lock(path, &error))?;
         }
-        if let Some(folder) = path.parent() {
-            fs_err::create_dir_all(folder)?;
-        }
-        let file = fs_err::OpenOptions::new().create(true).write(true).open(path)?.into_file();
-        let locked = match file.try_lock() {
-            Ok(()) => Ok(()),
-            Err(TryLockError::WouldBlock) => {
-                on_wait();
-                file.lock()
-            }
-            // Some network file systems cannot lock. Refusing would make them unusable.
-            Err(TryLockError::Error(error)) if error.kind() == ErrorKind::Unsupported => Ok(()),
-            Err(TryLockError::Error(error)) => Err(error),
-        };
-        locked.map_err(|error| Error::new(format!("cannot lock `{}`: {error}", path.display())))?;
-        Ok(Self { _file: file })
+        Ok(Self { file })
     }
+
+    /// Takes the lock, unless another process has it.
+    pub fn try_acquire(path: &Path) -> Result<Option<Self>> {
+        let file = open(path)?;
+        Ok(try_lock(&file, path)?.then_some(Self { file }))
+    }
+
+    /// Whether some process has the lock. Writes nothing.
+    pub fn is_held(path: &Path) -> bool {
+        std::fs::File::open(path)
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// On Unix, a child process that is given this as its stdin holds the lock until it ends too.
+    pub fn for_child(&self) -> Option<std::fs::File> {
+        if cfg!(unix) { self.file.try_clone().ok() } else { None }
+    }
+}
+
+fn open(path: &Path) -> Result<std::fs::File> {
+    if path.is_symlink() {
+        let message = format!("the lock `{}` is a link", path.display());
+        return Err(Error::new(message).hint("delete it"));
+    }
+    if let Some(folder) = path.parent() {
+        fs_err::create_dir_all(folder)?;
+    }
+    Ok(fs_err::OpenOptions::new().create(true).read(true).write(true).open(path)?.into_file())
+}
+
+fn try_lock(file: &std::fs::File, path: &Path) -> Result<bool> {
+    match file.try_lock() {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        // Some network file systems cannot lock. Refusing would make them unusable.
+        Err(TryLockError::Error(error)) if error.kind() == ErrorKind::Unsupported => Ok(true),
+        Err(TryLockError::Error(error)) => Err(cannot_lock(path, &error)),
+    }
+}
+
+fn cannot_lock(path: &Path, error: &std::io::Error) -> Error {
+    Error::new(format!("cannot lock `{}`: {error}", path.display()))
 }

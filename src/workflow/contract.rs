@@ -49,6 +49,7 @@ pub(crate) fn check(name: &str, contract: &str, reply: &str) -> Result<Conforman
     Ok(Conformance { agent: name.to_owned(), verdict, message: message.to_owned(), problems })
 }
 
+/// The JSON in a reply, or why there is none.
 pub(crate) fn result_in(reply: &str) -> Result<Value, String> {
     let bare = serde_json::from_str(reply);
     let mut last = None::<String>;

@@ -5,6 +5,8 @@ mod authoring;
 mod circles;
 mod connect;
 mod evaluating;
+#[cfg(unix)]
+mod forge;
 mod gate;
 mod install;
 mod layers;

@@ -77,7 +77,7 @@ pub(crate) fn run(mut args: Args, context: &Context) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     let workspace = Workspace::read(env, &Site::here(env)?)?;
-    let mut config = ForgeConfig::default();
+    let mut config = workspace.manifest.forge.clone();
     args.caps.apply(&mut config);
     config.jobs = args.jobs.unwrap_or(config.jobs);
     let evaluation = Evaluation {
@@ -194,9 +194,12 @@ fn print_plan(ui: Ui, evaluation: &Evaluation, config: &ForgeConfig) {
             ""
         };
         lines.push(format!("Host      {}{trust}", host.label()));
-        lines.push(format!("          {}", host.shown_launch(Access::Read)));
+        lines.push(format!("          {}", host.shown_command(Access::Read)));
         if tasks > 0 {
-            lines.push(format!("          {}", host.shown_command(evaluation.allowed)));
+            lines.push(format!(
+                "          {}",
+                host.shown_command(Access::Edit(evaluation.allowed))
+            ));
         }
     }
     for command in check_commands(evaluation.suite) {

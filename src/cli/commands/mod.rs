@@ -7,6 +7,7 @@ pub(super) mod completions;
 mod diff;
 mod doctor;
 mod eval;
+mod forge;
 mod gate;
 mod health;
 mod history;
@@ -100,6 +101,7 @@ commands! {
     "Plan and remember" {
         Prd => prd,
         Story => story,
+        Forge => forge,
         Memory => memory,
     }
     "Serve agents" {

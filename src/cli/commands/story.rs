@@ -10,7 +10,9 @@ use crate::cli::ui::{self, Ui};
 use crate::cli::{Context, Exit};
 use crate::workflow::finish;
 use crate::workflow::project::Project;
-use crate::workflow::story::{self, AddedStory, Claim, ClaimOptions, NewStory, Proof, Update};
+use crate::workflow::story::{
+    self, AddedStory, Claim, ClaimOptions, Complexity, NewStory, Proof, Update,
+};
 
 /// Split a PRD into stories, claim them, and finish them through the gate
 #[derive(Debug, clap::Args)]
@@ -155,6 +157,9 @@ struct New {
     /// An existing test, or a file of tests, whose expected behaviour it changes (repeatable)
     #[arg(long, value_name = "TEST")]
     changes_test: Vec<String>,
+    /// bug, low, medium or complex, which sets the model and the reviews in `forge`
+    #[arg(long, value_name = "LEVEL", value_parser = parse_complexity)]
+    complexity: Option<Complexity>,
     /// A requirement that it covers, such as FR-1 (repeatable)
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     covers: Vec<String>,
@@ -203,6 +208,10 @@ fn state(update: &Update) -> String {
     format!("{} is {}{until}\n", update.id, update.status)
 }
 
+fn parse_complexity(typed: &str) -> Result<Complexity, &'static str> {
+    typed.parse().map_err(|_| "choose from bug, low, medium and complex")
+}
+
 fn create(new: New, project: &Project, ui: Ui) -> Result<Exit> {
     let story = NewStory {
         title: new.title,
@@ -216,6 +225,7 @@ fn create(new: New, project: &Project, ui: Ui) -> Result<Exit> {
         proof: new.proof,
         keeps_behaviour: new.keeps_behaviour,
         changes_tests: new.changes_test,
+        complexity: new.complexity,
     };
     let added = story::add(project, &new.prd, &[story])?;
     show_with_next(ui, &added, &next_step::hint(&added.next), || {

@@ -9,10 +9,17 @@ use serde::{Deserialize, Serialize};
 use crate::model::headless::FailureKind;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Failure {
+pub(crate) struct Failure {
     pub kind: FailureKind,
     /// One line, without secrets.
     pub message: String,
+}
+
+impl Failure {
+    /// Whether the provider refused a request, so that the model is not at fault.
+    pub(crate) fn is_turned_away(&self) -> bool {
+        matches!(self.kind, FailureKind::Auth | FailureKind::RateLimit | FailureKind::Unavailable)
+    }
 }
 
 impl fmt::Display for Failure {

@@ -20,7 +20,7 @@ const PROMPT_FILE: &str = "prompt.md";
 
 /// One session to run.
 #[derive(Debug, Clone, Copy)]
-pub struct Request<'a> {
+pub(crate) struct Request<'a> {
     /// A real path.
     pub folder: &'a Path,
     pub prompt: &'a str,
@@ -30,7 +30,7 @@ pub struct Request<'a> {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub enum Access<'a> {
+pub(crate) enum Access<'a> {
     Read,
     /// Edit the folder. Outside a sandbox, run only what starts with one of these commands.
     Edit(&'a [String]),
@@ -53,13 +53,8 @@ pub(super) struct SessionFiles {
 }
 
 impl Host {
-    /// An editing session's variables and command line, for a person to agree to.
-    pub fn shown_command(&self, commands: &[String]) -> String {
-        self.shown_launch(Access::Edit(commands))
-    }
-
-    /// The same for any kind of session.
-    pub fn shown_launch(&self, access: Access) -> String {
+    /// A session's variables and command line, for a person to agree to.
+    pub(crate) fn shown_command(&self, access: Access) -> String {
         let hidden = ["keys", "keys-csv", "keys-json"].map(|name| (name, "KEYS".to_owned()));
         let mut values = BTreeMap::from(hidden);
         values.insert("scratch", "TMP".to_owned());
@@ -130,6 +125,10 @@ impl Host {
         let headless = &self.headless;
         let mut filled = Filled::default();
         filled.add(&headless.always, &values);
+        for name in self.keys.names_in_use() {
+            values.insert("key", name.to_owned());
+            filled.add(&headless.hide, &values);
+        }
         if let Some(model) = model {
             values.insert("model", model.to_owned());
             filled.add_args(&headless.model, &values);
@@ -148,6 +147,7 @@ impl Host {
                 filled.add(&headless.edit, &values);
                 for command in allowable(commands) {
                     values.insert("command-json", json!(command).to_string());
+                    values.insert("program", command.split(' ').next().unwrap_or("").to_owned());
                     values.insert("command", command);
                     filled.add(&headless.allow, &values);
                 }
@@ -237,7 +237,12 @@ fn escape_mentions(prompt: &str) -> String {
     static MENTION: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"@+[^\s@]").expect("the pattern is valid"));
     let escaped = MENTION.replace_all(prompt, |found: &Captures| found[0].replace('@', r"\@"));
-    escaped.into_owned()
+    if escaped == prompt {
+        return prompt.to_owned();
+    }
+    format!(
+        "{escaped}\n\n(A backslash was put before at signs in this message. It is not in the files.)\n"
+    )
 }
 
 #[cfg(test)]
@@ -262,6 +267,7 @@ mod tests {
 
     #[test]
     fn mentions_are_escaped_and_hunk_headers_are_not() {
-        assert_eq!(escape_mentions("@@ -1 @@ see @.env, @@/x"), r"@@ -1 @@ see \@.env, \@\@/x");
+        let escaped = escape_mentions("@@ -1 @@ see @.env, @@/x");
+        assert_eq!(escaped.lines().next(), Some(r"@@ -1 @@ see \@.env, \@\@/x"));
     }
 }

@@ -16,24 +16,26 @@ use super::keys::Keys;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::manifest::forge::{ForgeConfig, Price};
-pub use crate::model::headless::FailureKind;
+pub(crate) use crate::model::headless::FailureKind;
 use crate::model::headless::Headless;
 use crate::model::platform::Platform;
 use crate::model::platforms::Platforms;
 use crate::sys::env::Env;
-pub use failure::Failure;
-pub use launch::{Access, Request};
-pub use session::Session;
-pub use stream::Signal;
+pub(crate) use failure::Failure;
+pub(crate) use launch::{Access, Request};
+pub(crate) use session::Session;
+pub(crate) use stream::Signal;
 
 /// An installed host that can run without a person.
 #[derive(Clone)]
-pub struct Host {
+pub(crate) struct Host {
     pub platform: Platform,
     /// The model that the user chose for it.
     pub model: Option<String>,
     /// Whether the model's commands run in the host's sandbox. If not, only listed ones may run.
     pub is_sandboxed: bool,
+    /// Whether the project has changed how it is started.
+    pub is_overridden: bool,
     headless: Headless,
     program: PathBuf,
     keys: Keys,
@@ -42,7 +44,7 @@ pub struct Host {
 /// What is known of a host's credentials without calling a model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum SignIn {
+pub(crate) enum SignIn {
     Found,
     /// The host cannot be asked, and may keep them in a keychain. Its first request will tell.
     Unknown,
@@ -51,7 +53,7 @@ pub enum SignIn {
 
 impl Host {
     /// `name` is `HOST` or `HOST:MODEL`. `model` is for a name that gives none.
-    pub fn find(
+    pub(crate) fn find(
         env: &Env,
         platforms: &Platforms,
         config: &ForgeConfig,
@@ -87,18 +89,19 @@ impl Host {
             platform: platform.clone(),
             model: model.map(String::from),
             is_sandboxed,
+            is_overridden: built_in != Some(&headless),
             headless,
             program,
             keys: Keys::new(env, platforms, &config.keep_env),
         })
     }
 
-    pub fn id(&self) -> &str {
+    pub(crate) fn id(&self) -> &str {
         &self.platform.id
     }
 
     /// `HOST` or `HOST:MODEL`.
-    pub fn label(&self) -> String {
+    pub(crate) fn label(&self) -> String {
         match &self.model {
             Some(model) => format!("{}:{model}", self.id()),
             None => self.id().to_owned(),
@@ -106,12 +109,17 @@ impl Host {
     }
 
     /// Whether each session makes the host trust its folder. No trust is ever saved.
-    pub fn trusts_folder(&self) -> bool {
+    pub(crate) fn trusts_folder(&self) -> bool {
         self.headless.trusts_folder
     }
 
+    /// Whether allowing a command lets the model run its program with any arguments.
+    pub(crate) fn allows_whole_programs(&self) -> bool {
+        self.headless.allow.args.iter().any(|arg| arg.contains("{program}"))
+    }
+
     /// Calls no model, and runs nothing that a project's override names.
-    pub fn sign_in(&self, env: &Env) -> SignIn {
+    pub(crate) fn sign_in(&self, env: &Env) -> SignIn {
         let signs = &self.headless.sign_in;
         let has_variable =
             self.headless.keys.iter().chain(&signs.variables).any(|name| env.var(name).is_some());
@@ -141,7 +149,7 @@ impl Host {
     }
 
     /// The error for a host whose credentials are missing or were refused.
-    pub fn sign_in_error(&self) -> Error {
+    pub(crate) fn sign_in_error(&self) -> Error {
         let error = Error::new(format!("{} is not signed in", self.platform.name));
         match self.headless.sign_in.hint.as_str() {
             "" => error,
@@ -150,7 +158,11 @@ impl Host {
     }
 
     /// Refuses a cap that this host's sessions with `model` could pass unseen.
-    pub fn require_measurable(&self, config: &ForgeConfig, model: Option<&str>) -> Result<()> {
+    pub(crate) fn require_measurable(
+        &self,
+        config: &ForgeConfig,
+        model: Option<&str>,
+    ) -> Result<()> {
         let name = &self.platform.name;
         let reports_tokens = self.headless.events.iter().any(|rule| rule.tokens.is_some());
         if config.max_tokens.or(config.monthly_tokens).is_some() && !reports_tokens {

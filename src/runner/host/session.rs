@@ -34,13 +34,11 @@ const MAX_AUTH_RETRIES: usize = 2;
 
 /// A session that has ended. No process of it is left.
 #[derive(Debug, Clone, Default)]
-pub struct Session {
+pub(crate) struct Session {
     /// The model's last message, as it was given.
     pub reply: String,
     /// The skills that it loaded, in order.
     pub skills: Vec<String>,
-    /// How many tools it called.
-    pub steps: u32,
     pub spend: Spend,
     pub time: Duration,
     /// `None` if the model finished its turn. That says nothing of its work.
@@ -52,7 +50,7 @@ impl Host {
     ///
     /// `observe` may end it early, as `cancel` does. It then fails as [`FailureKind::Cancelled`].
     /// An error means that the host could not be started.
-    pub fn run(
+    pub(crate) fn run(
         &self,
         request: &Request,
         budget: &Budget,
@@ -217,14 +215,11 @@ impl Watch<'_> {
         if let Some(Failure { message, .. }) = &mut failure {
             *message = text::cut(&text::one_line(&self.host.keys.redact(message)), 300);
         }
-        let was_turned_away = failure.as_ref().is_some_and(|failure| {
-            use FailureKind::{Auth, RateLimit, Unavailable};
-            matches!(failure.kind, Auth | RateLimit | Unavailable)
-        });
+        let was_turned_away = failure.as_ref().is_some_and(Failure::is_turned_away);
         let spend = self.stream.spend(self.price.as_ref(), was_turned_away);
         self.budget.charge(&self.id, spend, true)?;
-        let Stream { reply, skills, steps, .. } = self.stream;
-        Ok(Session { reply, skills, steps, spend, time: self.started.elapsed(), failure })
+        let Stream { reply, skills, .. } = self.stream;
+        Ok(Session { reply, skills, spend, time: self.started.elapsed(), failure })
     }
 }
 

@@ -18,7 +18,7 @@ const MAX_REPLY_BYTES: usize = 1 << 20;
 
 /// What a caller can follow while a session runs.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Signal {
+pub(crate) enum Signal {
     /// The model called the tool of this name.
     Tool(String),
     /// The model loaded the skill of this name.

@@ -59,9 +59,14 @@ pub(crate) fn is_checked(path: &str) -> bool {
         && (is_within(path, PRDS) || is_within(path, STORIES)))
         || (is_within(path, "memory_bank")
             && [".jsonl", ".md", "/.gitattributes"].iter().any(|end| path.ends_with(end)));
-    let is_litter =
-        path.ends_with(".DS_Store") || (extension(path) == "pyc" && path.contains("__pycache__/"));
-    !is_record && !is_litter && !is_within(path, local::FOLDER) && !is_within(path, store::FOLDER)
+    !is_record
+        && !is_litter(path)
+        && !is_within(path, local::FOLDER)
+        && !is_within(path, store::FOLDER)
+}
+
+pub(crate) fn is_litter(path: &str) -> bool {
+    file_name(path) == ".DS_Store" || (extension(path) == "pyc" && path.contains("__pycache__/"))
 }
 
 /// Dependencies and build output, which are left out while untracked even if nothing ignores them.

@@ -53,12 +53,20 @@ pub(crate) struct Control<'a> {
     pub permit: &'a (dyn Fn(&Planned) -> Result<()> + Sync),
     /// Environment variables that the commands must not see.
     pub hidden_vars: &'a [String],
+    /// Environment variables to set for them.
+    pub extra_vars: &'a [(&'a str, &'a str)],
 }
 
 impl Default for Control<'_> {
     fn default() -> Self {
         static NEVER: AtomicBool = AtomicBool::new(false);
-        Self { cancel: &NEVER, progress: &|_, _| (), permit: &|_| Ok(()), hidden_vars: &[] }
+        Self {
+            cancel: &NEVER,
+            progress: &|_, _| (),
+            permit: &|_| Ok(()),
+            hidden_vars: &[],
+            extra_vars: &[],
+        }
     }
 }
 
@@ -170,6 +178,7 @@ impl<'a> Runner<'a> {
         shell.envs([("CI", "true"), ("NO_COLOR", "1"), ("PYTHONDONTWRITEBYTECODE", "1")]);
         let marker = if planned.tier.is_some() { INSIDE_GATE } else { INSIDE_VERIFICATION };
         shell.env(marker, &place.folder).envs(place.vars.iter().cloned());
+        shell.envs(self.control.extra_vars.iter().copied());
         for name in self.control.hidden_vars {
             shell.env_remove(name);
         }

@@ -27,3 +27,4 @@ pub(crate) use input::{GateInput, Options};
 pub(crate) use report::{Report, TierReport, TierStatus, Verdict};
 pub(crate) use run::{commands, run, run_with};
 pub(crate) use setup::{Setup, setup};
+pub(crate) use suppression::is_excused;

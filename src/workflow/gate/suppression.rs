@@ -5,6 +5,8 @@ use crate::scan::secrets;
 use crate::workflow::store;
 
 pub(crate) const MARKER: &str = "gate-allow";
+/// Stands between an excused finding's message and the reason.
+const ALLOWED: &str = ", allowed: ";
 
 /// The reason after the marker, if the text has one. It may be empty.
 pub(crate) fn reason(text: &str) -> Option<&str> {
@@ -31,8 +33,13 @@ pub(crate) fn excuse(mut finding: Diagnostic, reason: Option<&str>) -> Diagnosti
         }
         Some(reason) => {
             let reason = store::shortened(&secrets::redact(reason), 120);
-            finding.message = format!("{}, allowed: {reason}", finding.message);
+            finding.message = format!("{}{ALLOWED}{reason}", finding.message);
             Diagnostic { severity: Severity::Warning, hint: None, ..finding }
         }
     }
+}
+
+/// Whether [`excuse`] has turned this finding into a warning.
+pub(crate) fn is_excused(finding: &Diagnostic) -> bool {
+    finding.severity == Severity::Warning && finding.message.contains(ALLOWED)
 }

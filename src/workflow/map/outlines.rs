@@ -14,6 +14,7 @@ use crate::base::error::Result;
 use crate::manifest::Manifest;
 use crate::syntax::{self, Language, Outline, Source};
 use crate::sys::files;
+use crate::user::activity;
 use crate::workflow::change::paths::Paths;
 use crate::workflow::change::role::{self, Tooling};
 use crate::workflow::change::snapshot::Snapshot;
@@ -118,7 +119,9 @@ fn parse(root: &Path, path: &str) -> std::result::Result<Outline, Reason> {
 }
 
 fn cache_file(project: &Project) -> Option<PathBuf> {
-    let name = Digest::of_all([CACHE_VERSION, &project.root.to_string_lossy()]).to_string();
+    // One for all the work trees of a clone, so that a fresh one starts warm and leaves no file.
+    let clone = activity::folder(&project.env, Some(&project.root)).ok()?;
+    let name = Digest::of_all([CACHE_VERSION, &clone.to_string_lossy()]).to_string();
     Some(project.env.cache_folder().ok()?.join("map").join(&name[..32]))
 }
 

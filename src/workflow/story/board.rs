@@ -5,6 +5,8 @@ use std::fmt;
 
 use super::file::{self, Status, Story};
 use super::ledger::{Lease, Ledger, LedgerDir, Record};
+use super::lost;
+use super::overlap::files_overlap;
 use super::terms::Check;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
@@ -25,6 +27,8 @@ pub(crate) struct Board<'a> {
     pub(super) ledger: Ledger,
     /// For each path with an error, the first one.
     faulty: HashMap<String, usize>,
+    /// The places of the stories that had a live lease when the board was read.
+    claimed: Vec<usize>,
     ledger_dir: LedgerDir,
     _lock: Option<FileLock>,
 }
@@ -46,6 +50,10 @@ pub(crate) enum Obstacle {
     Unmerged {
         story: String,
     },
+    /// A story that is claimed may change the same files.
+    SharesFiles {
+        story: String,
+    },
 }
 
 impl fmt::Display for Obstacle {
@@ -57,6 +65,7 @@ impl fmt::Display for Obstacle {
                 write!(f, "needs {story}")
             }
             Self::Needs { story, status } => write!(f, "needs {story}, which is {status}"),
+            Self::SharesFiles { story } => write!(f, "shares files with {story}, which is claimed"),
             Self::Unmerged { story } => write!(f, "needs {story}, which is done on another branch"),
         }
     }
@@ -70,7 +79,10 @@ impl<'a> Board<'a> {
 
     /// No other process changes a story until this is dropped.
     pub(crate) fn lock(project: &'a Project) -> Result<Self> {
-        let ledger_dir = LedgerDir::find(project, Repo::of(project)?.as_ref())?;
+        Self::lock_in(project, LedgerDir::find(project, Repo::of(project)?.as_ref())?)
+    }
+
+    pub(super) fn lock_in(project: &'a Project, ledger_dir: LedgerDir) -> Result<Self> {
         let lock = ledger_dir.lock()?;
         Self::load(project, ledger_dir, Some(lock))
     }
@@ -98,10 +110,22 @@ impl<'a> Board<'a> {
         }
         stories.sort_by_key(|story| story.number);
         ledger.last_number = ledger.last_number.max(stories.last().map_or(0, |story| story.number));
+        lost::reopen(project, &stories, &mut ledger)?;
         let prds = Prds::read(project)?;
         let faulty = HashMap::new();
-        let mut board =
-            Self { project, prds, stories, problems, ledger, faulty, ledger_dir, _lock: lock };
+        let mut board = Self {
+            project,
+            prds,
+            stories,
+            problems,
+            ledger,
+            faulty,
+            claimed: Vec::new(),
+            ledger_dir,
+            _lock: lock,
+        };
+        let is_claimed = |at: &usize| board.live_lease(&board.stories[*at]).is_some();
+        board.claimed = (0..board.stories.len()).filter(is_claimed).collect();
         board.check();
         Ok(board)
     }
@@ -264,7 +288,14 @@ impl<'a> Board<'a> {
             .filter_map(|name| self.prds.get(name).ok())
             .flat_map(|prd| self.stories.iter().filter(|other| other.prd == prd.id))
             .filter(|other| self.status(other) != Status::Dropped);
-        direct.chain(earlier).find_map(unmet)
+        direct.chain(earlier).find_map(unmet).or_else(|| {
+            let mut claimed = self.claimed.iter().map(|at| &self.stories[*at]);
+            let other = claimed.find(|other| {
+                other.number != story.number
+                    && files_overlap(&other.terms.files, &story.terms.files)
+            })?;
+            Some(Obstacle::SharesFiles { story: other.id.clone() })
+        })
     }
 
     pub(crate) fn is_ready(&self, story: &Story) -> bool {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::board::Board;
+use super::board::{Board, Obstacle};
 use super::brief::Brief;
 use super::file::{NO_COMMIT, Status, Story};
 use super::ledger::{Lease, Pinned, Record, Start};
@@ -10,6 +10,7 @@ use super::next_step::NextStep;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::manifest::gate::GateConfig;
+use crate::user::activity;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::change::{Change, Scope};
 use crate::workflow::project::Project;
@@ -115,11 +116,13 @@ pub(crate) fn claim(project: &Project, options: &ClaimOptions) -> Result<Claim> 
     }
     record.status = Status::Claimed;
     record.lease = Some(lease);
+    record.run_branch = None;
     record.checkout.clone_from(&project.root);
     let base = record.start.as_ref().and_then(|start| start.base.as_deref()).unwrap_or(NO_COMMIT);
     story.record(project, &[("status", Some("claimed")), ("base", Some(base))], &event)?;
     board.save()?;
     drop(board);
+    activity::record(&project.env, Some(&project.root), activity::Event::Claim { story: story.id });
     Ok(claim.with_context(project))
 }
 
@@ -158,7 +161,9 @@ fn choose<'a>(board: &'a Board, options: &ClaimOptions) -> Result<Result<&'a Sto
     };
     board.require_sound(story)?;
     let status = board.status(story);
-    if board.is_ready(story) || (status == Status::Claimed && options.take_over) {
+    // Whoever names a story has chosen to share its files.
+    let is_free = matches!(board.obstacle(story), None | Some(Obstacle::SharesFiles { .. }));
+    if (status == Status::Pending && is_free) || (status == Status::Claimed && options.take_over) {
         return Ok(Ok(story));
     }
     Ok(Err(NextStep::Unavailable {

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::board::Board;
+use super::complexity::Complexity;
 use super::file::{self, Status, Story};
 use super::next_step::NextStep;
 use super::terms::{self, Check, Criterion, Proof};
@@ -37,6 +38,7 @@ pub(crate) struct NewStory {
     pub proof: Proof,
     pub keeps_behaviour: bool,
     pub changes_tests: Vec<String>,
+    pub complexity: Option<Complexity>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -217,6 +219,7 @@ fn add_optional_keys(rendered: &mut String, new: &NewStory) {
     let mut lines = Vec::new();
     for (key, is_set, value) in [
         ("ac", !new.prd_criteria.is_empty(), json!(new.prd_criteria)),
+        ("complexity", new.complexity.is_some(), json!(new.complexity)),
         ("proof", new.proof != Proof::default(), json!(new.proof)),
         ("keeps-behaviour", new.keeps_behaviour, json!(true)),
         ("changes-tests", !new.changes_tests.is_empty(), json!(new.changes_tests)),

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::complexity::Complexity;
 use super::terms::{Criterion, Proof, Terms};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Result;
@@ -132,6 +133,12 @@ impl Story {
             is_verified: !list("verified")?.is_empty(),
             text,
         })
+    }
+
+    /// Read only on demand, since older stories may use the key in a way of their own.
+    pub(crate) fn complexity(&self) -> Result<Option<Complexity>> {
+        let read = Document::parse(&self.text).and_then(|document| choice(&document, "complexity"));
+        read.map_err(|fault| fault.in_file(&self.path).into())
     }
 
     /// Whether the story names a criterion of its PRD in `ac`, or has the same words.

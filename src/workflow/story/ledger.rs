@@ -37,6 +37,8 @@ pub(crate) struct Record {
     pub status: Status,
     /// The work tree that last claimed the story.
     pub checkout: PathBuf,
+    /// The branch of the `forge` run that last claimed it, unless a person has since.
+    pub run_branch: Option<String>,
     pub lease: Option<Lease>,
     pub start: Option<Start>,
     /// What the story is held to, from its claim until it is retried.
@@ -90,6 +92,7 @@ impl Record {
     pub(crate) fn release(&mut self, status: Status) {
         self.status = status;
         self.lease = None;
+        self.run_branch = None;
     }
 }
 
@@ -124,6 +127,10 @@ impl Ledger {
     pub(crate) fn record_mut(&mut self, story: &Story) -> &mut Record {
         self.records.entry(key(story)).or_default()
     }
+
+    pub(crate) fn records_mut(&mut self) -> impl Iterator<Item = &mut Record> {
+        self.records.values_mut()
+    }
 }
 
 fn key(story: &Story) -> String {
@@ -132,6 +139,7 @@ fn key(story: &Story) -> String {
 
 /// The project's folder in the main work tree, which keeps the ledger for all work trees. It is not
 /// in `.git`, since hosts' sandboxes guard that.
+#[derive(Clone)]
 pub(crate) struct LedgerDir(PathBuf);
 
 impl LedgerDir {

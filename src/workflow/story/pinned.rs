@@ -71,7 +71,9 @@ pub(crate) fn awaiting_done(project: &Project, has_edits: bool) -> Result<Option
     }
     let board = Board::read(project)?;
     for story in board.stories.iter().filter(|story| board.live_lease(story).is_some()) {
-        let Some(record) = board.record(story).filter(|it| it.checkout == project.root) else {
+        // `forge` finishes its own stories, after the host has stopped.
+        let record = board.record(story).filter(|it| it.run_branch.is_none());
+        let Some(record) = record.filter(|it| it.checkout == project.root) else {
             continue;
         };
         let at_claim =

@@ -9,6 +9,7 @@ use super::next_step::NextStep;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text;
+use crate::user::activity;
 use crate::workflow::project::Project;
 use crate::workflow::store;
 
@@ -197,6 +198,11 @@ fn conclude(board: &Board, story: &Story, next: Option<NextStep>) -> Result<Upda
     let board = Board::read(board.project)?;
     let story = board.get(&story.id)?;
     let failure = board.record(story).and_then(|record| record.failure);
+    if let status @ (Status::Done | Status::Failed | Status::Blocked) = board.status(story) {
+        let event =
+            activity::Event::Finish { story: story.id.clone(), passed: status == Status::Done };
+        activity::record(&board.project.env, Some(&board.project.root), event);
+    }
     Ok(Update {
         id: story.id.clone(),
         status: board.status(story),

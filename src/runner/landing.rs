@@ -1,0 +1,163 @@
+//! The run's branch, which moves only to a commit that has passed the gate in a clean checkout.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::context::Run;
+use super::judge::Setback;
+use super::log::{Event, Step};
+use super::plan::Plan;
+use super::tree::{Changed, Tree};
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::sys::files;
+use crate::workflow::gate::{Options, Scope};
+use crate::workflow::story::Story;
+
+pub(super) struct Branch<'a> {
+    run: &'a Run<'a>,
+    name: &'a str,
+    tip: Mutex<String>,
+    /// Where merges are made and gated, one at a time.
+    tree: Mutex<Tree>,
+}
+
+impl<'a> Branch<'a> {
+    /// Checks the start out. The branch itself is not made or moved until [`Self::begin`].
+    pub(super) fn check_out(run: &'a Run<'a>, plan: &'a Plan) -> Result<Self> {
+        let top = folder(run, plan);
+        let tree = Tree::create(&run.git, &run.settings.project.env, &top, &plan.start)?;
+        tree.save()?;
+        let tip = Mutex::new(plan.start.clone());
+        Ok(Self { run, name: &plan.branch, tip, tree: Mutex::new(tree) })
+    }
+
+    /// Commits the user's documents, and puts the branch there if the gate passes.
+    pub(super) fn begin(&self, plan: &Plan) -> Result<()> {
+        let run = self.run;
+        let mut tree = self.tree();
+        for path in &plan.imports {
+            let content = fs_err::read(run.settings.project.root.join(path))?;
+            files::write_atomically(&tree.project.path(path)?, &content)?;
+        }
+        self.commit_files(&mut tree, &plan.imports, &format!("Plan {}\n", plan.prd.title))?;
+        let mut setback = run.prepare(&mut tree, None)?;
+        if setback.is_none() {
+            run.step(None, Step::Gate)?;
+            setback = run.gate(&tree.project, &Options::default(), None)?.err();
+        }
+        if let Some(Setback { reason, details }) = setback {
+            let message = format!("the gate must pass before any story is built, but {reason}");
+            run.log.record(None, Event::Setback { reason, details })?;
+            return Err(Error::new(run.settings.keys.redact(&message)).hint(
+                "it ran in a fresh checkout, without API keys: commit a fix, install dependencies with `[forge] setup`, or list a key in `[forge] keep-env`",
+            ));
+        }
+        run.git.move_branch(self.name, plan.branch_head.as_deref(), &tree.record.base)?;
+        lock(&self.tip).clone_from(&tree.record.base);
+        Ok(())
+    }
+
+    /// Adds the files that the planner wrote in [`Self::tree`].
+    pub(super) fn add_stories(&self, stories: &[Story], message: &str) -> Result<()> {
+        let mut tree = self.tree();
+        let paths: Vec<String> = stories.iter().map(|story| story.path.clone()).collect();
+        self.commit_files(&mut tree, &paths, message)?;
+        self.advance(&tree.record.base)
+    }
+
+    fn commit_files(&self, tree: &mut Tree, paths: &[String], message: &str) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let git = &self.run.git;
+        let changed = |path| Changed { path: format!("{}{path}", git.repo.prefix), is_new: true };
+        let content =
+            tree.write_tree(&tree.record.base, &paths.iter().map(changed).collect::<Vec<_>>())?;
+        let commit = git.commit(&content, &[&tree.record.base], message)?;
+        tree.check_out(&commit)
+    }
+
+    pub(super) fn tip(&self) -> String {
+        lock(&self.tip).clone()
+    }
+
+    pub(super) fn tree(&self) -> MutexGuard<'_, Tree> {
+        lock(&self.tree)
+    }
+
+    /// Merges `candidate`, whose parent is `base`, and gates the result. Returns the new tip.
+    pub(super) fn land(
+        &self,
+        story: &Story,
+        base: &str,
+        candidate: &str,
+        message: &str,
+    ) -> Result<Result<String, Setback>> {
+        let run = self.run;
+        run.step(Some(&story.id), Step::Merge)?;
+        let mut tree = self.tree();
+        let tip = self.tip();
+        tree.clean()?;
+        let mut merged = candidate.to_owned();
+        if tip != base {
+            tree.check_out(&tip)?;
+            let combined = tree.apply(candidate)?;
+            if !combined.conflicts.is_empty() {
+                return Ok(Err(conflict(&combined.conflicts)));
+            }
+            merged = run.git.commit(&combined.tree, &[&tip], message)?;
+        }
+        tree.check_out(&merged)?;
+        let mut setback = run.run_setup(&tree.project.root, Some(&story.id))?;
+        if setback.is_none() {
+            let options = Options { scope: Scope::Since(tip.clone()), ..Options::default() };
+            setback = run.gate(&tree.project, &options, Some(story))?.err();
+        }
+        if let Some(setback) = setback {
+            let place = if tip == base {
+                "in a clean checkout, which has no ignored files"
+            } else {
+                "after a merge with the stories that landed meanwhile"
+            };
+            return Ok(Err(Setback { reason: format!("{place}, {}", setback.reason), ..setback }));
+        }
+        self.advance(&merged)?;
+        Ok(Ok(merged))
+    }
+
+    fn advance(&self, commit: &str) -> Result<()> {
+        let mut tip = lock(&self.tip);
+        self.run.git.require_not_checked_out(self.name)?;
+        self.run.git.move_branch(self.name, Some(&tip), commit)?;
+        commit.clone_into(&mut tip);
+        Ok(())
+    }
+}
+
+/// Removes the work tree for merges, also one that a killed run left.
+pub(super) fn remove_tree(run: &Run, plan: &Plan) -> Result<()> {
+    let tree = Tree::read(&run.git, &run.settings.project.env, &folder(run, plan))?;
+    tree.map_or(Ok(()), |tree| tree.remove())
+}
+
+fn folder(run: &Run, plan: &Plan) -> PathBuf {
+    run.settings.trees.join(&plan.prd.id).join("merge")
+}
+
+pub(super) fn conflict(paths: &[String]) -> Setback {
+    Setback {
+        reason: format!(
+            "it conflicts with stories that landed meanwhile, in {}",
+            text::short_list(paths, 5)
+        ),
+        details: format!(
+            "These files hold git's conflict markers, or were deleted on one side. Keep what both sides do.\n{}",
+            paths.join("\n")
+        ),
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

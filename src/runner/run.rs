@@ -1,0 +1,183 @@
+//! A whole run: check the base, have stories written if there are none, and build them.
+
+use std::sync::mpsc::channel;
+use std::time::{Duration, Instant};
+
+use super::ask::Answer;
+pub(crate) use super::context::Caller;
+use super::context::{POLL, Run};
+use super::git::Git;
+use super::landing::{self, Branch};
+use super::log::{
+    Event, Outcome, PlannedStory, Requirement, RunState, Runs, Step, Stop, StoryStatus,
+};
+use super::plan::Plan;
+pub(crate) use super::review::reviewers;
+use super::schedule::Schedule;
+use super::settings::Settings;
+use super::spend::Spend;
+use super::work;
+pub(crate) use super::worker::OWN_COMMANDS;
+use super::worker::{self, Shared};
+use crate::base::error::{Error, Result};
+use crate::sys::file_lock::FileLock;
+use crate::workflow::story::{Leases, RUN_LEASE_SECONDS, Status, Story};
+
+/// How long to wait for the last git command of a run that was just killed.
+const MAX_LOCK_WAIT: Duration = Duration::from_secs(3);
+const RENEWAL: Duration = Duration::from_secs(RUN_LEASE_SECONDS as u64 / 4);
+
+/// Carries a plan out. An error means that the run could not begin.
+pub(crate) fn execute(settings: &Settings, plan: &Plan, caller: Caller) -> Result<RunState> {
+    let git = Git::new(settings.repo.clone(), Some(lock_branch(settings, plan)?))?;
+    if git.branch_head(&plan.branch)? != plan.branch_head {
+        return Err(Error::new(format!("`{}` has moved since the plan was made", plan.branch))
+            .hint("run this again"));
+    }
+    let run =
+        Run::start(settings, git, caller, &plan.prd.title, Some((&plan.prd.id, &plan.branch)))?;
+    let leases = Leases::new(&settings.project, &settings.repo, &plan.branch)?;
+    let (_, state) = run.supervise(|| {
+        announce(&run, plan, &plan.stories)?;
+        let landed: Vec<&Story> =
+            plan.stories.iter().filter(|it| it.status == Status::Done).collect();
+        leases.release(&landed, Status::Done)?;
+        landed.iter().try_for_each(|story| work::remove_landed(&run, story))?;
+        let built = if plan.has_work() { build(&run, plan, &leases) } else { Ok(()) };
+        if let Err(error) = landing::remove_tree(&run, plan) {
+            run.note(None, format!("the work tree for merges could not be removed: {error}"))?;
+        }
+        built
+    })?;
+    Ok(state)
+}
+
+fn lock_branch(settings: &Settings, plan: &Plan) -> Result<FileLock> {
+    let path = settings.trees.join(format!("{}.lock", plan.prd.id));
+    let started = Instant::now();
+    while started.elapsed() < MAX_LOCK_WAIT {
+        match FileLock::try_acquire(&path)? {
+            Some(lock) => return Ok(lock),
+            None => std::thread::sleep(POLL),
+        }
+    }
+    Err(Error::new(format!("another run is building `{}`", plan.prd.id)).hint(
+        "follow it with `skillfoundry forge status`, or end it with `skillfoundry forge stop`",
+    ))
+}
+
+fn build(run: &Run, plan: &Plan, leases: &Leases) -> Result<()> {
+    run.step(None, Step::Prepare)?;
+    let branch = &Branch::check_out(run, plan)?;
+    branch.begin(plan)?;
+    let mut stories = plan.stories.clone();
+    if stories.is_empty() {
+        let answer = run.write_stories(plan, &branch.tree())?;
+        stories = match answer {
+            Answer::Given(stories) => stories,
+            Answer::Stopped => return Ok(()),
+            Answer::Unusable(reason) => {
+                run.halt(Stop::NoPlan(reason));
+                return Ok(());
+            }
+        };
+        branch.add_stories(&stories, &format!("Write the stories of {}\n", plan.prd.title))?;
+        announce(run, plan, &stories)?;
+    }
+    // From here on an error stops the run, and the report still says what has landed.
+    if let Err(error) = build_stories(Shared { run, plan, branch, leases }, &stories) {
+        run.halt(Stop::Error(error.message));
+    }
+    Ok(())
+}
+
+fn build_stories(shared: Shared, stories: &[Story]) -> Result<()> {
+    let run = shared.run;
+    let mut schedule = Schedule::new(stories, run.settings.config.jobs.get() as usize);
+    let (sender, ended) = channel();
+    std::thread::scope(|scope| {
+        let mut renewed = Instant::now();
+        loop {
+            while !run.is_halted()
+                && let Some(story) = schedule.start_next()
+            {
+                let sender = sender.clone();
+                scope.spawn(move || sender.send((story, build_story(shared, story))).is_ok());
+            }
+            if schedule.is_idle() {
+                break;
+            }
+            if let Ok((story, outcome)) = ended.recv_timeout(RENEWAL) {
+                let reason = outcome.reason.unwrap_or_default();
+                if schedule.end(story, outcome.status, &reason) {
+                    run.halt(Stop::Breaker(reason));
+                }
+            }
+            if renewed.elapsed() >= RENEWAL {
+                renewed = Instant::now();
+                shared.leases.renew().unwrap_or_else(|error| run.halt(Stop::Error(error.message)));
+            }
+        }
+    });
+    for (story, needed) in schedule.blocked() {
+        let reason = Some(format!("needs {}, which has not landed", needed.id));
+        let outcome = Outcome { status: StoryStatus::Blocked, reason, ..Outcome::default() };
+        run.log.record(Some(&story.id), Event::StoryEnded(outcome))?;
+    }
+    Ok(())
+}
+
+/// Always returns, so that the schedule never waits for a worker that is gone.
+fn build_story(shared: Shared, story: &Story) -> Outcome {
+    let build = std::panic::AssertUnwindSafe(|| {
+        let outcome = worker::build(shared, story)?;
+        shared.run.log.record(Some(&story.id), Event::StoryEnded(outcome.clone()))?;
+        Ok(outcome)
+    });
+    let caught =
+        std::panic::catch_unwind(build).unwrap_or_else(|_| Err(Error::new("a worker panicked")));
+    caught.unwrap_or_else(|error| {
+        shared.run.halt(Stop::Error(format!("{}: {error}", story.id)));
+        Outcome::default()
+    })
+}
+
+/// Logs the stories. Those that have landed bring their evidence from the run that landed them.
+fn announce(run: &Run, plan: &Plan, stories: &[Story]) -> Result<()> {
+    let project = &run.settings.project;
+    let mut earlier = Vec::new();
+    if stories.iter().any(|story| story.status == Status::Done) {
+        earlier = Runs::new(&project.env, &project.root)?.all()?;
+        earlier.retain(|other| other.prd.as_ref() == Some(&plan.prd.id));
+    }
+    let planned = |story: &Story| {
+        let mut planned = PlannedStory {
+            id: story.id.clone(),
+            title: story.title.clone(),
+            covers: story.covers.clone(),
+            attempts: 0,
+            spend: Spend::default(),
+            outcome: Outcome::default(),
+        };
+        if story.status == Status::Done {
+            let mut known = earlier.iter().flat_map(|other| &other.stories);
+            if let Some(known) =
+                known.find(|it| it.id == story.id && it.status() == StoryStatus::Done)
+            {
+                planned.attempts = known.attempts;
+                planned.spend = known.spend();
+                planned.outcome = known.outcome.clone();
+            } else {
+                planned.spend = Spend::UNKNOWN;
+                planned.outcome.status = StoryStatus::Done;
+                planned.outcome.evidence.push("passed the gate before this run".to_owned());
+            }
+        }
+        planned
+    };
+    let requirements = plan.prd.requirements.iter().filter_map(|clause| {
+        Some(Requirement { id: clause.id.clone()?, text: clause.text.clone() })
+    });
+    let stories = stories.iter().map(planned).collect();
+    run.log.record(None, Event::Planned { requirements: requirements.collect(), stories })
+}
