@@ -15,11 +15,12 @@ const ROUNDS: usize = 3;
 type Setting = fn(&Workbench, usize) -> Vec<&'static str>;
 
 pub(crate) fn run(filter: &str) {
-    let settings: [(&str, usize, Setting); 9] = [
+    let settings: [(&str, usize, Setting); 10] = [
         ("skills", 10_000, skills),
         ("agents on six platforms", 600, agents),
         ("MB in assets", 900, assets),
         ("commits in a git source", 100_000, long_history),
+        ("projects on one tagged pack", 100, projects),
         ("KB to merge", 4000, merge),
         ("changed lines", 100_000, large_change),
         ("memories", 50_000, memories),
@@ -54,7 +55,7 @@ fn measure(setting: Setting, size: usize) -> Vec<(&'static str, f64, usize)> {
 }
 
 fn once(bench: &Workbench, args: &str) -> (Duration, usize) {
-    let mut command = bench.command("project", "time", "-f %M -o ../peak");
+    let mut command = bench.command("project", "time", "-q -f %M -o ../peak");
     let call = args.strip_prefix("mcp ").map(|call| call.split_once(' ').unwrap_or((call, "{}")));
     match call {
         Some((tool, arguments)) => {
@@ -64,7 +65,7 @@ fn once(bench: &Workbench, args: &str) -> (Duration, usize) {
     };
     command.stdout(File::create(bench.path("output")).unwrap());
     bench.settle();
-    let taken = time(&mut command, &[0]);
+    let taken = time(&mut command, &[i32::from(args.starts_with("outdated"))]);
     assert!(call.is_none() || bench.read("output").contains(r#""isError":false"#), "{args}");
     (taken, bench.read("peak").trim().parse::<usize>().unwrap() / 1024)
 }
@@ -147,6 +148,26 @@ fn long_history(bench: &Workbench, commits: usize) -> Vec<&'static str> {
     );
     bench.write("project/skillfoundry.toml", manifest);
     vec!["sync", "update"]
+}
+
+/// Half of the projects follow a range, and half a tag. All are a release behind.
+fn projects(bench: &Workbench, count: usize) -> Vec<&'static str> {
+    inputs::skills(bench, "pack", 20);
+    commit(bench, "pack");
+    bench.time("pack", "git", "tag v1.0.0");
+    for number in 0..count {
+        let follows = if number % 2 == 0 { "version = '^1'" } else { "ref = 'v1.0.0'" };
+        let manifest = format!(
+            "platforms = ['claude', 'codex']\n[sources.pack]\ngit = 'file://{}'\n{follows}\n",
+            bench.path("pack").display()
+        );
+        bench.write(&format!("code/{number}/skillfoundry.toml"), manifest);
+        bench.time(&format!("code/{number}"), OURS, "sync");
+    }
+    bench.write("pack/skills/skill-0/notes.md", "New in this release.\n");
+    commit(bench, "pack");
+    bench.time("pack", "git", "tag v1.1.0");
+    vec!["outdated --all", "update pack --to v1.1.0 --all"]
 }
 
 /// Each side changes one paragraph in fifty, and in every tenth of those both change a sentence.

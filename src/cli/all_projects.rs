@@ -9,40 +9,86 @@ use serde_json::{Value, json};
 use crate::base::error::{Error, Result};
 use crate::base::text::{count, printable, short_list};
 use crate::cli::driver::{OnConflict, Preview};
-use crate::cli::paths::{project_row, shown};
+use crate::cli::paths::{project_row, short_commit, shown};
 use crate::cli::ui::{FAINT, NOTICE, Stopwatch, Ui, styled, table};
 use crate::cli::{Context, Exit, report};
 use crate::engine::{Mode, Request, Sources};
 use crate::model::risk;
-use crate::ops::projects::{self, BatchRun, ProjectResult, ProjectStatus, Risk, Watcher};
+use crate::ops::projects::{
+    self, BatchRun, Project, ProjectResult, ProjectStatus, Risk, Rollout, Watcher,
+};
 use crate::ops::status;
 use crate::plan::{Action, Question, State};
 
-/// `sync --all` and `update --all`.
-pub(crate) fn change(
-    context: &Context,
-    command: &str,
-    request: &Request,
-    preview: Preview,
-    on_conflict: Option<OnConflict>,
-) -> Result<Exit> {
-    let policy = &|question: &Question| OnConflict::answer(on_conflict, question);
-    let batch = BatchRun { env: &context.env, request, mode: preview.mode(), policy, command };
-    let view = View {
-        items: |result| json!(result.plan.outcomes),
-        details: |result| report::tally(&result.plan).trim_start_matches(": ").to_owned(),
-        check: preview.check,
-    };
-    run(context, &batch, context.sources(), &view)
+/// The flags that take a command to other projects.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Reach {
+    /// In every registered project
+    #[arg(long)]
+    all: bool,
+    /// In the registered projects of one group
+    #[arg(long, value_name = "NAME")]
+    group: Option<String>,
 }
 
-/// `status --all`.
-pub(crate) fn status(context: &Context, request: &Request, check: bool) -> Result<Exit> {
+impl Reach {
+    /// `None` if the command is about this project alone.
+    pub(crate) fn projects(&self, context: &Context) -> Result<Option<Vec<Project>>> {
+        if !self.all && self.group.is_none() {
+            return Ok(None);
+        }
+        if context.global {
+            return Err(Error::new(
+                "`--all` means every project, so it does not go with `--global`",
+            )
+            .hint("run the command once with each"));
+        }
+        projects::list_some(&context.env, self.group.as_deref()).map(Some)
+    }
+}
+
+/// `sync` or `update`, as it is to run in each project.
+pub(crate) struct Change<'a> {
+    pub command: &'a str,
+    pub request: &'a Request,
+    pub preview: Preview,
+    pub on_conflict: Option<OnConflict>,
+    pub rollout: &'a Rollout,
+    /// Whether an edited item fails the command.
+    pub no_edits: bool,
+}
+
+pub(crate) fn change(context: &Context, projects: Vec<Project>, change: &Change) -> Result<Exit> {
+    let &Change { command, request, preview, on_conflict, rollout, no_edits } = change;
+    let policy = &|question: &Question| OnConflict::answer(on_conflict, question);
+    let batch =
+        BatchRun { env: &context.env, request, mode: preview.mode(), policy, command, rollout };
+    let view = View {
+        items: |result| json!(result.plan.outcomes),
+        details: changes,
+        check: preview.check,
+        no_edits,
+    };
+    run(context, projects, &batch, context.sources(), &view)
+}
+
+pub(crate) fn status(
+    context: &Context,
+    projects: Vec<Project>,
+    request: &Request,
+    check: bool,
+) -> Result<Exit> {
     let env = &context.env;
     let policy = &crate::engine::hold;
-    let batch = BatchRun { env, request, mode: Mode::Read, policy, command: "sync" };
-    let view = View { items: |result| json!(status::of(&result.plan)), details: states, check };
-    run(context, &batch, Sources::offline(env), &view)
+    let rollout = &Rollout::default();
+    let batch = BatchRun { env, request, mode: Mode::Read, policy, command: "sync", rollout };
+    let view = View {
+        items: |result| json!(status::of(&result.plan)),
+        details: states,
+        check,
+        no_edits: false,
+    };
+    run(context, projects, &batch, Sources::offline(env), &view)
 }
 
 /// How one command reports on a project.
@@ -51,19 +97,38 @@ struct View {
     details: fn(&ProjectResult) -> String,
     /// Whether pending work fails the command.
     check: bool,
+    no_edits: bool,
 }
 
-fn run(context: &Context, batch: &BatchRun, sources: Sources, view: &View) -> Result<Exit> {
+/// "2 skills updated; committed as 1a2b3c4".
+fn changes(result: &ProjectResult) -> String {
+    let tally = report::tally(&result.plan);
+    let commit =
+        result.commit.as_ref().map(|it| format!("; committed as {}", short_commit(&it.id)));
+    (tally + &commit.unwrap_or_default()).trim_start_matches([':', ';', ' ']).to_owned()
+}
+
+fn run(
+    context: &Context,
+    projects: Vec<Project>,
+    batch: &BatchRun,
+    sources: Sources,
+    view: &View,
+) -> Result<Exit> {
     let ui = context.ui;
     let stopwatch = ui.stopwatch();
-    if context.global {
-        return Err(Error::new("`--all` means every project, so it does not go with `--global`")
-            .hint("run the command once with each"));
-    }
     let progress = Progress { context, bar: ProgressBar::hidden(), mode: batch.mode };
-    let results = batch.run(projects::list_some(&context.env)?, sources, &progress);
+    let results = batch.run(projects, sources, &progress);
     progress.hide();
-    let results = results?;
+    let mut results = results?;
+    for result in &mut results {
+        if view.no_edits {
+            status::refuse_edits(&mut result.plan);
+        }
+        if let Some(branch) = result.commit.as_ref().and_then(|commit| commit.branch.clone()) {
+            result.project.branch = Some(branch);
+        }
+    }
     let errors = unmet(batch.request, &results);
     if ui.json {
         let projects: Vec<Value> = results.iter().map(|result| as_json(result, view)).collect();
@@ -110,6 +175,7 @@ fn as_json(result: &ProjectResult, view: &View) -> Value {
         "pending": result.is_pending(),
         "files": result.files,
         "history": result.history,
+        "commit": result.commit,
         "items": (view.items)(result),
         "warnings": result.plan.notes,
         "errors": status::errors(&result.plan),

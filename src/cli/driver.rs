@@ -7,6 +7,7 @@ use crate::base::error::Result;
 use crate::base::text::count;
 use crate::engine::{Mode, Request, Session, Sources, trust};
 use crate::model::platform::Scope;
+use crate::ops::commit::{CommitOptions, Committed, PendingCommit};
 use crate::ops::projects::Amendment;
 use crate::plan::{Answer, Plan, Question, Resolver, Sides};
 use crate::source::git::Access;
@@ -106,7 +107,8 @@ impl Context {
             && !self.env.is_ci()
             && site.is_set_up()
             && let Err(error) =
-                (Amendment { added: vec![site.root.clone()], removed: Vec::new() }).save(&self.env)
+                (Amendment { added: vec![site.root.clone()], ..Amendment::default() })
+                    .save(&self.env)
         {
             self.ui.warn(error.context("cannot register the project"));
         }
@@ -124,6 +126,8 @@ pub(crate) struct Driver<'a> {
     pub always_confirms: bool,
     /// Whether the undo history outlives the project's files.
     pub keeps_history: bool,
+    /// How to commit what is written, if at all.
+    pub commit: Option<CommitOptions>,
     /// Further fields of the JSON report.
     pub json: serde_json::Map<String, serde_json::Value>,
     stopwatch: Stopwatch,
@@ -156,6 +160,7 @@ impl<'a> Driver<'a> {
             on_conflict: None,
             always_confirms: false,
             keeps_history: true,
+            commit: None,
             json,
             stopwatch,
         })
@@ -190,7 +195,10 @@ impl<'a> Driver<'a> {
         finished
     }
 
-    fn carry_out(&self, command: &str, plan: Plan) -> Result<Finished> {
+    fn carry_out(&self, command: &str, mut plan: Plan) -> Result<Finished> {
+        let workspace = &self.session.workspace;
+        let commit =
+            self.commit.as_ref().map(|it| PendingCommit::new(workspace, &plan, it)).transpose()?;
         let (ui, writes) = (self.context.ui, self.preview.mode() == Mode::Write);
         report::review(ui, &plan);
         let is_risky = plan.outcomes.iter().any(trust::needs_review);
@@ -218,8 +226,22 @@ impl<'a> Driver<'a> {
             }
         }
         let history = if writes { self.session.apply(&plan, command)? } else { None };
+        let mut json = self.json.clone();
+        let mut committed = None;
+        if writes && let Some(commit) = commit {
+            match commit.finish(workspace, &plan) {
+                Ok(made) => committed = made,
+                Err(error) => plan.failures.push(error),
+            }
+            json.insert("commit".into(), serde_json::json!(committed));
+        }
         let done = report::Done { was_applied: writes, history, took: self.stopwatch.elapsed() };
-        report::result(ui, &self.session.workspace.site, &plan, &done, &self.json);
+        report::result(ui, &self.session.workspace.site, &plan, &done, &json);
+        if let Some(Committed { id, subject, .. }) = committed
+            && !ui.json
+        {
+            ui.status(format!("Committed as {}: {subject}", super::paths::short_commit(&id)));
+        }
         Ok(Finished { exit: self.preview.exit(&plan), plan, was_applied: writes })
     }
 }

@@ -10,6 +10,7 @@ use crate::cli::Context;
 use crate::engine::{Mode, Request, Sources, hold};
 use crate::library::{Entry, Layer, Library};
 use crate::model::item::ItemId;
+use crate::ops::pin;
 use crate::plan::State;
 use crate::sys::files;
 
@@ -19,6 +20,9 @@ pub(crate) struct Shown<'a> {
     pub id: &'a ItemId,
     pub scope: Layer,
     pub source: &'a str,
+    /// The tag, branch or commit that its source is at, if the manifest names one.
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
     pub managed: bool,
     /// An item that is not managed has nothing to differ from, and counts as clean.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,6 +52,10 @@ impl<'a> Shown<'a> {
             id: &entry.id,
             scope: entry.layer,
             source: entry.source.as_ref().map_or("unmanaged", |source| source.as_str()),
+            reference: library
+                .workspace(entry.layer)
+                .zip(entry.source.as_ref())
+                .and_then(|(workspace, source)| pin::current(workspace, source.as_str())),
             managed: entry.source.is_some(),
             state,
             description: &entry.description,

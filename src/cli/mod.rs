@@ -17,6 +17,7 @@ mod patch;
 mod paths;
 pub mod reference;
 mod report;
+mod review;
 mod spinner;
 mod ui;
 

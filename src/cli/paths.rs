@@ -24,3 +24,9 @@ pub(crate) fn project_row(
     let branch = project.branch.as_deref().unwrap_or("-");
     [one_line(&shown(env, &project.root)), branch.to_owned()].into_iter().chain(cells).collect()
 }
+
+/// A commit's id as people write it. Any other version stays whole.
+pub(crate) fn short_commit(version: &str) -> &str {
+    let is_commit = version.len() >= 40 && version.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if is_commit { &version[..7] } else { version }
+}

@@ -2,6 +2,7 @@
 
 mod built_in;
 pub(crate) mod reconcile;
+mod republish;
 mod request;
 mod session;
 pub(crate) mod sources;

@@ -8,14 +8,17 @@ use std::sync::{Arc, Mutex, OnceLock};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::engine::Workspace;
+use crate::engine::republish::{self, Republished};
 use crate::engine::trust::{self, Consent};
 use crate::manifest::source::{BUNDLED, PROJECT, SourceConfig};
 use crate::manifest::{self, LOCK_FILE};
 use crate::model::item::Kind;
 use crate::model::name::Name;
 use crate::model::platform::Scope;
+use crate::model::release_tag::{Products, VersionRange};
 use crate::source::git::{Access, Address, Repository};
 use crate::source::{Filter, Installed, Source};
+use crate::state::lock::LockedSource;
 use crate::state::site::STATE_FOLDER;
 use crate::sys::env::Env;
 use crate::sys::memo::Memo;
@@ -41,7 +44,12 @@ pub(crate) enum Origin {
     Bundled,
     Own(PathBuf),
     Folder(PathBuf),
-    Git { url: String, reference: Option<String>, folder: Option<RelPath> },
+    Git {
+        url: String,
+        reference: Option<String>,
+        range: Option<VersionRange>,
+        folder: Option<RelPath>,
+    },
 }
 
 type Slot<V> = Arc<OnceLock<Result<V>>>;
@@ -61,9 +69,13 @@ impl Origin {
         let invalid =
             |why: &str| Err(Error::new(format!("{}: `sources.{id}` {why}", manifest::FILE)));
         match (id.as_str(), &config.git, &config.path) {
+            (_, None, _) if config.version.is_some() => invalid("has a `version` but no `git`"),
             (BUNDLED, None, None) => Ok(Self::Bundled),
             (PROJECT, None, None) => Ok(Self::Own(root.clone())),
             (BUNDLED | PROJECT, ..) => invalid("is built in, and takes no `git` or `path`"),
+            _ if config.version.is_some() && config.reference.is_some() => {
+                invalid("has both a `ref` and a `version`, and can follow only one")
+            }
             (_, Some(url), folder) => {
                 let folder = folder
                     .as_deref()
@@ -72,7 +84,18 @@ impl Origin {
                     .filter(|folder| !matches!(*folder, "" | "."))
                     .map(RelPath::new)
                     .transpose()?;
-                Ok(Self::Git { url: url.clone(), reference: config.reference.clone(), folder })
+                let range = config
+                    .version
+                    .as_ref()
+                    .map(|text| VersionRange::parse(text, products(id, config)));
+                let range =
+                    range.transpose().map_err(|error| error.context(format!("`sources.{id}`")))?;
+                Ok(Self::Git {
+                    url: url.clone(),
+                    reference: config.reference.clone(),
+                    range,
+                    folder,
+                })
             }
             (_, None, Some(_)) if config.reference.is_some() => invalid("has a `ref` but no `git`"),
             (_, None, Some(path)) => {
@@ -99,12 +122,25 @@ impl Origin {
         }
     }
 
+    /// The same source, at the tag that its range is locked at. Only an update looks for a newer one.
+    #[must_use]
+    pub fn at_locked_tag(self, workspace: &Workspace, id: &Name, config: &SourceConfig) -> Self {
+        match workspace.lock.sources.get(id) {
+            Some(LockedSource { tag: Some(tag), config_digest, .. })
+                if *config_digest == LockedSource::new(config).config_digest =>
+            {
+                self.at(tag)
+            }
+            _ => self,
+        }
+    }
+
     /// The same source, at a commit.
     #[must_use]
     pub(crate) fn at(&self, commit: &str) -> Self {
         match self.clone() {
             Self::Git { url, folder, .. } => {
-                Self::Git { url, reference: Some(commit.to_owned()), folder }
+                Self::Git { url, reference: Some(commit.to_owned()), range: None, folder }
             }
             other => other,
         }
@@ -170,8 +206,13 @@ impl Sources {
             baselines: origin.is_live(workspace).then(|| workspace.site.baselines.clone()),
             installed: installed_from(workspace, origin),
         };
-        self.opened
-            .get((origin.clone(), filter.clone()), || self.read(origin, &filter).map(Arc::new))
+        self.opened.get((origin.clone(), filter.clone()), || {
+            let source = self.read(origin, &filter)?;
+            let Republished { files, notes } = republish::read(&source);
+            let mut source = source.with_files(files, &filter)?;
+            source.notes.extend(notes);
+            Ok(Arc::new(source))
+        })
     }
 
     fn read(&self, origin: &Origin, filter: &Filter) -> Result<Source> {
@@ -185,14 +226,15 @@ impl Sources {
             Origin::Folder(root) => {
                 with_memo(&root.to_string_lossy(), &|memo| Source::folder(root, filter, memo))
             }
-            Origin::Git { url, reference, folder } => {
+            Origin::Git { url, reference, range, folder } => {
                 let repository = self.repository(url)?;
                 let fetching = self.on_fetch.as_ref().map(|on_fetch| on_fetch(url));
-                let commit = repository.resolve(reference.as_deref())?;
+                let tag = range.as_ref().map(|range| repository.newest_tag(range)).transpose()?;
+                let commit = repository.resolve(tag.as_deref().or(reference.as_deref()))?;
                 drop(fetching);
                 let name =
                     Address::parse(url).map(|address| address.suggested_id()).unwrap_or_default();
-                with_memo(url, &|memo| {
+                let mut source = with_memo(url, &|memo| {
                     Source::git(
                         repository.clone(),
                         commit.clone(),
@@ -201,9 +243,22 @@ impl Sources {
                         filter,
                         memo,
                     )
-                })
+                })?;
+                source.tag = tag;
+                Ok(source)
             }
         }
+    }
+}
+
+/// The names that a source's own tags may start with.
+pub(crate) fn products(id: &Name, config: &SourceConfig) -> Products {
+    let folder =
+        config.path.as_deref().and_then(|path| path.trim_end_matches('/').rsplit('/').next());
+    let repository = config.git.as_deref().and_then(|url| Address::parse(url).ok());
+    Products {
+        parts: config.plugins.iter().map(Name::as_str).chain(folder).map(str::to_owned).collect(),
+        whole: repository.map(|it| it.suggested_id()).into_iter().chain([id.to_string()]).collect(),
     }
 }
 

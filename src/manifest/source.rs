@@ -23,6 +23,8 @@ pub struct SourceConfig {
     /// With `git`, the branch, tag or commit to follow.
     #[serde(rename = "ref")]
     pub reference: Option<String>,
+    /// With `git`, a range such as `^1.2`. The source follows the newest tag in it.
+    pub version: Option<String>,
     /// A folder, relative to the project. With `git`, a folder within the repository.
     pub path: Option<String>,
     /// Whether to take every item and follow upstream's additions. True if none is named.

@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod command;
 pub mod copy_warning;
+pub mod cost;
 pub mod document;
 pub(crate) mod evals;
 pub mod frontmatter;
@@ -14,6 +15,7 @@ pub mod part;
 pub mod platform;
 pub mod platforms;
 pub mod reference;
+pub mod release_tag;
 pub mod requirement;
 pub mod revision;
 pub mod risk;

@@ -1,18 +1,18 @@
 //! The user's edits, or upstream's changes, as a patch that applies in the source.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::base::content::{Blob, Tree};
+use super::patch::SourceLayout;
+use crate::base::content::{Blob, Tree, digest_of};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::base::text;
 use crate::engine::reconcile::job::{Remark, Want};
 use crate::engine::reconcile::{open, select};
-use crate::engine::sources::Origin;
 use crate::engine::{Refresh, Request, Session, Sources, Workspace};
+use crate::manifest::Manifest;
 use crate::merge::{self, Chunk, Clash, Style};
 use crate::model::command;
 use crate::model::item::{Item, ItemId};
@@ -38,9 +38,62 @@ pub(crate) struct ItemDiff {
     pub patch: String,
     /// Changes that the patch cannot express.
     pub left_out: Vec<String>,
+    /// The changed files, those that are not text included.
+    #[serde(skip)]
+    pub files: Vec<ChangedFile>,
+    /// Where the main file is in the source's repository.
+    #[serde(skip)]
+    pub main_path: Option<String>,
+    /// For upstream's news, the item before and after.
+    #[serde(skip)]
+    pub old: Option<Item>,
+    #[serde(skip)]
+    pub new: Option<Item>,
+}
+
+#[derive(Debug)]
+pub(crate) struct ChangedFile {
+    /// From the top of the source's repository.
+    pub path: String,
+    /// `None` is a deletion.
+    pub new: Option<Blob>,
+    pub is_binary: bool,
+}
+
+/// Which of the user's edits a patch holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Audience {
+    User,
+    /// What only git-ignored copies hold is private, and left out.
+    Upstream,
 }
 
 pub(crate) fn edits(
+    session: &Session,
+    sources: &Sources,
+    names: &[String],
+    from: Option<String>,
+) -> Result<Diff> {
+    edits_for(Audience::User, session, sources, names, from)
+}
+
+/// One item's edits that may leave this checkout.
+pub(crate) fn shared_edit(
+    session: &Session,
+    sources: &Sources,
+    id: &ItemId,
+    from: Option<String>,
+) -> Result<ItemDiff> {
+    let diff = edits_for(Audience::Upstream, session, sources, &[id.qualified()], from)?;
+    if let Some(error) = diff.errors.into_iter().next() {
+        return Err(error);
+    }
+    let edited = diff.items.into_iter().find(|item| item.id == *id);
+    edited.ok_or_else(|| Error::new(format!("{id} has no edit to push")))
+}
+
+fn edits_for(
+    audience: Audience,
     session: &Session,
     sources: &Sources,
     names: &[String],
@@ -56,22 +109,27 @@ pub(crate) fn edits(
     let renderer = workspace.renderer(&workspace.manifest.platforms)?;
     let mut diff = Diff::default();
     for outcome in plan.outcomes.iter().filter(|outcome| outcome.is_installed) {
-        let mut item = ItemDiff {
-            id: outcome.id.clone(),
-            source: outcome.source.clone(),
-            patch: String::new(),
-            left_out: Vec::new(),
-        };
+        let mut item = ItemDiff::new(&outcome.id, &outcome.source);
         match plan.edits.get(&outcome.id) {
             Some(edits @ Edits { baseline: Some(old), .. }) => {
                 let old = &old.unconverted();
                 let respellings = |file: &RelPath| {
                     references::respellings(&renderer, old, &outcome.id.name, file)
                 };
-                let files = in_source_form(old, edits, respellings, &mut item.left_out);
+                let yours = if audience == Audience::User { &edits.yours } else { &edits.public };
+                if digest_of(yours) != digest_of(&edits.yours) {
+                    item.left_out.push(format!(
+                        "what only git-ignored copies hold is private until `skillfoundry sync {} --share`",
+                        outcome.id.name
+                    ));
+                }
+                let files =
+                    in_source_form(old, &edits.rendered, yours, respellings, &mut item.left_out);
                 item.left_out
                     .extend(edits.hosts.iter().map(|(label, texts)| host_edit(label, texts)));
-                item.write(workspace, Some(old), Some(&Item { files, ..old.clone() }));
+                let layout = SourceLayout::new(workspace, &outcome.id, &outcome.source);
+                let layout = layout.with_links(workspace, sources, &outcome.id);
+                item.write(&layout, audience, Some(old), Some(&Item { files, ..old.clone() }));
                 diff.items.push(item);
             }
             Some(_) => diff.errors.push(
@@ -104,12 +162,18 @@ fn host_edit(label: &str, (rendered, yours): &(Blob, Blob)) -> String {
     format!("your edit of `{label}` belongs to one host{lines}")
 }
 
-pub(crate) fn upstream(workspace: &Workspace, sources: &Sources, names: &[String]) -> Result<Diff> {
+/// `manifest` says what each source follows.
+pub(crate) fn upstream(
+    workspace: &Workspace,
+    manifest: &Manifest,
+    sources: &Sources,
+    names: &[String],
+) -> Result<Diff> {
     let request =
         Request { only: names.to_vec(), refresh: Refresh::Everything, ..Request::default() };
     let renderer = workspace.renderer(&workspace.manifest.platforms)?;
-    let opened = open::open_sources(workspace, &workspace.manifest, &request, sources, &renderer)?;
-    let selection = select::select(workspace, &workspace.manifest, &request, &opened)?;
+    let opened = open::open_sources(workspace, manifest, &request, sources, &renderer)?;
+    let selection = select::select(workspace, manifest, &request, &opened)?;
     let mut diff = Diff { items: Vec::new(), errors: selection.failures };
     open::prefetch(&opened, &selection.jobs.iter().collect::<Vec<_>>());
     for job in &selection.jobs {
@@ -125,20 +189,18 @@ pub(crate) fn upstream(workspace: &Workspace, sources: &Sources, names: &[String
         };
         let baseline = Baseline::read(&workspace.site.baseline_file(&job.old))?;
         let old = entry.map(|entry| baseline.item(job.id.kind, entry));
-        let mut item = ItemDiff {
-            id: job.old.clone(),
-            source: job.source.clone(),
-            patch: String::new(),
-            left_out: Vec::new(),
-        };
+        let mut item = ItemDiff::new(&job.old, &job.source);
         match old {
             Some(None) if new.map(Item::digest) == entry.map(|entry| entry.upstream) => {}
             Some(None) => item
                 .left_out
                 .push("it changed upstream, but its baseline is missing or altered".to_owned()),
             old => {
-                let old = old.flatten().as_ref().map(Item::unconverted);
-                item.write(workspace, old.as_ref(), new.map(Item::unconverted).as_ref());
+                item.old = old.flatten();
+                item.new = new.cloned();
+                let [old, new] = [item.old.as_ref(), new].map(|it| it.map(Item::unconverted));
+                let layout = SourceLayout::new(workspace, &job.old, &job.source);
+                item.write(&layout, Audience::User, old.as_ref(), new.as_ref());
             }
         }
         if !item.patch.is_empty() || !item.left_out.is_empty() {
@@ -151,7 +213,8 @@ pub(crate) fn upstream(workspace: &Workspace, sources: &Sources, names: &[String
 /// Upstream's files with the user's edits, and without what rendering changed.
 fn in_source_form(
     old: &Item,
-    edits: &Edits,
+    rendered: &Tree,
+    yours: &Tree,
     respellings: impl Fn(&RelPath) -> Vec<Respelling>,
     left_out: &mut Vec<String>,
 ) -> Tree {
@@ -181,10 +244,9 @@ fn in_source_form(
     let mut files = old.files.clone();
     if let Some(body) = old.body() {
         let contract = old.main().and_then(Blob::text).unwrap_or("");
-        let edited = edits
-            .rendered
+        let edited = rendered
             .get(BODY)
-            .zip(edits.yours.get(BODY))
+            .zip(yours.get(BODY))
             .and_then(|(rendered, yours)| carry(BODY, rendered, yours, body));
         let head = &contract[..contract.len() - body.len()];
         let executable = old.main().is_some_and(|main| main.version.executable);
@@ -196,11 +258,11 @@ fn in_source_form(
         }));
         return files;
     }
-    files.retain(|path, _| edits.yours.contains_key(path));
-    for (path, yours) in edits.yours.iter().filter(|(path, yours)| {
-        edits.rendered.get(*path).is_none_or(|rendered| rendered.version != yours.version)
+    files.retain(|path, _| yours.contains_key(path));
+    for (path, yours) in yours.iter().filter(|(path, yours)| {
+        rendered.get(*path).is_none_or(|rendered| rendered.version != yours.version)
     }) {
-        let edited = match (edits.rendered.get(path), old.files.get(path).and_then(Blob::text)) {
+        let edited = match (rendered.get(path), old.files.get(path).and_then(Blob::text)) {
             (Some(rendered), Some(source)) if yours.text().is_some() => {
                 carry(path.as_str(), rendered, yours, source).map(Blob::new)
             }
@@ -212,85 +274,43 @@ fn in_source_form(
 }
 
 impl ItemDiff {
+    fn new(id: &ItemId, source: &Name) -> Self {
+        Self {
+            id: id.clone(),
+            source: source.clone(),
+            patch: String::new(),
+            left_out: Vec::new(),
+            files: Vec::new(),
+            main_path: None,
+            old: None,
+            new: None,
+        }
+    }
+
     /// A moved item is shown where it was, so that the patch holds only what changed in it.
-    fn write(&mut self, workspace: &Workspace, old: Option<&Item>, new: Option<&Item>) {
+    fn write(
+        &mut self,
+        layout: &SourceLayout,
+        audience: Audience,
+        old: Option<&Item>,
+        new: Option<&Item>,
+    ) {
         let Some(item) = old.or(new) else { return };
-        let prefix = prefix_in_repository(workspace, &self.source);
-        for file in
-            old.into_iter().chain(new).flat_map(|item| item.files.keys()).collect::<BTreeSet<_>>()
-        {
-            let path = format!("{prefix}{}", item.source_path(file.as_str()));
-            match file_patch(
-                &path,
-                old.and_then(|item| item.files.get(file)),
-                new.and_then(|item| item.files.get(file)),
-            ) {
-                Some(patch) => self.patch.push_str(&patch),
-                None => self.left_out.push(format!("`{path}` changed, and is not text")),
+        let path_of = |file: &str| layout.path(&item.source_path(file));
+        self.main_path = item.main().map(|_| path_of(item.id.kind.main_file()));
+        let files = old.into_iter().chain(new).flat_map(|item| item.files.keys());
+        for file in files.collect::<BTreeSet<_>>() {
+            let [old, new] = [old, new].map(|item| item.and_then(|item| item.files.get(file)));
+            if old.map(|blob| blob.version) == new.map(|blob| blob.version) {
+                continue;
             }
+            let path = path_of(file.as_str());
+            let patch = layout.patch(&path, old, new);
+            if patch.is_none() && audience == Audience::User {
+                self.left_out.push(format!("`{path}` changed, and is not text"));
+            }
+            self.files.push(ChangedFile { path, new: new.cloned(), is_binary: patch.is_none() });
+            self.patch.extend(patch);
         }
     }
-}
-
-/// `git apply` counts paths from the top of the repository, wherever it is run.
-fn prefix_in_repository(workspace: &Workspace, source: &Name) -> String {
-    let config = workspace.manifest.sources.get(source).cloned().unwrap_or_default();
-    let Ok(Origin::Folder(folder) | Origin::Own(folder)) = Origin::new(workspace, source, &config)
-    else {
-        return String::new();
-    };
-    let top = folder
-        .ancestors()
-        .find(|above| crate::sys::git::is_top(above))
-        .filter(|top| *top != folder);
-    top.map_or_else(String::new, |top| format!("{}/", crate::sys::files::shown(&folder, top)))
-}
-
-/// `None` if the file is not text.
-pub(super) fn file_patch(path: &str, old: Option<&Blob>, new: Option<&Blob>) -> Option<String> {
-    let mode = |blob: &Blob| if blob.version.executable { "100755" } else { "100644" };
-    if old.map(|blob| blob.version) == new.map(|blob| blob.version) {
-        return Some(String::new());
-    }
-    let mut patch = format!("diff --git a/{path} b/{path}\n");
-    let _ = match (old, new) {
-        (None, Some(new)) => writeln!(patch, "new file mode {}", mode(new)),
-        (Some(old), None) => writeln!(patch, "deleted file mode {}", mode(old)),
-        (Some(old), Some(new)) if mode(old) != mode(new) => {
-            writeln!(patch, "old mode {}\nnew mode {}", mode(old), mode(new))
-        }
-        _ => Ok(()),
-    };
-    if old.map(Blob::digest) == new.map(Blob::digest) {
-        return Some(patch);
-    }
-    let [before, after] = [old, new].map(|blob| blob.map_or(Some(""), Blob::text));
-    // Git ends a line only at a line feed.
-    let [before, after] =
-        [before?, after?].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let operations = merge::diff_operations(&before, &after);
-    let hunks = similar::group_diff_ops(operations, 3);
-    if !hunks.is_empty() {
-        // A tab tells git where a name with spaces ends.
-        let name = |side: &str, blob: Option<&Blob>| {
-            blob.map_or_else(
-                || "/dev/null".to_owned(),
-                |_| format!("{side}/{path}{}", if path.contains(' ') { "\t" } else { "" }),
-            )
-        };
-        let _ = writeln!(patch, "--- {}\n+++ {}", name("a", old), name("b", new));
-    }
-    for hunk in hunks {
-        let _ = writeln!(patch, "{}", similar::udiff::UnifiedHunkHeader::new(&hunk));
-        for change in hunk.iter().flat_map(|operation| operation.iter_changes(&before, &after)) {
-            let line = change.value();
-            let _ = write!(
-                patch,
-                "{}{line}{}",
-                change.tag(),
-                if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" }
-            );
-        }
-    }
-    Some(patch)
 }

@@ -41,6 +41,19 @@ pub(crate) fn needs_attention(plan: &Plan) -> bool {
     plan.has_problems() || plan.outcomes.iter().any(|outcome| outcome.state == State::Conflict)
 }
 
+/// Makes each edited item a failure, for a team that wants its copies exactly as upstream has them.
+pub(crate) fn refuse_edits(plan: &mut Plan) {
+    for item in
+        of(plan).into_iter().filter(|item| item.state == State::Edited || !item.edits.is_empty())
+    {
+        let ItemStatus { id, edits, .. } = item;
+        let name = &id.name;
+        plan.failures.push(Error::new(format!("{id} is edited: {}", edits.join(", "))).hint(format!(
+            "`skillfoundry push {name}` sends the edit upstream, and `skillfoundry restore {name}` drops it"
+        )));
+    }
+}
+
 pub(crate) fn errors(plan: &Plan) -> Vec<Error> {
     let of_items = plan.outcomes.iter().flat_map(|outcome| {
         outcome.problems.iter().map(|problem| problem.clone().context(&outcome.id))

@@ -42,6 +42,8 @@ pub(crate) enum Content {
     Disk(Option<RelPath>),
     Git(Arc<git::Entry>),
     Embedded(&'static embedded::File),
+    /// A file that the source does not have as such.
+    Added(Blob),
 }
 
 pub(crate) enum Reader {
@@ -169,6 +171,18 @@ impl Listing {
         })
     }
 
+    /// Adds files at paths that are free.
+    pub(crate) fn add(&mut self, files: impl Iterator<Item = (RelPath, Blob)>) {
+        let file = |(path, blob): (RelPath, Blob)| {
+            let stamp = Digest::of_all([blob.version.to_string()]).0;
+            File::new(path, blob.len, Some(stamp), Content::Added(blob))
+        };
+        let new: Vec<File> =
+            files.filter(|(path, _)| self.position(path.as_str()).is_none()).map(file).collect();
+        self.files.extend(new);
+        self.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    }
+
     pub(crate) fn position(&self, path: &str) -> Option<usize> {
         self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()
     }
@@ -206,20 +220,23 @@ impl Listing {
     pub(crate) fn read_in_turn(&self, indexes: &[usize]) -> Vec<Result<Blob>> {
         let files = indexes.iter().map(|index| &self.files[*index]);
         if let (Reader::Git(repository), false) = (&self.reader, indexes.is_empty()) {
-            let entries = files.filter_map(|file| {
+            let entries = files.clone().filter_map(|file| {
                 if let Content::Git(entry) = &file.content { Some(&**entry) } else { None }
             });
             let entries: Vec<_> = entries.collect();
-            let with_mode = |(blob, entry): (Blob, &&git::Entry)| {
-                Ok(blob.executable(matches!(entry.kind, EntryKind::Executable)))
+            let mut blobs = match repository.read(&entries) {
+                Ok(blobs) => blobs.into_iter(),
+                Err(error) => return vec![Err(error); indexes.len()],
             };
-            return match repository.read(&entries) {
-                Ok(blobs) => blobs.into_iter().zip(&entries).map(with_mode).collect(),
-                Err(error) => vec![Err(error); indexes.len()],
+            let blob = |file: &File| match &file.content {
+                Content::Added(blob) => Some(Ok(blob.clone())),
+                _ => blobs.next().map(Ok),
             };
+            return files.filter_map(blob).collect();
         }
         let read = |file: &File| match (&file.content, &self.reader) {
             (Content::Embedded(file), _) => Ok(Blob::new(file.bytes).executable(file.executable)),
+            (Content::Added(blob), _) => Ok(blob.clone()),
             (Content::Disk(linked), Reader::Disk(root)) => {
                 Blob::read(&linked.as_ref().unwrap_or(&file.path).under(root))
             }

@@ -28,9 +28,10 @@ use std::sync::Arc;
 pub(crate) use naming::Installed;
 pub(crate) use offer::{Availability, Offer, Unreadable};
 
+use crate::base::content::{Blob, Tree};
 use crate::base::embedded;
 use crate::base::error::{Error, Result};
-use crate::base::rel_path::{RelPath, below, split};
+use crate::base::rel_path::{RelPath, below, resolve_dots, split};
 use crate::base::text::{count, short_list};
 use crate::model::evals::TRIGGERS_FILE;
 use crate::model::item::{Item, ItemId, Kind, SKILL_FILE};
@@ -50,6 +51,8 @@ pub(crate) const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 pub(crate) struct Source {
     pub revision: Revision,
+    /// The tag that a range of versions led to.
+    pub tag: Option<String>,
     /// Sorted by id.
     pub offers: Vec<Offer>,
     pub unreadable: Vec<Unreadable>,
@@ -60,6 +63,8 @@ pub(crate) struct Source {
     pub notes: Vec<String>,
     /// The folder of the listing that was searched, which is empty for the top.
     folder: String,
+    /// Stands in for the name of that folder.
+    name: String,
     listing: Listing,
 }
 
@@ -137,7 +142,37 @@ impl Source {
         let Collected { offers, unreadable, passed_over, plugins, notes } =
             collect::collect(&mut listing, &scope, memo)?;
         let folder = folder.to_owned();
-        Ok(Self { revision, offers, unreadable, passed_over, plugins, notes, folder, listing })
+        Ok(Self {
+            revision,
+            tag: None,
+            offers,
+            unreadable,
+            passed_over,
+            plugins,
+            notes,
+            folder,
+            name: name.to_owned(),
+            listing,
+        })
+    }
+
+    /// A file, by its path within the folder that was searched.
+    pub(crate) fn file(&self, path: &str) -> Option<Blob> {
+        let index = self.listing.position(&resolve_dots(&self.folder, path)?)?;
+        self.listing.read_in_turn(&[index]).pop()?.ok()
+    }
+
+    /// The source as it would be if that folder had these files too.
+    pub(crate) fn with_files(mut self, files: Tree, filter: &Filter) -> Result<Self> {
+        if files.is_empty() {
+            return Ok(self);
+        }
+        let folder = RelPath::new(self.folder.as_str()).ok();
+        let within = |path: RelPath| folder.as_ref().map_or(path.clone(), |it| it.join(&path));
+        self.listing.add(files.into_iter().map(|(path, blob)| (within(path), blob)));
+        let place = (self.folder.as_str(), self.name.as_str());
+        let source = Self::new(self.listing, self.revision, place, filter, &Memo::default())?;
+        Ok(Self { tag: self.tag, ..source })
     }
 
     /// Whether a path lies in the folder that was searched.

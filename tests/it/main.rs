@@ -22,4 +22,5 @@ mod released;
 #[cfg(unix)]
 mod snapshots;
 pub mod support;
+mod team;
 mod updating;

@@ -37,6 +37,9 @@ pub struct Args {
     /// The branch, tag or commit to follow
     #[arg(long = "ref", value_name = "REF")]
     reference: Option<String>,
+    /// Follow the newest tag in a range, such as `^1.2`
+    #[arg(long, value_name = "RANGE", conflicts_with = "reference")]
+    version: Option<String>,
     /// Look only in this folder of the source
     #[arg(long, value_name = "PATH")]
     path: Option<String>,
@@ -54,6 +57,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let typed = SourceArg {
         source: args.source,
         reference: args.reference,
+        version: args.version,
+        plugins: args.plugin.clone(),
         path: args.path,
         exclude_files: args.exclude_files,
     };

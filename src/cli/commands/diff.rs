@@ -2,12 +2,16 @@ use std::io::IsTerminal;
 
 use crate::base::error::Result;
 use crate::cli::{Context, Exit, patch};
-use crate::engine::Mode;
-use crate::ops::diff;
+use crate::engine::{Mode, Request};
+use crate::manifest::Manifest;
+use crate::ops::review::{self, Review};
+use crate::ops::{diff, pin};
 
 /// Show your edits, or upstream's changes, as a patch that applies in the source
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Examples:\n  skillfoundry diff pdf\n  skillfoundry diff --upstream")]
+#[command(
+    after_help = "Examples:\n  skillfoundry diff pdf\n  skillfoundry diff --upstream\n  skillfoundry diff team --upstream --stat --to v2.0.0"
+)]
 pub struct Args {
     /// Items or sources to show [default: all]
     #[arg(value_name = "ITEM")]
@@ -15,6 +19,12 @@ pub struct Args {
     /// Show what `update` would take
     #[arg(long)]
     upstream: bool,
+    /// Sum it up for a review: commits, lines, tokens and new risks
+    #[arg(long, requires = "upstream")]
+    stat: bool,
+    /// Compare one source with another ref or range, as `update --to` would take it
+    #[arg(long, value_name = "REF", requires_all = ["upstream", "names"])]
+    to: Option<String>,
     /// Where copies disagree, show this host's
     #[arg(long, value_name = "PLATFORM", conflicts_with = "upstream")]
     from: Option<String>,
@@ -25,7 +35,23 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let session = context.session(&context.site()?, Mode::Read)?;
     let sources = context.sources();
     let diff = if args.upstream {
-        diff::upstream(&session.workspace, &sources, &args.names)?
+        let workspace = &session.workspace;
+        let mut manifest = workspace.manifest.clone();
+        if let Some(target) = &args.to {
+            let moved = pin::request(
+                workspace,
+                &sources,
+                pin::one_source(&args.names)?,
+                target,
+                &Request::default(),
+            )?;
+            manifest = moved.manifest.map_or(Ok(manifest), |text| Manifest::parse(&text))?;
+        }
+        let diff = diff::upstream(workspace, &manifest, &sources, &args.names)?;
+        if args.stat {
+            return Ok(stat(context, &review::review(workspace, &manifest, &sources, diff)?));
+        }
+        diff
     } else {
         diff::edits(&session, &sources, &args.names, args.from)?
     };
@@ -55,4 +81,20 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         ui.status(if args.upstream { "Nothing is new upstream" } else { "Nothing is edited" });
     }
     Ok(Exit::findings_if(!diff.errors.is_empty()))
+}
+
+fn stat(context: &Context, review: &Review) -> Exit {
+    let ui = context.ui;
+    if ui.json {
+        ui.print_json(review);
+    } else {
+        crate::cli::review::print(ui, review);
+        for error in &review.errors {
+            ui.error(error);
+        }
+        if review.items.is_empty() && review.errors.is_empty() {
+            ui.status("Nothing is new upstream");
+        }
+    }
+    Exit::findings_if(!review.errors.is_empty())
 }

@@ -43,7 +43,11 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         let state = item.state_cell();
         let last =
             if args.stale.is_some() { item.when_loaded() } else { item.shadowing.join("; ") };
-        [item.cells(), vec![item.source.to_owned(), state, last]].concat()
+        let source = item
+            .reference
+            .as_ref()
+            .map_or_else(|| item.source.to_owned(), |it| format!("{}@{it}", item.source));
+        [item.cells(), vec![source, state, last]].concat()
     };
     ui.raw(&table(&items.iter().map(row).collect::<Vec<_>>()));
     let names = |items: &[Shown]| {

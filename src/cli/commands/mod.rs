@@ -20,9 +20,11 @@ mod map;
 mod mcp;
 mod memory;
 mod new;
+mod outdated;
 mod prd;
 mod projects;
 mod proposals;
+mod push;
 mod remove;
 mod restore;
 mod search;
@@ -67,6 +69,7 @@ commands! {
         Init => init,
         Add => add,
         Update => update,
+        Outdated => outdated,
         Sync => sync,
         Remove => remove,
         Adopt => adopt,
@@ -75,6 +78,7 @@ commands! {
     "Your edits" {
         Status => status,
         Diff => diff,
+        Push => push,
         Restore => restore,
         History => history,
         Undo => undo,

@@ -18,10 +18,15 @@ use crate::state::site::Site;
 ///
 /// `init` and `sync` put a project on it, except under `CI`.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Examples:\n  skillfoundry projects\n  skillfoundry projects scan ~/code")]
+#[command(
+    after_help = "Examples:\n  skillfoundry projects\n  skillfoundry projects scan ~/code\n  skillfoundry projects add --group web ../shop ../blog"
+)]
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,
+    /// The group to show, to run in, to add projects to or to take them out of
+    #[arg(long, global = true, value_name = "NAME")]
+    group: Option<String>,
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -77,17 +82,18 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             Ok(folders)
         }
     };
+    let group = args.group;
     let mut unread = Vec::new();
     let (amendment, preview, if_none) = match args.command.unwrap_or(Command::List) {
-        Command::List => return list(context),
-        Command::Exec(args) => return exec::run(args, context),
+        Command::List => return list(context, group.as_deref()),
+        Command::Exec(args) => return exec::run(args, group.as_deref(), context),
         Command::Add(Folders { folders, preview }) => {
             let roots = or_here(folders)?.into_iter().map(|it| projects::root_to_add(env, &it));
-            let amendment = Amendment::adding(env, roots.collect::<Result<_>>()?)?;
+            let amendment = Amendment::adding(env, roots.collect::<Result<_>>()?, group)?;
             (amendment, preview, "already registered".to_owned())
         }
         Command::Remove(Folders { folders, preview }) => {
-            (Amendment::removing(env, &or_here(folders)?)?, preview, String::new())
+            (Amendment::removing(env, &or_here(folders)?, group)?, preview, String::new())
         }
         Command::Prune(preview) => (Amendment::pruning(env)?, preview, "none is gone".to_owned()),
         Command::Scan { folders, preview } => {
@@ -98,7 +104,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
                 unread.extend(errors);
             }
             let if_none = format!("found {}, and no new one", count(roots.len(), "project"));
-            (Amendment::adding(env, roots)?, preview, if_none)
+            (Amendment::adding(env, roots, group)?, preview, if_none)
         }
     };
     if !preview.dry_run {
@@ -110,7 +116,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
 
 fn report(context: &Context, it: &Amendment, preview: DryRun, if_none: &str, errors: &[Error]) {
     let ui = context.ui;
-    let Amendment { added, removed } = it;
+    let Amendment { added, removed, group } = it;
     if ui.json {
         let applied = !preview.dry_run;
         return ui.print_json(
@@ -129,6 +135,11 @@ fn report(context: &Context, it: &Amendment, preview: DryRun, if_none: &str, err
     let projects = count(added.len() + removed.len(), "project");
     ui.status(match (added.len(), removed.len(), preview.dry_run) {
         (0, 0, _) => format!("Nothing to do: {if_none}"),
+        (0, _, false) if let Some(group) = group => format!("Took {projects} out of `{group}`"),
+        (0, _, true) if let Some(group) = group => {
+            format!("Would take {projects} out of `{group}`")
+        }
+        (_, _, false) if let Some(group) = group => format!("Put {projects} in `{group}`"),
         (0, _, false) => format!("Forgot {projects}"),
         (0, _, true) => format!("Would forget {projects}"),
         (_, _, false) => format!("Registered {projects}"),
@@ -136,10 +147,13 @@ fn report(context: &Context, it: &Amendment, preview: DryRun, if_none: &str, err
     });
 }
 
-fn list(context: &Context) -> Result<Exit> {
+fn list(context: &Context, group: Option<&str>) -> Result<Exit> {
     let ui = context.ui;
-    let projects = projects::list(&context.env)?;
-    let row = |it: &Project| project_row(&context.env, it, it.gone.then(|| "gone".to_owned()));
+    let projects = projects::list(&context.env, group)?;
+    let row = |it: &Project| {
+        let note = if it.gone { "gone".to_owned() } else { it.groups.join(", ") };
+        project_row(&context.env, it, [note])
+    };
     if ui.json {
         ui.print_json(&json!({ "projects": projects }));
     } else if projects.is_empty() {

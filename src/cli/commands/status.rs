@@ -1,9 +1,13 @@
+use std::collections::BTreeMap;
+
 use crate::base::error::Result;
 use crate::base::text::count;
-use crate::cli::all_projects;
+use crate::cli::all_projects::{self, Reach};
 use crate::cli::ui::table;
 use crate::cli::{Context, Exit, report};
 use crate::engine::{Mode, Request, Sources, hold};
+use crate::model::name::Name;
+use crate::ops::pin;
 use crate::ops::status::{self, ItemStatus};
 use crate::plan::State;
 
@@ -14,9 +18,8 @@ pub struct Args {
     /// Items or sources to show [default: all]
     #[arg(value_name = "ITEM")]
     names: Vec<String>,
-    /// In every registered project
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    reach: Reach,
     /// Exit 1 if `sync` has work to do
     #[arg(long)]
     check: bool,
@@ -24,16 +27,22 @@ pub struct Args {
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let request = Request { only: args.names, ..Request::default() };
-    if args.all {
-        return all_projects::status(context, &request, args.check);
+    if let Some(projects) = args.reach.projects(context)? {
+        return all_projects::status(context, projects, &request, args.check);
     }
     let ui = context.ui;
     let session = context.session(&context.site()?, Mode::Read)?;
     let plan = session.plan(&request, &Sources::offline(&context.env), &hold, None)?;
     let items = status::of(&plan);
     let exit = Exit::findings_if(status::needs_attention(&plan) || (args.check && plan.is_pending));
+    let workspace = &session.workspace;
+    let refs: BTreeMap<&Name, String> = (workspace.manifest.sources.keys())
+        .filter_map(|id| Some((id, pin::current(workspace, id.as_str())?)))
+        .collect();
     if ui.json {
-        ui.print_json(&serde_json::json!({ "pending": plan.is_pending, "items": items, "warnings": plan.notes, "errors": status::errors(&plan) }));
+        let sources: Vec<_> =
+            refs.iter().map(|(id, it)| serde_json::json!({ "source": id, "ref": it })).collect();
+        ui.print_json(&serde_json::json!({ "pending": plan.is_pending, "items": items, "sources": sources, "warnings": plan.notes, "errors": status::errors(&plan) }));
         return Ok(exit);
     }
     let row = |item: &ItemStatus| {
@@ -53,6 +62,9 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     ));
     report::warnings(ui, &plan);
     report::problems(ui, &plan);
+    for (source, reference) in &refs {
+        ui.out(format!("{source} is at {reference}"));
+    }
     let clean = items.iter().filter(|item| item.state == State::Clean).count();
     ui.out(format!("{} installed, {clean} clean", count(items.len(), "item")));
     if plan.is_pending {

@@ -1,23 +1,30 @@
 use crate::base::error::Result;
-use crate::cli::all_projects;
+use crate::cli::all_projects::{self, Change, Reach};
 use crate::cli::driver::{Driver, OnConflict, Preview};
 use crate::cli::{Context, Exit};
 use crate::engine::Request;
+use crate::ops::projects::{self, Rollout};
+use crate::ops::status;
 
 /// Make the files match the manifest and the lock, and carry edits across hosts
 ///
 /// Reads a source outside the project only if its table in the manifest has changed.
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Examples:\n  skillfoundry sync\n  skillfoundry sync --all --check\n  skillfoundry sync pdf --from claude\n  skillfoundry sync pdf --share"
+    after_help = "Examples:\n  skillfoundry sync\n  skillfoundry sync --all --check\n  skillfoundry sync --check --recursive --no-edits\n  skillfoundry sync pdf --from claude\n  skillfoundry sync pdf --share"
 )]
 pub struct Args {
     /// Items or sources to sync [default: all]
     #[arg(value_name = "ITEM")]
     names: Vec<String>,
-    /// In every registered project
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    reach: Reach,
+    /// In this folder's project and in every project nested below it
+    #[arg(long, conflicts_with_all = ["all", "group", "global"])]
+    recursive: bool,
+    /// Make an edited item fail the check too
+    #[arg(long, requires = "check")]
+    no_edits: bool,
     /// Where copies clash, keep this host's text
     #[arg(long, value_name = "PLATFORM", requires = "names")]
     from: Option<String>,
@@ -34,13 +41,28 @@ pub struct Args {
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let request =
         Request { only: args.names, from: args.from, share: args.share, ..Request::default() };
-    if args.all {
-        return all_projects::change(context, "sync", &request, args.preview, args.on_conflict);
+    let projects = if args.recursive {
+        Some(projects::list_below(&context.env, &context.env.cwd)?)
+    } else {
+        args.reach.projects(context)?
+    };
+    if let Some(projects) = projects {
+        let Args { preview, on_conflict, no_edits, .. } = args;
+        let rollout = &Rollout::default();
+        let change =
+            Change { command: "sync", request: &request, preview, on_conflict, rollout, no_edits };
+        return all_projects::change(context, projects, &change);
     }
     let site = context.site()?;
     let mut driver = Driver::open(context, &site, args.preview)?;
     driver.on_conflict = args.on_conflict;
-    let finished = driver.run("sync", |_| Ok(request))?;
+    let mut plan = driver.plan(&request);
+    if args.no_edits
+        && let Ok(plan) = &mut plan
+    {
+        status::refuse_edits(plan);
+    }
+    let finished = driver.finish("sync", plan)?;
     if finished.was_applied {
         context.register(&site);
     }

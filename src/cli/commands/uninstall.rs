@@ -33,7 +33,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         hook::remove_script(&site)?;
     }
     if finished.was_applied {
-        Registry::change(&context.env, |projects| {
+        Registry::change(&context.env, |Registry { projects, .. }| {
             projects.retain(|project| *project != site.root);
         })?;
     }

@@ -1,23 +1,34 @@
-use crate::base::error::Result;
-use crate::cli::all_projects;
+use crate::base::error::{Error, Result};
+use crate::cli::all_projects::{self, Change, Reach};
 use crate::cli::driver::{Driver, OnConflict, Preview};
 use crate::cli::{Context, Exit};
 use crate::engine::{Refresh, Request};
 use crate::manifest::source::BUNDLED;
+use crate::ops::commit::CommitOptions;
+use crate::ops::pin;
+use crate::ops::projects::Rollout;
 use crate::source::RELEASE;
 
 /// Take upstream's changes, and keep your edits
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Examples:\n  skillfoundry update\n  skillfoundry update pdf --on-conflict theirs\n  skillfoundry update --all --check"
+    after_help = "Examples:\n  skillfoundry update\n  skillfoundry update pdf --on-conflict theirs\n  skillfoundry update --all --check\n  skillfoundry update team --to v2.0.0 --all --commit"
 )]
 pub struct Args {
     /// Items or sources to update [default: all]
     #[arg(value_name = "ITEM")]
     names: Vec<String>,
-    /// In every registered project
+    #[command(flatten)]
+    reach: Reach,
+    /// Move the one named source to a tag, branch, commit or range, and update nothing else
+    #[arg(long, value_name = "REF", requires = "names")]
+    to: Option<String>,
+    /// Commit the files that are skillfoundry's, and no others
     #[arg(long)]
-    all: bool,
+    commit: bool,
+    /// Commit on this new branch
+    #[arg(long, value_name = "NAME", requires = "commit")]
+    branch: Option<String>,
     /// How to settle a clash [default: ask on a terminal, else hold]
     #[arg(long, value_name = "HOW")]
     on_conflict: Option<OnConflict>,
@@ -27,8 +38,26 @@ pub struct Args {
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let request = Request { refresh: Refresh::Everything, only: args.names, ..Request::default() };
-    if args.all {
-        return all_projects::change(context, "update", &request, args.preview, args.on_conflict);
+    if args.to.is_some() {
+        pin::one_source(&request.only)?;
+    }
+    if args.commit && args.on_conflict == Some(OnConflict::Markers) {
+        return Err(Error::new("`--commit` would commit the conflict markers")
+            .hint("leave one of the two out"));
+    }
+    let commit = args.commit.then_some(CommitOptions { branch: args.branch });
+    let rollout = &Rollout { to: args.to, commit };
+    if let Some(projects) = args.reach.projects(context)? {
+        let Args { preview, on_conflict, .. } = args;
+        let change = Change {
+            command: "update",
+            request: &request,
+            preview,
+            on_conflict,
+            rollout,
+            no_edits: false,
+        };
+        return all_projects::change(context, projects, &change);
     }
     let mut driver = Driver::open(context, &context.site()?, args.preview)?;
     driver.on_conflict = args.on_conflict;
@@ -36,7 +65,10 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     if has_pack {
         driver.json.insert("bundled_release".to_owned(), RELEASE.into());
     }
-    let finished = driver.run("update", |_| Ok(request))?;
+    driver.commit.clone_from(&rollout.commit);
+    let finished = driver.run("update", |driver| {
+        rollout.request(&driver.session.workspace, &driver.sources, request)
+    })?;
     if has_pack && !context.ui.json {
         context.ui.status(format!("The bundled pack is that of release {RELEASE}; `skillfoundry self-update` gets a newer one"));
     }

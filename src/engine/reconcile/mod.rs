@@ -175,9 +175,17 @@ impl Collector<'_> {
             let is_unread =
                 opened.get(id).is_some_and(|opened| matches!(opened.source, Some(Err(_))));
             let is_behind = is_unread || self.behind.contains(id);
+            let tag = opened.get(id).and_then(|opened| opened.readable()?.tag.clone());
             Some((
                 id.clone(),
-                open::next_terms(workspace, self.request, id, self.configs.get(id)?, is_behind)?,
+                open::next_terms(
+                    workspace,
+                    self.request,
+                    id,
+                    self.configs.get(id)?,
+                    is_behind,
+                    tag,
+                )?,
             ))
         });
         self.locks.set_sources(&locked.collect());

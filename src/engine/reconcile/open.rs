@@ -63,6 +63,9 @@ pub(crate) fn open_sources(
         if !renderer.targets.0.is_empty() && request.goal != Goal::Restore {
             source.depth = depth(workspace, request, &id, &source);
         }
+        if source.depth < FetchDepth::Everything {
+            source.origin = source.origin.at_locked_tag(workspace, &id, &source.config);
+        }
         opened.insert(id, source);
     }
     // Fetches wait on the network, so they wait side by side.
@@ -123,6 +126,7 @@ pub(crate) fn next_terms(
     id: &Name,
     config: &SourceConfig,
     is_behind: bool,
+    tag: Option<String>,
 ) -> Option<LockedSource> {
     let mut terms = LockedSource::new(config);
     let old = workspace.lock.sources.get(id).cloned().unwrap_or_default();
@@ -130,6 +134,9 @@ pub(crate) fn next_terms(
         || (request.refresh == Refresh::Everything && request.only.contains(&id.to_string()));
     if is_behind || !is_whole {
         terms.config_digest = old.config_digest;
+        terms.tag.clone_from(&old.tag);
+    } else if config.version.is_some() {
+        terms.tag = tag.or_else(|| old.tag.clone());
     }
     if !is_whole {
         terms.plugins.clone_from(&old.plugins);

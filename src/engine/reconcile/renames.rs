@@ -156,7 +156,7 @@ fn by_history<'a>(
     if rivals.is_empty() {
         return None;
     }
-    let reference = chooser.opened.config.reference.as_deref();
+    let reference = chooser.source.tag.as_deref().or(chooser.opened.config.reference.as_deref());
     let repository = chooser.source.repository()?;
     let renames = histories.entry(commit.clone());
     let renames =

@@ -232,7 +232,7 @@ fn listing(members: &[Member], settings: &Settings, found: &mut Vec<(usize, Find
     let bytes: usize = listed().map(|(.., it)| it.name.len() + it.description.len()).sum();
     let listing = Listing {
         characters: listed().map(|(.., it)| characters(it)).sum(),
-        tokens: bytes.div_ceil(4),
+        tokens: crate::model::cost::tokens(bytes),
     };
     for host in &settings.hosts {
         let Some(budget) = host.skills.as_ref().and_then(|skills| skills.listing_budget) else {

@@ -22,6 +22,9 @@ use crate::sys::files;
 pub(crate) struct SourceArg {
     pub source: String,
     pub reference: Option<String>,
+    pub version: Option<String>,
+    /// The plugins that are about to be picked, whose tags a `version` follows.
+    pub plugins: Vec<String>,
     pub path: Option<String>,
     pub exclude_files: Vec<String>,
 }
@@ -66,7 +69,17 @@ pub(crate) fn locate(
             config.exclude_files.push(pattern.clone());
         }
     }
-    let source = sources.open(workspace, &Origin::new(workspace, &id, &config)?, &config)?;
+    if typed.version.is_some() {
+        has_setting = true;
+        config.version.clone_from(&typed.version);
+        config.reference = None;
+    } else if typed.reference.is_some() {
+        config.version = None;
+    }
+    let mut with_picks = config.clone();
+    with_picks.plugins.extend(typed.plugins.iter().filter_map(|word| Name::from_text(word)));
+    let origin = Origin::new(workspace, &id, &with_picks)?.at_locked_tag(workspace, &id, &config);
+    let source = sources.open(workspace, &origin, &config)?;
     let has_remote_plugins = source.plugins.iter().any(|plugin| plugin.root().is_none());
     if source.offers.is_empty() && source.unreadable.is_empty() && !has_remote_plugins {
         let hint = "a skill is a folder with a `SKILL.md`, and an agent is a Markdown file with a `name` and a `description`; git-ignored files do not count";
@@ -122,8 +135,9 @@ fn known_or_new(
     let fresh = free_id(known, name);
     match known.iter().find(|(id, other)| place(id, other) == place(&fresh, &config)) {
         Some((id, old)) => {
+            let version = old.version.clone().filter(|_| config.reference.is_none());
             let reference = config.reference.or_else(|| old.reference.clone());
-            (id.clone(), SourceConfig { reference, ..old.clone() })
+            (id.clone(), SourceConfig { reference, version, ..old.clone() })
         }
         None => (fresh, config),
     }
@@ -141,8 +155,9 @@ fn parse(
     }
     if local.is_file() {
         return Err(Error::new(format!("`{}` is a file, not a source", typed.source)).hint("name its folder and pick the item with `--agent NAME`, or use `skillfoundry adopt PATH`"));
-    } else if local.is_dir() && typed.reference.is_some() {
-        return Err(Error::new("`--ref` needs a git source, and this is a folder")
+    } else if local.is_dir() && (typed.reference.is_some() || typed.version.is_some()) {
+        let flag = if typed.version.is_some() { "--version" } else { "--ref" };
+        return Err(Error::new(format!("`{flag}` needs a git source, and this is a folder"))
             .hint("to read the folder's repository, give it as a `file://` URL"));
     } else if local.is_dir() {
         let folder = files::resolve(&local.join(typed.path.as_deref().unwrap_or(".")))?;

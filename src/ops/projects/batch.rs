@@ -18,6 +18,8 @@ use crate::manifest::source::SourceConfig;
 use crate::model::item::ItemId;
 use crate::model::name::Name;
 use crate::model::platform::Scope;
+use crate::ops::commit::{CommitOptions, Committed, PendingCommit};
+use crate::ops::pin;
 use crate::plan::{Outcome, Plan, Resolver, State};
 use crate::state::site::Site;
 use crate::sys::env::Env;
@@ -34,6 +36,32 @@ pub(crate) struct BatchRun<'a> {
     pub policy: Resolver<'a>,
     /// What each project's history shows.
     pub command: &'a str,
+    pub rollout: &'a Rollout,
+}
+
+/// What `update` does beyond taking upstream's changes.
+#[derive(Debug, Default)]
+pub(crate) struct Rollout {
+    /// The ref or range that the request's one source moves to.
+    pub to: Option<String>,
+    pub commit: Option<CommitOptions>,
+}
+
+impl Rollout {
+    /// The request as it is for one project.
+    pub(crate) fn request(
+        &self,
+        workspace: &Workspace,
+        sources: &Sources,
+        request: Request,
+    ) -> Result<Request> {
+        let Some(target) = &self.to else { return Ok(request) };
+        pin::request(workspace, sources, pin::one_source(&request.only)?, target, &request)
+    }
+}
+
+pub(super) fn thread_count() -> usize {
+    (2 * rayon::current_num_threads()).min(MAX_THREADS)
 }
 
 pub(crate) trait Watcher: Sync {
@@ -65,6 +93,7 @@ pub(crate) struct ProjectResult {
     pub files: usize,
     pub was_applied: bool,
     pub history: Option<u64>,
+    pub commit: Option<Committed>,
     /// Those of the request's names that the project has.
     pub names: Vec<String>,
     lacks_names: bool,
@@ -122,17 +151,21 @@ impl BatchRun<'_> {
     /// each project that it concerns to report.
     fn fetch_in_turn(&self, projects: &[Project], sources: &Sources) {
         let key = |config: &SourceConfig| {
-            let SourceConfig { git, reference, path, exclude_files, .. } = config.clone();
-            Some((git?, reference, path, exclude_files))
+            let SourceConfig { git, reference, version, path, exclude_files, .. } = config.clone();
+            Some((git?, reference, version, path, exclude_files))
         };
         let mut fetched = HashSet::new();
         let mut fetch = |root: &Path| -> Result<()> {
             let manifest = Manifest::read(root)?.unwrap_or_default();
-            if manifest.sources.values().filter_map(key).all(|key| fetched.contains(&key)) {
+            if self.rollout.to.is_none()
+                && manifest.sources.values().filter_map(key).all(|key| fetched.contains(&key))
+            {
                 return Ok(());
             }
             let workspace = Workspace::read(self.env, &Site::at(root, Scope::Project)?)?;
             let Some(request) = self.request_for(&workspace) else { return Ok(()) };
+            let request = self.rollout.request(&workspace, sources, request)?;
+            let manifest = request.manifest.as_deref().map_or(Ok(manifest), Manifest::parse)?;
             let renderer = workspace.renderer(&manifest.platforms)?;
             let opened = open_sources(&workspace, &manifest, &request, sources, &renderer)?;
             let read = opened.values().filter(|opened| opened.source.is_some());
@@ -154,7 +187,7 @@ impl BatchRun<'_> {
         watcher: &dyn Watcher,
     ) {
         watcher.begin(results.len());
-        let threads = (2 * rayon::current_num_threads()).min(MAX_THREADS).min(results.len());
+        let threads = thread_count().min(results.len());
         let queue = Mutex::new(results.into_iter());
         let next = || queue.lock().expect("no holder panics").next();
         let work = || {
@@ -193,12 +226,21 @@ impl BatchRun<'_> {
             return session.close(true);
         };
         result.names.clone_from(&request.only);
-        let carried_out = session.plan(&request, sources, self.policy, None).and_then(|plan| {
+        let workspace = &session.workspace;
+        let request = self.rollout.request(workspace, sources, request);
+        let plan = request.and_then(|request| session.plan(&request, sources, self.policy, None));
+        let carried_out = plan.and_then(|mut plan| {
+            let options = self.rollout.commit.as_ref();
+            let commit = options.map(|it| PendingCommit::new(workspace, &plan, it)).transpose()?;
             if self.mode == Mode::Write {
                 result.awaits_review = risks_of(&plan).any(|risk| !accepted.contains(&risk));
                 if !result.awaits_review {
                     result.history = session.apply(&plan, self.command)?;
                     result.was_applied = true;
+                    match commit.map_or(Ok(None), |commit| commit.finish(workspace, &plan)) {
+                        Ok(commit) => result.commit = commit,
+                        Err(error) => plan.failures.push(error),
+                    }
                 }
             }
             result.files = plan.visible_changes().count();
@@ -211,7 +253,10 @@ impl BatchRun<'_> {
     /// `None` if the request names items, and the project has none of them.
     fn request_for(&self, workspace: &Workspace) -> Option<Request> {
         let mut request = self.request.clone();
-        request.only.retain(|word| workspace.installed(word).is_ok());
+        request.only.retain(|word| match self.rollout.to {
+            Some(_) => workspace.manifest.sources.contains_key(word.as_str()),
+            None => workspace.installed(word).is_ok(),
+        });
         (request.only.is_empty() == self.request.only.is_empty()).then_some(request)
     }
 }
@@ -232,6 +277,7 @@ impl ProjectResult {
             files: 0,
             was_applied: false,
             history: None,
+            commit: None,
             names: Vec::new(),
             lacks_names: false,
             awaits_review: false,
@@ -251,7 +297,9 @@ impl ProjectResult {
             _ if self.plan.outcomes.iter().any(is_held) => ProjectStatus::Conflict,
             _ if self.plan.has_problems() => ProjectStatus::Failed,
             _ if self.is_pending() => ProjectStatus::Pending,
-            _ if self.was_applied && self.files > 0 => ProjectStatus::Changed,
+            _ if self.commit.is_some() || (self.was_applied && self.files > 0) => {
+                ProjectStatus::Changed
+            }
             _ => ProjectStatus::Unchanged,
         }
     }

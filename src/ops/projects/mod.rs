@@ -12,11 +12,12 @@ use serde::Serialize;
 use crate::base::error::{Error, Result};
 use crate::engine::trust;
 use crate::manifest;
+use crate::model::name::Name;
 use crate::state::site::Site;
 use crate::sys::env::Env;
 use crate::sys::{files, local};
 use crate::user::registry::Registry;
-pub(crate) use batch::{BatchRun, ProjectResult, ProjectStatus, Risk, Watcher};
+pub(crate) use batch::{BatchRun, ProjectResult, ProjectStatus, Risk, Rollout, Watcher};
 pub(crate) use scan::scan;
 
 #[derive(Debug, Clone, Serialize)]
@@ -26,26 +27,84 @@ pub(crate) struct Project {
     pub branch: Option<String>,
     /// Whether its folder or its manifest is no longer there.
     pub gone: bool,
+    pub groups: Vec<String>,
 }
 
 impl Project {
     fn at(root: PathBuf) -> Self {
         let gone = is_gone(&root);
-        Self { branch: if gone { None } else { branch::current(&root) }, root, gone }
+        Self {
+            branch: if gone { None } else { branch::current(&root) },
+            root,
+            gone,
+            groups: Vec::new(),
+        }
     }
 }
 
 /// Sorted. A project that was moved, with a link left behind, counts once.
-pub(crate) fn list(env: &Env) -> Result<Vec<Project>> {
-    let mut roots: Vec<PathBuf> = Registry::read(env)?.projects.iter().map(real).collect();
+pub(crate) fn list(env: &Env, group: Option<&str>) -> Result<Vec<Project>> {
+    let Registry { projects, groups, .. } = Registry::read(env)?;
+    let chosen = match group {
+        None => &projects,
+        Some(name) => groups.get(name).ok_or_else(|| {
+            Error::new(format!("there is no group `{name}`"))
+                .hint("`skillfoundry projects add --group NAME DIR` puts a project in one")
+                .suggest(name, groups.keys().map(String::as_str))
+        })?,
+    };
+    let mut roots: Vec<PathBuf> = chosen.iter().map(real).collect();
     roots.sort();
     roots.dedup();
+    let mut projects: Vec<Project> = roots.into_par_iter().map(Project::at).collect();
+    for (name, members) in &groups {
+        let members: Vec<PathBuf> = members.iter().map(real).collect();
+        for project in projects.iter_mut().filter(|it| members.contains(&it.root)) {
+            project.groups.push(name.clone());
+        }
+    }
+    Ok(projects)
+}
+
+/// The project in a folder, if there is one, and those nested below it.
+pub(crate) fn list_below(env: &Env, folder: &Path) -> Result<Vec<Project>> {
+    let (mut roots, errors) = scan(env, folder)?;
+    if let Some(error) = errors.into_iter().next() {
+        return Err(error);
+    }
+    if roots.is_empty() {
+        return Err(Error::new(format!(
+            "there is no `{}` in `{}` or below it",
+            manifest::FILE,
+            folder.display()
+        )));
+    }
+    roots.sort();
     Ok(roots.into_par_iter().map(Project::at).collect())
 }
 
+/// The result of `work` for each project, in order. `in_turn` keeps password prompts apart.
+pub(crate) fn map<T: Send>(
+    projects: &[Project],
+    in_turn: bool,
+    work: impl Fn(&Project) -> T + Sync,
+) -> Vec<T> {
+    if in_turn {
+        return projects.iter().map(work).collect();
+    }
+    // On plain threads, because opening a source blocks on rayon's.
+    let share = projects.len().div_ceil(batch::thread_count()).max(1);
+    std::thread::scope(|scope| {
+        let work_on = |some: &[Project]| some.iter().map(&work).collect::<Vec<T>>();
+        let threads: Vec<_> =
+            projects.chunks(share).map(|some| scope.spawn(move || work_on(some))).collect();
+        threads.into_iter().flat_map(|thread| thread.join().expect("no worker panics")).collect()
+    })
+}
+
 /// The same, for a command that would otherwise succeed at nothing.
-pub(crate) fn list_some(env: &Env) -> Result<Vec<Project>> {
-    Some(list(env)?).filter(|projects| !projects.is_empty()).ok_or_else(|| {
+pub(crate) fn list_some(env: &Env, group: Option<&str>) -> Result<Vec<Project>> {
+    Some(list(env, group)?).filter(|projects| !projects.is_empty()).ok_or_else(|| {
         Error::new("no project is registered")
             .hint("`skillfoundry projects scan DIR` finds those that are set up below a folder")
     })
@@ -74,43 +133,66 @@ pub(crate) fn root_to_add(env: &Env, folder: &Path) -> Result<PathBuf> {
 pub(crate) struct Amendment {
     pub added: Vec<PathBuf>,
     pub removed: Vec<PathBuf>,
+    /// With a group, the added projects join it, and the removed ones leave it and stay registered.
+    pub group: Option<String>,
 }
 
 impl Amendment {
     /// Of some real paths, those that are not registered yet.
-    pub(crate) fn adding(env: &Env, mut roots: Vec<PathBuf>) -> Result<Self> {
-        let known = Registry::read(env)?.projects;
+    pub(crate) fn adding(
+        env: &Env,
+        mut roots: Vec<PathBuf>,
+        group: Option<String>,
+    ) -> Result<Self> {
+        let known = members(env, group.as_deref())?;
         roots.sort();
         roots.dedup();
         roots.retain(|root| !known.contains(root));
-        Ok(Self { added: roots, removed: Vec::new() })
+        Ok(Self { added: roots, removed: Vec::new(), group })
     }
 
     /// The folders need not exist any more.
-    pub(crate) fn removing(env: &Env, folders: &[PathBuf]) -> Result<Self> {
-        let mut removed = Registry::read(env)?.projects;
+    pub(crate) fn removing(env: &Env, folders: &[PathBuf], group: Option<String>) -> Result<Self> {
+        let mut removed = members(env, group.as_deref())?;
+        let place = group
+            .as_ref()
+            .map_or_else(|| "registered".to_owned(), |it| format!("in the group `{it}`"));
         let roots: Vec<PathBuf> = folders.iter().map(|it| real(env.cwd.join(it))).collect();
         removed.retain(|project| roots.contains(&real(project)));
         match roots.iter().find(|root| !removed.iter().any(|project| real(project) == **root)) {
-            Some(unknown) => Err(Error::new(format!("`{}` is not registered", unknown.display()))
+            Some(unknown) => Err(Error::new(format!("`{}` is not {place}", unknown.display()))
                 .hint("`skillfoundry projects list` shows what is")),
-            None => Ok(Self { added: Vec::new(), removed }),
+            None => Ok(Self { added: Vec::new(), removed, group }),
         }
     }
 
     pub(crate) fn pruning(env: &Env) -> Result<Self> {
         let mut removed = Registry::read(env)?.projects;
         removed.retain(|root| is_gone(root));
-        Ok(Self { added: Vec::new(), removed })
+        Ok(Self { removed, ..Self::default() })
     }
 
     pub(crate) fn save(&self, env: &Env) -> Result<()> {
         trust::settle_registered_projects(env)?;
-        Registry::change(env, |projects| {
-            projects.retain(|project| !self.removed.contains(project));
-            projects.extend(self.added.iter().cloned());
+        Registry::change(env, |registry| {
+            registry.projects.extend(self.added.iter().cloned());
+            let list = match &self.group {
+                Some(name) => registry.groups.entry(name.clone()).or_default(),
+                None => &mut registry.projects,
+            };
+            list.retain(|project| !self.removed.contains(project));
+            list.extend(self.added.iter().cloned());
         })
     }
+}
+
+/// The projects of a group, or all of them.
+fn members(env: &Env, group: Option<&str>) -> Result<Vec<PathBuf>> {
+    let mut registry = Registry::read(env)?;
+    Ok(match group {
+        Some(name) => registry.groups.remove(Name::new(name)?.as_str()).unwrap_or_default(),
+        None => registry.projects,
+    })
 }
 
 fn real(path: impl AsRef<Path>) -> PathBuf {

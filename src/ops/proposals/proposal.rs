@@ -58,7 +58,7 @@ impl Proposal {
     pub(crate) fn patch(&self) -> String {
         let patch = |(file, texts): (&RelPath, &Texts)| {
             let [old, new] = [&texts.old, &texts.new].map(|text| text.clone().map(Blob::new));
-            crate::ops::diff::file_patch(
+            crate::ops::patch::file_patch(
                 &format!("{}/{file}", self.skill),
                 old.as_ref(),
                 new.as_ref(),

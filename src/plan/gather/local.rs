@@ -34,6 +34,8 @@ pub(crate) struct Edits {
     /// The shared files as rendered, and as the user has them.
     pub rendered: Tree,
     pub yours: Tree,
+    /// The same as `yours`, without the edits that only git-ignored copies hold.
+    pub public: Tree,
     /// The same two texts for each edited host part, by its label.
     pub hosts: BTreeMap<String, (Blob, Blob)>,
 }
@@ -62,6 +64,7 @@ impl LocalItem {
             baseline: baseline.cloned(),
             rendered: part::shared_files(&self.rendered),
             yours: part::shared_files(&self.private),
+            public: part::shared_files(&self.public),
             hosts: self.edited_parts().filter_map(host_edit).collect(),
         }
     }

@@ -5,6 +5,7 @@
 //! | `refs/kept/<commit>` | Each commit that was handed out, so it is whole and outlives `git gc`. |
 //! | `refs/seen/<digest>` | Where a branch or tag last stood. A digest cannot clash by case. |
 //! | `refs/history/` | Upstream's branches and tags, if a commit had to be sought among them. |
+//! | `listing` | The remote's branches and tags, as it last listed them. |
 //! | `large/<object>` | Files too large to hold in memory. |
 //!
 //! Nothing that was kept is ever removed, so readers need no lock.
@@ -105,6 +106,10 @@ impl Cache {
             return Ok(Some(commit));
         }
         self.lock()?.keep_if_whole(commit)
+    }
+
+    pub(crate) fn listing_file(&self) -> PathBuf {
+        self.folder.join("listing")
     }
 
     pub(crate) fn large_file(&self, object: &str) -> PathBuf {

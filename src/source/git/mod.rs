@@ -8,7 +8,9 @@ mod cache;
 mod failure;
 mod forge;
 mod objects;
+mod push;
 mod reference;
+mod refs;
 mod remote;
 mod renames;
 #[cfg(test)]
@@ -17,7 +19,7 @@ mod url;
 mod watch;
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::base::content::Blob;
 use crate::base::error::{Error, Result};
@@ -27,7 +29,9 @@ pub(crate) use self::address::Address;
 use self::cache::Cache;
 use self::failure::Failure;
 pub(crate) use self::objects::{Entry, EntryKind};
+pub(crate) use self::push::NewCommit;
 use self::reference::DEFAULT_BRANCH;
+pub(crate) use self::refs::{Links, Refs};
 use self::remote::Remote;
 pub(crate) use self::renames::Rename;
 
@@ -51,6 +55,7 @@ pub(crate) struct Repository {
     remote: Remote,
     resolved: Mutex<HashMap<String, Result<String>>>,
     readable: Mutex<HashSet<String>>,
+    refs: OnceLock<Result<Refs>>,
 }
 
 impl Repository {
@@ -64,6 +69,7 @@ impl Repository {
             remote: Remote::new(url, env, access.may_prompt)?,
             resolved: Mutex::default(),
             readable: Mutex::default(),
+            refs: OnceLock::new(),
         })
     }
 

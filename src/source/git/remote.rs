@@ -62,6 +62,31 @@ impl Remote {
         Ok(listing.lines().filter_map(|line| Some(line.split_once('\t')?.1.to_owned())).collect())
     }
 
+    /// A line with the commit and the name of the default branch, of each branch and of each tag.
+    pub(crate) fn listing(&self, cache: &Locked) -> Result<String> {
+        let output = self.run(cache, &["ls-remote"], &["HEAD", "refs/heads/*", "refs/tags/*"])?;
+        if !output.status.success() {
+            return Err(self.explain(cache, &output));
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+
+    /// Makes a branch that the remote does not have. Returns the lines that the server sent back.
+    pub(crate) fn push(&self, cache: &Locked, commit: &str, branch: &str) -> Result<Vec<String>> {
+        // A lease with no value holds only while the branch does not exist.
+        let lease = format!("--force-with-lease=refs/heads/{branch}:");
+        let args = ["push", "--progress", "--no-follow-tags", "--no-recurse-submodules", &lease];
+        let output = self.run(cache, &args, &[&format!("{commit}:refs/heads/{branch}")])?;
+        let message = failure::message(&output);
+        if output.status.success() {
+            let lines = message.lines().filter_map(|line| line.trim().strip_prefix("remote: "));
+            return Ok(lines.map(str::to_owned).collect());
+        }
+        Err(Error::new(format!("the push to `{}` was refused: {message}", self.url)).hint(
+            "your edit is still here; without write access, apply `skillfoundry diff` in a fork",
+        ))
+    }
+
     /// Fetches one commit without its history.
     ///
     /// Listing the refs first would cost a second connection and a second password whenever there

@@ -228,6 +228,9 @@ fn write_source(text: &mut String, name: &Name, source: &LockedSource) {
     if let Some(digest) = source.config_digest {
         line(text, "place", digest);
     }
+    if let Some(tag) = &source.tag {
+        line(text, "tag", tag);
+    }
     if !source.exclude.is_empty() {
         list(text, "exclude", &source.exclude);
     }

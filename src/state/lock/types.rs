@@ -37,9 +37,11 @@ pub(crate) struct Lock {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct LockedSource {
-    /// The digest of its `git`, `ref`, `path` and `exclude-files`, if it has any.
+    /// The digest of its `git`, `ref`, `version`, `path` and `exclude-files`, if it has any.
     #[serde(rename = "place")]
     pub config_digest: Option<Digest>,
+    /// The tag that its `version` led to.
+    pub tag: Option<String>,
     /// The items that were not wanted, where `*` is all but the named ones.
     pub exclude: Vec<String>,
     /// The plugins that were wanted.
@@ -52,7 +54,9 @@ impl LockedSource {
         let is_set = parts.iter().any(Option::is_some) || !config.exclude_files.is_empty();
         let parts = parts.into_iter().map(Option::unwrap_or_default);
         let parts = parts.chain(config.exclude_files.iter().map(String::as_str));
+        let parts = parts.chain(config.version.iter().flat_map(|range| ["version", range]));
         Self {
+            tag: None,
             config_digest: is_set.then(|| Digest::of_all(parts.map(str::as_bytes))),
             exclude: if config.takes_all() { config.exclude.clone() } else { vec!["*".into()] },
             plugins: config.plugins.clone(),

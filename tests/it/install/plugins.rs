@@ -270,12 +270,12 @@ fn an_option_that_is_no_pick_changes_only_what_it_names() {
 }
 
 #[test]
-fn a_projects_installed_copies_are_not_offered_whatever_their_names() {
+fn a_projects_installed_item_is_offered_once_whatever_its_name() {
     let sandbox = beside(&[("skills/日本/SKILL.md", "")]);
     sandbox.run("add ../pack").ok();
     sandbox.write("skills/own/SKILL.md", skill("own"));
     sandbox.commit(".");
-    assert_eq!(offered(&sandbox, &sandbox.url(".")), ["skill own"]);
+    assert_eq!(offered(&sandbox, &sandbox.url(".")), ["skill own", "skill 日本"]);
 }
 
 #[test]

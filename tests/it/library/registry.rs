@@ -104,27 +104,3 @@ fn exec_runs_everywhere_and_reports_each_failure() {
     assert!(column(&json["projects"], "stderr")[0].contains("skillfoundry.toml:1"));
     sandbox.run("projects exec -- no-such-program").exits(2).says("there is no program");
 }
-
-#[cfg(unix)]
-#[test]
-fn the_recipe_in_the_docs_commits_the_update_and_nothing_else() {
-    let sandbox = Sandbox::new();
-    super::kit(&sandbox, &["one"]);
-    for folder in ["clean", "busy"] {
-        super::project(&sandbox, folder, "../../kit");
-        sandbox.commit(folder);
-    }
-    sandbox.write("busy/draft.txt", "Unfinished.\n");
-    super::kit(&sandbox, &["two"]);
-    let page = include_str!("../../../docs/projects.md");
-    let blocks = page.split("```").filter_map(|block| block.strip_prefix("sh\n"));
-    let recipe = blocks.into_iter().find(|block| block.contains("git commit")).unwrap();
-    for _ in 0..2 {
-        let run = Run::of(sandbox.program("sh").args(["-c", recipe]));
-        run.exits(1).says("it failed in 1 of 2 projects");
-    }
-    assert_eq!(sandbox.git("-C clean status --porcelain"), "");
-    assert!(sandbox.git("-C clean show --stat").contains("two/SKILL.md"));
-    assert_eq!(sandbox.git("-C busy status --porcelain"), "?? draft.txt\n");
-    assert_eq!(sandbox.git("-C busy rev-list --count HEAD"), "1\n");
-}

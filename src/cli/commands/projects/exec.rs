@@ -40,12 +40,12 @@ struct Ran {
     stderr: String,
 }
 
-pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) fn run(args: Args, group: Option<&str>, context: &Context) -> Result<Exit> {
     let env = &context.env;
     let ui = context.ui;
     let program = program(context, Path::new(&args.command[0]))?;
     let mut all = Vec::new();
-    for project in projects::list_some(env)? {
+    for project in projects::list_some(env, group)? {
         let mut ran =
             Ran { project, code: None, error: None, stdout: String::new(), stderr: String::new() };
         let place = shown(env, &ran.project.root);

@@ -1,0 +1,148 @@
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::base::error::{Error, Result};
+use crate::base::text::count;
+use crate::cli::all_projects::Reach;
+use crate::cli::paths::{short_commit, shown};
+use crate::cli::ui::table;
+use crate::cli::{Context, Exit};
+use crate::engine::{Mode, Session, Sources};
+use crate::model::name::Name;
+use crate::model::platform::Scope;
+use crate::ops::outdated::{self, Outdated, Versions};
+use crate::ops::projects::{self, Project};
+use crate::state::site::Site;
+
+/// Show each source's locked, wanted and newest version, and exit 1 if one is behind
+///
+/// `wanted` is what `update` would take. `newest` looks past a pin or a range.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:\n  skillfoundry outdated\n  skillfoundry outdated --all --json")]
+pub struct Args {
+    /// Sources to check [default: all]
+    #[arg(value_name = "SOURCE")]
+    names: Vec<String>,
+    #[command(flatten)]
+    reach: Reach,
+}
+
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
+    if context.offline {
+        return Err(
+            Error::new("only a source's remote knows what is newest").hint("leave `--offline` out")
+        );
+    }
+    let Args { names, reach } = args;
+    if let Some(projects) = reach.projects(context)? {
+        return Ok(in_projects(context, &projects, &names));
+    }
+    let ui = context.ui;
+    let workspace = context.session(&context.site()?, Mode::Read)?.workspace;
+    let known = &workspace.manifest.sources;
+    if let Some(name) = names.iter().find(|name| !known.contains_key(name.as_str())) {
+        let error = Error::new(format!("the manifest has no source `{name}`"));
+        return Err(error.suggest(name, known.keys().map(Name::as_str)));
+    }
+    let Outdated { sources, errors } = outdated::check(&workspace, &context.sources(), &names);
+    if ui.json {
+        ui.print_json(&json!({ "sources": sources, "errors": errors }));
+    } else {
+        ui.raw(&table(&[vec![heading()], sources.iter().map(row).collect()].concat()));
+    }
+    Ok(conclude(context, &sources.iter().collect::<Vec<_>>(), &errors))
+}
+
+fn in_projects(context: &Context, projects: &[Project], names: &[String]) -> Exit {
+    let sources = context.sources();
+    let check = |project: &Project| {
+        in_project(context, &project.root, &sources, names)
+            .unwrap_or_else(|error| Outdated { sources: Vec::new(), errors: vec![error] })
+    };
+    let results = projects::map(projects, sources.may_prompt(), check);
+    let mut rows = vec![[vec!["PROJECT".to_owned()], heading()].concat()];
+    let mut entries: Vec<Value> = Vec::new();
+    let mut by_project = Vec::new();
+    let mut failures: Vec<(&Error, Vec<String>)> = Vec::new();
+    for (project, result) in projects.iter().zip(&results) {
+        let place = shown(&context.env, &project.root);
+        for versions in &result.sources {
+            rows.push([vec![place.clone()], row(versions)].concat());
+            let mut entry = json!(versions);
+            entry["root"] = project.root.to_string_lossy().into();
+            entries.push(entry);
+        }
+        for error in &result.errors {
+            match failures.iter_mut().find(|(known, _)| *known == error) {
+                Some((_, places)) => places.push(place.clone()),
+                None => failures.push((error, vec![place.clone()])),
+            }
+        }
+        let root = project.root.to_string_lossy();
+        by_project
+            .push(json!({ "root": root, "sources": result.sources, "errors": result.errors }));
+    }
+    let in_places = |(error, places): (&Error, Vec<String>)| {
+        error.clone().context(format!("in {}", crate::base::text::short_list(&places, 3)))
+    };
+    let mut errors: Vec<Error> = failures.into_iter().map(in_places).collect();
+    let all: Vec<&Versions> = results.iter().flat_map(|result| &result.sources).collect();
+    if errors.is_empty() {
+        let unknown = names.iter().filter(|name| !all.iter().any(|it| it.source.as_str() == *name));
+        errors.extend(unknown.map(|name| Error::new(format!("no project has a source `{name}`"))));
+    }
+    if context.ui.json {
+        let report = json!({ "sources": entries, "projects": by_project, "errors": errors });
+        context.ui.print_json(&report);
+    } else {
+        context.ui.raw(&table(&rows));
+    }
+    conclude(context, &all, &errors)
+}
+
+fn in_project(
+    context: &Context,
+    root: &Path,
+    sources: &Sources,
+    names: &[String],
+) -> Result<Outdated> {
+    let site = Site::at(root, Scope::Project)?;
+    if !site.is_set_up() {
+        return Err(Error::new("the project is gone")
+            .hint("`skillfoundry projects prune` forgets the projects that are gone"));
+    }
+    let session = Session::open(&context.env, &site, Mode::Read, || context.announce_wait())?;
+    Ok(outdated::check(&session.workspace, sources, names))
+}
+
+fn heading() -> Vec<String> {
+    ["SOURCE", "LOCKED", "WANTED", "NEWEST"].map(str::to_owned).into()
+}
+
+fn row(versions: &Versions) -> Vec<String> {
+    let locked = versions.locked.as_deref().unwrap_or("-");
+    let mark = if versions.behind { "behind" } else { "" };
+    let [locked, wanted, newest] = [locked, &versions.wanted, &versions.newest].map(short_commit);
+    [versions.source.as_str(), locked, wanted, newest, mark].map(str::to_owned).into()
+}
+
+fn conclude(context: &Context, all: &[&Versions], errors: &[Error]) -> Exit {
+    let ui = context.ui;
+    let behind: Vec<_> = all.iter().filter(|versions| versions.behind).collect();
+    if !ui.json {
+        for error in errors {
+            ui.error(error);
+        }
+        if !behind.is_empty() {
+            ui.status(format!("Behind: {} of {}", behind.len(), count(all.len(), "source")));
+        } else if errors.is_empty() {
+            ui.status(format!("Up to date: {}", count(all.len(), "source")));
+        }
+        if let Some(pinned) = behind.iter().find(|it| it.wanted != it.newest) {
+            let Versions { source, newest, .. } = pinned;
+            ui.hint(format!("`skillfoundry update {source} --to {newest}` moves a pin"));
+        }
+    }
+    Exit::findings_if(!behind.is_empty() || !errors.is_empty())
+}

@@ -1,0 +1,309 @@
+//! Committing what an update changed, and nothing else that is in the work tree or the index.
+
+use std::collections::BTreeSet;
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Mutex, PoisonError};
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::pin;
+use crate::base::error::{Error, Result};
+use crate::base::text::short_list;
+use crate::base::toml;
+use crate::engine::{Origin, Workspace};
+use crate::manifest::source::BUILT_IN;
+use crate::manifest::{self, Manifest};
+use crate::model::item::ItemId;
+use crate::model::name::Name;
+use crate::plan::{Action, Outcome, Plan, State};
+use crate::sys::git::{self, Repository};
+
+/// Several projects may share one repository, whose index takes one writer at a time.
+static TURN: Mutex<()> = Mutex::new(());
+/// What git keeps in its folder while an operation waits for the user.
+const UNFINISHED: [&str; 5] =
+    ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct CommitOptions {
+    /// A new branch to commit on.
+    pub branch: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Committed {
+    pub id: String,
+    pub branch: Option<String>,
+    pub subject: String,
+}
+
+/// A commit that was found safe to make once its plan is applied.
+pub(crate) struct PendingCommit {
+    top: PathBuf,
+    branch: Option<String>,
+    /// Real paths.
+    files: BTreeSet<PathBuf>,
+}
+
+impl PendingCommit {
+    /// Call this before the plan is applied. It fails if the commit would take in the user's work.
+    pub(crate) fn new(workspace: &Workspace, plan: &Plan, options: &CommitOptions) -> Result<Self> {
+        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let top = Repository::find(&workspace.site.root).map(|it| it.top).ok_or_else(|| {
+            Error::new("`--commit` needs a git repository").hint("run `git init`, and commit")
+        })?;
+        let files = plan.visible_changes().map(|change| change.path.clone()).collect();
+        let mut commit = Self { top, branch: options.branch.clone(), files };
+        commit.check_repository()?;
+        let dirty = commit.uncommitted(&workspace.site.root)?;
+        let ours = Ownership { workspace, plan, commit: &commit, dirty: &dirty }.divide()?;
+        commit.files.extend(ours);
+        if !commit.files.is_empty() {
+            commit.check_branch()?;
+        }
+        Ok(commit)
+    }
+
+    /// `before` is the project as it was read for the plan. `None` if git sees no change.
+    pub(crate) fn finish(self, before: &Workspace, plan: &Plan) -> Result<Option<Committed>> {
+        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let changed = self.uncommitted(&before.site.root)?;
+        let mut list = tempfile::NamedTempFile::new()?;
+        let paths: Vec<&PathBuf> = changed.intersection(&self.files).collect();
+        if paths.is_empty() {
+            return Ok(None);
+        }
+        for path in paths {
+            write!(list, "{}\0", crate::sys::files::shown(path, &self.top))?;
+        }
+        let with_paths = |args: &[&str]| {
+            let mut git = self.git(args);
+            git::output(git.args(["--pathspec-file-nul", "--pathspec-from-file"]).arg(list.path()))
+        };
+        let (subject, body) = message(before, &Workspace::read(&before.env, &before.site)?, plan);
+        if let Some(branch) = self.branch.as_ref().filter(|it| !self.is_on(it)) {
+            self.ask(&["switch", "--quiet", "--no-track", "--create", branch])?;
+        }
+        with_paths(&["reset", "--quiet"])
+            .and_then(|_| with_paths(&["add", "--all"]))
+            .and_then(|_| with_paths(&["commit", "--quiet", "--only", "-m", &subject, "-m", &body]))
+            .map_err(|error| {
+                let _ = with_paths(&["reset", "--quiet"]);
+                error
+                    .context("the files are updated, but not committed")
+                    .hint("mend that, and run `skillfoundry update --commit` again")
+            })?;
+        Ok(Some(Committed { id: self.ask(&["rev-parse", "HEAD"])?, branch: self.branch, subject }))
+    }
+
+    fn git(&self, args: &[&str]) -> Command {
+        let mut git = git::command(&self.top);
+        git.args(["--literal-pathspecs", "--no-optional-locks"]).args(args);
+        git
+    }
+
+    fn ask(&self, args: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&git::output(&mut self.git(args))?).trim().to_owned())
+    }
+
+    fn is_on(&self, branch: &str) -> bool {
+        self.ask(&["branch", "--show-current"]).is_ok_and(|current| current == branch)
+    }
+
+    fn check_repository(&self) -> Result<()> {
+        let folder = PathBuf::from(self.ask(&["rev-parse", "--absolute-git-dir"])?);
+        if UNFINISHED.iter().any(|name| folder.join(name).exists()) {
+            return Err(Error::new("a merge or a rebase is under way, so nothing was changed")
+                .hint("finish it first"));
+        }
+        identity(&self.top).map(drop)
+    }
+
+    fn check_branch(&self) -> Result<()> {
+        let Some(branch) = self.branch.as_ref().filter(|it| !self.is_on(it)) else { return Ok(()) };
+        let full = format!("refs/heads/{branch}");
+        if branch.starts_with('-') || self.ask(&["check-ref-format", &full]).is_err() {
+            return Err(Error::new(format!("`{branch}` cannot be the name of a branch")));
+        }
+        if self.ask(&["show-ref", "--verify", &full]).is_ok() {
+            return Err(Error::new(format!(
+                "the branch `{branch}` exists, so nothing was changed"
+            ))
+            .hint("switch to it first, or give another name"));
+        }
+        Ok(())
+    }
+
+    /// Every file below `folder` that is staged, changed or untracked.
+    fn uncommitted(&self, folder: &Path) -> Result<BTreeSet<PathBuf>> {
+        let mut git = self.git(&["status", "--porcelain", "-z", "-uall", "--no-renames", "--"]);
+        let listing = git::output(git.arg(folder))?;
+        let listing = String::from_utf8_lossy(&listing);
+        Ok(listing.split('\0').filter_map(|line| Some(self.top.join(line.get(3..)?))).collect())
+    }
+}
+
+/// Tells the uncommitted files that are ours alone from those that hold work of the user's.
+struct Ownership<'a> {
+    workspace: &'a Workspace,
+    plan: &'a Plan,
+    commit: &'a PendingCommit,
+    dirty: &'a BTreeSet<PathBuf>,
+}
+
+impl Ownership<'_> {
+    /// The files that an earlier command left uncommitted, which the new lock depends on.
+    fn divide(&self) -> Result<BTreeSet<PathBuf>> {
+        let workspace = self.workspace;
+        let mut ours: BTreeSet<PathBuf> = self.below(&workspace.site.baselines).collect();
+        ours.extend(self.below(&workspace.lock_file.path));
+        let mut theirs = BTreeSet::new();
+        let manifest = self.below(&workspace.manifest_file.path);
+        if self.has_only_new_sources() {
+            ours.extend(manifest)
+        } else {
+            theirs.extend(manifest)
+        }
+        let is_lock_dirty = self.dirty.contains(&workspace.lock_file.path);
+        for (id, entry) in &workspace.lock.entries {
+            let is_users_text = self.is_users_text(id, &entry.source);
+            for slot in entry.slots() {
+                let files = self.below(&workspace.site.path(&slot.path(&id.name)));
+                if slot.is_in_shared_file() {
+                    theirs.extend(files.filter(|_| is_lock_dirty));
+                } else if is_users_text {
+                    theirs.extend(files);
+                } else {
+                    ours.extend(files);
+                }
+            }
+        }
+        // Copies of an item that is in the committed lock, and no longer in this one.
+        let locations = workspace.lock.locations();
+        let in_hosts = locations.iter().flat_map(|it| self.below(&workspace.site.path(it)));
+        ours.extend(in_hosts.filter(|path| is_lock_dirty && self.was_installed(path)));
+        for outcome in self.plan.outcomes.iter().filter(|it| it.action != Action::Unchanged) {
+            theirs.extend(self.in_live_source(&outcome.source));
+        }
+        theirs.extend(
+            self.commit.files.intersection(self.dirty).filter(|it| !ours.contains(*it)).cloned(),
+        );
+        if theirs.is_empty() {
+            return Ok(ours);
+        }
+        let labels: Vec<String> = theirs.iter().map(|path| workspace.site.label(path)).collect();
+        Err(Error::new(format!(
+            "the commit would take in your uncommitted work in {}, so nothing was changed",
+            short_list(&labels, 4)
+        ))
+        .hint("commit or stash it first"))
+    }
+
+    fn below(&self, path: &Path) -> std::vec::IntoIter<PathBuf> {
+        let later = self.dirty.range(path.to_owned()..);
+        later.take_while(|it| it.starts_with(path)).cloned().collect::<Vec<_>>().into_iter()
+    }
+
+    /// Whether an item's copies may hold text that the user wrote. An item that the plan is not
+    /// about has not been looked at.
+    fn is_users_text(&self, id: &ItemId, source: &Name) -> bool {
+        let outcome = self.plan.outcomes.iter().find(|outcome| outcome.id == *id);
+        outcome.is_none_or(|it| matches!(it.state, State::Edited | State::Conflict))
+            || !self.in_live_source(source).is_empty()
+    }
+
+    fn in_live_source(&self, source: &Name) -> Vec<PathBuf> {
+        let workspace = self.workspace;
+        let site = &workspace.site;
+        let config = workspace.manifest.sources.get(source).cloned().unwrap_or_default();
+        let folder = match Origin::new(workspace, source, &config) {
+            Ok(Origin::Own(root)) => root.join(crate::state::site::STATE_FOLDER),
+            Ok(Origin::Folder(folder)) if folder.starts_with(&site.root) => folder,
+            _ => return Vec::new(),
+        };
+        let shared = site.path(crate::model::reference::SHARED_FILES);
+        let is_generated =
+            |it: &PathBuf| it.starts_with(&site.baselines) || it.starts_with(&shared);
+        self.below(&folder).filter(|path| !is_generated(path)).collect()
+    }
+
+    /// Whether a deleted file lay in an item whose baseline is deleted too.
+    fn was_installed(&self, path: &Path) -> bool {
+        let baselines = self.below(&self.workspace.site.baselines).filter(|it| !it.exists());
+        let names: Vec<String> = baselines
+            .filter_map(|it| Some(it.file_stem()?.to_str()?.split_once('-')?.1.to_owned()))
+            .collect();
+        let is_named = |part: &std::ffi::OsStr| {
+            names.iter().any(|name| part.to_string_lossy().split('.').next() == Some(name))
+        };
+        !path.exists() && path.iter().any(is_named)
+    }
+
+    /// Whether the manifest differs from the committed one in `[sources]` at most.
+    fn has_only_new_sources(&self) -> bool {
+        let file = &self.workspace.manifest_file;
+        let label = crate::sys::files::shown(&file.path, &self.commit.top);
+        let settings = |text: &str| {
+            let mut table: serde_json::Map<String, Value> =
+                toml::parse(text, manifest::FILE).ok()?;
+            table.remove("sources");
+            Some(table)
+        };
+        let committed = self.commit.ask(&["cat-file", "blob", &format!("HEAD:{label}")]);
+        committed
+            .is_ok_and(|it| Manifest::parse(&it).is_ok() && settings(&it) == settings(file.text()))
+    }
+}
+
+/// The variables that give a commit elsewhere the author and committer that git uses in `folder`.
+pub(super) fn identity(folder: &Path) -> Result<Vec<(String, String)>> {
+    let mut variables = Vec::new();
+    for role in ["GIT_AUTHOR", "GIT_COMMITTER"] {
+        let line = git::output(git::command(folder).args(["var", &format!("{role}_IDENT")]));
+        let line = String::from_utf8_lossy(&line.unwrap_or_default()).into_owned();
+        let parts =
+            line.split_once(" <").and_then(|(name, rest)| Some((name, rest.split_once('>')?.0)));
+        let (name, email) = parts.ok_or_else(|| {
+            Error::new("git does not know who you are, so nothing was changed")
+                .hint("set `user.name` and `user.email` with `git config`")
+        })?;
+        variables.push((format!("{role}_NAME"), name.to_owned()));
+        variables.push((format!("{role}_EMAIL"), email.to_owned()));
+    }
+    Ok(variables)
+}
+
+/// The subject, and a body that lists each source's items.
+fn message(before: &Workspace, after: &Workspace, plan: &Plan) -> (String, String) {
+    let changed: Vec<&Outcome> =
+        plan.outcomes.iter().filter(|outcome| outcome.action != Action::Unchanged).collect();
+    let mut subjects = Vec::new();
+    let mut body = String::new();
+    let ids = after.manifest.sources.keys().chain(changed.iter().map(|it| &it.source));
+    for id in ids.collect::<BTreeSet<_>>() {
+        let [old, new] = [before, after].map(|workspace| pin::current(workspace, id.as_str()));
+        let items: Vec<_> = changed.iter().filter(|outcome| outcome.source == *id).collect();
+        if items.is_empty() && old == new {
+            continue;
+        }
+        let moved_from = old.as_ref().filter(|_| old != new).map(|old| format!(" from {old}"));
+        let to = new.map_or_else(String::new, |new| format!(" to {new}"));
+        let _ = writeln!(body, "{id}{}{to}:", moved_from.unwrap_or_default());
+        for outcome in items {
+            let _ = writeln!(body, "- {} {}", outcome.action.as_str(), outcome.id);
+        }
+        body.push('\n');
+        if id.as_str() != BUILT_IN {
+            subjects.push(format!("{id}{to}"));
+        }
+    }
+    let subject = match subjects.len() {
+        1 | 2 => format!("Update {}", subjects.join(" and ")),
+        _ => "Update skills".to_owned(),
+    };
+    (subject, body)
+}

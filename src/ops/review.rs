@@ -1,0 +1,148 @@
+//! What an update would bring, summed up for a reviewer.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::diff::{Diff, ItemDiff};
+use super::{outdated, pin};
+use crate::base::error::{Error, Result};
+use crate::base::rel_path::RelPath;
+use crate::engine::{Origin, Sources, Workspace};
+use crate::manifest::Manifest;
+use crate::model::cost::Cost;
+use crate::model::item::{Item, ItemId};
+use crate::model::name::Name;
+use crate::model::risk::Risk;
+use crate::render::Renderer;
+use crate::source::Revision;
+use crate::{kind, lint};
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Review {
+    pub sources: Vec<SourceNews>,
+    pub items: Vec<ItemNews>,
+    pub errors: Vec<Error>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct SourceNews {
+    pub source: Name,
+    /// Commits. A folder has none.
+    pub old: Option<String>,
+    pub new: Option<String>,
+    pub old_ref: Option<String>,
+    pub new_ref: Option<String>,
+    /// Of upstream's commits, newest first.
+    pub subjects: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct ItemNews {
+    #[serde(flatten)]
+    pub id: ItemId,
+    pub source: Name,
+    pub lines_added: usize,
+    pub lines_removed: usize,
+    /// `None` for an item that is new, or that goes.
+    pub old_tokens: Option<Cost>,
+    pub new_tokens: Option<Cost>,
+    /// Those that the installed version does not have.
+    pub risks: Vec<Risk>,
+}
+
+/// `diff` is upstream's news under `manifest`.
+pub(crate) fn review(
+    workspace: &Workspace,
+    manifest: &Manifest,
+    sources: &Sources,
+    diff: Diff,
+) -> Result<Review> {
+    let renderer = workspace.renderer(&manifest.platforms)?;
+    let items = diff.items.iter().map(|item| item_news(&renderer, item)).collect();
+    let mut review = Review { sources: Vec::new(), items, errors: diff.errors };
+    for id in diff.items.iter().map(|item| &item.source).collect::<BTreeSet<_>>() {
+        let mut news = SourceNews {
+            source: id.clone(),
+            old: None,
+            new: None,
+            old_ref: pin::current(workspace, id.as_str()),
+            new_ref: None,
+            subjects: Vec::new(),
+        };
+        if let Err(error) = add_history(workspace, manifest, sources, &mut news) {
+            review.errors.push(error.context(format!("cannot list the commits of `{id}`")));
+        }
+        review.sources.push(news);
+    }
+    Ok(review)
+}
+
+fn add_history(
+    workspace: &Workspace,
+    manifest: &Manifest,
+    sources: &Sources,
+    news: &mut SourceNews,
+) -> Result<()> {
+    let Some(config) = manifest.sources.get(&news.source) else { return Ok(()) };
+    let origin = Origin::new(workspace, &news.source, config)?;
+    let Origin::Git { url, folder, .. } = &origin else { return Ok(()) };
+    let source = sources.open(workspace, &origin, config)?;
+    if let Revision::Commit(commit) = &source.revision {
+        news.new = Some(commit.clone());
+    }
+    news.new_ref = source.tag.clone().or_else(|| config.reference.clone());
+    let mut locked = outdated::locked_commits(workspace, &news.source);
+    if locked.is_empty() {
+        return Ok(());
+    }
+    let repository = sources.repository(url)?;
+    // An item is locked at the commit that last changed it, which may be older than the tag.
+    if let Some(tag) = &news.old_ref
+        && news.old_ref != news.new_ref
+    {
+        locked.extend(repository.refs()?.tags.get(tag).map(String::as_str));
+    }
+    let folder = folder.as_ref().map_or("", RelPath::as_str);
+    let (old, subjects) = repository.log_since(&locked, news.new_ref.as_deref(), folder)?;
+    news.old = old;
+    news.subjects = subjects;
+    Ok(())
+}
+
+fn item_news(renderer: &Renderer, diff: &ItemDiff) -> ItemNews {
+    let old = diff.old.as_ref();
+    let new = diff.new.as_ref();
+    ItemNews {
+        id: diff.id.clone(),
+        source: diff.source.clone(),
+        lines_added: count_lines(&diff.patch, '+'),
+        lines_removed: count_lines(&diff.patch, '-'),
+        old_tokens: old.map(Cost::from_item),
+        new_tokens: new.map(Cost::from_item),
+        risks: new.map(|new| new_risks(renderer, old, new)).unwrap_or_default(),
+    }
+}
+
+fn count_lines(patch: &str, sign: char) -> usize {
+    let mut is_in_hunk = false;
+    let is_counted = |line: &&str| {
+        is_in_hunk = line.starts_with("@@") || (is_in_hunk && !line.starts_with("diff "));
+        is_in_hunk && line.starts_with(sign)
+    };
+    patch.lines().filter(is_counted).count()
+}
+
+/// What `new` could run or pre-approve, and `old` could not.
+pub(crate) fn new_risks(renderer: &Renderer, old: Option<&Item>, new: &Item) -> Vec<Risk> {
+    let rendered = |item: &Item| {
+        kind::render(renderer, item, &item.id.name).map(|it| it.risks).unwrap_or_default()
+    };
+    let known_dangers = old.map(|old| lint::dangers(old, &renderer.platforms)).unwrap_or_default();
+    let mut dangers = lint::dangers(new, &renderer.platforms);
+    dangers.retain(|danger| !known_dangers.iter().any(|known| known.text == danger.text));
+    let mut risks: Vec<Risk> =
+        dangers.iter().map(|danger| Risk::Danger(danger.diagnostic.to_string())).collect();
+    risks.extend(rendered(new).difference(&old.map(rendered).unwrap_or_default()).cloned());
+    risks
+}

@@ -1,0 +1,87 @@
+//! Making a commit in the cache, and sending it to the remote as a new branch.
+
+use std::fmt::Write;
+use std::io::Read;
+use std::process::Command;
+
+use super::{Repository, reference};
+use crate::base::content::Blob;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::sys::{git, process};
+
+pub(crate) struct NewCommit {
+    pub parent: String,
+    /// By path from the repository's top. `None` deletes a file.
+    pub files: Vec<(String, Option<Blob>)>,
+    pub message: String,
+    /// The variables that tell git who the author and the committer are.
+    pub identity: Vec<(String, String)>,
+}
+
+impl Repository {
+    /// Fails unless `branch` is a name that the remote does not have yet.
+    pub(crate) fn check_new_branch(&self, branch: &str) -> Result<()> {
+        reference::check(branch)?;
+        if self.offline {
+            return Err(Error::new("a push needs the network").hint("leave `--offline` out"));
+        }
+        let is_reserved = branch == reference::DEFAULT_BRANCH || branch.starts_with("refs/");
+        if is_reserved || self.refs()?.commit(branch).is_some() {
+            return Err(Error::new(format!("`{}` already has `{branch}`", self.url))
+                .hint("a push only makes a new branch; name one with `--branch`"));
+        }
+        Ok(())
+    }
+
+    /// Returns the id of the commit, and what the server said, such as where to open a pull request.
+    pub(crate) fn push(&self, commit: &NewCommit, branch: &str) -> Result<(String, Vec<String>)> {
+        self.check_new_branch(branch)?;
+        self.ensure(&commit.parent)?;
+        let cache = self.cache.lock()?;
+        let id = self.write_commit(commit)?;
+        let said = self.remote.push(&cache, &id, branch)?;
+        Ok((id, said))
+    }
+
+    fn write_commit(&self, commit: &NewCommit) -> Result<String> {
+        let scratch = tempfile::tempdir()?;
+        let git = |args: &[&str]| {
+            let mut git = self.cache.command();
+            git.env("GIT_INDEX_FILE", scratch.path().join("index")).args(args);
+            git.envs(commit.identity.iter().cloned());
+            git
+        };
+        answer(git(&["read-tree", &commit.parent]), b"")?;
+        let mut entries = String::new();
+        for (path, blob) in &commit.files {
+            let Some(blob) = blob else {
+                let _ = write!(entries, "0 {}\t{path}\0", "0".repeat(commit.parent.len()));
+                continue;
+            };
+            let mut bytes = Vec::new();
+            blob.write_to(&mut bytes)?;
+            let object = answer(git(&["hash-object", "-w", "--no-filters", "--stdin"]), &bytes)?;
+            let mode = if blob.version.executable { "100755" } else { "100644" };
+            let _ = write!(entries, "{mode} {object}\t{path}\0");
+        }
+        answer(git(&["update-index", "-z", "--index-info"]), entries.as_bytes())?;
+        let tree = answer(git(&["write-tree"]), b"")?;
+        let mut commit_tree = git(&["commit-tree", "-p", &commit.parent]);
+        // Unlike `git commit`, this command does not look at the setting.
+        if answer(git(&["config", "--bool", "commit.gpgsign"]), b"").is_ok_and(|it| it == "true") {
+            commit_tree.arg("-S");
+        }
+        commit_tree.arg(tree);
+        answer(commit_tree, commit.message.as_bytes())
+    }
+}
+
+/// The one line that a git command prints for some input.
+fn answer(mut git: Command, input: &[u8]) -> Result<String> {
+    let mut line = String::new();
+    let (read, output) = process::converse(&mut git, input, |out| out.read_to_string(&mut line))
+        .map_err(git::cannot_start)?;
+    git::stdout_of(output)?;
+    read.map_err(|error| Error::from(error).with_kind(ErrorKind::Git))?;
+    Ok(line.trim().to_owned())
+}
