@@ -32,6 +32,8 @@ pub enum ErrorKind {
     Occupied,
     /// A file's content is in no copy, baseline or source.
     ContentLost,
+    /// An update changes what a hook or a server runs, and nobody has accepted that.
+    NotAccepted,
     /// A story's lease has ended, or there never was one.
     LeaseLost,
     /// Another worker or work tree holds a story's lease.

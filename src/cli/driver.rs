@@ -3,7 +3,7 @@
 use super::spinner::Spinner;
 use super::ui::Stopwatch;
 use super::{Context, Exit, conflict_prompt, report};
-use crate::base::error::Result;
+use crate::base::error::{ErrorKind, Result};
 use crate::base::text::count;
 use crate::engine::{Mode, Request, Session, Sources, trust};
 use crate::model::platform::Scope;
@@ -170,12 +170,38 @@ impl<'a> Driver<'a> {
         let (policy, ui) = (self.on_conflict, self.context.ui);
         let person = |question: &Question| conflict_prompt::ask(ui, question);
         let asks = policy.is_none() && ui.can_prompt() && self.preview.mode() == Mode::Write;
-        self.session.plan(
-            request,
-            &self.sources,
-            &|question| OnConflict::answer(policy, question),
-            asks.then_some(&person as Resolver),
-        )
+        let plan = |request: &Request| {
+            let policy = |question: &Question| OnConflict::answer(policy, question);
+            self.session.plan(request, &self.sources, &policy, asks.then_some(&person as Resolver))
+        };
+        let first = plan(request)?;
+        let accepted = self.ask_to_accept(&first)?;
+        if accepted.is_empty() {
+            return Ok(first);
+        }
+        plan(&Request {
+            accepted: [request.accepted.clone(), accepted].concat(),
+            ..request.clone()
+        })
+    }
+
+    /// The held hooks and servers whose change a person at the terminal accepts.
+    fn ask_to_accept(&self, plan: &Plan) -> Result<Vec<String>> {
+        let ui = self.context.ui;
+        let mut accepted = Vec::new();
+        if !ui.can_prompt() || self.preview.mode() == Mode::Read {
+            return Ok(accepted);
+        }
+        for outcome in &plan.outcomes {
+            if let Some(held) = outcome.problems.iter().find(|it| it.kind == ErrorKind::NotAccepted)
+            {
+                ui.warn(format!("{}: {held}", outcome.id));
+                if ui.confirm("Accept that?", false)? {
+                    accepted.push(outcome.id.qualified());
+                }
+            }
+        }
+        Ok(accepted)
     }
 
     /// Plans a request and sees it through. `command` is what the history will show.

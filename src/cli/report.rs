@@ -88,11 +88,17 @@ pub(crate) fn review(ui: Ui, plan: &Plan) {
     let is_whole = ui.verbose || ui.can_prompt();
     let mut dangers = Vec::new();
     let mut lines = Vec::new();
+    let mut commands = Vec::new();
     let mut counts: BTreeMap<&str, BTreeSet<&ItemId>> = BTreeMap::new();
     for outcome in &plan.outcomes {
         let (found, others): (Vec<Risk>, Vec<Risk>) =
             outcome.risks.iter().cloned().partition(|risk| matches!(risk, Risk::Danger(_)));
         dangers.extend(found.iter().map(|danger| format!("{}: {danger}", outcome.id)));
+        // What a host will run unasked is shown in full, however many there are.
+        if others.iter().any(Risk::needs_acceptance) {
+            commands.push(format!("{}: {}", outcome.id, risk::list(&others)));
+            continue;
+        }
         for risk in &others {
             counts.entry(risk.plural()).or_default().insert(&outcome.id);
         }
@@ -112,6 +118,7 @@ pub(crate) fn review(ui: Ui, plan: &Plan) {
         let rest = dangers.split_off(MAX_DANGER_LINES - 1).len();
         dangers.push(format!("and {rest} more dangers, which `skillfoundry lint` shows"));
     }
+    lines.append(&mut commands);
     if !dangers.is_empty() || !lines.is_empty() {
         let lines: Vec<String> =
             dangers.iter().chain(&lines).map(|line| format!("  {}\n", printable(line))).collect();

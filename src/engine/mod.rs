@@ -4,6 +4,7 @@ mod built_in;
 pub(crate) mod reconcile;
 mod republish;
 mod request;
+mod routes;
 mod session;
 pub(crate) mod sources;
 pub(crate) mod trust;

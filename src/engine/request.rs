@@ -21,6 +21,8 @@ pub struct Request {
     pub keep_manifest: bool,
     /// The platform whose copy wins where copies disagree.
     pub from: Option<String>,
+    /// Names of items or sources whose changed hooks and servers may land.
+    pub accepted: Vec<String>,
     /// Whether to publish the edits that only git-ignored copies hold.
     pub share: bool,
     /// Files to lay over an installed item, as an edit by the user. An agent's is `body.md`.

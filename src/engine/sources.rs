@@ -24,7 +24,13 @@ use crate::sys::env::Env;
 use crate::sys::memo::Memo;
 
 /// The folders of the project's own source.
-pub(crate) const OWN_FOLDERS: [&str; 2] = [".skillfoundry/skills", ".skillfoundry/agents"];
+pub(crate) const OWN_FOLDERS: [&str; 5] = [
+    ".skillfoundry/skills",
+    ".skillfoundry/agents",
+    ".skillfoundry/rules",
+    ".skillfoundry/hooks",
+    ".skillfoundry/mcp.json",
+];
 
 /// Called with an address before it is fetched. What it returns is dropped when the fetch ends.
 pub(crate) type OnFetch = Box<dyn Fn(&str) -> Box<dyn Send> + Send + Sync>;

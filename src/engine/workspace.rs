@@ -11,6 +11,7 @@ use crate::manifest::{self, LOCK_FILE, Manifest};
 use crate::model::item::ItemId;
 use crate::model::platform::Scope;
 use crate::model::platforms::Platforms;
+use crate::model::slot::Slot;
 use crate::render::Renderer;
 use crate::render::references::LibraryFolders;
 use crate::render::targets::{Target, Targets};
@@ -119,11 +120,13 @@ impl Workspace {
                 self.site.locate(&self.env, platform, path)
             })
         };
+        let routes = super::routes::locate(self, &chosen);
         let targets = Targets(chosen.into_iter().map(target).collect::<Result<_>>()?);
         Ok(Renderer {
             platforms: self.platforms.clone(),
             targets,
             templates: Templates::new(&self.overrides.templates),
+            routes,
             built_in: BTreeMap::new(),
             library: self.user_folders.as_ref().map(|folders| {
                 let text = |path: &Path| path.to_string_lossy().replace('\\', "/");
@@ -142,8 +145,14 @@ impl Workspace {
 
     /// The path of each copy of an item, if it is installed.
     pub fn copies_of(&self, id: &ItemId) -> Vec<PathBuf> {
-        let slots = self.lock.entry(id).into_iter().flat_map(|entry| &entry.copies);
-        slots.map(|slot| self.site.path(&slot.path(&id.name))).collect()
+        let Some(entry) = self.lock.entry(id) else { return Vec::new() };
+        let path = |slot: &Slot| self.site.path(&slot.path(&id.name));
+        // A server has only its entries.
+        if entry.copies.is_empty() {
+            entry.slots().map(path).collect()
+        } else {
+            entry.copies.iter().map(path).collect()
+        }
     }
 
     /// The project's own source, which is read when it is first needed.

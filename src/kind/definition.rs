@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
-use crate::model::document::{self, Parsed};
+use crate::model::document::{self, Document, Parsed};
 use crate::model::item::Item;
 use crate::model::name::Name;
+use crate::model::risk::Risk;
 use crate::model::slot::Slot;
 use crate::render::frame::Shape;
 use crate::render::{Rendered, Renderer};
@@ -15,6 +16,11 @@ use crate::render::{Rendered, Renderer};
 /// Only `render` is needed. The rest have defaults that suit plain text.
 pub trait KindDef: Sync {
     fn render(&self, renderer: &Renderer, item: &Item, name: &Name) -> Result<Rendered>;
+
+    /// What the item is for, from the text of its main file.
+    fn describe(&self, main: &str) -> Option<String> {
+        Some(Document::parse(main).ok()?.description().ok()?.to_owned())
+    }
 
     /// The slots that hold the copies of every item of this kind. Empty if they differ by item.
     fn usual_copies(&self, _renderer: &Renderer) -> Vec<Slot> {
@@ -73,4 +79,12 @@ pub(super) fn in_main_file<T>(item: &Item, parsed: Parsed<T>) -> Result<T> {
     parsed.map_err(|diagnostic| {
         Error::from(diagnostic.in_file(item.source_path(item.id.kind.main_file())))
     })
+}
+
+/// The installed folder of the plugin's files that a hook or a server uses, relative to the site.
+/// Those files are a risk of the item, since it may run any of them.
+pub(super) fn plugin_root(item: &Item, rendered: &mut Rendered) -> Option<String> {
+    let files = item.adaptation.plugin_files.as_ref()?;
+    rendered.risks.insert(Risk::PluginFiles(files.digest));
+    Some(if files.folder.is_empty() { ".".to_owned() } else { files.folder.clone() })
 }

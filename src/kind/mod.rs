@@ -6,8 +6,9 @@
 mod agent;
 mod definition;
 mod files;
+mod hook;
+mod mcp;
 mod rule;
-mod settings;
 mod skill;
 
 pub use definition::KindDef;
@@ -23,7 +24,8 @@ pub fn def(kind: Kind) -> &'static dyn KindDef {
         Kind::Skill => &skill::SkillKind,
         Kind::Agent => &agent::AgentKind,
         Kind::Rule => &rule::RuleKind,
-        Kind::Hook | Kind::Mcp => &settings::SettingsKind,
+        Kind::Hook => &hook::HookKind,
+        Kind::Mcp => &mcp::McpKind,
         Kind::Files => &files::FilesKind,
     }
 }
@@ -40,8 +42,13 @@ pub fn render(renderer: &Renderer, item: &Item, name: &Name) -> Result<Rendered>
             rendered.warnings.push(Warning::ReservedName { host: (&target.platform).into() });
         }
     }
-    if !name.as_str().is_ascii() {
+    if item.id.kind.loads_on_demand() && !name.as_str().is_ascii() {
         rendered.warnings.push(Warning::NonAsciiName);
     }
     Ok(rendered)
+}
+
+/// One line on an item for a person who chooses, from the text of its main file.
+pub fn describe(kind: Kind, main: &str) -> Option<String> {
+    def(kind).describe(main)
 }

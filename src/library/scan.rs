@@ -12,7 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::base::{text, toml};
 use crate::engine::Workspace;
-use crate::manifest::source::BUNDLED;
+use crate::manifest::source::{BUILT_IN, BUNDLED};
 use crate::model::document::Document;
 use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
@@ -30,7 +30,7 @@ pub(crate) fn installed(workspace: &Workspace) -> Vec<Entry> {
     let site = &workspace.site;
     let entry = |(id, locked): (&ItemId, &Arc<lock::LockedItem>)| {
         let copies = workspace.copies_of(id);
-        // An agent's copies are each in a host's own form.
+        // The copies of any other kind are each in a host's own form.
         let contract = || Baseline::read(&site.baseline_file(id)).ok()?.item(id.kind, locked);
         let known_files =
             if id.kind.is_folder() { None } else { contract().map(|item| item.files) };
@@ -53,7 +53,7 @@ pub(crate) fn installed(workspace: &Workspace) -> Vec<Entry> {
         .lock
         .entries
         .par_iter()
-        .filter(|(id, _)| id.kind.loads_on_demand())
+        .filter(|(_, locked)| locked.source.as_str() != BUILT_IN)
         .map(entry)
         .collect()
 }
@@ -150,7 +150,7 @@ fn versions(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> Result<Ve
     let git = GitView::new(site);
     let mut found = Vec::new();
     for copy in copies {
-        let copy = if id.kind.is_folder() {
+        let copy = if id.kind.has_folder_copies() {
             actual::read_folder(copy.clone(), &expected, &git)?
         } else {
             actual::read_file(copy.clone())?
@@ -232,5 +232,5 @@ fn parse(text: &str) -> Option<Header> {
 }
 
 fn description_in(files: &Tree, kind: Kind) -> Option<String> {
-    parse(files.get(kind.main_file()).and_then(Blob::text)?)?.description
+    crate::kind::describe(kind, files.get(kind.main_file()).and_then(Blob::text)?)
 }

@@ -22,6 +22,8 @@ pub(crate) struct Report {
     /// An item that is installed for several hosts counts once.
     pub skills: usize,
     pub agents: usize,
+    /// The files of rules, servers and hooks.
+    pub others: usize,
     pub listing: Listing,
     /// The files that `--fix` changed, or would change.
     pub fixed: Vec<String>,
@@ -79,9 +81,10 @@ impl Report {
             .map(|it| it.subject.kind)
             .collect();
         let skills = kinds.iter().filter(|kind| **kind == Kind::Skill).count();
-        let agents = kinds.len() - skills;
+        let agents = kinds.iter().filter(|kind| **kind == Kind::Agent).count();
+        let others = kinds.len() - skills - agents;
         let warnings = diagnostics.len() - errors;
-        Self { diagnostics, errors, warnings, skills, agents, listing, fixed: Vec::new() }
+        Self { diagnostics, errors, warnings, skills, agents, others, listing, fixed: Vec::new() }
     }
 }
 

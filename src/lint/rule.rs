@@ -34,6 +34,8 @@ pub(crate) enum Trait {
     Fixable,
     /// It is about how the file is written, so hosts fail on a contract too.
     Syntax,
+    /// The file holds a secret that the scanner may not know, so none of it is quoted.
+    Secret,
 }
 
 /// Rules on one topic.

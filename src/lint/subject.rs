@@ -97,7 +97,8 @@ impl Subject {
 
     /// Whether the same item is likely to be found in another place too.
     pub(super) fn is_copy(&self) -> bool {
-        self.place.is_some() || self.link.is_some()
+        let is_in_host_folder = !self.kind.loads_on_demand() && self.path.starts_with('.');
+        self.place.is_some() || self.link.is_some() || is_in_host_folder
     }
 
     pub(super) fn path_of(&self, file: usize) -> String {

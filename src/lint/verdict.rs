@@ -145,8 +145,11 @@ fn reported(verdict: &Verdict, checked: &Checked) -> Reported {
         span,
     };
     // A link out of the project may lead to anything, so that file is never quoted.
+    let is_quoted = file.link != Some(Link::OutOfProject)
+        && !(checked.findings.iter())
+            .any(|it| it.file == finding.file && it.rule.is(Trait::Secret));
     let source = match &file.content {
-        Content::Bytes(bytes) if file.link != Some(Link::OutOfProject) => Some(bytes.clone()),
+        Content::Bytes(bytes) if is_quoted => Some(bytes.clone()),
         _ => None,
     };
     Reported {

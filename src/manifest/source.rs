@@ -33,6 +33,12 @@ pub struct SourceConfig {
     pub skills: Vec<Name>,
     /// Agents to take, by their names in the source.
     pub agents: Vec<Name>,
+    /// Rules to take. `all` takes none, nor any server or hook, since these act unasked.
+    pub rules: Vec<Name>,
+    /// MCP servers to take.
+    pub mcp: Vec<Name>,
+    /// Hooks to take.
+    pub hooks: Vec<Name>,
     /// Plugins to take whole, with what upstream adds to them.
     pub plugins: Vec<Name>,
     /// Items to leave out, as `name`, `skill:name` or `agent:name`.
@@ -45,13 +51,16 @@ pub struct SourceConfig {
 
 impl SourceConfig {
     pub fn takes_all(&self) -> bool {
-        self.all
-            .unwrap_or(self.skills.is_empty() && self.agents.is_empty() && self.plugins.is_empty())
+        self.all.unwrap_or(self.picks().next().is_none() && self.plugins.is_empty())
     }
 
     /// Whether an item of these plugins is wanted without being named.
     pub fn takes_unnamed(&self, plugins: &[Name]) -> bool {
-        self.takes_all() || plugins.iter().any(|plugin| self.plugins.contains(plugin))
+        self.takes_all() || self.takes_plugin_of(plugins)
+    }
+
+    pub fn takes_plugin_of(&self, plugins: &[Name]) -> bool {
+        plugins.iter().any(|plugin| self.plugins.contains(plugin))
     }
 
     pub fn pick_plugin(&mut self, name: &Name) {
@@ -75,7 +84,10 @@ impl SourceConfig {
         match kind {
             Kind::Skill => &self.skills,
             Kind::Agent => &self.agents,
-            Kind::Rule | Kind::Hook | Kind::Mcp | Kind::Files => &[],
+            Kind::Rule => &self.rules,
+            Kind::Hook => &self.hooks,
+            Kind::Mcp => &self.mcp,
+            Kind::Files => &[],
         }
     }
 
@@ -84,7 +96,10 @@ impl SourceConfig {
         match kind {
             Kind::Skill => Some(&mut self.skills),
             Kind::Agent => Some(&mut self.agents),
-            Kind::Rule | Kind::Hook | Kind::Mcp | Kind::Files => None,
+            Kind::Rule => Some(&mut self.rules),
+            Kind::Hook => Some(&mut self.hooks),
+            Kind::Mcp => Some(&mut self.mcp),
+            Kind::Files => None,
         }
     }
 

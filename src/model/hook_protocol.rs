@@ -11,11 +11,19 @@ use serde_json::Value;
 pub struct HookProtocol {
     /// A variable that is set only while this host runs a hook, whichever file the hook is in.
     pub marker: Option<String>,
+    /// Whether hooks are written in this host's format, so that it gets them as they are.
+    pub is_native: bool,
+    /// Whether it also runs the hooks in the native host's settings.
+    pub runs_native_hooks: bool,
+    /// Whether it names the tools of MCP servers as Claude does.
+    pub has_mcp_names: bool,
+    /// Tools whose input is a patch in Codex's format, which may change several files.
+    pub patch_tools: Vec<String>,
     /// The events that the host has, by Claude's name.
     pub events: BTreeMap<String, HookEvent>,
     /// From a field of Claude's event to this host's names for it.
     pub fields: BTreeMap<String, Vec<String>>,
-    /// From Claude's name of a tool to this host's names for it.
+    /// From Claude's name of a tool to this host's names for it. A hook never sees one that is absent.
     pub tools: BTreeMap<String, Vec<String>>,
     /// From a key of Claude's `tool_input` to this host's names for it.
     pub inputs: BTreeMap<String, Vec<String>>,

@@ -9,7 +9,7 @@ use super::name::Name;
 use super::reference::Adaptation;
 use crate::base::content::{Blob, Tree, digest_of};
 use crate::base::digest::Digest;
-use crate::base::rel_path::RelPath;
+use crate::base::rel_path::{RelPath, split};
 
 pub const SKILL_FILE: &str = "SKILL.md";
 /// An agent's one file within its [`Item`], whatever the source calls it.
@@ -35,6 +35,7 @@ struct KindInfo {
     name: &'static str,
     main_file: &'static str,
     is_folder: bool,
+    has_folder_copies: bool,
     loads_on_demand: bool,
     is_chosen: bool,
 }
@@ -48,23 +49,34 @@ impl Kind {
             name,
             main_file,
             is_folder: false,
+            has_folder_copies: false,
             loads_on_demand: false,
             is_chosen: true,
         };
+        let folder = |name, main_file| KindInfo {
+            is_folder: true,
+            has_folder_copies: true,
+            ..file(name, main_file)
+        };
         match self {
-            Self::Skill => {
-                KindInfo { is_folder: true, loads_on_demand: true, ..file("skill", SKILL_FILE) }
-            }
+            Self::Skill => KindInfo { loads_on_demand: true, ..folder("skill", SKILL_FILE) },
             Self::Agent => KindInfo { loads_on_demand: true, ..file("agent", CONTRACT_FILE) },
             Self::Rule => file("rule", "rule.md"),
-            Self::Hook => file("hook", "hook.json"),
+            Self::Hook => {
+                KindInfo { has_folder_copies: true, ..file("hook", super::hook::HOOK_FILE) }
+            }
             Self::Mcp => file("mcp", "server.json"),
-            Self::Files => KindInfo { is_folder: true, is_chosen: false, ..file("files", "") },
+            Self::Files => KindInfo { is_chosen: false, ..folder("files", "") },
         }
     }
 
     pub fn as_str(self) -> &'static str {
         self.info().name
+    }
+
+    /// What people call one.
+    pub fn noun(self) -> &'static str {
+        if self == Self::Mcp { "MCP server" } else { self.as_str() }
     }
 
     /// The key of the item's main file in [`Item::files`]. Empty if it has none.
@@ -75,6 +87,21 @@ impl Kind {
     /// Whether a source keeps such an item as a folder, and not as one file.
     pub fn is_folder(self) -> bool {
         self.info().is_folder
+    }
+
+    /// Whether it is installed as a folder, whatever it is in its source.
+    pub fn has_folder_copies(self) -> bool {
+        self.info().has_folder_copies
+    }
+
+    /// Whether a source keeps such an item as one entry of a file that holds several.
+    pub fn is_entry(self) -> bool {
+        self == Self::Mcp
+    }
+
+    /// Whether a host starts a command for it, unasked.
+    pub fn runs_commands(self) -> bool {
+        matches!(self, Self::Hook | Self::Mcp)
     }
 
     /// Whether a host lists such an item and loads it when needed. The others act unasked.
@@ -152,6 +179,8 @@ impl Item {
             Some(path) if self.id.kind.is_folder() && self.adaptation.original.is_none() => {
                 format!("{path}/{file}")
             }
+            // Several servers share one file, and the last step of a path is the server's key.
+            Some(path) if self.id.kind.is_entry() => split(path.as_str()).0.to_owned(),
             Some(path) => path.to_string(),
             None => file.to_owned(),
         }
@@ -170,7 +199,7 @@ impl Item {
 
     /// For an item of one file, its text below any frontmatter.
     pub fn body(&self) -> Option<&str> {
-        if self.id.kind.is_folder() {
+        if self.id.kind.is_folder() || self.id.kind.main_file().rsplit('.').next() != Some("md") {
             return None;
         }
         Some(frontmatter::without_leading_blank_lines(frontmatter::body(self.main()?.text()?)))

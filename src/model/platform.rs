@@ -10,6 +10,8 @@ use serde_json::Value;
 use super::headless::Headless;
 use super::hook_protocol::HookProtocol;
 use super::item::Kind;
+use super::rule_routes::{Route, RuleRoutes};
+use super::server_format::ServerFormat;
 use super::slot::Slot;
 use super::tools::{Abilities, Ability};
 
@@ -39,12 +41,14 @@ pub struct Platform {
     pub skills: Option<Skills>,
     pub agents: Option<Agents>,
     pub instructions: Option<Instructions>,
-    /// Where the gate's hooks go.
+    #[serde(default)]
+    pub rules: RuleRoutes,
+    /// Where hooks go.
     #[serde(default)]
     pub hooks: Vec<SettingsFile>,
     #[serde(default)]
     pub hook_protocol: HookProtocol,
-    /// Where the server's entry goes.
+    /// Where MCP servers go.
     #[serde(default)]
     pub mcp: Vec<SettingsFile>,
     /// From project files that look meant for this host, and that it never loads, to the remedy.
@@ -69,7 +73,11 @@ pub struct SettingsFile {
     pub hides: Option<String>,
     /// What a new file needs beside our entries.
     pub start: serde_json::Map<String, Value>,
-    /// By JSON pointer. One that ends in `/-` is an element of a list.
+    /// For servers, how this file spells one.
+    pub format: ServerFormat,
+    /// For hooks, an event's element that runs `{command}`, within `{seconds}` or `{milliseconds}`.
+    pub element: Option<Value>,
+    /// Our own hooks or server, by JSON pointer. One that ends in `/-` is an element of a list.
     pub entries: BTreeMap<String, Value>,
     /// What the user must do before the host obeys them.
     pub trust: Option<String>,
@@ -214,6 +222,19 @@ pub struct Instructions {
     pub hides: Option<String>,
     /// The line that pulls in another file, with `{file}`.
     pub import: Option<String>,
+    /// Further files whose presence stops the host from reading `hides`.
+    #[serde(default)]
+    pub also_hidden_by: Vec<String>,
+    /// Other hosts' instruction files that it always reads too.
+    #[serde(default)]
+    pub also_reads: Vec<String>,
+}
+
+impl Instructions {
+    /// Whether the host reads a file in some project.
+    pub fn may_read(&self, file: &str) -> bool {
+        [&self.file].into_iter().chain(&self.hides).chain(&self.also_reads).any(|it| it == file)
+    }
 }
 
 /// Whether files go into a project or under the user's home.
@@ -227,6 +248,10 @@ pub enum Scope {
 impl Scope {
     pub fn is_global(self) -> bool {
         self == Self::Global
+    }
+
+    pub fn route(self, route: &Route) -> Option<&Slot> {
+        if self.is_global() { route.user.as_ref() } else { route.project.as_ref() }
     }
 
     pub fn pick<'a>(
@@ -276,7 +301,11 @@ impl Platform {
             .iter()
             .filter(move |_| scope == Scope::Project)
             .map(|it| it.file.as_str());
-        folders.chain(extras).chain(settings).chain(instructions)
+        let rules = self.rules.routes.iter().filter_map(move |route| {
+            let listing = route.listed_in.as_ref().map(|listing| &listing.slot);
+            Some([scope.route(route)?].into_iter().chain(listing).map(Slot::location))
+        });
+        folders.chain(extras).chain(settings).chain(instructions).chain(rules.flatten())
     }
 }
 

@@ -45,6 +45,17 @@ impl Platforms {
         &self.0
     }
 
+    /// The keys that a new settings file needs beside our entries.
+    pub fn start_of(&self, label: &str) -> serde_json::Map<String, serde_json::Value> {
+        let settings = self.all().iter().flat_map(|host| host.hooks.iter().chain(&host.mcp));
+        let same_file = settings.filter(|file| {
+            let user = file.user.as_deref().map(|path| path.trim_start_matches('~'));
+            file.project.as_deref() == Some(label)
+                || user.is_some_and(|path| label.replace('\\', "/").ends_with(path))
+        });
+        same_file.flat_map(|file| file.start.clone()).collect()
+    }
+
     /// The hosts that `all` means, and that are assumed where none is chosen or detected.
     pub fn usual(&self) -> Vec<&Platform> {
         self.0.iter().filter(|platform| platform.in_all).collect()

@@ -12,6 +12,11 @@ use crate::base::rel_path::RelPath;
 /// Holds one folder for each item of shared files.
 pub const SHARED_FILES: &str = ".skillfoundry/files";
 
+/// Whether a slot's location is one of our own folders, and no host's.
+pub fn is_own_location(location: &str) -> bool {
+    location == SHARED_FILES || location == super::hook::INSTALLED_FOLDER
+}
+
 /// How an item is changed on its way out of its source. The baseline keeps it, so that the item
 /// renders again without the source, and `diff` can give the source's spelling back.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+use crate::base::digest::Digest;
 use crate::base::rel_path::RelPath;
 
 /// JSON output has each risk as the words of its `Display`.
@@ -22,6 +23,21 @@ pub enum Risk {
     PreapprovedTools(String),
     /// A command in the body that a host runs when it loads the item.
     ShellInjection(String),
+    /// A server's whole entry, since any key may change what runs or where a secret goes.
+    Server(String),
+    HookCommand {
+        event: String,
+        command: String,
+    },
+    /// The files of its plugin that a hook or a server may run, by their digest.
+    PluginFiles(Digest),
+}
+
+impl Risk {
+    /// Whether a host runs it unasked, so that an update which brings it waits for a person.
+    pub fn needs_acceptance(&self) -> bool {
+        matches!(self, Self::Server(_) | Self::HookCommand { .. } | Self::PluginFiles(_))
+    }
 }
 
 impl Risk {
@@ -29,9 +45,10 @@ impl Risk {
     pub fn plural(&self) -> &'static str {
         match self {
             Self::Danger(_) => "dangers",
-            Self::McpServers(_) => "MCP servers",
+            Self::McpServers(_) | Self::Server(_) => "MCP servers",
             Self::Executable(_) => "executables",
-            Self::Hooks(_) => "hooks",
+            Self::Hooks(_) | Self::HookCommand { .. } => "hooks",
+            Self::PluginFiles(_) => "scripts",
             Self::PermissionMode(_) => "permission modes",
             Self::PreapprovedTools(_) => "pre-approved tools",
             Self::ShellInjection(_) => "shell injections",
@@ -48,6 +65,12 @@ impl fmt::Display for Risk {
             Self::Hooks(hooks) => write!(f, "hooks `{hooks}`"),
             Self::PermissionMode(mode) => write!(f, "permission mode `{mode}`"),
             Self::PreapprovedTools(tools) => write!(f, "pre-approved tools `{tools}`"),
+            Self::Server(entry) => write!(f, "server `{entry}`"),
+            Self::HookCommand { event, command } => {
+                // A line break must not hide the rest of the command.
+                write!(f, "on {event} runs `{}`", command.replace('\n', "\\n"))
+            }
+            Self::PluginFiles(_) => f.write_str("its plugin's scripts"),
             Self::ShellInjection(command) => write!(f, "shell injection `{command}`"),
         }
     }

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 
 use super::copy_warning::CopyWarning;
+use super::gap::Gap;
 use super::platform::Platform;
 use super::requirement::Requirement;
 use crate::base::diagnostic::Diagnostic;
@@ -90,6 +91,14 @@ pub enum Warning {
         requirement: Requirement,
         is_excluded: bool,
     },
+    /// What some hosts cannot do with a rule, a server or a hook.
+    Gap {
+        hosts: Vec<HostRef>,
+        gap: Gap,
+    },
+    /// A rule's globs that start with `!`.
+    ExclusionsIgnored(Vec<String>),
+    RuleKeyLeftOut(String),
     /// A remark that is only ever shown. Give it a variant before code needs to tell it apart.
     Message(String),
 }
@@ -198,6 +207,17 @@ impl fmt::Display for Warning {
                     if *is_excluded { "the manifest excludes" } else { "its source does not have" };
                 write!(f, "it needs {requirement}, which {why}")
             }
+            Self::Gap { hosts, gap } => {
+                let names: Vec<&str> = hosts.iter().map(|host| host.name.as_str()).collect();
+                match names.split_last() {
+                    Some((last, rest)) if !rest.is_empty() => write!(f, "in {} and {last}, {gap}", rest.join(", ")),
+                    _ => write!(f, "in {}, {gap}", names.concat()),
+                }
+            }
+            Self::ExclusionsIgnored(globs) => {
+                write!(f, "no host obeys `!` in a glob, so the rule also applies to {}", short_list(globs, 3))
+            }
+            Self::RuleKeyLeftOut(key) => write!(f, "`{key}` is no key of a rule, and was left out"),
             Self::Message(message) => f.write_str(message),
         }
     }

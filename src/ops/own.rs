@@ -7,26 +7,36 @@ use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::engine::sources::OWN_FOLDERS;
 use crate::engine::{Request, SuppliedItem, Workspace};
+use crate::form::entry::Editor;
 use crate::manifest;
 use crate::manifest::source::PROJECT;
 use crate::model::evals;
-use crate::model::item::{Item, ItemId, SKILL_FILE};
+use crate::model::item::{BUILT_IN_NAME, Item, ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
+use crate::model::server;
 use crate::ops::init;
-use crate::plan::{Change, Role};
+use crate::plan::{Change, Node, Role};
 use crate::render::templates::Templates;
 use crate::source::Revision;
 use crate::sys::files;
 
-/// The first text of a new skill or agent.
-pub(crate) fn starter(
-    workspace: &Workspace,
-    id: &ItemId,
-    description: Option<&str>,
-) -> Result<Tree> {
-    let context = serde_json::json!({ "name": id.name, "description": description });
+/// What the user says of a new item.
+#[derive(Debug, Default, serde::Serialize)]
+pub(crate) struct Starter {
+    pub description: Option<String>,
+    /// The globs of the files that a rule is for.
+    pub paths: Vec<String>,
+}
+
+/// The first text of a new item.
+pub(crate) fn starter(workspace: &Workspace, id: &ItemId, starter: &Starter) -> Result<Tree> {
+    if !id.kind.loads_on_demand() && id.name.as_str() == BUILT_IN_NAME {
+        return Err(Error::new(format!("{id} is skillfoundry's own")).hint("choose another name"));
+    }
+    let mut context = serde_json::json!(starter);
+    context["name"] = id.name.as_str().into();
     let templates = Templates::new(&workspace.overrides.templates);
-    let text = templates.render(&format!("new-{}.md", id.kind), &context)?;
+    let text = templates.render(&format!("new-{}.{}", id.kind, extension(id.kind)), &context)?;
     let mut files = Tree::from([(RelPath::fixed(id.kind.main_file()), Blob::new(text))]);
     if id.kind.main_file() == SKILL_FILE {
         files.insert(RelPath::fixed(evals::TRIGGERS_FILE), Blob::new(evals::starter(&id.name)));
@@ -34,10 +44,20 @@ pub(crate) fn starter(
     Ok(files)
 }
 
-/// Where an item belongs in a folder that has `skills/` and `agents/`.
+fn extension(kind: Kind) -> &'static str {
+    kind.main_file().rsplit('.').next().unwrap_or_default()
+}
+
+/// Where an item belongs in a folder that has `skills/`, `agents/` and the like.
 pub(crate) fn path_in_pack(id: &ItemId) -> Result<RelPath> {
-    let ending = if id.kind.is_folder() { "" } else { ".md" };
-    RelPath::new(format!("{}s/{}{ending}", id.kind, id.name))
+    let ItemId { kind, name } = id;
+    RelPath::new(if kind.is_entry() {
+        format!("mcp.json/{name}")
+    } else if kind.is_folder() {
+        format!("{kind}s/{name}")
+    } else {
+        format!("{kind}s/{name}.{}", extension(*kind))
+    })
 }
 
 /// The item with these files in the project's own source.
@@ -63,31 +83,64 @@ pub(crate) fn item(workspace: &Workspace, id: &ItemId, files: Tree) -> Result<It
 
 /// Refuses to make an item where one already is.
 pub(crate) fn refuse_existing(root: &Path, item: &Item) -> Result<()> {
-    match item.path.as_ref().filter(|path| path.under(root).symlink_metadata().is_ok()) {
-        Some(path) => {
-            Err(Error::new(format!("`{path}` already exists"))
-                .hint("edit it, or choose another name"))
-        }
-        None => Ok(()),
+    let Some(path) = &item.path else { return Ok(()) };
+    let exists = if item.id.kind.is_entry() {
+        let file = item.source_path("");
+        let text = files::read_text(&root.join(&file))?.unwrap_or_else(|| "{}".to_owned());
+        server::entries(&text)
+            .map_err(|fault| fault.in_file(file))?
+            .contains_key(item.id.name.as_str())
+    } else {
+        path.under(root).symlink_metadata().is_ok()
+    };
+    if exists {
+        return Err(
+            Error::new(format!("`{path}` already exists")).hint("edit it, or choose another name")
+        );
     }
+    Ok(())
 }
 
-/// Each of an item's files with its real path below `root`.
-pub(crate) fn file_paths<'a>(
-    root: &'a Path,
-    item: &'a Item,
-) -> impl Iterator<Item = Result<(PathBuf, &'a Blob)>> {
-    item.files.iter().map(move |(file, blob)| {
-        Ok((files::resolve_inside(root, &root.join(item.source_path(file.as_str())))?, blob))
-    })
+/// The real path below `root` and the new content of each file that holds the item. A server joins
+/// those that its file has, as the `pending` changes leave it.
+pub(crate) fn source_files(
+    root: &Path,
+    item: &Item,
+    pending: &[Change],
+) -> Result<Vec<(PathBuf, Blob)>> {
+    let mut all = Vec::new();
+    for (file, blob) in &item.files {
+        let label = item.source_path(file.as_str());
+        let path = files::resolve_inside(root, &root.join(&label))?;
+        let mut blob = blob.clone();
+        if item.id.kind.is_entry() {
+            let planned = pending.iter().find(|change| change.path == path);
+            let planned = planned.and_then(|change| match &change.after {
+                Some(Node::File(blob)) => blob.text().map(str::to_owned),
+                _ => None,
+            });
+            let old = planned.map_or_else(|| files::read_text(&path), |text| Ok(Some(text)))?;
+            let mut editor = Editor::new(&label, old.as_deref().unwrap_or_default());
+            for (name, entry) in server::entries(blob.text().unwrap_or_default())? {
+                let pointer = format!("/mcpServers/{name}");
+                let before = editor.parse()?.pointer(&pointer).cloned();
+                editor.replace(&pointer, before.as_ref(), &entry)?;
+            }
+            blob = Blob::new(editor.text());
+        }
+        all.push((path, blob));
+    }
+    Ok(all)
 }
 
 /// Adds to `request` the writing and installing of `item`, whose `files` must be all that it has.
 pub(crate) fn save(workspace: &Workspace, item: Item, request: &mut Request) -> Result<()> {
-    for file in file_paths(&workspace.site.root, &item) {
-        let (path, blob) = file?;
+    for (path, blob) in source_files(&workspace.site.root, &item, &request.changes)? {
         let before = path.is_file().then(|| Blob::read(&path)).transpose()?.map(|old| old.version);
-        request.changes.extend(Change::of_file(path, before, Some(blob.clone()), Role::Precious));
+        if item.id.kind.is_entry() {
+            request.changes.retain(|change| change.path != path);
+        }
+        request.changes.extend(Change::of_file(path, before, Some(blob), Role::Precious));
     }
     let text =
         request.manifest.take().map_or_else(|| init::manifest_with_platforms(workspace), Ok)?;

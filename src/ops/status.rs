@@ -66,7 +66,7 @@ fn describe(kind: Kind, edits: &Edits) -> Vec<String> {
     let shared = paths.into_iter().filter_map(|path| {
         match (edits.rendered.get(path), edits.yours.get(path)) {
             (Some(old), Some(new)) if old.version == new.version => None,
-            (Some(_), Some(_)) if !kind.is_folder() => Some("body".to_owned()),
+            (Some(_), Some(_)) if !kind.has_folder_copies() => Some("body".to_owned()),
             (Some(_), Some(_)) => Some(path.to_string()),
             (Some(_), None) => Some(format!("{path} (deleted)")),
             (None, _) => Some(format!("{path} (added)")),

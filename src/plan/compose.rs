@@ -32,6 +32,15 @@ pub(crate) struct Composed {
     pub kept: Vec<String>,
 }
 
+/// The changes to each shared file, by its label.
+pub(crate) fn by_file(changes: Vec<PartChange>) -> BTreeMap<String, Vec<PartChange>> {
+    let mut files: BTreeMap<String, Vec<PartChange>> = BTreeMap::new();
+    for change in changes {
+        files.entry(change.slot.location().to_owned()).or_default().push(change);
+    }
+    files
+}
+
 pub(crate) fn compose(inputs: &FileInputs, changes: &[PartChange]) -> Result<Composed> {
     let old_text = inputs.file.text();
     let is_settings = changes.iter().any(|change| change.slot.pointer(&change.name).is_some());

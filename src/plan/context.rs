@@ -68,7 +68,7 @@ impl<'a> Context<'a> {
     /// How messages name a part.
     pub(super) fn label(&self, part: &Part) -> String {
         match part {
-            Part::Shared(path) if self.inputs.id.kind.is_folder() => path.to_string(),
+            Part::Shared(path) if self.inputs.id.kind.has_folder_copies() => path.to_string(),
             Part::Shared(_) => "body".to_owned(),
             Part::Host(slot) => slot.label(self.inputs.old_name),
         }

@@ -28,7 +28,7 @@ mod three_way;
 use std::collections::BTreeMap;
 
 pub(crate) use change::{Change, Node, NodeId, PartChange, Role};
-pub(crate) use compose::{FileInputs, compose};
+pub(crate) use compose::{FileInputs, by_file, compose};
 pub(crate) use detail::Detail;
 pub(crate) use gather::Edits;
 pub(crate) use inputs::{AdoptedFiles, ItemAction, ItemInputs, OnDisk, Settings};

@@ -20,16 +20,27 @@ const CLOSE: char = '\u{3}';
 pub struct Shape {
     format: Format,
     body_key: String,
+    /// With the plain format, whether the text may start with frontmatter all the same.
+    may_have_header: bool,
 }
 
 impl Shape {
     /// Text with no header.
     pub fn plain() -> Self {
-        Self { format: Format::Plain, body_key: String::new() }
+        Self { format: Format::Plain, ..Self::default() }
+    }
+
+    /// Markdown with or without frontmatter, which need not be YAML.
+    pub fn with_optional_header() -> Self {
+        Self { may_have_header: true, ..Self::plain() }
     }
 
     pub fn for_agents(agents: &Agents) -> Self {
-        Self { format: agents.format, body_key: agents.body_key.clone().unwrap_or_default() }
+        Self {
+            format: agents.format,
+            body_key: agents.body_key.clone().unwrap_or_default(),
+            may_have_header: false,
+        }
     }
 
     /// The frame and the body of a file with LF endings. `known` is an earlier frame of it, which
@@ -90,7 +101,9 @@ impl Shape {
     }
 
     fn markdown_prompt<'a>(&self, file: &'a str) -> Option<&'a str> {
-        let start = if self.format == Format::Plain {
+        let start = if self.may_have_header {
+            frontmatter::locate(file).map_or(0, |layout| layout.close.end)
+        } else if self.format == Format::Plain {
             0
         } else {
             frontmatter::locate(file).ok()?.close.end

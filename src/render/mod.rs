@@ -1,10 +1,12 @@
 //! What every kind is rendered with: the chosen hosts, the templates, and frames. No I/O.
 
 pub mod frame;
+pub(crate) mod gaps;
 mod json;
 pub mod references;
 mod rendered;
 pub(crate) mod review;
+pub mod routes;
 pub mod targets;
 pub mod templates;
 
@@ -16,6 +18,7 @@ use crate::model::platforms::Platforms;
 use crate::model::slot::Slot;
 pub use rendered::Rendered;
 pub use review::hidden_text;
+use routes::Routes;
 use targets::Targets;
 use templates::Templates;
 
@@ -28,7 +31,8 @@ pub struct Renderer {
     pub platforms: Platforms,
     pub targets: Targets,
     pub templates: Templates,
-    /// The host parts of each built-in item. Which files they go to depends on what the project
+    pub routes: Routes,
+    /// The host parts of our own hooks and server. Which files they go to depends on what the project
     /// has already, so the engine fills this in.
     pub built_in: BTreeMap<Kind, BTreeMap<Slot, Blob>>,
     /// `None` in a project.

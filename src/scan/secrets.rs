@@ -247,6 +247,24 @@ fn assignments(text: &str) -> impl Iterator<Item = Secret> {
     })
 }
 
+/// Whether a setting holds a credential. Where its name says so, the value need not look random.
+pub(crate) fn is_setting_secret(name: &str, value: &str) -> bool {
+    const MIN_LENGTH: usize = 8;
+    if !find(value).is_empty() {
+        return true;
+    }
+    let value = ["Bearer ", "Basic "].iter().find_map(|it| value.strip_prefix(it)).unwrap_or(value);
+    let is_reference =
+        value.contains(['$', '{', '<', ' ']) || value.starts_with(['/', '.', '~', '-']);
+    let has_secret_name = shortest_secret_for(name).is_some();
+    let may_name_secret = name.to_ascii_lowercase().ends_with("key") || name.ends_with("_PAT");
+    (has_secret_name || (may_name_secret && may_be_token(value)))
+        && value.len() >= MIN_LENGTH
+        && !is_reference
+        && !value.contains("://")
+        && !is_placeholder(value, "")
+}
+
 /// A secret in prose, such as the word after "the password is".
 fn stated_passwords(text: &str) -> impl Iterator<Item = Secret> {
     memmem::find_iter(text.as_bytes(), " is ").filter_map(|at| {

@@ -12,6 +12,9 @@ use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::rel_path::{RelPath, below};
+use crate::model::document;
+use crate::model::name::Name;
+use crate::model::server::{self, Server};
 use crate::sys::memo::Memo;
 
 /// An item that has no name of its own in the source yet. Its paths and indexes are the listing's.
@@ -63,6 +66,26 @@ pub(super) fn read_all(listing: &Listing, found: Vec<Found>, memo: &Memo) -> Vec
         Candidate::new(listing, found, parsed, main.ok().flatten())
     };
     found.into_par_iter().zip(remembered).zip(mains).filter_map(candidate).collect()
+}
+
+/// A candidate for each server of a file. Its main file is a file of servers with that one alone.
+pub(super) fn read_servers(listing: &Listing, found: &Found) -> Result<Vec<Candidate>> {
+    let blob = listing.read_in_turn(&[found.main]).remove(0)?;
+    let entries = document::decode(blob.bytes()).and_then(server::entries);
+    let mut candidates = Vec::new();
+    for (key, entry) in entries.map_err(|fault| fault.in_file(&found.path))? {
+        let Some(name) = Name::from_text(&key) else { continue };
+        let fault = Server::parse(&entry).err().map(|fault| {
+            let error = Error::new(format!("{}: `{key}`: {}", found.path, fault.message));
+            Error { hint: fault.hint, ..error }
+        });
+        let path = format!("{}/{name}", found.path);
+        let found = Found { shape: Shape::Entry, path, stem: name.to_string(), ..found.clone() };
+        let main = Blob::new(server::to_text(name.as_str(), &entry));
+        let header = Header::parse(&found, Some(&main))?.expect("a server needs no proof");
+        candidates.push(Candidate { found, header, fault, main: Some(main) });
+    }
+    Ok(candidates)
 }
 
 impl Candidate {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::candidate::{self, Candidate};
-use super::discover::{Found, Rank, discover};
+use super::discover::{Found, Rank, Shape, discover};
 use super::folder_names;
 use super::header::Flag;
 use super::listing::{Listing, Omission};
@@ -16,7 +16,7 @@ use crate::base::error::{Error, Result};
 use crate::base::rel_path::{below, resolve_dots, split};
 use crate::base::{limits, text, toml};
 use crate::manifest::LOCK_FILE;
-use crate::model::item::{ItemId, Kind, SKILL_FILE};
+use crate::model::item::{BUILT_IN_NAME, ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::model::reference::SHARED_FILES;
 use crate::sys::ignores::Patterns;
@@ -53,10 +53,25 @@ pub(super) fn collect(listing: &mut Listing, scope: &Scope, memo: &Memo) -> Resu
     let plugins = read_plugins(listing, &range, &paths, scope.name)?;
     let found = discover(&paths, &plugins.all, scope.name);
     let found = found.into_iter().map(|found| in_listing(found, scope.folder, range.start));
-    let mut candidates = candidate::read_all(listing, found.collect(), memo);
+    let (server_files, found): (Vec<_>, Vec<_>) = found.partition(|it| it.shape == Shape::Entries);
+    let mut candidates = candidate::read_all(listing, found, memo);
+    let mut broken_files = Vec::new();
+    for file in server_files {
+        match candidate::read_servers(listing, &file) {
+            Ok(servers) => candidates.extend(servers),
+            Err(error) => {
+                let plugins = file.plugins.iter().map(|at| plugins.all[*at].name.clone()).collect();
+                broken_files.push(Unreadable { path: file.path, id: None, plugins, error });
+            }
+        }
+    }
+    // That name is our own instruction block's, hooks' and server's.
+    candidates
+        .retain(|it| it.found.kind.loads_on_demand() || it.header.name.as_str() != BUILT_IN_NAME);
     remove_installed_copies(listing, &mut candidates);
 
-    let mut collected = Collected { notes: plugins.faults, ..Collected::default() };
+    let mut collected =
+        Collected { notes: plugins.faults, unreadable: broken_files, ..Collected::default() };
     report_omissions(listing, scope, &candidates, &mut collected);
     let naming = naming::name_all(listing, &plugins.all, scope.installed, candidates);
     for named in naming.offered {
@@ -68,7 +83,7 @@ pub(super) fn collect(listing: &mut Listing, scope: &Scope, memo: &Memo) -> Resu
     collected.offers.sort_by(|a, b| a.id.cmp(&b.id));
     collected.unreadable.sort_by(|a, b| a.path.cmp(&b.path));
     for Candidate { found, header, .. } in naming.passed_over {
-        if !header.has(Flag::NotAgent) {
+        if !header.has(Flag::NotAgent) && found.kind.loads_on_demand() {
             collected
                 .passed_over
                 .push((ItemId { kind: found.kind, name: header.name }, found.path));
@@ -161,7 +176,9 @@ fn report_omissions(
     candidates: &[Candidate],
     collected: &mut Collected,
 ) {
-    let has_real_items = candidates.iter().any(|it| it.found.rank <= Rank::DeclaredInHostFolder);
+    let has_real_items = candidates
+        .iter()
+        .any(|it| it.found.kind.loads_on_demand() && it.found.rank <= Rank::DeclaredInHostFolder);
     let mut ignored = BTreeSet::new();
     for (path, omission) in &listing.omitted {
         let Some(within) = below(scope.folder, path) else { continue };

@@ -38,7 +38,12 @@ pub(super) fn list(root: &Path, filter: &Filter) -> Result<Listing> {
 pub(super) fn list_subfolders(root: &Path, names: &[&str], filter: &Filter) -> Result<Listing> {
     let walk = |name: &&str| {
         let top = files::resolve_inside(root, &root.join(name))?;
-        Walk { root, top: &top, prefix: &format!("{name}/"), filter }.run()
+        match (top.parent(), name.rsplit_once('/')) {
+            (Some(parent), Some((folder, _))) if top.is_file() => {
+                Walk { root, top: parent, prefix: &format!("{folder}/"), filter }.one_file(&top)
+            }
+            _ => Walk { root, top: &top, prefix: &format!("{name}/"), filter }.run(),
+        }
     };
     let present = names.par_iter().filter(|name| root.join(name).exists());
     Ok(present.map(walk).try_reduce(Seen::default, |a, b| Ok(a.and(b)))?.into_listing(root))
@@ -69,6 +74,19 @@ impl Walk<'_> {
             Ignores::Git(_) => Ok(self.without(seen?, cell.wait().iter())),
             outside @ Ignores::Files(_) => self.folder(self.top, self.prefix, &outside),
         }
+    }
+
+    /// Lists one file of the top folder, and nothing else of it.
+    fn one_file(&self, file: &Path) -> Result<Seen> {
+        let ignores = Ignores::below(self.top, self.filter.baselines.as_deref())?;
+        let mut seen = Seen::default();
+        for entry in fs_err::read_dir(self.top)? {
+            let entry = entry?;
+            if entry.path() == file {
+                self.entry(&entry, self.prefix, &ignores, &mut seen)?;
+            }
+        }
+        Ok(seen)
     }
 
     fn without<'p>(&self, mut seen: Seen, ignored: impl Iterator<Item = &'p PathBuf>) -> Seen {

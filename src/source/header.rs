@@ -10,9 +10,11 @@ use crate::base::diagnostic::Diagnostic;
 use crate::model::agent::Agent;
 use crate::model::command;
 use crate::model::document::{self, Document, Parsed};
+use crate::model::hook::Hook;
 use crate::model::item::Kind;
 use crate::model::name::Name;
 use crate::model::requirement::{self, Requirement};
+use crate::model::rule::Rule;
 use crate::model::skill::Skill;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -57,13 +59,20 @@ impl Header {
                 return Err(fault.hint("rename it to `SKILL.md`").into());
             }
             (Shape::Command, _) => {
-                let name = Name::from_text(&found.stem).ok_or_else(|| {
-                    Diagnostic::error("missing-name", "the file's name has no letters or digits")
-                })?;
+                let name = Name::from_text(&found.stem).ok_or_else(no_name)?;
                 let skill = command::to_skill(text, &found.path, &name)?;
                 let mut header = Self::new(name, &Skill::parse(&skill, &found.stem)?.document);
                 header.flags.push(Flag::Converted);
                 header
+            }
+            (_, Kind::Rule | Kind::Hook | Kind::Mcp) => {
+                match found.kind {
+                    Kind::Rule => Rule::parse(text).map(drop)?,
+                    Kind::Hook => Hook::parse(text).map(drop)?,
+                    _ => {}
+                }
+                let name = Name::from_text(&found.stem).ok_or_else(no_name)?;
+                Self { name, requires: Vec::new(), flags: Vec::new() }
             }
             (_, Kind::Agent) => {
                 let agent = Agent::parse(text, &found.stem)?;
@@ -87,8 +96,11 @@ impl Header {
 
     /// The best guess for a file that does not parse.
     pub(super) fn guess(found: &Found, text: &str) -> Option<Self> {
-        let declared =
-            if found.shape == Shape::Command { None } else { proof::declared_name(text) };
+        let declared = if found.shape == Shape::Command || !found.kind.loads_on_demand() {
+            None
+        } else {
+            proof::declared_name(text)
+        };
         let name = declared.or_else(|| Name::from_text(&found.stem))?;
         Some(Self { name, requires: Vec::new(), flags: doubt(found, text).into_iter().collect() })
     }
@@ -110,6 +122,10 @@ impl Header {
     pub(crate) fn has(&self, flag: Flag) -> bool {
         self.flags.contains(&flag)
     }
+}
+
+fn no_name() -> Diagnostic {
+    Diagnostic::error("missing-name", "the file's name has no letters or digits")
 }
 
 fn doubt(found: &Found, text: &str) -> Option<Flag> {

@@ -53,10 +53,12 @@ pub(super) fn name_all(
 ) -> Naming {
     let installed = installed.iter().map(|it| ((it.id.kind, it.path.as_str()), &it.id.name));
     let namer = Namer { listing, plugins, installed: installed.collect() };
-    let company = Company::new(&candidates, plugins);
+    // A repository's `.mcp.json` says nothing about where it keeps its skills.
+    let companies = [false, true].map(|on_demand| Company::new(&candidates, plugins, on_demand));
     let mut naming = Naming::default();
     let mut groups: BTreeMap<ItemId, Vec<Candidate>> = BTreeMap::new();
     for candidate in candidates {
+        let company = &companies[usize::from(candidate.found.kind.loads_on_demand())];
         if company.admits(&candidate) || namer.locked_name(&candidate).is_some() {
             let id = ItemId { kind: candidate.found.kind, name: candidate.header.name.clone() };
             groups.entry(id).or_default().push(candidate);
@@ -83,9 +85,14 @@ struct Company {
 }
 
 impl Company {
-    fn new(candidates: &[Candidate], plugins: &[Plugin]) -> Self {
-        let is_sure =
-            |it: &&Candidate| !it.header.has(Flag::MaybeAgent) && !it.header.has(Flag::NotAgent);
+    /// Of the candidates that load on demand, or of the others.
+    fn new(candidates: &[Candidate], plugins: &[Plugin], on_demand: bool) -> Self {
+        let is_sure = |it: &&Candidate| {
+            let is_alike = it.found.kind.loads_on_demand() == on_demand;
+            (is_alike || (!on_demand && it.found.rank < Rank::SetAside))
+                && !it.header.has(Flag::MaybeAgent)
+                && !it.header.has(Flag::NotAgent)
+        };
         let mut owners = candidates.iter().flat_map(|it| &it.found.plugins);
         Self {
             best: candidates.iter().filter(is_sure).map(|it| it.found.rank).min(),
@@ -178,7 +185,9 @@ impl Namer<'_> {
     }
 
     fn have_same_files(&self, a: &Candidate, b: &Candidate) -> bool {
-        if let Some(are_same) = self.listing.have_same_content(&a.found.files, &b.found.files) {
+        if a.found.shape != Shape::Entry
+            && let Some(are_same) = self.listing.have_same_content(&a.found.files, &b.found.files)
+        {
             return are_same;
         }
         let digest = |it: &Candidate| it.read(self.listing).ok().map(|files| digest_of(&files));

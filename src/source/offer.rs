@@ -42,6 +42,8 @@ pub(crate) enum Availability {
     OnRequest,
     /// Its plugin's manifest leaves it out, so it comes only by name.
     Unlisted,
+    /// It acts unasked, so it comes only by name or with its plugin.
+    WithPlugin,
     /// It is marked as internal, so it comes only by name, and is not listed.
     Internal,
 }
@@ -53,6 +55,16 @@ pub(crate) struct Unreadable {
     pub id: Option<ItemId>,
     pub plugins: Vec<Name>,
     pub error: Error,
+}
+
+impl Unreadable {
+    /// Whether it is a rule, a hook or a file of servers, which `all` does not ask for.
+    pub(crate) fn acts_unasked(&self) -> bool {
+        match &self.id {
+            Some(id) => !id.kind.loads_on_demand(),
+            None => self.path.rsplit('.').next() == Some("json"),
+        }
+    }
 }
 
 impl Offer {
@@ -70,6 +82,8 @@ impl Offer {
         }
         let availability = if candidate.header.has(Flag::Internal) {
             Availability::Internal
+        } else if !id.kind.loads_on_demand() {
+            Availability::WithPlugin
         } else if candidate.found.rank == Rank::Unlisted {
             Availability::Unlisted
         } else {

@@ -7,7 +7,7 @@ use crate::base::rel_path::RelPath;
 use crate::manifest;
 use crate::model::item::ItemId;
 use crate::model::platform::{Platform, Scope};
-use crate::model::reference::SHARED_FILES;
+use crate::model::reference::is_own_location;
 use crate::sys::env::Env;
 use crate::sys::{files, local, project_root};
 
@@ -88,7 +88,7 @@ impl Site {
             &self.root,
             &RelPath::new(label.trim_end_matches('/'))?.under(&self.root),
         )?;
-        if label == SHARED_FILES {
+        if is_own_location(label) {
             if real != self.path(label) {
                 return Err(
                     Error::new(format!("`{label}` is a link")).hint("make it a real folder")

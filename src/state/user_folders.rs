@@ -9,7 +9,7 @@ use super::lock::Lock;
 use super::site::Site;
 use crate::base::error::{Error, Result};
 use crate::model::platforms::Platforms;
-use crate::model::reference::SHARED_FILES;
+use crate::model::reference::is_own_location;
 use crate::sys::env::Env;
 
 pub(crate) struct UserFolders {
@@ -48,7 +48,7 @@ impl UserFolders {
     /// Format version 1 had absolute paths. One from another home stands for the same folder in
     /// this home, and is itself never touched.
     pub(crate) fn to_real(&self, location: &str) -> Option<String> {
-        if location == SHARED_FILES {
+        if is_own_location(location) {
             return Some(location.to_owned());
         }
         let exact = self.known.iter().find(|it| {
@@ -68,7 +68,7 @@ impl UserFolders {
 
     /// How the lock spells a real path.
     pub(crate) fn to_portable(&self, real: &str) -> Option<String> {
-        if real == SHARED_FILES {
+        if is_own_location(real) {
             return Some(real.to_owned());
         }
         let Some(folder) = self.known.iter().find(|it| it.real == real) else {
@@ -106,7 +106,7 @@ impl UserFolders {
     /// whether the copies should move.
     pub(crate) fn refuse_other_profile(&self, last_written: &Lock) -> Result<()> {
         let mut locations = last_written.locations();
-        locations.retain(|location| *location != SHARED_FILES);
+        locations.retain(|location| !is_own_location(location));
         let is_this_home = locations
             .iter()
             .any(|it| self.contains(Path::new(it)) || Path::new(it).starts_with(&self.home));

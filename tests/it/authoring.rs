@@ -49,7 +49,7 @@ fn build_gives_what_an_install_gives_without_its_state() {
     let sandbox = Sandbox::installed("all");
     sandbox.run("-C ../pack build . --out dist").ok();
     let mut installed = sandbox.snapshot(".");
-    installed.retain(|path, _| path.starts_with('.') && !path.starts_with(".skillfoundry"));
+    installed.retain(|path, _| path.starts_with('.') && !path.contains("skillfoundry"));
     assert!(sandbox.snapshot("../pack/dist") == installed);
     assert!(!sandbox.exists("../pack/dist/.skillfoundry"));
     sandbox.run("-C ../pack build . --out dist --check").ok().says("Nothing to do");

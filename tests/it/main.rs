@@ -9,6 +9,7 @@ mod evaluating;
 mod forge;
 mod gate;
 mod install;
+mod kinds;
 mod layers;
 mod library;
 mod lint;

@@ -9,9 +9,9 @@ use crate::model::platform::Scope;
 use crate::ops::add::{self, ItemSelection, ListedItem, ListedPlugin, ResolvedSource, SourceArg};
 use crate::state::site::Site;
 
-/// Add skills and agents from a git repository, a folder or the bundled pack
+/// Add skills, agents, rules, MCP servers and hooks from a git repository, a folder or the bundled pack
 ///
-/// Picking none, off a terminal, takes every item and follows upstream's additions.
+/// Picking none, off a terminal, takes every skill and agent, and follows upstream's additions.
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  skillfoundry add ../team-skills\n  skillfoundry add owner/repo --skill pdf --as team-pdf\n  skillfoundry add owner/marketplace --plugin code-review\n  skillfoundry add bundled --list"
@@ -25,10 +25,19 @@ pub struct Args {
     /// An agent to take
     #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     agent: Vec<String>,
+    /// A rule to take, or a pattern such as `'*'`
+    #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
+    rule: Vec<String>,
+    /// An MCP server to take, or a pattern
+    #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
+    mcp: Vec<String>,
+    /// A hook to take, or a pattern
+    #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
+    hook: Vec<String>,
     /// A plugin to take whole, from this repository or from one that its marketplace names
     #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     plugin: Vec<String>,
-    /// Take every item, and follow upstream's additions
+    /// Take every skill and agent, and follow upstream's additions
     #[arg(long, conflicts_with_all = ["skill", "agent", "plugin"])]
     all: bool,
     /// Install the one picked item under another name
@@ -68,9 +77,17 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         let resolved = locate(&workspace, &context.sources(), &typed, args.preview)?;
         return Ok(list(context.ui, &workspace, &resolved));
     }
-    let skills = args.skill.into_iter().map(|word| (Kind::Skill, word));
-    let agents = args.agent.into_iter().map(|word| (Kind::Agent, word));
-    let items = skills.chain(agents).collect();
+    let picks = [
+        (Kind::Skill, args.skill),
+        (Kind::Agent, args.agent),
+        (Kind::Rule, args.rule),
+        (Kind::Mcp, args.mcp),
+        (Kind::Hook, args.hook),
+    ];
+    let items = picks
+        .into_iter()
+        .flat_map(|(kind, words)| words.into_iter().map(move |it| (kind, it)))
+        .collect();
     let mut selection =
         ItemSelection { items, plugins: args.plugin, all: args.all, alias: args.alias };
     let finished = Driver::open(context, &context.site()?, args.preview)?.run("add", |driver| {
@@ -167,7 +184,7 @@ fn pick(
     items.retain(|item| !item.installed);
     let mut plugins = add::plugins(resolved);
     plugins.retain(|plugin| items.iter().any(|item| item.plugins.contains(&plugin.name)));
-    let mut labels = vec!["Everything, and whatever is added later".to_owned()];
+    let mut labels = vec!["Every skill and agent, and those added later".to_owned()];
     labels.extend(plugins.iter().map(|it| format!("plugin {}: {}", it.name, it.description)));
     labels.extend(
         items.iter().map(|it| format!("{} {}: {}", it.id.kind, it.id.name, it.description)),
@@ -180,9 +197,8 @@ fn pick(
     }
     if picked.contains(&0) {
         selection.all = true;
-        return Ok(());
     }
-    for index in picked {
+    for index in picked.into_iter().filter(|index| *index > 0) {
         if let Some(plugin) = plugins.get(index - 1) {
             selection.plugins.push(plugin.name.to_string());
         } else {

@@ -18,7 +18,7 @@ use crate::sys::env::Env;
 use crate::sys::files;
 use crate::workflow::hook::caller::Caller;
 use crate::workflow::hook::pre_commit::{self, Script};
-use crate::workflow::hook::{loaded, stop};
+use crate::workflow::hook::{installed, loaded, stop};
 use crate::workflow::project::Project;
 
 /// Make hosts and git refuse changed code that has no passing evidence from the gate
@@ -43,6 +43,18 @@ enum Command {
     /// Note the skill that a host's tool event on stdin has loaded
     #[command(after_help = "Example:\n  skillfoundry hook loaded < event.json")]
     Loaded(Calling),
+    /// Run an installed hook for a host, on that host's event on stdin
+    #[command(
+        after_help = "Example:\n  skillfoundry hook run guard PreToolUse --platform gemini < event.json"
+    )]
+    Run {
+        /// The hook's name
+        name: String,
+        /// Claude's name for the event
+        event: String,
+        #[command(flatten)]
+        calling: Calling,
+    },
     /// Exit 1 unless the staged code has passing evidence
     #[command(after_help = "Example:\n  skillfoundry hook pre-commit")]
     PreCommit {
@@ -67,7 +79,9 @@ impl Calling {
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let ui = context.ui;
-    gate_report::project(context)?;
+    if !matches!(args.command, Command::Run { .. }) {
+        gate_report::project(context)?;
+    }
     match args.command {
         Command::Install(preview) => return switch(context, true, preview),
         Command::Remove(preview) => return switch(context, false, preview),
@@ -94,6 +108,15 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             {
                 ui.warn(error);
             }
+        }
+        Command::Run { name, event, calling } => {
+            let library =
+                if context.global { Some(Site::global(&context.env)?.root) } else { None };
+            let mut reply = json!({});
+            if let Some(caller) = calling.identify(&context.env)? {
+                reply = installed::answer(&caller, library.as_deref(), &name, &event, read_event());
+            }
+            ui.bytes(format!("{reply}\n").as_bytes());
         }
         Command::PreCommit { dir } => {
             let folder = context.env.cwd.join(dir.unwrap_or_default());

@@ -98,7 +98,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let home = home.as_deref();
     let excluded = excluded.unwrap_or_default();
     let report = disk::lint(&Request { paths: &paths, cwd, home, excluded, fix }, &settings)?;
-    if report.skills + report.agents == 0 {
+    if report.skills + report.agents + report.others == 0 {
         let paths: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
         let message = format!("there is no skill or agent in {}", short_list(&paths, 3));
         return Err(Error::new(message).hint(
@@ -180,7 +180,11 @@ fn summarise(report: &Report, fix: Fix, ui: Ui) {
             ui::styled(style, both((errors, "error"), (warnings, "warning")))
         }
     };
-    let items = both((report.skills, "skill"), (report.agents, "agent"));
+    let mut items = both((report.skills, "skill"), (report.agents, "agent"));
+    if report.others > 0 {
+        let others = format!("{} of rules, servers or hooks", count(report.others, "file"));
+        items = if items.is_empty() { others } else { format!("{items}, and {others}") };
+    }
     ui.raw_status(&format!("Checked {items}: {found}\n"));
     if report.listing.tokens > 0 {
         ui.status(format!(

@@ -8,7 +8,7 @@ use crate::cli::{Context, Exit};
 use crate::library::{Layer, Library};
 use crate::model::item::Kind;
 
-/// List the skills and agents of the project and your library, hand-written ones included
+/// List the items of the project and your library, hand-written ones included
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  skillfoundry list\n  skillfoundry list --stale 30")]
 pub struct Args {

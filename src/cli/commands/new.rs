@@ -1,4 +1,4 @@
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::cli::driver::{Driver, Preview};
 use crate::cli::{Context, Exit};
 use crate::engine::{Mode, Request, Workspace};
@@ -10,31 +10,39 @@ use crate::ops::own;
 use crate::state::site::Site;
 use crate::sys::files;
 
-/// Start a skill or an agent
+/// Start a skill, an agent, a rule, an MCP server or a hook
 ///
-/// In a project it goes into `.skillfoundry/` and is installed. Elsewhere it goes into `skills/` or
-/// `agents/`.
+/// In a project it goes into `.skillfoundry/` and is installed. Elsewhere it goes into `skills/`,
+/// `agents/`, `rules/`, `mcp.json` or `hooks/`.
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Examples:\n  skillfoundry new skill deploy-staging\n  skillfoundry new agent sql-reviewer"
+    after_help = "Examples:\n  skillfoundry new skill deploy-staging\n  skillfoundry new agent sql-reviewer\n  skillfoundry new rule api --paths 'src/api/**'"
 )]
 pub struct Args {
     /// What to start
-    #[arg(value_parser = ["skill", "agent"])]
+    #[arg(value_parser = ["skill", "agent", "rule", "mcp", "hook"])]
     kind: String,
     /// Lower-case words joined by hyphens
     name: String,
     /// When to use it
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     description: Option<String>,
+    /// For a rule, a glob of the files that it is for [default: always on]
+    #[arg(long, value_name = "GLOB")]
+    paths: Vec<String>,
     #[command(flatten)]
     preview: Preview,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let kind = if args.kind == "skill" { Kind::Skill } else { Kind::Agent };
+    let kind = Kind::ALL.into_iter().find(|kind| kind.as_str() == args.kind);
+    let kind = kind.expect("clap allows only the names of kinds");
+    if !args.paths.is_empty() && args.kind != "rule" {
+        return Err(Error::new("only a rule has `--paths`").hint("leave it out"));
+    }
     let id = ItemId { kind, name: Name::new(&args.name)? };
-    let starter = |workspace: &Workspace| own::starter(workspace, &id, args.description.as_deref());
+    let said = own::Starter { description: args.description, paths: args.paths };
+    let starter = |workspace: &Workspace| own::starter(workspace, &id, &said);
     if let Some(site) = pack_around(context)? {
         let files = starter(&Workspace::read(&context.env, &site)?)?;
         let path = own::path_in_pack(&id)?;
@@ -77,9 +85,10 @@ fn pack_around(context: &Context) -> Result<Option<Site>> {
 fn in_pack(site: &Site, item: &Item, preview: Preview, context: &Context) -> Result<Exit> {
     own::refuse_existing(&site.root, item)?;
     let writes = preview.mode() == Mode::Write;
-    for file in own::file_paths(&site.root, item).filter(|_| writes) {
-        let (path, blob) = file?;
-        files::write_atomically(&path, blob.bytes().unwrap_or_default())?;
+    if writes {
+        for (path, blob) in own::source_files(&site.root, item, &[])? {
+            files::write_atomically(&path, blob.bytes().unwrap_or_default())?;
+        }
     }
     let path = item.source_path(item.id.kind.main_file());
     if context.ui.json {

@@ -8,11 +8,11 @@ use crate::library::{Layer, Library};
 use crate::model::item::Kind;
 use crate::ops::origin_of;
 
-/// Show a skill or an agent: where it comes from, its files and its text
+/// Show an item: where it comes from, its files and its text
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  skillfoundry show prd\n  skillfoundry show agent:reviewer")]
 pub struct Args {
-    /// Its name, or `skill:NAME` or `agent:NAME`
+    /// Its name, or `KIND:NAME`, such as `rule:style`
     #[arg(value_name = "ITEM")]
     name: String,
 }

@@ -32,12 +32,20 @@ pub struct Args {
     /// How to settle a clash [default: ask on a terminal, else hold]
     #[arg(long, value_name = "HOW")]
     on_conflict: Option<OnConflict>,
+    /// Let a hook or a server change what it runs; `--yes` does not
+    #[arg(long, value_name = "ITEM", value_delimiter = ',')]
+    accept: Vec<String>,
     #[command(flatten)]
     preview: Preview,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let request = Request { refresh: Refresh::Everything, only: args.names, ..Request::default() };
+    let request = Request {
+        refresh: Refresh::Everything,
+        only: args.names,
+        accepted: args.accept,
+        ..Request::default()
+    };
     if args.to.is_some() {
         pin::one_source(&request.only)?;
     }

@@ -1,10 +1,9 @@
 //! Our own instruction block, hooks and server entry. They are items like any other, but that keys
 //! of the manifest turn them on, and their text is made here and not read from a source.
 
+mod instruction_files;
 mod instructions;
 mod settings;
-
-use std::collections::BTreeMap;
 
 use super::Workspace;
 use super::request::SuppliedItem;
@@ -17,9 +16,7 @@ use crate::model::item::{BUILT_IN_NAME, Item, ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::platform::{Platform, Scope, SettingsFile};
 use crate::model::revision::Revision;
-use crate::model::slot::Slot;
 use crate::render::Renderer;
-use crate::render::targets::Targets;
 use crate::state::lock::Lock;
 use crate::state::shared_files::SharedFiles;
 
@@ -82,26 +79,33 @@ impl BuiltIn {
     }
 }
 
-/// The host parts of each built-in item that is on. `failures` gains each file that cannot be used.
-pub(super) fn host_parts(
+/// Tells `renderer` where each built-in item that is on goes. `failures` gains each file that
+/// cannot be used.
+pub(super) fn place(
     workspace: &Workspace,
     manifest: &Manifest,
-    targets: &Targets,
+    renderer: &mut Renderer,
     files: &SharedFiles,
     failures: &mut Vec<Error>,
-) -> BTreeMap<Kind, BTreeMap<Slot, Blob>> {
-    let mut all = BTreeMap::new();
+) {
+    let is_in_project = workspace.site.scope == Scope::Project;
+    let targets = &renderer.targets;
     for built_in in BuiltIn::ALL.into_iter().filter(|built_in| built_in.is_on(manifest)) {
-        let parts = match built_in {
-            BuiltIn::Instructions if workspace.site.scope == Scope::Global => BTreeMap::new(),
-            BuiltIn::Instructions => instructions::frames(workspace, targets, files, failures),
-            _ => settings::entries(workspace, targets, &|host| built_in.files(host), failures),
-        };
-        if !parts.is_empty() {
-            all.insert(built_in.kind(), parts);
+        match built_in {
+            BuiltIn::Instructions | BuiltIn::Hooks if !is_in_project => {}
+            BuiltIn::Instructions => {
+                let hosts: Vec<_> = targets.0.iter().map(|target| &target.platform).collect();
+                let of_rules = renderer.routes.rules.as_deref().unwrap_or_default();
+                renderer.routes.instructions =
+                    instruction_files::choose(workspace, files, &hosts, of_rules, failures);
+            }
+            BuiltIn::Hooks | BuiltIn::Server => {
+                let parts =
+                    settings::entries(workspace, targets, &|host| built_in.files(host), failures);
+                renderer.built_in.insert(built_in.kind(), parts);
+            }
         }
     }
-    all
 }
 
 /// The built-in items that have a slot. The instructions name the skills in `lock`.
@@ -112,8 +116,11 @@ pub(super) fn items(
     notes: &mut Vec<String>,
 ) -> Result<Vec<SuppliedItem>> {
     let mut items = Vec::new();
-    for built_in in BuiltIn::ALL.into_iter().filter(|it| renderer.built_in.contains_key(&it.kind()))
-    {
+    let has_slot = |built_in: &BuiltIn| match built_in {
+        BuiltIn::Instructions => !renderer.routes.instructions.is_empty(),
+        _ => !renderer.built_in_parts(built_in.kind()).is_empty(),
+    };
+    for built_in in BuiltIn::ALL.into_iter().filter(has_slot) {
         let mut files = Tree::new();
         if built_in == BuiltIn::Instructions {
             let text = instructions::text(&manifest.instructions, renderer, lock, notes)?;

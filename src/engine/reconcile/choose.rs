@@ -11,7 +11,6 @@ use crate::engine::{Refresh, Request, Workspace};
 use crate::manifest::source::{BUNDLED, PROJECT};
 use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
-use crate::source::plugin::Component;
 use crate::source::{Availability, Offer, Source, Unreadable};
 use crate::state::lock::LockedItem;
 
@@ -69,9 +68,12 @@ impl<'a> Chooser<'a, '_> {
     /// The offers that the manifest wants, and that nothing has claimed.
     pub(super) fn additions(&self, claimed: &Claimed) -> Vec<&'a Offer> {
         let is_new = |offer: &&Offer| {
-            let comes_unasked = offer.availability == Availability::Default
-                && self.follows(&offer.plugins, claimed)
-                && !self.excludes(offer);
+            let is_available = match offer.availability {
+                Availability::WithPlugin => self.opened.config.takes_plugin_of(&offer.plugins),
+                other => other == Availability::Default,
+            };
+            let comes_unasked =
+                is_available && self.follows(&offer.plugins, claimed) && !self.excludes(offer);
             (comes_unasked || self.is_picked(&offer.id)) && !claimed.has(offer)
         };
         self.source.offers.iter().filter(is_new).collect()
@@ -134,8 +136,12 @@ impl<'a> Chooser<'a, '_> {
     fn report_unreadable(&self, claimed: &Claimed, selection: &mut Selection<'a>) {
         let is_fatal = self.faults_fail();
         let mut mentioned = Vec::new();
-        for Unreadable { path, id, plugins, error } in &self.source.unreadable {
-            let is_followed = self.follows(plugins, claimed);
+        for unreadable in &self.source.unreadable {
+            let Unreadable { path, id, plugins, error } = unreadable;
+            let is_asked_for = !unreadable.acts_unasked()
+                || self.id.as_str() == PROJECT
+                || self.opened.config.takes_plugin_of(plugins);
+            let is_followed = is_asked_for && self.follows(plugins, claimed);
             match id {
                 Some(id)
                     if claimed.ids.contains(id)
@@ -188,7 +194,7 @@ impl<'a> Chooser<'a, '_> {
 
     /// Tells an `add` what it leaves in the source, in a line for each sort.
     pub(super) fn report_left_out(&self, added: &[&Offer], selection: &mut Selection<'a>) {
-        if !self.is_being_added() || added.is_empty() {
+        if !self.is_being_added() || (added.is_empty() && self.entries().next().is_some()) {
             return;
         }
         let source = self.source;
@@ -215,15 +221,38 @@ impl<'a> Chooser<'a, '_> {
                 ));
             }
         }
-        let taken =
-            source.plugins.iter().filter(|it| config.takes_unnamed(std::slice::from_ref(&it.name)));
-        let parts: BTreeSet<Component> =
-            taken.flat_map(|it| &it.parts).map(|it| it.component).collect();
-        if !parts.is_empty() {
-            let parts: Vec<&str> = parts.into_iter().map(Component::plural).collect();
-            notes.push(format!("its plugins' {} are not installed", parts.join(", ")));
-        }
+        notes.extend(self.unasked_left_out());
         self.note(notes, selection);
+    }
+
+    /// Names the rules, servers and hooks that a whole source leaves out, and how to take them.
+    fn unasked_left_out(&self) -> Option<String> {
+        let config = &self.opened.config;
+        let is_left = |offer: &&Offer| {
+            offer.availability == Availability::WithPlugin
+                && config.takes_all()
+                && !config.is_picked(&offer.id)
+                && !config.takes_plugin_of(&offer.plugins)
+                && !self.excludes(offer)
+        };
+        let left: Vec<&Offer> = self.source.offers.iter().filter(is_left).collect();
+        let mut counts = Vec::new();
+        let mut flags = Vec::new();
+        for kind in Kind::ALL {
+            let number = left.iter().filter(|offer| offer.id.kind == kind).count();
+            if number > 0 {
+                counts.push(count(number, kind.noun()));
+                flags.push(format!("--{kind} '*'"));
+            }
+        }
+        (!left.is_empty()).then(|| {
+            format!(
+                "left out what acts unasked ({}); take it with `skillfoundry add {} {}`, by name, or with `--plugin`",
+                counts.join(", "),
+                self.id,
+                flags.join(" ")
+            )
+        })
     }
 
     pub(super) fn note(

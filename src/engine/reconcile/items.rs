@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
+use super::acceptance;
 use super::job::{Job, Remark, Want};
 use super::links::{self, Linking};
 use super::lock_builder::usual_copies;
@@ -110,6 +111,7 @@ impl<'a> Planning<'a> {
                 *plan = self.plan(job, Attempt { resolver, ..attempt });
             }
         }
+        acceptance::hold_shared_files(self.workspace, jobs, &mut plans);
         self.keep_files_of_held(jobs, &mut plans, policy);
         plans
     }
@@ -207,6 +209,12 @@ impl<'a> Planning<'a> {
         };
         self.observer.copies(&mut inputs, &renderings, &settings, former)?;
         let mut plan = plan::plan_item(&inputs, renderings, &settings);
+        let source = self.opened.get(&job.source);
+        if let Some(refusal) =
+            acceptance::refusal(self.workspace, self.request, job, source, &plan.outcome)
+        {
+            return Err(refusal);
+        }
         if let Some(texts) = former_texts
             && plan.entries.is_some()
         {

@@ -1,6 +1,7 @@
 //! From a request to a plan: read the sources, choose what is to become of each item, look at the
 //! disk, and hand all of it to the planner.
 
+mod acceptance;
 mod choose;
 mod dependencies;
 mod held_conflicts;
@@ -55,13 +56,7 @@ pub(crate) fn plan(
         jobs.into_iter().partition(|job| job.source.as_str() == BUILT_IN);
     let has_built_ins = request.only.is_empty() || !named_built_ins.is_empty();
     if has_built_ins {
-        renderer.built_in = built_in::host_parts(
-            workspace,
-            &manifest,
-            &renderer.targets,
-            &shared_files,
-            &mut failures,
-        );
+        built_in::place(workspace, &manifest, &mut renderer, &shared_files, &mut failures);
     }
 
     let git = GitView::new(&workspace.site);

@@ -1,6 +1,6 @@
 //! Plans each shared file that items have changed a section or an entry of.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::lock_builder::LockBuilder;
 use crate::base::error::Result;
@@ -15,24 +15,17 @@ pub(super) fn plan(
     locks: &mut LockBuilder,
     plan: &mut Plan,
 ) -> Result<()> {
-    let mut by_file: BTreeMap<String, Vec<PartChange>> = BTreeMap::new();
-    for change in changes {
-        by_file.entry(change.slot.location().to_owned()).or_default().push(change);
-    }
     let slots = locks.lock().entries.values().flat_map(|entry| entry.slots());
     let used: BTreeSet<&str> =
         slots.filter(|slot| slot.is_in_shared_file()).map(|slot| slot.location()).collect();
     let mut locked = workspace.lock.shared_files.clone();
-    for (label, changes) in &by_file {
-        let settings =
-            workspace.platforms.all().iter().flat_map(|host| host.hooks.iter().chain(&host.mcp));
-        let same_file = settings.filter(|file| file.project.as_ref() == Some(label));
+    for (label, changes) in &plan::by_file(changes) {
         let inputs = FileInputs {
             label,
             file: &files.snapshot(label)?,
             // An untracked file keeps what we made in it when git takes the lock to another branch.
             locked: locked.get(label).or(workspace.record.shared_files.get(label)),
-            start: same_file.flat_map(|file| file.start.clone()).collect(),
+            start: workspace.platforms.start_of(label),
             is_used: used.contains(label.as_str()),
         };
         let composed = plan::compose(&inputs, changes)?;

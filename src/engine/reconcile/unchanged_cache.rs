@@ -53,6 +53,9 @@ impl<'a> UnchangedCache<'a> {
         for target in &renderer.targets.0 {
             (&target.platform.id, target.slots().collect::<Vec<_>>()).hash(&mut bytes);
         }
+        for place in renderer.routes.servers.iter().flatten() {
+            place.label.hash(&mut bytes);
+        }
         let memo = Memo::open(&workspace.env, &["project", &workspace.site.root.to_string_lossy()]);
         Self { workspace, request, memo, settings: Digest::exact(&bytes.0) }
     }

@@ -42,6 +42,9 @@ impl Syntax for Toml<'_> {
         let Some(mut new) = toml::value(value) else { return self.remove(text, path) };
         self.edit(text, path, |table, key| {
             if let Some(old) = table.get_mut(key).and_then(Item::as_value_mut) {
+                if let Some(quoted) = quoted_like(old, &new) {
+                    new = quoted;
+                }
                 // The spacing and the comment after the value stay.
                 *new.decor_mut() = old.decor().clone();
                 *old = new;
@@ -63,4 +66,23 @@ impl Syntax for Toml<'_> {
             .filter(|token| token.kind() == TokenKind::Comment)
             .count()
     }
+}
+
+/// A new string in the quotation marks of the old one, if they can hold it.
+fn quoted_like(old: &toml_edit::Value, new: &toml_edit::Value) -> Option<toml_edit::Value> {
+    let (toml_edit::Value::String(old), Some(text)) = (old, new.as_str()) else { return None };
+    let written = old.display_repr();
+    let mark = written.get(..1)?;
+    let triple = mark.repeat(3);
+    let rest = written.strip_prefix(&triple);
+    let spelled = if mark == "\"" && rest.is_none() && old.value().contains('\n') {
+        Value::from(text).to_string()
+    } else if !text.contains('\n') {
+        format!("{mark}{text}{mark}")
+    } else if rest.is_some_and(|rest| !rest.starts_with(['\r', '\n'])) {
+        format!("{triple}{text}{triple}")
+    } else {
+        format!("{triple}\n{text}{triple}")
+    };
+    spelled.parse::<toml_edit::Value>().ok().filter(|value| value.as_str() == Some(text))
 }

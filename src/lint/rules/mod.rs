@@ -1,6 +1,7 @@
 //! The rules, one topic a file. Each file lists its rules and has a `check`.
 
 mod agents;
+mod configuration;
 mod downloads;
 mod fields;
 mod layout;
@@ -38,6 +39,7 @@ pub(crate) const GROUPS: &[Group] = &[
     Group { title: "Keys and values", rules: fields::RULES },
     Group { title: "Agents", rules: agents::RULES },
     Group { title: "Tools", rules: tools::RULES },
+    Group { title: "Rules, MCP servers and hooks", rules: configuration::RULES },
     Group { title: "Where files lie", rules: layout::RULES },
     Group { title: "Links", rules: links::RULES },
     Group { title: "Text that only some hosts understand", rules: portability::RULES },
@@ -119,6 +121,11 @@ impl<'a> Input<'a> {
 }
 
 pub(crate) fn check(subject: Subject, settings: &Settings) -> Checked {
+    if !subject.kind.loads_on_demand() {
+        let mut checked = check_safety(subject);
+        checked.findings.extend(configuration::check(&checked.subject, settings));
+        return checked;
+    }
     let mut findings = Vec::new();
     layout::check(&subject, settings, &mut findings);
     let mut pages = pages(&subject);

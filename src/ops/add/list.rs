@@ -6,7 +6,7 @@ use super::locate::ResolvedSource;
 use crate::base::rel_path::RelPath;
 use crate::base::text::one_line;
 use crate::engine::Workspace;
-use crate::model::document::Document;
+use crate::kind;
 use crate::model::item::ItemId;
 use crate::model::name::Name;
 use crate::source::plugin::{Location, Plugin};
@@ -39,12 +39,11 @@ pub(crate) fn items(workspace: &Workspace, resolved: &ResolvedSource) -> Vec<Lis
     source.prefetch(&offers);
     let listed = |offer: &Offer| {
         let text = source.item(offer).ok().and_then(|item| item.main()?.text());
-        let document = text.and_then(|text| Document::parse(text).ok());
-        let description = document.as_ref().and_then(|document| document.description().ok());
+        let description = text.and_then(|text| kind::describe(offer.id.kind, text));
         let entry = workspace.lock.entry(&resolved.config.installed_as(&offer.id));
         ListedItem {
             id: offer.id.clone(),
-            description: one_line(description.unwrap_or("")),
+            description: one_line(&description.unwrap_or_default()),
             path: offer.path.as_ref().map_or(".", RelPath::as_str).to_owned(),
             plugins: offer.plugins.clone(),
             installed: entry.is_some_and(|entry| entry.source == resolved.id),

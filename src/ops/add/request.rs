@@ -20,7 +20,7 @@ type Configs = BTreeMap<Name, SourceConfig>;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct ItemSelection {
-    /// Each a name as the user typed it, or `*`.
+    /// Each a name as the user typed it, or a pattern with `*`.
     pub items: Vec<(Kind, String)>,
     pub plugins: Vec<String>,
     /// Every item, also those that the bundled pack installs only on request.
@@ -52,6 +52,9 @@ pub(crate) fn request(
     if !picks.is_empty() || !local.is_empty() {
         let is_new = !configs.contains_key(&resolved.id) && resolved.id.as_str() != PROJECT;
         pick(&mut config, is_new, &picks, &local, &resolved.source);
+        if selection.all {
+            config.set_takes_all(true);
+        }
     } else if remote.is_empty() && (selection.all || !keeps_picks(resolved, selection)) {
         take_all(&mut config, &resolved.source, selection.all)?;
     }
@@ -106,6 +109,18 @@ fn take_all(config: &mut SourceConfig, source: &Source, with_on_request: bool) -
         return Err(Error::new("the source has no skills or agents of its own")
             .hint("`--list` shows its plugins, and `--plugin NAME` takes one"));
     }
+    if source.unreadable.is_empty()
+        && source.offers.iter().all(|it| it.availability == Availability::WithPlugin)
+    {
+        let mut flags: Vec<String> =
+            source.offers.iter().map(|it| format!("--{} '*'", it.id.kind)).collect();
+        flags.dedup();
+        return Err(Error::new("the source has only rules, servers or hooks, which act unasked")
+            .hint(format!(
+                "see them with `--list`, and take them by name or with `{}`",
+                flags.join(" ")
+            )));
+    }
     config.set_takes_all(true);
     config.exclude.clear();
     for offer in &source.offers {
@@ -159,9 +174,10 @@ fn picked_items(
         let unreadable = source.unreadable.iter().filter_map(|it| Some((it.id.as_ref()?, false)));
         let known: Vec<(&ItemId, bool)> =
             offered.chain(unreadable).filter(|it| it.0.kind == kind).collect();
-        let name = Name::from_text(word);
+        let name = if word.contains('*') { None } else { Name::from_text(word) };
         let is_meant = |(id, is_internal): &&(&ItemId, bool)| {
-            (word == "*" && !is_internal) || Some(&id.name) == name.as_ref()
+            (matches_pattern(word, id.name.as_str()) && !is_internal)
+                || Some(&id.name) == name.as_ref()
         };
         let mut meant: Vec<ItemId> = known.iter().filter(is_meant).map(|it| it.0.clone()).collect();
         let namesakes = name.map_or_else(Vec::new, |name| source.namesakes(&ItemId { kind, name }));
@@ -176,6 +192,12 @@ fn picked_items(
     }
     picks.dedup();
     Ok(picks)
+}
+
+/// Whether a word with one `*` in it stands for this name.
+fn matches_pattern(word: &str, name: &str) -> bool {
+    let Some((start, end)) = word.split_once('*') else { return false };
+    name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
 }
 
 fn unknown_item<'a>(
@@ -250,7 +272,20 @@ fn add_remote_plugin(
     let own = source.plugins.iter().filter(|it| it.name == plugin.name && it.root().is_some());
     let own: Vec<&Plugin> = if listed.is_empty() { own.collect() } else { Vec::new() };
     if listed.is_empty() && own.is_empty() {
-        take_all(&mut config, &source, false)?;
+        // With no manifest of its own, the whole repository is the plugin.
+        let unasked = source.offers.iter().filter(|it| it.availability == Availability::WithPlugin);
+        let unasked: Vec<&ItemId> = unasked
+            .filter(|it| !it.path_text().starts_with('.') || it.id.kind.is_entry())
+            .map(|it| &it.id)
+            .collect();
+        if unasked.len() < source.offers.len() || unasked.is_empty() {
+            take_all(&mut config, &source, false)?;
+        }
+        let takes_all = config.takes_all() && unasked.len() < source.offers.len();
+        for id in unasked {
+            config.pick(id);
+        }
+        config.set_takes_all(takes_all);
     } else {
         pick(&mut config, !configs.contains_key(&id), &listed, &own, &source);
     }

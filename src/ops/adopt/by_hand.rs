@@ -138,8 +138,9 @@ fn read_folder(workspace: &Workspace, path: &Path, shown: &str) -> Result<Found>
 
 fn read_single_file(workspace: &Workspace, path: &Path, shown: &str) -> Result<Found> {
     let blob = read_file(path)?.ok_or_else(|| Error::new(format!("there is no `{shown}`")))?;
-    let (kind, shape, stem) =
-        identify_file(&record::label(workspace, path)).ok_or_else(|| not_adoptable(path, shown))?;
+    let (kind, shape, stem) = identify_file(&record::label(workspace, path))
+        .filter(|(kind, ..)| kind.loads_on_demand())
+        .ok_or_else(|| not_adoptable(path, shown))?;
     let file_name = path.file_name().unwrap_or_default().to_string_lossy();
     let text = document::decode(blob.bytes()).map_err(|fault| fault.in_file(shown))?;
     let (name, main) = if shape == Shape::Command {

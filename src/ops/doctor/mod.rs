@@ -3,6 +3,7 @@
 mod check;
 mod formatters;
 mod host;
+mod needs;
 
 use crate::base::error::Result;
 use crate::base::text::{count, short_list};
@@ -33,12 +34,7 @@ pub(crate) fn check_site(session: &Session) -> Result<Vec<Check>> {
         checks.push(Check::new("committed state", ignored_state(workspace), remedy));
         checks.extend(formatters::checks(workspace));
     }
-    if workspace.manifest.hooks.enabled || workspace.manifest.mcp.enabled {
-        let is_absent = workspace.env.find_program("skillfoundry").is_none();
-        let fault =
-            is_absent.then(|| "the hosts start `skillfoundry`, which is not on `PATH`".into());
-        checks.push(Check::new("program", fault.into_iter().collect(), "add its folder to `PATH`"));
-    }
+    checks.extend(needs::check(workspace)?);
     Ok(checks)
 }
 

@@ -89,8 +89,9 @@ fn save(session: &Session, proposal: &Proposal, files: Tree) -> Result<Request> 
     let gone = overlay.iter().filter(|(_, blob)| blob.is_none());
     let gone =
         gone.filter_map(|(path, _)| Some((path.clone(), files.get(path)?.clone()))).collect();
-    for file in own::file_paths(&workspace.site.root, &own::item(workspace, &id, gone)?) {
-        let (path, blob) = file?;
+    for (path, blob) in
+        own::source_files(&workspace.site.root, &own::item(workspace, &id, gone)?, &[])?
+    {
         request.changes.extend(Change::of_file(path, Some(blob.version), None, Role::Precious));
     }
     lay_over(&mut files, &overlay);

@@ -18,6 +18,7 @@ use crate::plan::{
     Answer, ItemAction, ItemInputs, ItemPlan, Node, OnDisk, Renderings, Settings, plan_item,
 };
 use crate::render::Renderer;
+use crate::render::routes::Routes;
 use crate::render::targets::{Target, Targets};
 use crate::render::templates::Templates;
 use crate::state::actual::{ActualCopy, Content, Folder};
@@ -318,5 +319,6 @@ fn renderer() -> Renderer {
         templates: Templates::new(&BTreeMap::new()),
         built_in: BTreeMap::new(),
         library: None,
+        routes: Routes::default(),
     }
 }

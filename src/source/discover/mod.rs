@@ -2,6 +2,7 @@
 //!
 //! Sources, `lint`, the library and `adopt` all find items here.
 
+mod configuration;
 pub(crate) mod proof;
 #[cfg(test)]
 mod tests;
@@ -15,7 +16,7 @@ use crate::model::item::{Kind, SKILL_FILE};
 use proof::Proof;
 
 /// Files that may be an item. Files are given by their index in the list that was searched.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Found {
     pub kind: Kind,
     pub shape: Shape,
@@ -35,6 +36,10 @@ pub(crate) struct Found {
 pub(crate) enum Shape {
     Folder,
     File,
+    /// A file of MCP servers, each of which is an item.
+    Entries,
+    /// One server of such a file. Its path is the file's, and then its name.
+    Entry,
     /// A slash command, which becomes a skill.
     Command,
     /// A folder with a `SKILL.md` in the wrong letter case, which no host loads.
@@ -80,7 +85,11 @@ pub(crate) fn discover(paths: &[&str], plugins: &[Plugin], top_name: &str) -> Ve
             skills.entry(skill).or_default().push(index);
         }
         if skill.is_none_or(|skill| search.roots.contains(skill)) {
-            found.extend(search.single_file(index, path, skill.is_some()));
+            let configuration = search.configuration(index, path, skill.is_some());
+            if configuration.is_empty() {
+                found.extend(search.single_file(index, path, skill.is_some()));
+            }
+            found.extend(configuration);
         }
     }
     for (folder, files) in skills {
@@ -92,24 +101,37 @@ pub(crate) fn discover(paths: &[&str], plugins: &[Plugin], top_name: &str) -> Ve
     found
 }
 
-/// What a file that a user names is, and the name that its path gives it. `None` if it is not
-/// Markdown or a command.
+/// What a file that a user names is, and the name that its path gives it. `None` if it is no
+/// kind of item.
 pub(crate) fn identify_file(path: &str) -> Option<(Kind, Shape, String)> {
     let (folder, file) = split(path);
     let in_commands = path.rsplit_once("commands/").map(|(_, rest)| rest);
+    let in_rules = format!("/{path}").rsplit_once("/rules/").map(|(_, rest)| rest.to_owned());
     match (extension(file), in_commands) {
+        ("json", _) if matches!(file, ".mcp.json" | "mcp.json") => {
+            Some((Kind::Mcp, Shape::Entries, String::new()))
+        }
+        ("json", _) if split(folder).1 == "hooks" => {
+            Some((Kind::Hook, Shape::File, file_stem(file).to_owned()))
+        }
         ("md" | "toml", Some(rest)) => Some((Kind::Skill, Shape::Command, command_stem(rest))),
         ("md", _)
             if file.ends_with(".prompt.md") || ["prompts", "skills"].contains(&split(folder).1) =>
         {
             Some((Kind::Skill, Shape::Command, command_stem(file)))
         }
-        ("md", _)
-            if !file.ends_with(".instructions.md")
-                && !folder.split('/').any(|it| it == "rules") =>
+        ("md" | "mdc", _)
+            if in_rules.is_some()
+                || extension(file) == "mdc"
+                || file.ends_with(".instructions.md") =>
         {
-            Some((Kind::Agent, Shape::File, file_stem(file).to_owned()))
+            Some((
+                Kind::Rule,
+                Shape::File,
+                configuration::rule_stem(in_rules.as_deref().unwrap_or(file)),
+            ))
         }
+        ("md", _) => Some((Kind::Agent, Shape::File, file_stem(file).to_owned())),
         _ => None,
     }
 }
@@ -288,6 +310,9 @@ impl<'a> Search<'a> {
         let component = match (kind, shape) {
             (_, Shape::Command) => Component::Commands,
             (Kind::Agent, _) => Component::Agents,
+            (Kind::Rule, _) => Component::Rules,
+            (Kind::Mcp, _) => Component::McpServers,
+            (Kind::Hook, _) => Component::Hooks,
             _ => Component::Skills,
         };
         let (rank, plugins) = self.rank(component, path);

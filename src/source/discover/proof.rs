@@ -1,6 +1,7 @@
 //! Whether a file's text shows it to be an item. It need not be valid YAML for that.
 
 use crate::model::frontmatter::{self, Absent};
+use crate::model::hook;
 use crate::model::name::Name;
 
 /// What a file must hold to be an item, where its path leaves a doubt.
@@ -12,6 +13,8 @@ pub(crate) enum Proof {
     /// The same, for Markdown outside any `agents` folder. It must also [`reads_like_agent`].
     LooseAgent,
     NameOfFolder,
+    /// One of Claude's events, by which its hooks differ from those of other hosts.
+    ClaudeHooks,
 }
 
 impl Proof {
@@ -22,6 +25,11 @@ impl Proof {
             Self::Frontmatter => frontmatter::locate(text) != Err(Absent::NoFence),
             Self::NameAndDescription | Self::LooseAgent => {
                 ["name", "description"].iter().all(|key| raw_value(text, key).is_some())
+            }
+            Self::ClaudeHooks => {
+                // Copilot's format has the same events, and a command for each shell.
+                hook::EVENTS.iter().any(|event| text.contains(&format!("\"{event}\"")))
+                    && !text.contains("\"bash\":")
             }
             Self::NameOfFolder => declared_name(text).is_some_and(|name| name.as_str() == stem),
         }

@@ -81,11 +81,6 @@ impl Component {
         }
     }
 
-    /// What people call them.
-    pub(crate) fn plural(self) -> &'static str {
-        if self == Self::McpServers { "MCP servers" } else { self.key() }
-    }
-
     /// Where a plugin has it if no manifest says otherwise.
     fn default_paths(self) -> &'static [&'static str] {
         match self {

@@ -50,6 +50,8 @@ struct Linker<'a> {
     installation: &'a Installation<'a>,
     /// For each plugin's root, the paths that are needed there.
     needed: BTreeMap<String, BTreeSet<String>>,
+    /// The roots of plugins with hooks. Their scripts are given the root's variable, and run in any folder.
+    hooked: BTreeSet<String>,
 }
 
 pub(crate) fn link(
@@ -58,7 +60,12 @@ pub(crate) fn link(
     installation: &Installation,
     memo: &Memo,
 ) -> Links {
-    let mut linker = Linker { map: Map::new(source), installation, needed: BTreeMap::new() };
+    let mut linker = Linker {
+        map: Map::new(source),
+        installation,
+        needed: BTreeMap::new(),
+        hooked: BTreeSet::new(),
+    };
     let (offers, settings): (Vec<&Offer>, Vec<&Offer>) =
         offers.iter().partition(|offer| resolve::is_markdown(offer.id.kind.main_file()));
     let meanings = meanings(&linker.map, &offers, memo);
@@ -160,6 +167,9 @@ impl Linker<'_> {
     fn with_plugin_files(&mut self, offer: &Offer) -> Option<Item> {
         let mut item = self.map.source.item(offer).ok()?.clone();
         let root = self.map.root_around(offer.path_text());
+        if offer.id.kind == Kind::Hook {
+            self.hooked.insert(root.to_owned());
+        }
         let all = BTreeSet::from([root.to_owned()]);
         let digest =
             self.shared_item(root, &all).map_or(Digest::exact(&[]), |files| files.digest());
@@ -239,6 +249,9 @@ impl Linker<'_> {
         let id = ItemId { kind: Kind::Files, name: name.clone() };
         let mut item = Item::new(id, RelPath::new(root).ok(), files.collect::<Result<_>>()?);
         for (index, mentions) in needed.mentions {
+            if self.hooked.contains(root) && !resolve::is_markdown(within(index)?.as_str()) {
+                continue;
+            }
             let target = |(written, path): (String, String)| {
                 let path = below(root, &path).unwrap_or("").to_owned();
                 (

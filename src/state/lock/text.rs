@@ -152,7 +152,7 @@ impl ItemTable {
     fn into_item(self, id: &ItemId, usual_copies: Option<&Vec<Slot>>) -> Result<LockedItem> {
         let copies = self.places.or_else(|| usual_copies.cloned()).unwrap_or_default();
         let is_misshapen = |slot: &&Slot| {
-            slot.within_folder().is_some() || slot.is_folder() != id.kind.is_folder()
+            slot.within_folder().is_some() || slot.is_folder() != id.kind.has_folder_copies()
         };
         if let Some(slot) = copies.iter().find(is_misshapen) {
             return Err(Error::new(format!("`{slot}` is no place for a {}", id.kind)));

@@ -23,6 +23,18 @@ impl Verdict {
     pub(crate) fn message(text: impl Into<String>) -> Self {
         Self { message: Some(text.into()), ..Self::default() }
     }
+
+    /// Adds another hook's answer. Any one of them blocks.
+    pub(crate) fn join(&mut self, other: Self) {
+        let pairs = [
+            (&mut self.block, other.block),
+            (&mut self.context, other.context),
+            (&mut self.message, other.message),
+        ];
+        for (text, more) in pairs {
+            *text = text.take().into_iter().chain(more).reduce(|all, next| all + "\n" + &next);
+        }
+    }
 }
 
 /// One event of one host.
@@ -59,19 +71,19 @@ impl Adapter<'_> {
                 add_aliases(input, &self.protocol.inputs);
             }
         }
-        if let Some(Value::String(tool)) = fields.get_mut("tool_name")
-            && let Some(name) = self.claude_names(tool).next()
-        {
-            *tool = name.to_owned();
+        if let Some(Value::String(tool)) = fields.get("tool_name").cloned() {
+            fields["tool_name"] = self.claude_names(&tool).remove(0).into();
+            fields.insert("host_tool_name".into(), tool.into());
         }
         Some(Value::Object(fields))
     }
 
-    /// Claude's names for one of the host's tools.
-    fn claude_names(&self, tool: &str) -> impl Iterator<Item = &str> + use<'_> {
-        let tool = tool.to_owned();
-        let known = self.protocol.tools.iter().filter(move |(_, names)| names.contains(&tool));
-        known.map(|(name, _)| name.as_str())
+    /// Claude's names for one of the host's tools, or else the host's own. Never empty.
+    pub(crate) fn claude_names(self, tool: &str) -> Vec<String> {
+        let is_it = |names: &Vec<String>| names.iter().any(|name| name == tool);
+        let known = self.protocol.tools.iter().filter(|(_, names)| is_it(names));
+        let names: Vec<String> = known.map(|(name, _)| name.clone()).collect();
+        if names.is_empty() { vec![tool.to_owned()] } else { names }
     }
 
     /// The verdict as the host takes it. If the host cannot block at this event, the reason goes

@@ -16,6 +16,7 @@ const NATIVE_HOST: &str = "claude";
 
 pub(crate) struct Caller {
     host: Platform,
+    pub env: Env,
     /// The project that the session started in, then that of the working folder if it is another.
     pub projects: Vec<Project>,
 }
@@ -39,7 +40,7 @@ impl Caller {
             (None, Some(host)) => host,
             (None, None) => platforms.get(NATIVE_HOST)?,
         };
-        Ok(Some(Self { host: host.clone(), projects }))
+        Ok(Some(Self { host: host.clone(), env: env.clone(), projects }))
     }
 
     pub(crate) fn adapter<'a>(&'a self, event: &'a str) -> Adapter<'a> {

@@ -16,8 +16,9 @@ fn hand_written_files_are_intact_outside_the_block_and_come_back_whole() {
     let before = sandbox.snapshot(".");
     sandbox.run("init -p all").ok().says("`.claude/skills/mine`");
     for (file, text) in own {
-        assert!(sandbox.read(file).starts_with(text) && sandbox.read(file).contains("## Skills"));
+        assert!(sandbox.read(file).starts_with(text));
     }
+    assert!(own.iter().any(|(file, _)| sandbox.read(file).contains(START)));
     assert!(!sandbox.read("CLAUDE.md").replace("\r\n", "").contains('\n'));
     sandbox.run_changing_nothing("update").ok();
     sandbox.run("uninstall").ok();

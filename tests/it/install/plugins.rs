@@ -92,14 +92,12 @@ fn a_plugin_is_taken_whole_with_those_that_it_needs() {
         (".claude-plugin/marketplace.json", &marketplace(&entries)),
         ("mail/.claude-plugin/plugin.json", r#"{"name": "mail", "dependencies": ["base@shop"]}"#),
         ("mail/skills/send/SKILL.md", ""),
-        ("mail/hooks/hooks.json", "{}"),
-        ("mail/.mcp.json", "{}"),
         ("base/agents/clerk.md", ""),
         ("chat/skills/post/SKILL.md", ""),
     ]);
     sandbox.run("add ../pack --list").ok().says("plugin mail  Reads mail\nskill  send");
     sandbox.run("add ../pack --plugin mial").exits(2).says("did you mean `mail`?");
-    sandbox.run("add ../pack --plugin mail").ok().says("MCP servers, hooks");
+    sandbox.run("add ../pack --plugin mail").ok();
     assert!(sandbox.read("skillfoundry.toml").contains("plugins = [\"mail\", \"base\"]"));
     assert_eq!(["send", "clerk", "post"].map(|it| sandbox.state(it)), ["clean", "clean", "absent"]);
 

@@ -16,6 +16,7 @@ use skillfoundry::model::platforms::Platforms;
 use skillfoundry::model::yaml;
 use skillfoundry::render::Renderer;
 use skillfoundry::render::frame::{self, Shape};
+use skillfoundry::render::routes::Routes;
 use skillfoundry::render::targets::{Target, Targets};
 use skillfoundry::render::templates::Templates;
 
@@ -26,6 +27,7 @@ fn renderer() -> Renderer {
     Renderer {
         built_in: BTreeMap::new(),
         library: None,
+        routes: Routes::default(),
         targets: Targets(platforms.all().iter().map(target).collect()),
         platforms,
         templates: Templates::new(&BTreeMap::new()),

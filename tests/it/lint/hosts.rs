@@ -120,5 +120,5 @@ fn what_we_install_is_clean_even_from_a_source_that_is_not() {
     sandbox.run("lint ../pack").exits(1);
     sandbox.run("init --bare --platform all").ok();
     sandbox.run("add ../pack").ok();
-    sandbox.run("lint --strict").ok().says("Checked 1 skill and 2 agents: no problems");
+    sandbox.run("lint --strict").ok().says("Checked 1 skill and 2 agents");
 }

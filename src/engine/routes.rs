@@ -1,0 +1,94 @@
+//! Finds the real files that rules, servers and hooks go to in one site.
+
+use super::Workspace;
+use crate::base::error::{Error, Result};
+use crate::model::hook;
+use crate::model::platform::{Platform, Scope, SettingsFile};
+use crate::render::routes::{self, Routes, SettingsPlace};
+
+pub(super) fn locate(workspace: &Workspace, hosts: &[&Platform]) -> Routes {
+    let site = &workspace.site;
+    Routes {
+        rules: routes::rule_places(hosts, site.scope, |host, path| {
+            site.locate(&workspace.env, host, path)
+        }),
+        instructions: Vec::new(),
+        servers: settings_places(workspace, hosts, &|host| &host.mcp).into_iter().collect(),
+        hooks: site.relabel(hook::INSTALLED_FOLDER).and_then(|_| {
+            settings_places(workspace, hosts, &|host| &host.hooks).into_iter().collect()
+        }),
+    }
+}
+
+/// Each settings file to write, once, or why a host's file cannot be used.
+pub(super) fn settings_places(
+    workspace: &Workspace,
+    hosts: &[&Platform],
+    files_of: &dyn Fn(&Platform) -> &[SettingsFile],
+) -> Vec<Result<SettingsPlace>> {
+    let files: Vec<(&Platform, &SettingsFile)> = hosts
+        .iter()
+        .flat_map(|host| files_of(host).iter().map(move |file| (*host, file)))
+        .collect();
+    let mut places: Vec<SettingsPlace> = Vec::new();
+    let mut errors = Vec::new();
+    // A host that obeys another's file comes after that file's owner.
+    let (borrowers, owners): (Vec<_>, Vec<_>) =
+        files.iter().partition(|(_, file)| !file.also_reads.is_empty());
+    for (host, file) in owners.into_iter().chain(borrowers) {
+        let label = match label_of(workspace, host, file, &files) {
+            Ok(Some(label)) => label,
+            Ok(None) => continue,
+            Err(error) => {
+                errors.push(Err(error));
+                continue;
+            }
+        };
+        match places.iter_mut().find(|place| place.label == label) {
+            Some(place) => place.readers.push(host.into()),
+            None => {
+                places.push(SettingsPlace { label, file: file.clone(), readers: vec![host.into()] })
+            }
+        }
+    }
+    places.into_iter().map(Ok).chain(errors).collect()
+}
+
+/// The file that a host takes its entries from. `None` if it has none in this scope.
+fn label_of(
+    workspace: &Workspace,
+    host: &Platform,
+    file: &SettingsFile,
+    all: &[(&Platform, &SettingsFile)],
+) -> Result<Option<String>> {
+    let site = &workspace.site;
+    let Some(mut path) = site.scope.pick(&file.project, &file.user) else { return Ok(None) };
+    if site.scope == Scope::Project {
+        // The host that reads another file for as long as `path` does not exist, and that file.
+        let hidden_by = |path: &str| {
+            let sharing = all.iter().filter(|(_, other)| other.project.as_deref() == Some(path));
+            let mut hidden =
+                sharing.filter_map(|(host, other)| Some((host, other.hides.as_ref()?)));
+            hidden.find(|(_, hidden)| site.path(hidden).is_file() && !site.path(path).exists())
+        };
+        let mut written = all.iter().filter_map(|(_, other)| other.project.as_ref());
+        if let Some(other) =
+            written.find(|it| file.also_reads.contains(it) && hidden_by(it).is_none())
+        {
+            path = other;
+        }
+        match hidden_by(path) {
+            Some((reader, hidden)) if reader.id == host.id => path = hidden,
+            Some((reader, hidden)) => {
+                let message = format!(
+                    "{} needs `{path}`, which would stop {} reading `{hidden}`",
+                    host.name, reader.name
+                );
+                return Err(Error::new(message)
+                    .hint(format!("rename `{hidden}` to `{path}`, and run `skillfoundry sync`")));
+            }
+            None => {}
+        }
+    }
+    site.locate(&workspace.env, host, path).map(Some)
+}

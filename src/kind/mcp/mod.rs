@@ -1,0 +1,96 @@
+//! An MCP server: one entry in each host's settings. An edit to an entry stays with its host.
+
+mod translate;
+
+use serde_json::Value;
+
+use super::definition::{KindDef, in_main_file, main_text, plugin_root};
+use crate::base::error::{Error, Result};
+use crate::base::text::short_list;
+use crate::form::entry;
+use crate::model::item::{BUILT_IN_NAME, Item};
+use crate::model::name::Name;
+use crate::model::risk::Risk;
+use crate::model::server::{self, Server};
+use crate::model::slot::Slot;
+use crate::render::gaps::Gaps;
+use crate::render::{Rendered, Renderer};
+use crate::scan::secrets;
+
+pub(super) struct McpKind;
+
+impl KindDef for McpKind {
+    fn render(&self, renderer: &Renderer, item: &Item, _: &Name) -> Result<Rendered> {
+        if item.id.name.as_str() == BUILT_IN_NAME {
+            return Ok(Rendered {
+                parts: renderer.built_in_parts(item.id.kind),
+                ..Rendered::default()
+            });
+        }
+        let entries = in_main_file(item, server::entries(main_text(item)?))?;
+        let mut written = entries.into_values().next().unwrap_or_default();
+        refuse_secrets(&written).map_err(|error| error.context(item.source_path("")))?;
+        let mut rendered = Rendered::default();
+        rendered.risks.insert(Risk::Server(written.to_string()));
+        if let Some(root) = plugin_root(item, &mut rendered) {
+            let root = match &renderer.library {
+                Some(library) => format!("{}/{root}", library.root),
+                None => root,
+            };
+            replace_in_strings(&mut written, "${CLAUDE_PLUGIN_ROOT}", &root);
+        }
+        let server = in_main_file(item, Server::parse(&written))?;
+        let places = renderer.routes.servers.as_ref().map_err(Error::clone)?;
+        let mut gaps = Gaps::default();
+        gaps.add_unserved(&renderer.targets, places.iter().flat_map(|place| &place.readers));
+        for place in places {
+            let format = &place.file.format;
+            match translate::entry(&server, format) {
+                Ok((value, differences)) => {
+                    let slot = Slot::entry(&place.label, format!("{}/*", format.table));
+                    rendered.parts.insert(slot, entry::to_blob(&value));
+                    for gap in differences {
+                        gaps.add(&place.readers, gap);
+                    }
+                }
+                Err(gap) => gaps.add(&place.readers, gap),
+            }
+        }
+        rendered.warnings = gaps.into_warnings();
+        Ok(rendered)
+    }
+
+    fn describe(&self, main: &str) -> Option<String> {
+        let entry = server::entries(main).ok()?.into_values().next()?;
+        let args = entry["args"].as_array().into_iter().flatten();
+        let words =
+            [&entry["url"], &entry["command"]].into_iter().chain(args).filter_map(Value::as_str);
+        Some(secrets::redact(&words.collect::<Vec<_>>().join(" ")).into_owned())
+    }
+}
+
+/// The entry is copied into files that get committed.
+fn refuse_secrets(entry: &Value) -> Result<()> {
+    let keys = server::literal_secrets(entry);
+    if keys.is_empty() {
+        return Ok(());
+    }
+    Err(Error::new(format!(
+        "{} holds a credential, which must not be copied",
+        short_list(&keys, 3)
+    ))
+    .hint("write `${NAME}` in its place, and set that variable in the environment"))
+}
+
+fn replace_in_strings(value: &mut Value, old: &str, new: &str) {
+    match value {
+        Value::String(text) => *text = text.replace(old, new),
+        Value::Array(elements) => {
+            elements.iter_mut().for_each(|it| replace_in_strings(it, old, new))
+        }
+        Value::Object(fields) => {
+            fields.values_mut().for_each(|it| replace_in_strings(it, old, new))
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,117 @@
+//! Where rules, servers and hooks go, so that each chosen host gets each of them once.
+
+use crate::base::error::Result;
+use crate::model::platform::{Platform, Scope, SettingsFile};
+use crate::model::rule_routes::Route;
+use crate::model::slot::Slot;
+use crate::model::warning::HostRef;
+
+/// An error in a kind's places, such as a link out of the project, holds only items of that kind.
+#[derive(Debug, Clone)]
+pub struct Routes {
+    pub rules: Result<Vec<RulePlace>>,
+    /// The places of our own instruction block. The engine fills this in.
+    pub instructions: Vec<RulePlace>,
+    pub servers: Result<Vec<SettingsPlace>>,
+    pub hooks: Result<Vec<SettingsPlace>>,
+}
+
+impl Default for Routes {
+    fn default() -> Self {
+        Self {
+            rules: Ok(Vec::new()),
+            instructions: Vec::new(),
+            servers: Ok(Vec::new()),
+            hooks: Ok(Vec::new()),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct RulePlace {
+    pub slot: Slot,
+    /// The slot that tells the host of the file, if the route has a listing.
+    pub listing: Option<Slot>,
+    pub route: Route,
+    /// The chosen hosts that get the rule from here.
+    pub readers: Vec<HostRef>,
+}
+
+#[derive(Debug, Clone)]
+pub struct SettingsPlace {
+    pub label: String,
+    pub file: SettingsFile,
+    /// The chosen hosts that get the entry from here. The file is the first one's.
+    pub readers: Vec<HostRef>,
+}
+
+/// `locate` turns a path from a host's platform file into the one that it really is.
+pub(crate) fn rule_places(
+    hosts: &[&Platform],
+    scope: Scope,
+    locate: impl Fn(&Platform, &str) -> Result<String>,
+) -> Result<Vec<RulePlace>> {
+    let mut places: Vec<(&Slot, RulePlace)> = Vec::new();
+    for host in hosts {
+        let mut written = places.iter_mut();
+        if let Some((_, place)) = written.find(|(slot, _)| reads(host, slot, scope)) {
+            place.readers.push((*host).into());
+            continue;
+        }
+        let routes: Vec<(&Route, &Slot)> = host
+            .rules
+            .routes
+            .iter()
+            .filter_map(|route| Some((route, scope.route(route)?)))
+            .collect();
+        let is_private = |slot: &Slot| {
+            !hosts.iter().any(|other| other.id != host.id && reads(other, slot, scope))
+        };
+        let Some(&(route, slot)) =
+            routes.iter().find(|(_, slot)| is_private(slot)).or(routes.last())
+        else {
+            continue;
+        };
+        let located = |slot: &Slot| {
+            Ok::<_, crate::base::error::Error>(slot.with_location(locate(host, slot.location())?))
+        };
+        let listing = route.listed_in.as_ref().map(|listing| located(&listing.slot)).transpose()?;
+        let place = RulePlace {
+            slot: located(slot)?,
+            listing,
+            route: route.clone(),
+            readers: vec![(*host).into()],
+        };
+        places.push((slot, place));
+    }
+    Ok(places.into_iter().map(|(_, place)| place).collect())
+}
+
+/// Whether a host takes rules from a slot, as its platform file spells it.
+fn reads(host: &Platform, slot: &Slot, scope: Scope) -> bool {
+    let is_own = host.rules.routes.iter().any(|route| scope.route(route) == Some(slot));
+    let is_instruction_file = slot.is_in_shared_file()
+        && host.instructions.as_ref().is_some_and(|it| it.may_read(slot.location()));
+    is_own || is_instruction_file || host.rules.also_reads.contains(slot)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::platforms::Platforms;
+
+    #[test]
+    fn in_any_choice_of_hosts_each_reads_exactly_one_place() {
+        let platforms = Platforms::embedded();
+        let all = platforms.all();
+        for choice in 1..1_u32 << all.len() {
+            let chosen = all.iter().enumerate().filter(|(index, _)| choice >> index & 1 == 1);
+            let hosts: Vec<&Platform> = chosen.map(|(_, host)| host).collect();
+            let places = rule_places(&hosts, Scope::Project, |_, path| Ok(path.into())).unwrap();
+            for host in &hosts {
+                let read = places.iter().filter(|place| reads(host, &place.slot, Scope::Project));
+                assert_eq!(read.count(), 1, "{} among {choice:b}", host.id);
+            }
+        }
+    }
+}
