@@ -37,6 +37,11 @@ jobs:
           else
             sh dist/install.sh "$GITHUB_REF_NAME"
           fi
+      - name: Build the bundled pack as a plugin
+        if: matrix.runner == 'ubuntu-24.04'
+        run: |
+          "$RUNNER_TEMP/bin/skillfoundry" build bundled --plugin --out "$RUNNER_TEMP/skillfoundry-plugin"
+          tar -czf dist/skillfoundry-plugin.tar.gz -C "$RUNNER_TEMP" skillfoundry-plugin
       # Every runner makes the same two installers, and a release takes one of each.
       - if: matrix.runner != 'ubuntu-24.04'
         run: rm dist/install.*

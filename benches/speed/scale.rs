@@ -15,9 +15,10 @@ const ROUNDS: usize = 3;
 type Setting = fn(&Workbench, usize) -> Vec<&'static str>;
 
 pub(crate) fn run(filter: &str) {
-    let settings: [(&str, usize, Setting); 10] = [
+    let settings: [(&str, usize, Setting); 11] = [
         ("skills", 10_000, skills),
         ("agents on six platforms", 600, agents),
+        ("rules and a fifth as many servers", 500, rules_and_servers),
         ("MB in assets", 900, assets),
         ("commits in a git source", 100_000, long_history),
         ("projects on one tagged pack", 100, projects),
@@ -113,6 +114,23 @@ fn agents(bench: &Workbench, count: usize) -> Vec<&'static str> {
     inputs::agents(bench, "pack", count);
     bench.time("project", OURS, "init --bare -p all");
     vec!["add ../pack", "sync", "update", "build ../pack --out ../built"]
+}
+
+fn rules_and_servers(bench: &Workbench, count: usize) -> Vec<&'static str> {
+    for number in 0..count {
+        let scope = if number % 2 == 0 { "" } else { "---\npaths: [\"src/**\"]\n---\n" };
+        bench.write(
+            &format!("pack/rules/rule-{number}.md"),
+            format!("{scope}{}\n", prose(number, 3)),
+        );
+    }
+    let server = |number| {
+        (format!("server-{number}"), json!({ "command": "serve", "env": { "TOKEN": "${TOKEN}" } }))
+    };
+    let servers: serde_json::Map<_, _> = (0..count / 5).map(server).collect();
+    bench.write("pack/.mcp.json", json!({ "mcpServers": servers }).to_string());
+    bench.time("project", OURS, "init --bare -p all");
+    vec!["add ../pack --rule * --mcp *", "sync", "update"]
 }
 
 /// Half of the size is in files of 45 MB, and half in files of 1 MB.

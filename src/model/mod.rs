@@ -17,6 +17,7 @@ pub mod name;
 pub mod part;
 pub mod platform;
 pub mod platforms;
+pub mod plugin_layout;
 pub mod reference;
 pub mod release_tag;
 pub mod requirement;

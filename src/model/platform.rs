@@ -51,6 +51,7 @@ pub struct Platform {
     /// Where MCP servers go.
     #[serde(default)]
     pub mcp: Vec<SettingsFile>,
+    pub plugin: Option<super::plugin_layout::PluginLayout>,
     /// From project files that look meant for this host, and that it never loads, to the remedy.
     /// Each is a folder, `/*` and an ending.
     #[serde(default)]
@@ -77,6 +78,8 @@ pub struct SettingsFile {
     pub format: ServerFormat,
     /// For hooks, an event's element that runs `{command}`, within `{seconds}` or `{milliseconds}`.
     pub element: Option<Value>,
+    /// In a plugin, how this file names the plugin's folder, if not as Claude does.
+    pub root: Option<String>,
     /// Our own hooks or server, by JSON pointer. One that ends in `/-` is an element of a list.
     pub entries: BTreeMap<String, Value>,
     /// What the user must do before the host obeys them.

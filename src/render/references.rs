@@ -7,6 +7,7 @@ use crate::base::content::Blob;
 use crate::base::rel_path::{RelPath, below};
 use crate::model::item::{Item, Kind};
 use crate::model::name::Name;
+use crate::model::plugin_layout::PLUGIN_ROOT;
 use crate::model::reference::{Anchor, Folder, Respelling, SHARED_FILES, Target, respell};
 use crate::model::slot::Slot;
 
@@ -15,6 +16,17 @@ use crate::model::slot::Slot;
 pub struct LibraryFolders {
     pub home: String,
     pub root: String,
+}
+
+impl LibraryFolders {
+    /// A plugin is like a library whose folder only the host knows.
+    pub fn of_plugin() -> Self {
+        Self { home: "~".to_owned(), root: PLUGIN_ROOT.to_owned() }
+    }
+
+    pub fn is_plugin(&self) -> bool {
+        self.root == PLUGIN_ROOT
+    }
 }
 
 /// The item with each reference as it must read when the item is installed under `name`.

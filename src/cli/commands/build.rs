@@ -13,7 +13,7 @@ use crate::state::site::Site;
 /// Render a source for each host into a folder, with no manifest, lock or baseline
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Examples:\n  skillfoundry build . --out dist\n  skillfoundry build bundled --out dist --platform claude"
+    after_help = "Examples:\n  skillfoundry build . --out dist\n  skillfoundry build bundled --out dist --platform claude\n  skillfoundry build . --plugin --out ../my-plugin"
 )]
 pub struct Args {
     /// A folder, a git source as for `add`, or `bundled`
@@ -24,6 +24,9 @@ pub struct Args {
     /// Hosts to render for
     #[arg(short, long, value_name = "PLATFORM", value_delimiter = ',', default_value = "all")]
     platform: Vec<String>,
+    /// Write one plugin that each host's own plugin command installs
+    #[arg(long, conflicts_with = "platform")]
+    plugin: bool,
     /// Replace files that no earlier build wrote
     #[arg(long)]
     force: bool,
@@ -45,6 +48,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let options = build::Options {
         source: SourceArg { source: args.source, ..SourceArg::default() },
         platforms: args.platform,
+        as_plugin: args.plugin,
         force: args.force,
     };
     let built = build::plan(&context.env, &sources, &out, &options)?;

@@ -52,6 +52,9 @@ enum Command {
         name: String,
         /// Claude's name for the event
         event: String,
+        /// The folder of the built plugin that has the hook
+        #[arg(long, value_name = "DIR")]
+        plugin_root: Option<PathBuf>,
         #[command(flatten)]
         calling: Calling,
     },
@@ -92,14 +95,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
                 let event = adapter.to_claude(read_event())?;
                 Some(adapter.reply(&stop::answer(&caller.projects, &event)))
             });
-            ui.bytes(
-                format!(
-                    "{}
-",
-                    reply.unwrap_or_else(|| json!({}))
-                )
-                .as_bytes(),
-            );
+            let reply = reply.unwrap_or_else(|| json!({}));
+            ui.bytes(format!("{reply}\n").as_bytes());
         }
         Command::Loaded(calling) => {
             if let Some(caller) = calling.identify(&context.env)?
@@ -109,12 +106,12 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
                 ui.warn(error);
             }
         }
-        Command::Run { name, event, calling } => {
-            let library =
-                if context.global { Some(Site::global(&context.env)?.root) } else { None };
+        Command::Run { name, event, plugin_root, calling } => {
+            let site =
+                if context.global { Some(Site::global(&context.env)?.root) } else { plugin_root };
             let mut reply = json!({});
             if let Some(caller) = calling.identify(&context.env)? {
-                reply = installed::answer(&caller, library.as_deref(), &name, &event, read_event());
+                reply = installed::answer(&caller, site.as_deref(), &name, &event, read_event());
             }
             ui.bytes(format!("{reply}\n").as_bytes());
         }

@@ -111,8 +111,8 @@ impl<'a> Planning<'a> {
                 *plan = self.plan(job, Attempt { resolver, ..attempt });
             }
         }
-        acceptance::hold_shared_files(self.workspace, jobs, &mut plans);
         self.keep_files_of_held(jobs, &mut plans, policy);
+        acceptance::hold_shared_files(self.workspace, jobs, &mut plans);
         plans
     }
 

@@ -114,6 +114,9 @@ fn folder_in_shell(renderer: &Renderer, folder: &str) -> String {
     let Some(library) = &renderer.library else {
         return format!("\"$CLAUDE_PROJECT_DIR\"/{}", single_quoted(folder));
     };
+    if library.is_plugin() {
+        return format!("\"{}\"/{}", library.root, single_quoted(folder));
+    }
     let path = format!("{}/{folder}", library.root);
     match below(&library.home, &path) {
         Some(rest) => format!("\"$HOME\"/{}", single_quoted(rest)),
@@ -150,8 +153,12 @@ fn adapter_element(
     }
     let seconds =
         handlers.iter().map(|it| it.time_limit()).fold(ADAPTER_SECONDS, u32::saturating_add);
-    let global = if renderer.library.is_some() { " --global" } else { "" };
-    let command = format!("skillfoundry hook run {name} {event} --platform {}{global}", host.id);
+    let site = match (&place.file.root, &renderer.library) {
+        (Some(root), _) => format!(" --plugin-root \"{root}\""),
+        (None, Some(_)) => " --global".to_owned(),
+        (None, None) => String::new(),
+    };
+    let command = format!("skillfoundry hook run {name} {event} --platform {}{site}", host.id);
     Some(fill(place.file.element.as_ref()?, &command, seconds))
 }
 

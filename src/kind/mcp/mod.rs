@@ -10,6 +10,7 @@ use crate::base::text::short_list;
 use crate::form::entry;
 use crate::model::item::{BUILT_IN_NAME, Item};
 use crate::model::name::Name;
+use crate::model::plugin_layout::PLUGIN_ROOT;
 use crate::model::risk::Risk;
 use crate::model::server::{self, Server};
 use crate::model::slot::Slot;
@@ -37,14 +38,16 @@ impl KindDef for McpKind {
                 Some(library) => format!("{}/{root}", library.root),
                 None => root,
             };
-            replace_in_strings(&mut written, "${CLAUDE_PLUGIN_ROOT}", &root);
+            replace_in_strings(&mut written, PLUGIN_ROOT, &root);
         }
-        let server = in_main_file(item, Server::parse(&written))?;
+        in_main_file(item, Server::parse(&written))?;
         let places = renderer.routes.servers.as_ref().map_err(Error::clone)?;
         let mut gaps = Gaps::default();
         gaps.add_unserved(&renderer.targets, places.iter().flat_map(|place| &place.readers));
         for place in places {
             let format = &place.file.format;
+            let entry = with_root(&written, place.file.root.as_deref());
+            let server = in_main_file(item, Server::parse(&entry))?;
             match translate::entry(&server, format) {
                 Ok((value, differences)) => {
                     let slot = Slot::entry(&place.label, format!("{}/*", format.table));
@@ -80,6 +83,18 @@ fn refuse_secrets(entry: &Value) -> Result<()> {
         short_list(&keys, 3)
     ))
     .hint("write `${NAME}` in its place, and set that variable in the environment"))
+}
+
+/// The entry with a built plugin's folder spelled as `root`. For `.`, the server must start there.
+fn with_root(entry: &Value, root: Option<&str>) -> Value {
+    let mut spelled = entry.clone();
+    if let Some(root) = root {
+        replace_in_strings(&mut spelled, PLUGIN_ROOT, root);
+        if root == "." && spelled != *entry && spelled.get("cwd").is_none() {
+            spelled["cwd"] = root.into();
+        }
+    }
+    spelled
 }
 
 fn replace_in_strings(value: &mut Value, old: &str, new: &str) {

@@ -1,6 +1,7 @@
 //! Rendering a source into a folder, with no manifest, lock or baseline.
 
 mod output;
+mod plugin;
 
 use std::collections::BTreeMap;
 
@@ -29,6 +30,8 @@ use output::Files;
 pub(crate) struct Options {
     pub source: SourceArg,
     pub platforms: Vec<String>,
+    /// Whether to write one plugin for every host that takes plugins, in place of their folders.
+    pub as_plugin: bool,
     /// Whether to replace files that no earlier build wrote.
     pub force: bool,
 }
@@ -64,7 +67,11 @@ pub(crate) fn plan(env: &Env, sources: &Sources, out: &Site, options: &Options) 
     let out = Workspace { site: out.clone(), ..here };
     // Opened as from the output folder, a source that holds it leaves earlier builds out.
     let source = sources.open(&out, &origin, &located.config)?;
-    let renderer = out.renderer(&options.platforms)?;
+    let (renderer, identity) = if options.as_plugin {
+        (plugin::renderer(&out)?, Some(plugin::Identity::of(&located.id, &source)?))
+    } else {
+        (out.renderer(&options.platforms)?, None)
+    };
     let memo = Memo::open(&out.env, &["build", &out.site.root.to_string_lossy()]);
     let folder = Folder { site: &out.site, memo, force: options.force };
     let (items, broken) = linked_items(&located.id, &source);
@@ -74,34 +81,48 @@ pub(crate) fn plan(env: &Env, sources: &Sources, out: &Site, options: &Options) 
             outcome.warnings.extend(source.remarks(&item));
             outcome.warnings.extend(broken.get(&item.id).cloned().map(Warning::BrokenReferences));
             let output = output::of_item(&renderer, &item, &mut outcome)?;
-            Ok((folder.changes(output.files)?, output.parts))
+            let files: Files = output
+                .files
+                .into_iter()
+                .map(|(label, blob)| (plugin::within(&label), blob))
+                .collect();
+            let labels = files.keys().cloned().collect();
+            Ok(BuiltItem { labels, changes: folder.changes(files)?, parts: output.parts })
         });
         (outcome, built)
     };
     let results: Vec<_> = items.into_par_iter().map(build).collect();
-    let mut plan = assemble(results, |parts| folder.changes(output::compose(&out, parts)?));
+    let built = || results.iter().filter_map(|(_, built)| built.as_ref().ok());
+    let mut shared = output::compose(&out, built().flat_map(|it| it.parts.clone()).collect())?;
+    if let Some(identity) = &identity {
+        let labels: Vec<String> = built().flat_map(|it| it.labels.clone()).collect();
+        identity.add_manifests(&renderer, &labels, &mut shared);
+    }
+    let mut plan = assemble(results, folder.changes(shared));
     plan.notes.clone_from(&source.notes);
+    plan.notes.extend(identity.and_then(|identity| identity.note()));
     plan.failures.extend(source.unreadable.iter().map(|unreadable| unreadable.error.clone()));
     Ok(Built { plan, memo: folder.memo })
 }
 
-/// An item's changes to its own files, and its parts of shared ones.
-type BuiltItem = Result<(Vec<Change>, Vec<PartChange>)>;
+struct BuiltItem {
+    /// Those of its own files.
+    labels: Vec<String>,
+    changes: Vec<Change>,
+    /// Its sections and entries in shared files.
+    parts: Vec<PartChange>,
+}
 
-fn assemble(
-    results: Vec<(Outcome, BuiltItem)>,
-    shared_changes: impl FnOnce(Vec<PartChange>) -> Result<Vec<Change>>,
-) -> Plan {
+fn assemble(results: Vec<(Outcome, Result<BuiltItem>)>, shared: Result<Vec<Change>>) -> Plan {
     let mut plan = Plan::default();
-    let parts = results.iter().filter_map(|(_, built)| built.as_ref().ok());
-    match shared_changes(parts.flat_map(|(_, parts)| parts.clone()).collect()) {
+    match shared {
         Ok(changes) => plan.changes = changes,
         Err(error) => plan.failures.push(error),
     }
     let shared = plan.changes.clone();
     for (mut outcome, built) in results {
         match built {
-            Ok((mut own, parts)) => {
+            Ok(BuiltItem { changes: mut own, parts, .. }) => {
                 let holds_part = |change: &&Change| {
                     parts.iter().any(|part| change.path.ends_with(part.slot.location()))
                 };

@@ -205,3 +205,34 @@ fn build_gives_each_kind_as_an_install_does() {
     sandbox.write("../pack/dist/.mcp.json", "{}");
     sandbox.run(&build).exits(1).says("`.mcp.json` is not what an earlier build wrote");
 }
+
+#[test]
+fn a_built_plugin_has_each_hosts_manifest_and_finds_its_own_files() {
+    let sandbox = Sandbox::new();
+    write_pack(&sandbox);
+    sandbox.write("../pack/.claude-plugin/plugin.json", r#"{"name": "kit", "version": "1.2.0"}"#);
+    let server = r#"{"mcpServers": {"docs": {"command": "${CLAUDE_PLUGIN_ROOT}/serve.sh"}}}"#;
+    sandbox.write("../pack/.mcp.json", server);
+    sandbox.write("../pack/serve.sh", "");
+    sandbox.run("build ../pack --plugin --out kit").ok().says("no place for it");
+    let json =
+        |path: &str| sandbox.read(&format!("kit/{path}")).parse::<serde_json::Value>().unwrap();
+    let manifest = json(".claude-plugin/plugin.json");
+    assert_eq!([&manifest["name"], &manifest["version"]], ["kit", "1.2.0"]);
+    assert_eq!(manifest["hooks"], "./claude/hooks.json");
+    assert_eq!(manifest["agents"][0], "./claude/agents/a.md");
+    for (path, root) in [
+        (".mcp.json", "${CLAUDE_PLUGIN_ROOT}"),
+        (".codex-plugin/plugin.json", "."),
+        ("gemini-extension.json", "${extensionPath}"),
+    ] {
+        let command = format!("{root}/.skillfoundry/files/pack/serve.sh");
+        assert_eq!(json(path)["mcpServers"]["docs"]["command"], command);
+    }
+    for path in
+        ["skills/s/SKILL.md", "rules/style.mdc", "GEMINI.md", ".skillfoundry/files/pack/serve.sh"]
+    {
+        assert!(sandbox.exists(&format!("kit/{path}")), "{path}");
+    }
+    sandbox.run("build ../pack --plugin --out kit --check").ok();
+}
