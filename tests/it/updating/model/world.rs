@@ -440,6 +440,12 @@ impl World {
             self.try_git("rebase --abort");
             return;
         }
+        // Where a link met a folder, git has set the link aside as `NAME~SIDE`, and the user deletes it.
+        for copy in here(&self.sandbox).copies(Item::Skill) {
+            if copy.file_name().unwrap().to_string_lossy().contains('~') {
+                fs::remove_file(copy).unwrap();
+            }
+        }
         self.note_outside_change();
         self.oracle.shared.extend(line.clone());
         let run = self.sandbox.run("sync");
