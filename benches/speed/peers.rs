@@ -46,6 +46,8 @@ fn set_up(bench: &Workbench, name: &str) -> [String; 2] {
     let manifest =
         format!("platforms = ['claude', 'codex']\n[sources.pack]\npath = '{}'\n", pack.display());
     bench.write(&format!("{}/skillfoundry.toml", folders[0]), manifest);
+    // A folder outside the project is read only once `add` has named it.
+    bench.time(&folders[0], OURS, &format!("add --list {}", pack.display()));
     let config = format!(
         "scope: project\nagent: [claude-code, codex]\nskills:\n  - source: {}\n    skills: '*'\n",
         pack.display()

@@ -12,7 +12,7 @@ use crate::manifest::source::{BUILT_IN, BUNDLED, PROJECT};
 use crate::manifest::{self, LOCK_FILE, Manifest};
 use crate::merge::{self, Chunk, Style};
 use crate::model::document::{self, Document};
-use crate::model::item::{Item, ItemId, Kind};
+use crate::model::item::{Item, ItemId, Kind, SKILL_FILE};
 use crate::model::part::Part;
 use crate::source::Source;
 use crate::state::baseline::Baseline;
@@ -162,5 +162,11 @@ fn lay_out(lock: &Lock, id: &ItemId, entry: &LockedItem, item: Item) -> Result<T
     let in_place = |(file, blob): (RelPath, Blob)| {
         (if id.kind.is_folder() { place.join(&file) } else { place.clone() }, blob)
     };
-    Ok(item.files.into_iter().map(in_place).collect())
+    // A shared copy of an item that the source did not install would be found, and offered, as one.
+    let is_stray_item = |file: &RelPath| {
+        let top = file.as_str().split('/').next().unwrap_or("");
+        let is_item = file.as_str().ends_with(SKILL_FILE) || ["agents", "commands"].contains(&top);
+        !id.kind.is_chosen() && is_item
+    };
+    Ok(item.files.into_iter().filter(|(file, _)| !is_stray_item(file)).map(in_place).collect())
 }

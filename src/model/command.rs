@@ -71,6 +71,14 @@ pub fn respelled_arguments(source: &str) -> Option<Respelling> {
     })
 }
 
+/// A skill's text, which has LF line endings, without the note that [`to_skill`] added to `source`.
+pub fn without_arguments_note(skill: &str, source: &str) -> String {
+    if source.contains(ARGUMENTS_NOTE) {
+        return skill.to_owned();
+    }
+    skill.replacen(&format!("\n{ARGUMENTS_NOTE}\n"), "", 1)
+}
+
 fn from_gemini(source: &str, file_name: &str, name: &Name) -> Parsed<String> {
     let command: GeminiCommand = toml::parse(source, file_name).map_err(|error| {
         Diagnostic::error("wrong-type", format!("this is not a command: {error}"))

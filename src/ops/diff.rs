@@ -225,7 +225,8 @@ fn in_source_form(
         respellings.extend(command::respelled_arguments(source));
         let back = reference::reverse(respellings, source);
         let [rendered, yours] = [rendered.text()?, yours.text()?]
-            .map(|text| reference::respell(&text::to_lf(text), &back));
+            .map(|text| command::without_arguments_note(&text::to_lf(text), source))
+            .map(|text| reference::respell(&text, &back));
         let plain = text::to_lf(source);
         let mut merged = String::new();
         for chunk in merge::merge(&rendered, &yours, &plain, Style::for_file(name)) {

@@ -1,5 +1,7 @@
 //! Removing items, a source or a host, and remembering that.
 
+use std::collections::BTreeSet;
+
 use std::collections::BTreeMap;
 
 use crate::base::error::{Error, Result};
@@ -11,6 +13,7 @@ use crate::manifest::{self, Manifest};
 use crate::model::item::ItemId;
 use crate::model::name::Name;
 use crate::ops::init;
+use crate::source::Offer;
 use crate::stack;
 
 #[derive(Debug, Clone, Default)]
@@ -125,12 +128,26 @@ fn unwant_in_source(
             return Ok(Vec::new());
         }
         let read = upstream.open(workspace, &Origin::new(workspace, source, config)?, config)?;
+        let of_plugin = |offer: &&Offer| offer.plugins.iter().any(|it| it.as_str() == word);
+        let members: Vec<&ItemId> = read.offers.iter().filter(of_plugin).map(|it| &it.id).collect();
+        if !members.is_empty() && !read.offers.iter().any(|offer| offer.id.answers_to(word)) {
+            let mut leaving = Vec::new();
+            for origin in members {
+                let id = installed.iter().find(|it| it.1 == *origin).map(|it| it.0);
+                if !id.is_some_and(|id| spared.contains(id)) {
+                    unwant(config, origin, is_required(workspace, &config.installed_as(origin)));
+                    leaving.extend(id.cloned());
+                }
+            }
+            return Ok(leaving);
+        }
         known.extend(read.offers.iter().map(|offer| offer.id.clone()));
         known.extend(read.unreadable.iter().filter_map(|unreadable| unreadable.id.clone()));
     }
     if !known.iter().any(|id| id.answers_to(word)) {
         let error = Error::new(format!("the source `{source}` has no item `{word}`"));
-        return Err(error.suggest(word, known.iter().map(|id| id.name.as_str())));
+        let names: BTreeSet<&str> = known.iter().map(|id| id.name.as_str()).collect();
+        return Err(error.suggest(word, names));
     }
     let leaving = installed.iter().filter(|(_, origin)| origin.answers_to(word));
     let leaving: Vec<ItemId> = leaving.map(|(id, _)| (*id).clone()).collect();

@@ -12,7 +12,7 @@ use crate::state::snapshot::TextSnapshot;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Change {
-    /// A real path.
+    /// With symbolic links resolved.
     pub path: PathBuf,
     /// What must still be there when the change is applied.
     pub before: Option<NodeId>,

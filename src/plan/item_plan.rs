@@ -33,7 +33,7 @@ pub(crate) struct Entries {
 }
 
 impl Entries {
-    /// The lock's entry is the record's without its private edits.
+    /// The lock gets the same entry as the last-written record, minus the private edits.
     pub(super) fn new(record: LockedItem) -> Self {
         let record = Arc::new(record);
         let mut locked = record.clone();

@@ -158,7 +158,8 @@ fn complete(rendered: &mut Rendered, entry: Option<&LockedItem>, pool: &Pool) {
     }
 }
 
-/// The item as the lock has it, for those of `copies` that it can fill.
+/// Rebuilds the item from the versions in the lock. A slot in `copies` is left out if the lock
+/// lacks its files.
 fn as_locked(entry: &LockedItem, mut copies: Vec<Slot>, pool: &Pool) -> Rendered {
     let parts =
         entry.rendered.iter().map(|(part, version)| (part.clone(), pool.get(*version))).collect();

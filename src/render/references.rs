@@ -35,7 +35,9 @@ pub fn spell<'a>(renderer: &Renderer, item: &'a Item, name: &Name) -> Cow<'a, It
     for file in item.adaptation.references.keys() {
         let Some(blob) = item.files.get(file) else { continue };
         let respellings = respellings(renderer, item, name, file);
-        if let Some(text) = blob.text().filter(|_| !respellings.is_empty()) {
+        if !respellings.is_empty()
+            && let Some(text) = blob.text()
+        {
             let blob = Blob::new(respell(text, &respellings)).executable(blob.version.executable);
             spelled.to_mut().files.insert(file.clone(), blob);
         }
@@ -118,7 +120,7 @@ impl Speller<'_> {
             self.renderer.targets.slots(self.kind).iter().map(from_copy).collect();
         let mut paths = paths?;
         paths.dedup();
-        paths.pop().filter(|_| paths.is_empty())
+        if paths.len() == 1 { paths.pop() } else { None }
     }
 
     /// From the project's root, or in the user's library from their home.

@@ -325,10 +325,12 @@ fn looks_random(value: &str) -> bool {
     is_mixed && !is_sequence(value)
 }
 
-/// Mostly runs like `abcd`, `1234` and `xxxx`, or made of very few characters.
+/// Mostly runs like `abcd`, `1234`, `A1B2` and `xxxx`, or made of very few characters.
 fn is_sequence(value: &str) -> bool {
     let bytes = value.as_bytes();
-    let steps = bytes.windows(2).filter(|pair| pair[1].wrapping_sub(pair[0]) <= 1).count();
+    let counts_up = |run: &&[u8]| run[run.len() - 1].wrapping_sub(run[0]) <= 1;
+    let steps = [2, 3].map(|width| bytes.windows(width).filter(counts_up).count());
+    let steps = steps[0].max(steps[1]);
     let seen = bytes.iter().fold(0_u128, |seen, byte| seen | 1 << (byte & 127));
     steps * 2 > bytes.len() || seen.count_ones() <= 3
 }

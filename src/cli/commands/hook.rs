@@ -155,7 +155,7 @@ fn switch(context: &Context, enabled: bool, preview: Preview) -> Result<Exit> {
         }
         return Ok(exit);
     };
-    if let Some(obstacle) = script.obstacle().filter(|_| enabled) {
+    if enabled && let Some(obstacle) = script.obstacle() {
         ui.error(&obstacle);
         return Ok(Exit::Findings);
     } else if script.is_installed() == enabled {

@@ -108,11 +108,13 @@ fn approve(context: &Context, revoke: bool) -> Result<Exit> {
         .map_or_else(|| Site::global(env).map(|it| it.root), |it| Ok(it.root.clone()))?;
     let manifest = Manifest::read(&root)?.unwrap_or_default();
     let mut commands: Vec<String> = Vec::new();
-    if let Some(project) = project.as_ref().filter(|_| !revoke) {
+    if !revoke && let Some(project) = &project {
         let of_gate =
             gate::commands(project, &gate::Options::default())?.into_iter().map(|it| it.command);
         for command in of_gate.chain(story::verifications(project)?) {
-            commands.extend((!commands.contains(&command)).then_some(command));
+            if !commands.contains(&command) {
+                commands.push(command);
+            }
         }
     }
     let loosened = [

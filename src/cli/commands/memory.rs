@@ -114,7 +114,9 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
 
 fn line(memory: &Memory) -> String {
     let mut notes: Vec<String> = memory.tags.iter().map(|tag| format!("#{tag}")).collect();
-    notes.extend((memory.owner == Owner::User).then(|| "(yours)".to_owned()));
+    if memory.owner == Owner::User {
+        notes.push("(yours)".to_owned());
+    }
     notes.extend(memory.corrected_by.iter().map(|id| format!("(wrong: corrected by {id})")));
     let notes: String =
         notes.iter().map(|note| styled(FAINT, format!("  {}", text::one_line(note)))).collect();

@@ -121,8 +121,14 @@ fn character_cases(name: &str) -> Vec<&'static str> {
     cases.sort_unstable();
     cases.dedup();
     let is_plain = |c: char| c.is_ascii_alphanumeric();
-    cases.extend((!name.starts_with(is_plain)).then_some("odd-start"));
-    cases.extend(name.starts_with('-').then_some("hyphen-start"));
-    cases.extend((!name.contains(is_plain)).then_some("no-ascii"));
+    if !name.starts_with(is_plain) {
+        cases.push("odd-start");
+    }
+    if name.starts_with('-') {
+        cases.push("hyphen-start");
+    }
+    if !name.contains(is_plain) {
+        cases.push("no-ascii");
+    }
     cases
 }

@@ -110,8 +110,10 @@ fn describes(description: &str, input: &Input, findings: &mut Vec<Finding>) {
         });
         let is_latin = lower.chars().filter(char::is_ascii).count() * 10 >= length * 9;
         let finding = NO_TRIGGER.at(span, "the description never says when to use the skill");
-        return findings
-            .extend((is_english && is_latin && length >= SHORTEST_DESCRIPTION).then_some(finding));
+        if is_english && is_latin && length >= SHORTEST_DESCRIPTION {
+            findings.push(finding);
+        }
+        return;
     };
     let limits = input
         .readers

@@ -82,7 +82,7 @@ fn put_back(workspace: &Workspace, id: &ItemId, adopted: &Adopted, plan: &mut Pl
         }
     }
     // The project's own source was a move of the original, which is now moved back.
-    if let Some(own) = present.own_source.as_ref().filter(|_| is_whole) {
+    if is_whole && let Some(own) = &present.own_source {
         for (file, blob) in &present.files {
             let path = if own.is_dir() { file.under(own) } else { own.clone() };
             plan.changes.extend(Change::of_file(path, Some(blob.version), None, Role::Generated));

@@ -180,8 +180,8 @@ impl PartInputs<'_> {
         self.was_locked(version.digest)
     }
 
-    /// Whether an earlier lock named this text, and no commit has brought the file up to the present
-    /// lock. If one has, a person has changed the file back since.
+    /// Whether this file is merely out of date: it holds a version from an earlier lock, and was
+    /// never committed with the current version. If it was, someone changed it back on purpose.
     fn is_superseded(&self, copy: &ParsedCopy, text: &Blob) -> Result<bool> {
         if !self.was_locked(text.digest())? {
             return Ok(false);

@@ -15,7 +15,7 @@ use crate::state::actual::{Content, Unread};
 use crate::state::git::Tracking;
 use std::collections::BTreeMap;
 
-/// An error means that something else is in the way.
+/// Plans a copy in a slot that had none. Fails if something that is not ours is already there.
 pub(super) fn fill(
     inputs: &LayoutInputs,
     slot: &Slot,

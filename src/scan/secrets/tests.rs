@@ -88,6 +88,7 @@ fn placeholders_examples_and_code_are_not_secrets() {
         &format!("sk-ant-{}...", random(BASE62, 40, 3)),
         &format!("commit: {}", random("0123456789abcdef", 40, 3)),
         &["AKIA", "ABCDEFGHIJKLMNOP"].concat(),
+        &["AIza", "SyA1B2C3D4E5F6G7H8I9J0K1L2M3N4O5P6Q"].concat(),
         "Authorization: Basic dXNlcjpwYXNzd29yZA==",
         "Authorization: Basic dXNlcm5hbWU6cGFzc3dvcmQ=",
         "see FAQ.Installing-the-toolchain-on-a-second-machine-by-hand",

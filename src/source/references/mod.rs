@@ -135,7 +135,10 @@ impl Linker<'_> {
                     Meaning::Root(root, used) => {
                         Some(self.shared_target(&root, &root, used, Anchor::Project))
                     }
-                    Meaning::Item(id) => installed.get(&id).map(|it| Target::Item(it.name.clone())),
+                    Meaning::Item(id) => {
+                        requires.extend(installed.get(&id).cloned());
+                        installed.get(&id).map(|it| Target::Item(it.name.clone()))
+                    }
                     Meaning::ListedSkill(id) => match installed.get(&id) {
                         Some(id) if id.name.as_str() != written => {
                             Some(Target::ListedSkill(id.name.clone()))

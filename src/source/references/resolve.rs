@@ -86,6 +86,10 @@ impl<'a> Map<'a> {
         self.holders.contains(folder)
     }
 
+    pub(super) fn is_plugin_root(&self, folder: &str) -> bool {
+        self.plugin_roots.contains(folder)
+    }
+
     /// The innermost skill that holds a path.
     pub(super) fn skill_around(&self, path: &str) -> Option<&'a Offer> {
         ancestors(path).find_map(|folder| self.skills.get(folder).copied())
@@ -111,8 +115,18 @@ impl<'a> Map<'a> {
             let is_main = file.as_str() == item.id.kind.main_file();
             let is_prose = is_main || is_markdown(file.as_str());
             let mut found: BTreeMap<String, Meaning> = BTreeMap::new();
-            for mention in scan::paths(text) {
+            let mentions = scan::paths(text);
+            let uses_its_plugin = is_main && self.uses_its_plugin(offer, &mentions);
+            for mention in mentions {
                 let meaning = match mention.form {
+                    Form::PluginRootInProse if uses_its_plugin => {
+                        let mention = Mention { form: Form::PluginRoot(""), ..mention };
+                        self.in_plugin(offer.path_text(), &mention, is_main)
+                    }
+                    Form::BelowBaseDir(rest) if !offer.is_folder() => {
+                        let mention = Mention { form: Form::InPlugin(rest), ..mention };
+                        self.in_plugin(offer.path_text(), &mention, is_main)
+                    }
                     // It would bring the whole plugin, and a supporting page only explains it.
                     Form::PluginRoot("") if (is_prose && !is_main) || is_test(file.as_str()) => {
                         None
@@ -120,7 +134,9 @@ impl<'a> Map<'a> {
                     Form::InPlugin(_) | Form::PluginRoot(_) => {
                         self.in_plugin(offer.path_text(), &mention, is_main)
                     }
-                    Form::Relative => self.relative(offer, file, &mention),
+                    Form::Relative | Form::RelativeToVariable => {
+                        self.relative(offer, file, &mention)
+                    }
                     // A script's paths into hosts' folders are data: what it installs or cleans up.
                     Form::InHostFolder(rest) if is_prose => {
                         let within = rest.split_once('/').filter(|(_, within)| !within.is_empty());
@@ -142,6 +158,13 @@ impl<'a> Map<'a> {
             }
         }
         meanings
+    }
+
+    /// Whether a text names a real file of its plugin. One that teaches plugins names only examples.
+    fn uses_its_plugin(&self, offer: &Offer, mentions: &[Mention]) -> bool {
+        let meaning = |mention| self.in_plugin(offer.path_text(), mention, true);
+        let meanings: Vec<Meaning> = mentions.iter().filter_map(meaning).collect();
+        !meanings.is_empty() && !meanings.contains(&Meaning::Broken)
     }
 
     /// `from` is the item or the file that mentions the plugin's root.
@@ -180,7 +203,12 @@ impl<'a> Map<'a> {
             leaves_the_item |= folder == folders[0] && !stays_inside;
             let Some(path) = path else { continue };
             let is_own = self.skill_around(&path).is_some_and(|skill| skill.id == offer.id);
-            // `../` and `../..` name no particular thing.
+            let is_plugins_root =
+                mention.form == Form::RelativeToVariable && !is_own && self.is_plugin_root(&path);
+            if is_plugins_root {
+                return Some(Meaning::Path(path, Anchor::Item(folder.to_owned())));
+            }
+            // Otherwise `../` and `../..` name no particular thing.
             if (stays_inside && is_own) || (below(&path, top).is_some() && !is_own) {
                 return None;
             }
@@ -244,7 +272,15 @@ impl<'a> Map<'a> {
                 let requirement =
                     Requirement { kind: None, plugin: Some(plugin.name.clone()), name };
                 let meant = self.source.resolve(&requirement, offer);
-                insert(found, written, meant.map(|meant| Meaning::Item(meant.id.clone())));
+                let meaning = match meant {
+                    Some(meant) => Some(Meaning::Item(meant.id.clone())),
+                    // A slash command that is no item, such as one of the plugin's workflows.
+                    None if is_main && text.contains(&format!("/{written}")) => {
+                        Some(Meaning::Broken)
+                    }
+                    None => None,
+                };
+                insert(found, written, meaning);
             }
         }
         for requirement in offer.requires().iter().filter(|it| is_main && it.plugin.is_none()) {

@@ -12,6 +12,7 @@ pub(super) const ROOT_VARIABLES: [&str; 7] = [
     "${PLUGIN_ROOT}",
     "${extensionPath}",
 ];
+const BASE_DIR: &str = "{baseDir}";
 const HOMES: [&str; 3] = ["~/", "$HOME/", "${HOME}/"];
 
 #[derive(Debug, PartialEq, Eq)]
@@ -29,8 +30,14 @@ pub(super) enum Form<'a> {
     InPlugin(&'a str),
     /// The plugin's root itself, on the way to this path. That is empty if it could be any.
     PluginRoot(&'a str),
+    /// The plugin's root where no command uses it: prose may tell the agent to, or only explain it.
+    PluginRootInProse,
+    /// A path below `{baseDir}`, which in an agent can only mean the plugin's root.
+    BelowBaseDir(&'a str),
     /// A path that starts with `../`.
     Relative,
+    /// The same after a variable, as in `${CLAUDE_SKILL_DIR}/../..`.
+    RelativeToVariable,
     /// A path below a host's skills folder, which starts with a skill's name.
     InHostFolder(&'a str),
     /// A skill's own folder there, where a command uses it.
@@ -66,7 +73,10 @@ fn mention(text: &str, word_start: usize, end: usize) -> Option<Mention<'_>> {
     let start = if follows_variable { first_slash + 1 } else { word_start };
     let path = &text[start..end];
     let form = if path.trim_start_matches("./").starts_with("../") && home.is_none() {
-        Form::Relative
+        if follows_variable { Form::RelativeToVariable } else { Form::Relative }
+    } else if text[..first_slash].ends_with(BASE_DIR) {
+        let written = &text[first_slash - BASE_DIR.len()..end];
+        return Some(Mention { written, form: Form::BelowBaseDir(path), is_link });
     } else if let Some(rest) = below_skills_folder(path) {
         let is_used = is_argument(&text[..start - home.map_or(0, |home| home.len())]);
         if is_used && !rest.contains('/') {
@@ -115,10 +125,12 @@ fn root_variables(text: &str) -> Vec<Mention<'_>> {
                 (&text[start..=end + path.len()], Form::InPlugin(path))
             } else if let Some(rest) = after.strip_prefix("\"/") {
                 (&text[start..end], Form::PluginRoot(path_at(rest)))
-            } else if is_argument(before) && !after.starts_with(is_in_name) {
+            } else if after.trim_start_matches('.').starts_with(is_in_name) {
+                continue;
+            } else if is_argument(before) || before.ends_with(": \"") {
                 (&text[start..end], Form::PluginRoot(""))
             } else {
-                continue;
+                (&text[start..end], Form::PluginRootInProse)
             };
             mentions.push(Mention { written, form, is_link: false });
         }
@@ -133,6 +145,14 @@ fn is_argument(before: &str) -> bool {
     (before.ends_with('=') && !before.ends_with(" ="))
         || matches!(word, "cd" | "-C")
         || word.starts_with("--")
+}
+
+/// Whether a script has `name` as a string, or as a whole step of a path in one.
+pub(super) fn has_string(script: &str, name: &str) -> bool {
+    const EDGES: [char; 3] = ['"', '\'', '/'];
+    script.match_indices(name).any(|(at, _)| {
+        script[..at].ends_with(EDGES) && script[at + name.len()..].starts_with(EDGES)
+    })
 }
 
 /// Each `PLUGIN:NAME` for one plugin, with the name.
@@ -153,7 +173,9 @@ pub(super) fn qualified_names<'a>(text: &'a str, plugin: &str) -> Vec<(&'a str, 
 
 #[cfg(test)]
 mod tests {
-    use super::Form::{InHostFolder, InPlugin, Plain, PluginRoot, Relative, SkillInHostFolder};
+    use super::Form::{
+        InHostFolder, InPlugin, Plain, PluginRoot, Relative, RelativeToVariable, SkillInHostFolder,
+    };
     use super::*;
 
     #[test]
@@ -167,9 +189,10 @@ mod tests {
             ("@$CLAUDE_PLUGIN_ROOT/a/x-$1.md", "$CLAUDE_PLUGIN_ROOT/a/", InPlugin("a/")),
             ("sh \"${PLUGIN_ROOT}\"/a.sh", "${PLUGIN_ROOT}", PluginRoot("a.sh")),
             ("cd \"${extensionPath}\" && make", "${extensionPath}", PluginRoot("")),
+            ("Use `${PLUGIN_ROOT}` for paths", "${PLUGIN_ROOT}", Form::PluginRootInProse),
             ("[a](../b/c.md#top)", "../b/c.md", Relative),
-            (". \"$(dirname \"$0\")/../b.sh\"", "../b.sh", Relative),
-            ("$DIR/../b/", "../b/", Relative),
+            (". \"$(dirname \"$0\")/../b.sh\"", "../b.sh", RelativeToVariable),
+            ("$DIR/../b/", "../b/", RelativeToVariable),
             (
                 "sh $HOME/.claude/skills/a/b.sh",
                 "$HOME/.claude/skills/a/b.sh",
@@ -183,9 +206,7 @@ mod tests {
             let found: Vec<_> = paths(text).into_iter().map(|it| (it.written, it.form)).collect();
             assert_eq!(found, [(written, form)], "{text}");
         }
-        for text in
-            ["Use `${CLAUDE_PLUGIN_ROOT}` for paths", "https://a.example/../b", "/etc/a", "é/ /"]
-        {
+        for text in ["https://a.example/../b", "/etc/a", "é/ /"] {
             assert!(paths(text).iter().all(|it| it.form == Plain), "{text}");
         }
     }

@@ -46,7 +46,9 @@ pub(super) fn gather(map: &Map, root: &str, paths: &BTreeSet<String>) -> Result<
                 let (spelled, used) = match map.in_plugin(file, &mention, false) {
                     Some(Meaning::Path(path, _)) => (Some(path.clone()), vec![path]),
                     Some(Meaning::Root(path, used)) => (Some(path), Vec::from_iter(used)),
-                    _ if mention.form == Form::Relative || mention.is_link => {
+                    _ if matches!(mention.form, Form::Relative | Form::RelativeToVariable)
+                        || mention.is_link =>
+                    {
                         (None, Vec::from_iter(neighbour(map, root, file, mention.written)))
                     }
                     _ => continue,
@@ -61,9 +63,36 @@ pub(super) fn gather(map: &Map, root: &str, paths: &BTreeSet<String>) -> Result<
                 let inside = used.iter().filter(|path| below(root, path).is_some());
                 pending.extend(inside.flat_map(|path| with_companions(map, root, path)));
             }
+            if is_script(file) {
+                pending.extend(read_by_script(map, root, blob.text().unwrap_or("")));
+            }
             needed.files.insert(index, blob);
         }
     }
+}
+
+/// What a script finds from its plugin's root as it runs: the folders there that it names, as in
+/// `join(root, "schemas")`, and the files that say how to run it.
+fn read_by_script(map: &Map, root: &str, script: &str) -> Vec<usize> {
+    const MANIFESTS: [&str; 3] = ["package.json", "pyproject.toml", "requirements.txt"];
+    // Without a plugin, the root is a whole repository, most of which is no script's business.
+    if !map.is_plugin_root(root) {
+        return Vec::new();
+    }
+    let listing = &map.source.listing;
+    let mut named_folders: BTreeMap<&str, bool> = BTreeMap::new();
+    let is_read = |index: &usize| {
+        let rest = below(root, listing.files[*index].path.as_str()).unwrap_or("");
+        let Some((folder, _)) = rest.split_once('/') else { return MANIFESTS.contains(&rest) };
+        *named_folders.entry(folder).or_insert_with(|| {
+            let holds_items = resolve_dots(root, folder).is_none_or(|it| map.holds_items(&it));
+            !holds_items
+                && !folder.starts_with('.')
+                && !is_set_aside(folder)
+                && scan::has_string(script, folder)
+        })
+    };
+    listing.range_below(root).filter(is_read).collect()
 }
 
 /// Hosts take these for instructions in any folder of a project, so a copy would act unasked.

@@ -77,7 +77,10 @@ impl Script {
 
     /// What the user must do by hand, if we cannot add the line.
     pub(crate) fn obstacle(&self) -> Option<Error> {
-        let why = self.obstacle.filter(|_| !self.is_installed())?;
+        if self.is_installed() {
+            return None;
+        }
+        let why = self.obstacle?;
         let message = format!("`{}` {why}, so it was left alone", self.path.display());
         Some(Error::new(message).hint(format!("make git's pre-commit hook run `{}`", self.line)))
     }
@@ -108,7 +111,7 @@ impl Script {
     }
 
     pub(crate) fn remove(&self) -> Result<()> {
-        let Some(old) = self.text.as_ref().filter(|_| self.obstacle.is_none()) else {
+        let (Some(old), None) = (&self.text, self.obstacle) else {
             return Ok(());
         };
         let lines = old.split_inclusive('\n');

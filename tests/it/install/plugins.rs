@@ -283,7 +283,7 @@ fn new_writes_into_a_pack_whose_manifest_is_only_for_lint() {
     sandbox.run("new skill deploy").ok();
     assert_eq!(
         sandbox.snapshot(".").into_keys().collect::<Vec<_>>(),
-        ["skillfoundry.toml", "skills/deploy/SKILL.md"]
+        ["skillfoundry.toml", "skills/deploy/SKILL.md", "skills/deploy/evals/eval_queries.json"]
     );
 }
 

@@ -284,7 +284,8 @@ fn a_packs_instruction_file_is_never_shared_and_shared_files_are_never_offered()
     let shared: Vec<String> = sandbox.snapshot(".skillfoundry/files/pack").into_keys().collect();
     assert_eq!(shared, ["docs/guide.md", "skills/b/SKILL.md"]);
     sandbox.commit(".");
-    sandbox.run(&format!("add {} --list", sandbox.url("."))).exits(2).says("has no skills");
+    let listed = sandbox.run(&format!("add {} --list", sandbox.url(".")));
+    listed.ok().says("skill  a ").never_says("skill  b ").never_says("guide");
 }
 
 #[test]
@@ -328,4 +329,85 @@ fn a_held_item_keeps_the_shared_files_that_it_was_locked_with() {
     sandbox.run("update --on-conflict ours").ok();
     let shared: Vec<String> = sandbox.snapshot(".skillfoundry/files/pack").into_keys().collect();
     assert_eq!(shared, ["skills/y.md"]);
+}
+
+#[test]
+fn an_item_that_is_handed_its_plugins_root_gets_the_plugins_files() {
+    let cases = [
+        (
+            "Probe ${CLAUDE_PLUGIN_ROOT}/a.md, then use `${CLAUDE_PLUGIN_ROOT}`.",
+            "use `.skillfoundry/files/pack`.",
+        ),
+        ("Pass root: \"${CLAUDE_PLUGIN_ROOT}\"", "root: \".skillfoundry/files/pack\""),
+        ("Run check ${CLAUDE_SKILL_DIR}/../.. first", "}/../../../.skillfoundry/files/pack first"),
+    ];
+    for (line, ending) in cases {
+        let sandbox = beside(&[
+            PLUGIN,
+            ("skills/a/SKILL.md", &saying("a", line)),
+            ("a.md", "A\n"),
+            ("lib/run.py", "pass\n"),
+        ]);
+        sandbox.run("add ../pack").ok();
+        let installed = last_line(&sandbox, ".claude/skills/a/SKILL.md");
+        assert!(installed.ends_with(ending), "{installed}");
+        assert_eq!(sandbox.read(".skillfoundry/files/pack/lib/run.py"), "pass\n");
+    }
+}
+
+#[test]
+fn a_script_comes_with_the_folders_that_it_names() {
+    let sandbox = beside(&[
+        PLUGIN,
+        ("skills/a/SKILL.md", &saying("a", "Run ${CLAUDE_PLUGIN_ROOT}/scripts/run.js")),
+        ("scripts/run.js", "read(join(root, 'schemas', name))\n"),
+        ("schemas/a.json", "{}\n"),
+        ("package.json", "{}\n"),
+        ("art/logo.svg", "<svg/>\n"),
+    ]);
+    sandbox.run("add ../pack").ok();
+    assert_eq!(sandbox.read(".skillfoundry/files/pack/schemas/a.json"), "{}\n");
+    assert_eq!(sandbox.read(".skillfoundry/files/pack/package.json"), "{}\n");
+    assert!(!sandbox.exists(".skillfoundry/files/pack/art"));
+}
+
+#[test]
+fn an_agents_base_dir_is_its_plugin_and_a_command_that_is_no_item_is_reported() {
+    let text = format!("{}Run /kit:audit with {{baseDir}}/notes/a.md\n", agent("lead", ""));
+    let sandbox = beside(&[PLUGIN, ("agents/lead.md", &text), ("notes/a.md", "A\n")]);
+    sandbox.run("add ../pack").ok().says("not installed: `kit:audit`");
+    let installed = last_line(&sandbox, ".claude/agents/lead.md");
+    assert_eq!(installed, "Run /kit:audit with .skillfoundry/files/pack/notes/a.md");
+}
+
+#[test]
+fn a_plugin_is_removed_by_name_after_everything_was_added() {
+    let sandbox = beside(&[
+        ("plugins/kit/agents/helper.md", ""),
+        ("plugins/kit/skills/guide/SKILL.md", ""),
+        ("plugins/other/skills/setup/SKILL.md", &saying("setup", "Ask kit:helper.")),
+    ]);
+    sandbox.run("add ../pack --all").ok();
+    sandbox.run("remove pack/kit").ok().says("is needed by `setup`");
+    sandbox.run("update").ok();
+    assert!(!sandbox.exists(".claude/skills/guide") && !sandbox.exists(".claude/agents/helper.md"));
+    assert!(sandbox.exists(".claude/skills/setup"));
+}
+
+#[test]
+fn a_line_added_after_the_note_on_arguments_is_in_the_patch() {
+    let sandbox = beside(&[PLUGIN, ("commands/help.md", "Help with $1.\n")]);
+    sandbox.run("add ../pack").ok();
+    let path = ".claude/skills/help/SKILL.md";
+    sandbox.write(path, sandbox.read(path) + "Be brief.\n");
+    sandbox.run("diff").ok().says("+Be brief.").never_says("not in the patch");
+}
+
+#[test]
+fn a_skill_that_only_explains_the_plugins_root_keeps_its_words() {
+    let line = "Use `${CLAUDE_PLUGIN_ROOT}` for paths.";
+    let sandbox = beside(&[PLUGIN, ("skills/a/SKILL.md", &saying("a", line))]);
+    sandbox.run("add ../pack").ok();
+    assert_eq!(last_line(&sandbox, ".claude/skills/a/SKILL.md"), line);
+    assert!(!sandbox.exists(".skillfoundry/files"));
 }
