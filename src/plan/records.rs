@@ -129,6 +129,11 @@ pub(super) fn store_changes(
     let disk = context.inputs.final_disk();
     let mut changes: Vec<Change> = edit_store_change(disk, target).into_iter().collect();
     changes.extend(local_texts_change(disk, local, target));
+    // An item may be taking a former name again, and then that file has been dealt with.
+    let former_files = context.inputs.disk.edit_store.former_files.iter();
+    for (path, version) in former_files.filter(|(path, _)| *path != disk.edit_store.path) {
+        changes.extend(Change::of_file(path.clone(), Some(*version), None, Role::Record));
+    }
     if context.inputs.is_renamed() {
         changes.extend(delete_baseline(context));
         changes.extend(delete_edit_texts(context, local));

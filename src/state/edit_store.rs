@@ -24,8 +24,10 @@ pub(crate) struct EditStore {
     /// Of the file itself. `None` if there is none.
     pub version: Option<Version>,
     pub edits: Vec<StoredEdit>,
-    /// Whether git left conflict markers in it. `edits` then has those of both branches.
+    /// Whether git could not merge two branches' files. `edits` then has those of both.
     pub is_conflicted: bool,
+    /// The files that another branch wrote under the item's former names. `edits` has theirs too.
+    pub former_files: Vec<(PathBuf, Version)>,
 }
 
 #[derive(Debug, Clone)]
@@ -90,7 +92,16 @@ impl EditStore {
             version: bytes.map(|it| Version { digest: Digest::of(it), executable: false }),
             edits: edits.collect(),
             is_conflicted,
+            former_files: Vec::new(),
         }
+    }
+
+    /// Takes in the store that a git merge has left under a former name, if there is one.
+    pub(crate) fn absorb(&mut self, former: Self) {
+        let Some(version) = former.version else { return };
+        self.edits.extend(former.edits);
+        self.is_conflicted = true;
+        self.former_files.push((former.path, version));
     }
 
     pub(crate) fn blobs(&self) -> impl Iterator<Item = &Blob> {

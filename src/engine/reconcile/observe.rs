@@ -57,12 +57,14 @@ impl<'a> Observer<'a> {
         local_texts.rendered.extend(
             record.inline_baselines.get(id).into_iter().flat_map(|(_, texts)| texts.clone()),
         );
-        Ok(OnDisk {
-            copies: Actual::new(),
-            baseline,
-            edit_store: EditStore::read(&site.edits_file(id))?,
-            local_texts,
-        })
+        let mut edit_store = EditStore::read(&site.edits_file(id))?;
+        for name in lock.entry(id).into_iter().flat_map(|entry| &entry.former_names) {
+            let former = ItemId { kind: id.kind, name: name.clone() };
+            if lock.entry(&former).is_none() {
+                edit_store.absorb(EditStore::read(&site.edits_file(&former))?);
+            }
+        }
+        Ok(OnDisk { copies: Actual::new(), baseline, edit_store, local_texts })
     }
 
     /// Fills in the copies. `former` is the id that this checkout last wrote the item under, if git

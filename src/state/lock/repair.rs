@@ -8,6 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::text::conflict_sides;
 use crate::manifest::LOCK_FILE;
 use crate::manifest::source::BUILT_IN;
+use crate::model::item::ItemId;
 
 /// Takes every item of either side. The manifest then decides which of them stay, and the files
 /// on disk which edits there are, so only two upstream versions of one item cannot be resolved.
@@ -23,7 +24,9 @@ pub(super) fn resolve(source: &str) -> Result<Lock> {
     };
     let [ours, theirs] = conflict_sides(source).map(|side| text::parse(&side).map_err(unreadable));
     let mut lock = ours?;
-    let theirs = theirs?;
+    let mut theirs = theirs?;
+    follow_renames(&mut lock, &mut theirs);
+    follow_renames(&mut theirs, &mut lock);
     for (id, their_item) in theirs.entries {
         let Some(our_item) = lock.entries.get_mut(&id) else {
             lock.entries.insert(id, their_item);
@@ -47,6 +50,28 @@ pub(super) fn resolve(source: &str) -> Result<Lock> {
         lock.shared_files.entry(path).or_insert(file);
     }
     Ok(lock)
+}
+
+/// Moves the edits of each item that `renaming` has renamed to its new entry there, and drops the
+/// old entry from `other`.
+fn follow_renames(renaming: &mut Lock, other: &mut Lock) {
+    let old_ids: Vec<ItemId> =
+        other.entries.keys().filter(|id| !renaming.entries.contains_key(id)).cloned().collect();
+    for old_id in old_ids {
+        let successor = renaming.entries.iter_mut().find(|(id, item)| {
+            id.kind == old_id.kind
+                && item.source == other.entries[&old_id].source
+                && item.former_names.contains(&old_id.name)
+                && !other.entries.contains_key(id)
+        });
+        if let Some((_, new)) = successor
+            && let Some(old) = other.entries.remove(&old_id)
+        {
+            for (part, version) in &old.edits {
+                Arc::make_mut(new).edits.entry(part.clone()).or_insert(*version);
+            }
+        }
+    }
 }
 
 fn has_same_upstream(ours: &LockedItem, theirs: &LockedItem) -> bool {

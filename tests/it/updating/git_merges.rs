@@ -139,3 +139,24 @@ fn a_file_that_one_branch_deletes_and_another_updates_stays_deleted() {
             && !sandbox.exists(&format!(".agents/{notes}"))
     );
 }
+
+#[test]
+fn an_edit_follows_a_rename_that_the_other_branch_took() {
+    let rename = |sandbox: &Sandbox| {
+        sandbox.edit(UPSTREAM, "name: s", "name: ship");
+        let [old, new] = ["s", "ship"].map(|name| sandbox.path(&format!("../pack/skills/{name}")));
+        std::fs::rename(old, new).unwrap();
+        sandbox.run("update").ok().says("renamed from `s`");
+    };
+    for ignored in ["", ".agents/\n", ".claude/\n.agents/\n.codex/\n"] {
+        let (sandbox, _) = diverged(ignored, rename, "merge");
+        sandbox.run("sync").ok();
+        for host in [".claude", ".agents"] {
+            assert!(sandbox.read(&format!("{host}/skills/ship/SKILL.md")).contains("eu-staging"));
+            assert!(!sandbox.exists(&format!("{host}/skills/s")), "{ignored}");
+        }
+        assert!(sandbox.read(".skillfoundry/baseline/skill-ship.edits").contains("eu-staging"));
+        assert!(!sandbox.exists(".skillfoundry/baseline/skill-s.edits"));
+        sandbox.run_changing_nothing("update").ok().says("Nothing to do");
+    }
+}
