@@ -27,8 +27,7 @@ fn list(path: &str, table: &mut String) -> io::Result<()> {
     // The first line decides, so that a build on Windows embeds the same pack.
     let executable = fs::read(path)?.starts_with(b"#!");
     let bytes = format!("include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {path:?}))");
-    table.push_str(&format!(
-        "File {{ path: {path:?}, bytes: {bytes}, executable: {executable} }},\n"
-    ));
+    let row = format!("File {{ path: {path:?}, bytes: {bytes}, executable: {executable} }},\n");
+    table.push_str(&row);
     Ok(())
 }

@@ -134,7 +134,9 @@ fn everywhere(bench: &Workbench, has_news: bool) -> Vec<[Duration; 2]> {
     let round = |round: usize| {
         inputs::change_skills(bench, "pack", usize::from(has_news), 1, &format!("Round {round}."));
         let times = in_turns(bench, round, run);
-        projects.iter().for_each(|folders| assert_installed(bench, folders, 0));
+        for folders in &projects {
+            assert_installed(bench, folders, 0);
+        }
         times
     };
     (0..ROUNDS).map(round).collect()

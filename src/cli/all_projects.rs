@@ -216,7 +216,8 @@ fn remarks(context: &Context, results: &[ProjectResult]) {
         for outcome in outcomes().filter(|it| it.action != Action::Unchanged) {
             // A deletion that spreads is named in the details.
             if ui.verbose || !outcome.details.is_empty() {
-                let details: String = outcome.details.iter().map(|it| format!("; {it}")).collect();
+                let details: Vec<_> = outcome.details.iter().map(|it| format!("; {it}")).collect();
+                let details = details.concat();
                 let action = outcome.action.as_str();
                 ui.status(format!("{project}: {} {action}{details}", outcome.id));
             }

@@ -18,6 +18,7 @@ pub struct Cli {
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Options for every command")]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub(super) struct Options {
     /// Run as if started in DIR
     #[arg(short = 'C', global = true, value_name = "DIR")]

@@ -9,7 +9,7 @@ use crate::base::text::{printable, without_bom};
 use crate::scan::secrets;
 
 /// Styled text for [`super::ui::Ui::raw`]. Without `source`, the place is named but not quoted.
-pub fn render(diagnostic: &Diagnostic, source: Option<&str>) -> String {
+pub(crate) fn render(diagnostic: &Diagnostic, source: Option<&str>) -> String {
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,

@@ -59,28 +59,28 @@ impl OnConflict {
 }
 
 impl Context {
-    pub fn site(&self) -> Result<Site> {
+    pub(crate) fn site(&self) -> Result<Site> {
         Site::find(&self.env, self.global)
     }
 
     /// Also finds a project without a manifest: undoing `init` removes it, and that can be undone.
-    pub fn site_with_history(&self) -> Result<Site> {
+    pub(crate) fn site_with_history(&self) -> Result<Site> {
         match project_root::with_history(&self.env.cwd) {
             Some(root) if !self.global => Site::at(root, Scope::Project),
             _ => self.site(),
         }
     }
 
-    pub fn session(&self, site: &Site, mode: Mode) -> Result<Session> {
+    pub(crate) fn session(&self, site: &Site, mode: Mode) -> Result<Session> {
         Session::open(&self.env, site, mode, || self.announce_wait())
     }
 
-    pub fn announce_wait(&self) {
+    pub(crate) fn announce_wait(&self) {
         self.ui.status("Waiting for another skillfoundry command to finish here");
     }
 
     /// Sources that show a spinner while they fetch, if anyone is watching.
-    pub fn sources(&self) -> Sources {
+    pub(crate) fn sources(&self) -> Sources {
         let spin = |url: &str| -> Box<dyn Send> {
             Box::new(Spinner::start(&format!("Fetching {}", crate::base::text::printable(url))))
         };
@@ -102,7 +102,7 @@ impl Context {
     }
 
     /// Lists the project for `--all`. A failure to is no reason to fail the command.
-    pub fn register(&self, site: &Site) {
+    pub(crate) fn register(&self, site: &Site) {
         if site.scope == Scope::Project
             && !self.env.is_ci()
             && site.is_set_up()

@@ -21,7 +21,8 @@ pub fn grouped() -> Command {
         let mut section = format!("{header}{heading}:{header:#}");
         for command in &commands {
             let about = command.get_about().cloned().unwrap_or_default();
-            section += &format!("\n  {literal}{:width$}{literal:#}  {about}", command.get_name());
+            let line = format!("\n  {literal}{:width$}{literal:#}  {about}", command.get_name());
+            section += &line;
         }
         if !commands.is_empty() {
             sections.push(section);
@@ -101,7 +102,7 @@ fn describe(arg: &Arg) -> (String, String) {
             [("one of", choices.collect::<Vec<_>>()), ("default", defaults.collect())]
         {
             if !values.is_empty() {
-                meaning += &format!(" [{label}: {}]", values.join(", "));
+                meaning = format!("{meaning} [{label}: {}]", values.join(", "));
             }
         }
     }

@@ -28,7 +28,8 @@ pub(crate) const FAINT: Style = Style::new().dimmed();
 pub(crate) const JSON_VERSION: u32 = 1;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Ui {
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
+pub(crate) struct Ui {
     pub quiet: bool,
     pub verbose: bool,
     pub json: bool,
@@ -65,17 +66,17 @@ pub(crate) fn styled(style: Style, text: impl Display) -> String {
 
 impl Ui {
     /// A line of data.
-    pub fn out(&self, line: impl Display) {
+    pub(crate) fn out(&self, line: impl Display) {
         self.raw(&format!("{}\n", printable(&line.to_string())));
     }
 
     /// Data that is already printable. Its styles are dropped unless colour is on.
-    pub fn raw(&self, text: &str) {
+    pub(crate) fn raw(&self, text: &str) {
         self.finish_write(write_styled(io::stdout().lock(), text));
     }
 
     /// Data that must arrive byte for byte, such as a patch.
-    pub fn bytes(&self, bytes: &[u8]) {
+    pub(crate) fn bytes(&self, bytes: &[u8]) {
         self.finish_write(io::stdout().lock().write_all(bytes));
     }
 
@@ -92,7 +93,7 @@ impl Ui {
     }
 
     /// Prints an object's fields as one JSON document, after a `version`.
-    pub fn print_json(&self, object: &impl Serialize) {
+    pub(crate) fn print_json(&self, object: &impl Serialize) {
         #[derive(Serialize)]
         struct Versioned<T> {
             version: u32,
@@ -105,46 +106,47 @@ impl Ui {
     }
 
     /// A line of progress or summary, which `--quiet` drops.
-    pub fn status(&self, line: impl Display) {
+    pub(crate) fn status(&self, line: impl Display) {
         self.raw_status(&format!("{}\n", printable(&line.to_string())));
     }
 
-    pub fn raw_status(&self, text: &str) {
+    pub(crate) fn raw_status(&self, text: &str) {
         if !self.quiet {
             self.raw_problem(text);
         }
     }
 
     /// Printable text for stderr that `--quiet` keeps.
-    pub fn raw_problem(&self, text: &str) {
+    #[expect(clippy::unused_self, reason = "all output goes through a `Ui`")]
+    pub(crate) fn raw_problem(&self, text: &str) {
         // A failure here has nowhere to be reported.
         let _ = write_styled(io::stderr().lock(), text);
     }
 
-    pub fn warn(&self, message: impl Display) {
+    pub(crate) fn warn(&self, message: impl Display) {
         self.raw_status(&labelled(NOTICE, "warning", message));
     }
 
-    pub fn hint(&self, message: impl Display) {
+    pub(crate) fn hint(&self, message: impl Display) {
         self.raw_status(&labelled(ACCENT, "hint", message));
     }
 
-    pub fn error(&self, error: &Error) {
+    pub(crate) fn error(&self, error: &Error) {
         let hint = error.hint.as_ref().map(|hint| labelled(ACCENT, "hint", hint));
         self.raw_problem(&(labelled(BAD, "error", error) + &hint.unwrap_or_default()));
     }
 
     /// Whether a person is watching stderr, so that a spinner makes sense.
-    pub fn is_watched(&self) -> bool {
+    pub(crate) fn is_watched(&self) -> bool {
         !self.quiet && io::stderr().is_terminal()
     }
 
-    pub fn can_prompt(&self) -> bool {
+    pub(crate) fn can_prompt(&self) -> bool {
         !self.yes && !self.json && io::stdin().is_terminal() && io::stderr().is_terminal()
     }
 
     /// Asks on a terminal, and elsewhere gives `default`.
-    pub fn confirm(&self, question: &str, default: bool) -> Result<bool> {
+    pub(crate) fn confirm(&self, question: &str, default: bool) -> Result<bool> {
         if !self.can_prompt() {
             return Ok(default);
         }
@@ -153,7 +155,7 @@ impl Ui {
     }
 
     /// One of several. Call only if [`Ui::can_prompt`].
-    pub fn select(&self, question: &str, choices: &[String]) -> Result<usize> {
+    pub(crate) fn select(&self, question: &str, choices: &[String]) -> Result<usize> {
         let prompt =
             dialoguer::Select::with_theme(&WithCursor).with_prompt(printable(question)).default(0);
         let choices = choices.iter().map(|choice| printable(choice));
@@ -161,7 +163,7 @@ impl Ui {
     }
 
     /// Any of several, each given with whether it starts ticked. Off a terminal, the ticked ones.
-    pub fn pick(&self, question: &str, choices: &[(String, bool)]) -> Result<Vec<usize>> {
+    pub(crate) fn pick(&self, question: &str, choices: &[(String, bool)]) -> Result<Vec<usize>> {
         if !self.can_prompt() {
             return Ok((0..choices.len()).filter(|index| choices[*index].1).collect());
         }

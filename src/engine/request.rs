@@ -10,7 +10,7 @@ use crate::source::Revision;
 
 /// The default is `sync`.
 #[derive(Debug, Clone, Default)]
-pub struct Request {
+pub(crate) struct Request {
     /// The manifest's new text.
     pub manifest: Option<String>,
     pub refresh: Refresh,
@@ -37,7 +37,7 @@ pub struct Request {
 
 /// An item that this same plan writes into the project's own source, or one that is adopted.
 #[derive(Debug, Clone)]
-pub struct SuppliedItem {
+pub(crate) struct SuppliedItem {
     pub item: Item,
     pub source: Name,
     pub revision: Revision,
@@ -47,7 +47,7 @@ pub struct SuppliedItem {
 
 /// What to take from sources outside the project. One inside it is always taken.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Refresh {
+pub(crate) enum Refresh {
     /// Only what the manifest asks for and the lock lacks.
     #[default]
     Nothing,
@@ -57,7 +57,7 @@ pub enum Refresh {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Goal {
+pub(crate) enum Goal {
     #[default]
     Match,
     /// Drop the edits of the items in `only`.

@@ -12,12 +12,12 @@ use crate::state::site::Site;
 use crate::sys::env::Env;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
+pub(crate) enum Mode {
     Read,
     Write,
 }
 
-pub struct Session {
+pub(crate) struct Session {
     pub workspace: Workspace,
     /// About a command that was interrupted before this one.
     pub interruption: Option<String>,
@@ -32,7 +32,7 @@ pub(crate) fn hold(_: &Question) -> Answer {
 
 impl Session {
     /// `on_wait` is called if another command has the site.
-    pub fn open(env: &Env, site: &Site, mode: Mode, on_wait: impl FnOnce()) -> Result<Self> {
+    pub(crate) fn open(env: &Env, site: &Site, mode: Mode, on_wait: impl FnOnce()) -> Result<Self> {
         let (writer, reader) = match mode {
             Mode::Write => (Some(Writer::open(site, on_wait)?), None),
             Mode::Read => (None, Some(Reader::open(site, on_wait)?)),
@@ -47,7 +47,7 @@ impl Session {
     }
 
     /// `policy` answers every clash. `person`, if given, is then asked about what is still held.
-    pub fn plan(
+    pub(crate) fn plan(
         &self,
         request: &Request,
         sources: &Sources,
@@ -81,7 +81,7 @@ impl Session {
     }
 
     /// Gives the id of the history entry, if anything changed. `command` is what the history shows.
-    pub fn apply(&self, plan: &Plan, command: &str) -> Result<Option<u64>> {
+    pub(crate) fn apply(&self, plan: &Plan, command: &str) -> Result<Option<u64>> {
         let writer =
             self.writer.as_ref().expect("only a session opened for writing applies a plan");
         if plan.deletes_history {

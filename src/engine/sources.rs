@@ -130,7 +130,12 @@ impl Origin {
 
     /// The same source, at the tag that its range is locked at. Only an update looks for a newer one.
     #[must_use]
-    pub fn at_locked_tag(self, workspace: &Workspace, id: &Name, config: &SourceConfig) -> Self {
+    pub(crate) fn at_locked_tag(
+        self,
+        workspace: &Workspace,
+        id: &Name,
+        config: &SourceConfig,
+    ) -> Self {
         match workspace.lock.sources.get(id) {
             Some(LockedSource { tag: Some(tag), config_digest, .. })
                 if *config_digest == LockedSource::new(config).config_digest =>

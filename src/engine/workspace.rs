@@ -25,7 +25,7 @@ use crate::state::user_folders::UserFolders;
 use crate::sys::env::Env;
 use crate::sys::local;
 
-pub struct Workspace {
+pub(crate) struct Workspace {
     pub env: Env,
     pub site: Site,
     pub manifest_file: TextSnapshot,
@@ -49,7 +49,7 @@ pub struct Workspace {
 
 impl Workspace {
     /// A site that is not set up reads as an empty one.
-    pub fn read(env: &Env, site: &Site) -> Result<Self> {
+    pub(crate) fn read(env: &Env, site: &Site) -> Result<Self> {
         let manifest_file = TextSnapshot::read(site.top_file(manifest::FILE)?)?;
         let manifest = Manifest::parse(manifest_file.text())?;
         let overrides = Overrides::read(&site.root)?;
@@ -112,7 +112,7 @@ impl Workspace {
     }
 
     /// A renderer for some platforms, by id or alias.
-    pub fn renderer(&self, platforms: &[String]) -> Result<Renderer> {
+    pub(crate) fn renderer(&self, platforms: &[String]) -> Result<Renderer> {
         let chosen =
             self.platforms.choose(platforms).map_err(|error| error.context(manifest::FILE))?;
         let target = |platform| {
@@ -144,7 +144,7 @@ impl Workspace {
     }
 
     /// The path of each copy of an item, if it is installed.
-    pub fn copies_of(&self, id: &ItemId) -> Vec<PathBuf> {
+    pub(crate) fn copies_of(&self, id: &ItemId) -> Vec<PathBuf> {
         let Some(entry) = self.lock.entry(id) else { return Vec::new() };
         let path = |slot: &Slot| self.site.path(&slot.path(&id.name));
         // A server has only its entries.
@@ -167,7 +167,7 @@ impl Workspace {
     }
 
     /// The installed items that a word means: by their name, or by their source's.
-    pub fn installed(&self, word: &str) -> Result<Vec<&ItemId>> {
+    pub(crate) fn installed(&self, word: &str) -> Result<Vec<&ItemId>> {
         let entries = || self.lock.entries.iter();
         let named = entries().map(|(id, _)| id).filter(|id| id.answers_to(word));
         // Shared files are named after their source, which the bare word means first.

@@ -18,6 +18,7 @@ use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::part::Part;
 use crate::model::platform::{Platform, Scope};
+use crate::model::slot::Slot;
 use crate::source::discover::stem_in_host_folder;
 use crate::source::{Filter, Source};
 use crate::state::actual::{self, Content};
@@ -66,8 +67,8 @@ pub(crate) fn unmanaged(workspace: &Workspace, known: &[Entry]) -> Vec<Entry> {
         let Some(header) = header_of(&path, kind) else { continue };
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
         let stem = if kind.is_folder() { None } else { stem_in_host_folder(&file_name) };
-        let names = header.name.iter().map(String::as_str).chain(stem).chain([&*file_name]);
-        let Some(name) = names.filter_map(Name::from_text).next() else { continue };
+        let names = [header.name.as_deref(), stem, Some(&*file_name)];
+        let Some(name) = names.into_iter().flatten().find_map(Name::from_text) else { continue };
         let id = ItemId { kind, name };
         let description = header.description.unwrap_or_default();
         let layer = layer_of(workspace);
@@ -161,7 +162,7 @@ fn versions(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> Result<Ve
             _ => {}
         }
     }
-    let extras = locked.iter().flat_map(|it| it.slots()).filter_map(|it| it.within_folder());
+    let extras = locked.iter().flat_map(|it| it.slots()).filter_map(Slot::within_folder);
     for (_, extra) in extras {
         for files in &mut found {
             files.remove(&extra);

@@ -54,7 +54,7 @@ fn set_in(table: &mut dyn TableLike, path: &[&str], value: &Json) -> Result<()> 
             if let Some(Item::Value(old)) = table.get_mut(key) {
                 match (old, new) {
                     (toml_edit::Value::Array(old), toml_edit::Value::Array(new)) => {
-                        update_list(old, &new)
+                        update_list(old, &new);
                     }
                     (old, mut new) => {
                         *new.decor_mut() = old.decor().clone();

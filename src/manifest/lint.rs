@@ -8,7 +8,7 @@ use serde::Deserialize;
 /// Settings for `skillfoundry lint`.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct LintConfig {
+pub(crate) struct LintConfig {
     /// Whether warnings fail the run, as with `--strict`.
     pub strict: bool,
     /// Paths to leave out, written as in `.gitignore`.
@@ -19,7 +19,7 @@ pub struct LintConfig {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum RuleLevel {
+pub(crate) enum RuleLevel {
     #[serde(alias = "allow")]
     Off,
     #[serde(alias = "warn")]

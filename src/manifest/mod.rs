@@ -24,7 +24,7 @@ pub(crate) const LOCK_FILE: &str = "skillfoundry.lock";
 /// What a project wants installed, and its lint and gate settings.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Manifest {
+pub(crate) struct Manifest {
     /// The hosts to install for.
     pub platforms: Vec<String>,
     /// Where items come from. `bundled` and `project` are built in.
@@ -40,7 +40,7 @@ pub struct Manifest {
 /// The hooks that ask for the gate's evidence.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Hooks {
+pub(crate) struct Hooks {
     /// Whether each host's settings have them. `hook install` and `hook remove` set it.
     pub enabled: bool,
 }
@@ -48,7 +48,7 @@ pub struct Hooks {
 /// The MCP server. What loosens it counts only after `skillfoundry mcp approve`.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Mcp {
+pub(crate) struct Mcp {
     /// Whether each host's settings name the server. `mcp install` and `mcp remove` set it.
     pub enabled: bool,
     /// Whether an agent's change to a skill waits in `skillfoundry proposals`.
@@ -66,7 +66,7 @@ impl Default for Mcp {
 /// The block that reaches each host through `AGENTS.md`, `CLAUDE.md` and `GEMINI.md`.
 #[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Instructions {
+pub(crate) struct Instructions {
     /// Whether to write the block at all.
     pub enabled: bool,
     /// Whether the agent routes a plain request to the right skill unasked.
@@ -96,14 +96,14 @@ impl Default for Instructions {
 
 impl Manifest {
     /// The keys that commands maintain. The rest are the user's own settings.
-    pub const SET_BY_COMMANDS: &[&str] = &["platforms", "sources", "hooks", "mcp.enabled"];
+    pub(crate) const SET_BY_COMMANDS: &[&str] = &["platforms", "sources", "hooks", "mcp.enabled"];
 
-    pub fn parse(text: &str) -> Result<Self> {
+    pub(crate) fn parse(text: &str) -> Result<Self> {
         toml::parse(text, FILE)
     }
 
     /// The manifest in `root`, if there is one.
-    pub fn read(root: &Path) -> Result<Option<Self>> {
+    pub(crate) fn read(root: &Path) -> Result<Option<Self>> {
         files::read_text(&root.join(FILE))?.as_deref().map(Self::parse).transpose()
     }
 }

@@ -17,7 +17,7 @@ pub(crate) const PROJECT: &str = "project";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct SourceConfig {
+pub(crate) struct SourceConfig {
     /// A repository's address.
     pub git: Option<String>,
     /// With `git`, the branch, tag or commit to follow.
@@ -50,37 +50,37 @@ pub struct SourceConfig {
 }
 
 impl SourceConfig {
-    pub fn takes_all(&self) -> bool {
+    pub(crate) fn takes_all(&self) -> bool {
         self.all.unwrap_or(self.picks().next().is_none() && self.plugins.is_empty())
     }
 
     /// Whether an item of these plugins is wanted without being named.
-    pub fn takes_unnamed(&self, plugins: &[Name]) -> bool {
+    pub(crate) fn takes_unnamed(&self, plugins: &[Name]) -> bool {
         self.takes_all() || self.takes_plugin_of(plugins)
     }
 
-    pub fn takes_plugin_of(&self, plugins: &[Name]) -> bool {
+    pub(crate) fn takes_plugin_of(&self, plugins: &[Name]) -> bool {
         plugins.iter().any(|plugin| self.plugins.contains(plugin))
     }
 
-    pub fn pick_plugin(&mut self, name: &Name) {
+    pub(crate) fn pick_plugin(&mut self, name: &Name) {
         if !self.plugins.contains(name) {
             self.keeping_all(|config| config.plugins.push(name.clone()));
         }
     }
 
-    pub fn forget_plugin(&mut self, name: &Name) {
+    pub(crate) fn forget_plugin(&mut self, name: &Name) {
         self.keeping_all(|config| config.plugins.retain(|plugin| plugin != name));
     }
 
-    pub fn picks(&self) -> impl Iterator<Item = ItemId> {
+    pub(crate) fn picks(&self) -> impl Iterator<Item = ItemId> {
         let of = |kind: Kind| {
             self.names(kind).iter().map(move |name| ItemId { kind, name: name.clone() })
         };
         Kind::ALL.into_iter().flat_map(of)
     }
 
-    pub fn names(&self, kind: Kind) -> &[Name] {
+    pub(crate) fn names(&self, kind: Kind) -> &[Name] {
         match kind {
             Kind::Skill => &self.skills,
             Kind::Agent => &self.agents,
@@ -103,22 +103,22 @@ impl SourceConfig {
         }
     }
 
-    pub fn is_picked(&self, id: &ItemId) -> bool {
+    pub(crate) fn is_picked(&self, id: &ItemId) -> bool {
         self.names(id.kind).contains(&id.name)
     }
 
-    pub fn excludes(&self, id: &ItemId) -> bool {
+    pub(crate) fn excludes(&self, id: &ItemId) -> bool {
         self.exclude.iter().any(|word| id.answers_to(word))
     }
 
     /// The id that one of the source's items is installed under.
-    pub fn installed_as(&self, id: &ItemId) -> ItemId {
+    pub(crate) fn installed_as(&self, id: &ItemId) -> ItemId {
         let alias = self.aliases.iter().find(|(word, _)| id.answers_to(word));
         ItemId { kind: id.kind, name: alias.map_or(&id.name, |(_, alias)| alias).clone() }
     }
 
     /// Makes an item wanted by name, whatever else is.
-    pub fn pick(&mut self, id: &ItemId) {
+    pub(crate) fn pick(&mut self, id: &ItemId) {
         // A bare name in `exclude` also stands for the items of other kinds, which stay out.
         if self.exclude.iter().any(|word| word == id.name.as_str()) {
             let others =
@@ -137,7 +137,7 @@ impl SourceConfig {
     }
 
     /// Takes an item's name and alias out.
-    pub fn forget(&mut self, id: &ItemId) {
+    pub(crate) fn forget(&mut self, id: &ItemId) {
         self.aliases.retain(|word, _| !id.answers_to(word));
         self.keeping_all(|config| {
             if let Some(names) = config.names_mut(id.kind) {
@@ -147,7 +147,7 @@ impl SourceConfig {
     }
 
     /// Follows an item that upstream has renamed.
-    pub fn rename(&mut self, old: &ItemId, new: &ItemId) {
+    pub(crate) fn rename(&mut self, old: &ItemId, new: &ItemId) {
         let (was_picked, alias) = (self.is_picked(old), self.installed_as(old));
         self.forget(old);
         if was_picked {
@@ -158,7 +158,7 @@ impl SourceConfig {
         }
     }
 
-    pub fn set_takes_all(&mut self, all: bool) {
+    pub(crate) fn set_takes_all(&mut self, all: bool) {
         if self.takes_all() != all {
             self.all = None;
             self.all = (self.takes_all() != all).then_some(all);

@@ -211,8 +211,8 @@ fn request_optimization(call: &Call, args: Feedback) -> Reply {
     log::append(call.env, site, &entry.id.name, log::Kind::Feedback, &args.feedback)?;
     let mut events = log::read(call.env, &sites)?;
     events.retain(|event| event.skill == entry.id.name);
-    let since_change = events.iter().rev().take_while(|event| event.event != log::Kind::Applied);
-    let open = since_change.filter(|event| event.event == log::Kind::Feedback).take(10);
+    let since_change = events.iter().rev().take_while(|event| event.kind != log::Kind::Applied);
+    let open = since_change.filter(|event| event.kind == log::Kind::Feedback).take(10);
     let save = match (entry.layer, &entry.source) {
         (_, None) => "it is hand-written: edit its file",
         (Layer::Bundled, _) => {

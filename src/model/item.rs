@@ -31,6 +31,7 @@ pub enum Kind {
 }
 
 /// The plain facts about a kind, so that other code asks for a fact and never names a kind.
+#[expect(clippy::struct_excessive_bools, reason = "the facts are independent")]
 struct KindInfo {
     name: &'static str,
     main_file: &'static str,

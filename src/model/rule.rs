@@ -126,6 +126,7 @@ fn read_by_lines(text: &str, entries: &[frontmatter::Entry]) -> Map<String, Valu
 }
 
 /// A list, or a text split at the commas outside braces.
+#[expect(clippy::result_large_err, reason = "it runs once for each rule")]
 fn globs_in(key: &str, value: &Value) -> Result<Vec<String>, Diagnostic> {
     let mut globs = Vec::new();
     for element in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
@@ -148,6 +149,7 @@ fn globs_in(key: &str, value: &Value) -> Result<Vec<String>, Diagnostic> {
     Ok(globs)
 }
 
+#[expect(clippy::result_large_err, reason = "it runs once for each rule")]
 fn activation(fields: &Map<String, Value>, written: &[String]) -> Result<Activation, Diagnostic> {
     let always = fields.get("alwaysApply").map(|value| value == true || value == "true");
     let mut globs: Vec<String> = Vec::new();

@@ -164,9 +164,9 @@ impl Ownership<'_> {
         let mut theirs = BTreeSet::new();
         let manifest = self.below(&workspace.manifest_file.path);
         if self.has_only_new_sources() {
-            ours.extend(manifest)
+            ours.extend(manifest);
         } else {
-            theirs.extend(manifest)
+            theirs.extend(manifest);
         }
         let is_lock_dirty = self.dirty.contains(&workspace.lock_file.path);
         for (id, entry) in &workspace.lock.entries {

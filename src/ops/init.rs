@@ -37,7 +37,7 @@ pub(crate) struct Recommendation {
 pub(crate) fn request(workspace: &Workspace, options: &Options) -> Result<Request> {
     let is_new = workspace.manifest_file.text.is_none();
     let old = workspace.manifest_file.text.clone();
-    let mut text = with_platforms(workspace, old, options.platforms.clone())?;
+    let mut text = with_platforms(workspace, old, &options.platforms)?;
     let (bundled, mut sources) = (Name::new(BUNDLED)?, Manifest::parse(&text)?.sources);
     // Repeating `init` must not bring back a pack that was left out or removed.
     if (is_new && !options.bare) || !options.extra.is_empty() {
@@ -53,7 +53,7 @@ pub(crate) fn request(workspace: &Workspace, options: &Options) -> Result<Reques
 pub(super) fn with_platforms(
     workspace: &Workspace,
     text: Option<String>,
-    added: Vec<String>,
+    added: &[String],
 ) -> Result<String> {
     let is_new = text.is_none();
     let mut text = text.unwrap_or_else(|| blank_manifest().to_owned());
@@ -61,7 +61,7 @@ pub(super) fn with_platforms(
     let added = if added.is_empty() && platforms.is_empty() {
         default_platforms(workspace)
     } else {
-        workspace.platforms.choose(&added)?
+        workspace.platforms.choose(added)?
     };
     let present = workspace.platforms.choose(&platforms)?;
     let mut lacking =
@@ -79,7 +79,7 @@ pub(super) fn with_platforms(
 /// The manifest's text, or for a site that is not set up, that of a bare one.
 pub(super) fn manifest_with_platforms(workspace: &Workspace) -> Result<String> {
     let text = workspace.manifest_file.text.clone();
-    let text = text.map_or_else(|| with_platforms(workspace, None, Vec::new()), Ok)?;
+    let text = text.map_or_else(|| with_platforms(workspace, None, &[]), Ok)?;
     if Manifest::parse(&text)?.platforms.is_empty() {
         return Err(Error::new("the manifest has no `platforms`")
             .hint("add one with `skillfoundry init --platform PLATFORM`"));

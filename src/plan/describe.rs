@@ -166,7 +166,7 @@ fn describe_edits(summary: &Summary, old: &LockedItem, outcome: &mut Outcome) {
             _ if now == old.rendered.get(part).copied()
                 && !summary.entry.private.contains_key(part) =>
             {
-                reverted.push(label)
+                reverted.push(label);
             }
             Part::Host(slot) => outcome
                 .details

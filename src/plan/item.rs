@@ -109,7 +109,8 @@ fn write_baseline(
 ) {
     let inputs = context.inputs;
     let item = match (inputs.action, &renderings.locked) {
-        (ItemAction::Take(item, _), _) | (_, Some((item, _))) => item,
+        (ItemAction::Take(taken, _), _) => taken,
+        (_, Some((locked, _))) => locked,
         (_, None) => return plan.outcome.warn(CopyWarning::BaselineUnusable),
     };
     let is_same_item =

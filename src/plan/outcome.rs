@@ -10,7 +10,7 @@ use crate::model::risk::Risk;
 use crate::model::warning::Warning;
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Outcome {
+pub(crate) struct Outcome {
     #[serde(flatten)]
     pub id: ItemId,
     pub source: Name,
@@ -35,7 +35,7 @@ pub struct Outcome {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum State {
+pub(crate) enum State {
     Clean,
     Edited,
     Missing,
@@ -44,7 +44,7 @@ pub enum State {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Action {
+pub(crate) enum Action {
     Added,
     /// Took upstream's change.
     Updated,
@@ -65,7 +65,7 @@ pub enum Action {
 }
 
 impl Outcome {
-    pub fn new(id: ItemId, source: Name, is_installed: bool) -> Self {
+    pub(crate) fn new(id: ItemId, source: Name, is_installed: bool) -> Self {
         Self {
             id,
             source,
@@ -79,12 +79,12 @@ impl Outcome {
         }
     }
 
-    pub fn warn(&mut self, warning: impl Into<Warning>) {
+    pub(crate) fn warn(&mut self, warning: impl Into<Warning>) {
         self.warnings.push(warning.into());
     }
 
     /// Marks the item as one that nothing happens to, for this reason.
-    pub fn stop(&mut self, problem: Error) {
+    pub(crate) fn stop(&mut self, problem: Error) {
         self.action = if self.is_installed { Action::Held } else { Action::Skipped };
         self.details.clear();
         self.risks.clear();
@@ -93,7 +93,7 @@ impl Outcome {
 }
 
 impl State {
-    pub fn as_str(self) -> &'static str {
+    pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Clean => "clean",
             Self::Edited => "edited",
@@ -104,7 +104,7 @@ impl State {
 }
 
 impl Action {
-    pub fn as_str(self) -> &'static str {
+    pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Added => "added",
             Self::Updated => "updated",

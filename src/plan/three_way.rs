@@ -11,7 +11,7 @@ use crate::model::item::ItemId;
 /// Answers for a person or a script. It is asked once for each clash.
 pub(crate) type Resolver<'a> = &'a (dyn Fn(&Question) -> Answer + Sync);
 
-pub struct Question<'a> {
+pub(crate) struct Question<'a> {
     pub item: &'a ItemId,
     pub file: &'a str,
     pub sides: Sides<'a>,
@@ -21,7 +21,7 @@ pub struct Question<'a> {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub enum Sides<'a> {
+pub(crate) enum Sides<'a> {
     /// The user's text, and upstream's.
     Upstream,
     /// The user's text, and that of the branch which git has merged in or switched to.
@@ -31,7 +31,7 @@ pub enum Sides<'a> {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Answer {
+pub(crate) enum Answer {
     Hold,
     Ours,
     Theirs,
@@ -40,7 +40,7 @@ pub enum Answer {
 }
 
 impl Sides<'_> {
-    pub fn labels(&self) -> (&str, &str) {
+    pub(crate) fn labels(&self) -> (&str, &str) {
         match self {
             Self::Upstream => ("yours", "upstream"),
             Self::OtherBranch => ("yours", "the other branch"),

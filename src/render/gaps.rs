@@ -23,10 +23,11 @@ impl Gaps {
     pub(crate) fn add_unserved<'a>(
         &mut self,
         targets: &Targets,
-        served: impl Iterator<Item = &'a HostRef> + Clone,
+        served: impl Iterator<Item = &'a HostRef>,
     ) {
+        let served: Vec<&HostRef> = served.collect();
         for target in &targets.0 {
-            if !served.clone().any(|host| host.id == target.platform.id) {
+            if !served.iter().any(|host| host.id == target.platform.id) {
                 self.add(&[(&target.platform).into()], Gap::Unsupported);
             }
         }

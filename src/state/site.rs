@@ -15,7 +15,7 @@ pub(crate) const STATE_FOLDER: &str = ".skillfoundry";
 
 /// Every path in it is real, with no link on the way.
 #[derive(Debug, Clone)]
-pub struct Site {
+pub(crate) struct Site {
     /// Holds the manifest.
     pub root: PathBuf,
     pub scope: Scope,
@@ -25,23 +25,23 @@ pub struct Site {
 
 impl Site {
     /// The folder need not exist yet.
-    pub fn at(root: &Path, scope: Scope) -> Result<Self> {
+    pub(crate) fn at(root: &Path, scope: Scope) -> Result<Self> {
         let root = files::resolve(root)?;
         let baselines = resolve_own(&root, scope, &root.join(STATE_FOLDER).join("baseline"))?;
         Ok(Self { local: local::locate(&root)?, baselines, root, scope })
     }
 
-    pub fn global(env: &Env) -> Result<Self> {
+    pub(crate) fn global(env: &Env) -> Result<Self> {
         Self::at(&env.data_folder()?.join("global"), Scope::Global)
     }
 
     /// The project around the working folder, if there is one.
-    pub fn around(env: &Env) -> Result<Option<Self>> {
+    pub(crate) fn around(env: &Env) -> Result<Option<Self>> {
         let root = project_root::with_manifest(&env.cwd);
         root.map(|root| Self::at(root, Scope::Project)).transpose()
     }
 
-    pub fn find(env: &Env, global: bool) -> Result<Self> {
+    pub(crate) fn find(env: &Env, global: bool) -> Result<Self> {
         if global {
             return Self::global(env);
         }
@@ -56,24 +56,24 @@ impl Site {
     }
 
     /// The project around the working folder, or else that folder, which is not set up.
-    pub fn here(env: &Env) -> Result<Self> {
+    pub(crate) fn here(env: &Env) -> Result<Self> {
         Self::around(env)?.map_or_else(|| Self::at(&env.cwd, Scope::Project), Ok)
     }
 
     /// The project, if there is one, and then the user's library, if they have a home folder.
-    pub fn in_reach(env: &Env, only_global: bool) -> Result<Vec<Self>> {
+    pub(crate) fn in_reach(env: &Env, only_global: bool) -> Result<Vec<Self>> {
         if only_global {
             return Ok(vec![Self::global(env)?]);
         }
         Ok(Self::around(env)?.into_iter().chain(Self::global(env)).collect())
     }
 
-    pub fn is_set_up(&self) -> bool {
+    pub(crate) fn is_set_up(&self) -> bool {
         self.root.join(manifest::FILE).exists()
     }
 
     /// The real place of a path from a platform's file, as a label.
-    pub fn locate(&self, env: &Env, platform: &Platform, path: &str) -> Result<String> {
+    pub(crate) fn locate(&self, env: &Env, platform: &Platform, path: &str) -> Result<String> {
         let located = match self.scope {
             Scope::Project => self.relabel(path),
             Scope::Global => user_path(env, platform, path)
@@ -83,7 +83,7 @@ impl Site {
     }
 
     /// Follows the links in a project's label from an untrusted file, and refuses one that leads astray.
-    pub fn relabel(&self, label: &str) -> Result<String> {
+    pub(crate) fn relabel(&self, label: &str) -> Result<String> {
         let real = files::resolve_inside(
             &self.root,
             &RelPath::new(label.trim_end_matches('/'))?.under(&self.root),
@@ -105,32 +105,32 @@ impl Site {
     }
 
     /// How the lock and messages name a real path.
-    pub fn label(&self, path: &Path) -> String {
+    pub(crate) fn label(&self, path: &Path) -> String {
         files::shown(path, &self.root)
     }
 
     /// The path of a label that has been checked.
-    pub fn path(&self, label: &str) -> PathBuf {
+    pub(crate) fn path(&self, label: &str) -> PathBuf {
         self.root.join(Path::new(label).components().collect::<PathBuf>())
     }
 
     /// The real path of a file at the top of the site.
-    pub fn top_file(&self, name: &str) -> Result<PathBuf> {
+    pub(crate) fn top_file(&self, name: &str) -> Result<PathBuf> {
         resolve_own(&self.root, self.scope, &self.root.join(name))
     }
 
     /// No host scans for this ending, and no formatter knows it.
-    pub fn baseline_file(&self, id: &ItemId) -> PathBuf {
+    pub(crate) fn baseline_file(&self, id: &ItemId) -> PathBuf {
         self.baselines.join(format!("{}-{}.baseline", id.kind, id.name))
     }
 
     /// Holds the text of the edits that the lock names.
-    pub fn edits_file(&self, id: &ItemId) -> PathBuf {
+    pub(crate) fn edits_file(&self, id: &ItemId) -> PathBuf {
         self.baselines.join(format!("{}-{}.edits", id.kind, id.name))
     }
 
     /// Holds the edited texts that this checkout last wrote, which git may not have.
-    pub fn texts_file(&self, id: &ItemId) -> PathBuf {
+    pub(crate) fn texts_file(&self, id: &ItemId) -> PathBuf {
         self.local.join(local::TEXTS).join(format!("{}-{}.baseline", id.kind, id.name))
     }
 }

@@ -8,22 +8,22 @@ use crate::base::error::Result;
 use crate::sys::files;
 
 #[derive(Debug, Clone)]
-pub struct TextSnapshot {
+pub(crate) struct TextSnapshot {
     pub path: PathBuf,
     /// `None` if there is no such file.
     pub text: Option<String>,
 }
 
 impl TextSnapshot {
-    pub fn read(path: PathBuf) -> Result<Self> {
+    pub(crate) fn read(path: PathBuf) -> Result<Self> {
         Ok(Self { text: files::read_text(&path)?, path })
     }
 
-    pub fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         self.text.as_deref().unwrap_or("")
     }
 
-    pub fn version(&self) -> Option<Version> {
+    pub(crate) fn version(&self) -> Option<Version> {
         self.text
             .as_ref()
             .map(|text| Version { digest: Digest::of(text.as_bytes()), executable: false })

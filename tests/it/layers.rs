@@ -76,8 +76,8 @@ fn only_the_listed_modules_name_a_kind() {
         let text = std::fs::read_to_string(file.path()).unwrap();
         let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
         if a_kind.is_match(code) {
-            faults.push(path.to_owned());
+            faults.push(path.display().to_string());
         }
     }
-    assert_eq!(faults, [Path::new(""); 0]);
+    assert_eq!(faults, [""; 0]);
 }

@@ -16,7 +16,7 @@ use crate::state::site::Site;
 #[command(
     after_help = "Examples:\n  skillfoundry add ../team-skills\n  skillfoundry add owner/repo --skill pdf --as team-pdf\n  skillfoundry add owner/marketplace --plugin code-review\n  skillfoundry add bundled --list"
 )]
-pub struct Args {
+pub(crate) struct Args {
     /// `owner/repo[@skill][#ref]`, a git or forge URL, a folder, `bundled`, or a source in the manifest
     source: String,
     /// A skill to take

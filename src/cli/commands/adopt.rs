@@ -15,7 +15,7 @@ use crate::state::site::Site;
 #[command(
     after_help = "Examples:\n  skillfoundry adopt --dry-run\n  skillfoundry adopt .claude/skills/deploy"
 )]
-pub struct Args {
+pub(crate) struct Args {
     /// A skill's folder, or a command's or an agent's file, to make the project's own
     path: Option<PathBuf>,
     #[command(flatten)]

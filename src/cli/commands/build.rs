@@ -15,7 +15,7 @@ use crate::state::site::Site;
 #[command(
     after_help = "Examples:\n  skillfoundry build . --out dist\n  skillfoundry build bundled --out dist --platform claude\n  skillfoundry build . --plugin --out ../my-plugin"
 )]
-pub struct Args {
+pub(crate) struct Args {
     /// A folder, a git source as for `add`, or `bundled`
     source: String,
     /// Where the hosts' folders go

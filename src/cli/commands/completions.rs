@@ -26,7 +26,7 @@ const VARIABLE: &str = "SKILLFOUNDRY_COMPLETE";
   source <(skillfoundry completions zsh)
   skillfoundry completions fish | source
   skillfoundry completions powershell | Out-String | Invoke-Expression")]
-pub struct Args {
+pub(crate) struct Args {
     /// The shell to complete in
     shell: Shell,
 }

@@ -12,7 +12,7 @@ use crate::ops::{diff, pin};
 #[command(
     after_help = "Examples:\n  skillfoundry diff pdf\n  skillfoundry diff --upstream\n  skillfoundry diff team --upstream --stat --to v2.0.0"
 )]
-pub struct Args {
+pub(crate) struct Args {
     /// Items or sources to show [default: all]
     #[arg(value_name = "ITEM")]
     names: Vec<String>,

@@ -12,7 +12,7 @@ use crate::ops::doctor::{self, Check, Status};
 /// Each check is ok, failed, a warning or not checked. A failed one exits 1.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  skillfoundry doctor\n  skillfoundry doctor claude codex")]
-pub struct Args {
+pub(crate) struct Args {
     /// Hosts to check [default: the manifest's]
     #[arg(value_name = "PLATFORM", value_delimiter = ',')]
     platforms: Vec<String>,

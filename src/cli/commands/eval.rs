@@ -34,7 +34,7 @@ use crate::sys::project_root;
 #[command(
     after_help = "Examples:\n  skillfoundry eval\n  skillfoundry eval deploy-staging --host claude --host codex --max-tokens 2000000"
 )]
-pub struct Args {
+pub(crate) struct Args {
     /// A skill's name, or the path of a skill or a pack [default: all here that have cases]
     #[arg(value_name = "SKILL")]
     skills: Vec<String>,

@@ -20,7 +20,7 @@ const MAX_ROWS: usize = 8;
 /// machine, and changes nothing. With `--global` it adds up all your projects.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  skillfoundry health\n  skillfoundry health --declining")]
-pub struct Args {
+pub(crate) struct Args {
     /// Only this skill
     skill: Option<String>,
     /// Only skills that were last loaded more than DAYS ago; without it, 90 days is flagged

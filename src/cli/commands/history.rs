@@ -7,7 +7,7 @@ use crate::cli::{Context, Exit};
 /// List the changes that can be undone in this checkout, newest first
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  skillfoundry history")]
-pub struct Args {}
+pub(crate) struct Args {}
 
 pub(crate) fn run(_: Args, context: &Context) -> Result<Exit> {
     let (ui, site) = (context.ui, context.site_with_history()?);

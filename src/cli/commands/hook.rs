@@ -24,7 +24,7 @@ use crate::workflow::project::Project;
 /// Make hosts and git refuse changed code that has no passing evidence from the gate
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  skillfoundry hook install")]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,
 }

@@ -19,7 +19,7 @@ use crate::state::site::Site;
 #[command(
     after_help = "Examples:\n  skillfoundry init\n  skillfoundry init my-app --platform claude,codex"
 )]
-pub struct Args {
+pub(crate) struct Args {
     /// The project's folder, made if need be [default: the working folder]
     #[arg(value_name = "DIR", conflicts_with = "global")]
     dir: Option<PathBuf>,

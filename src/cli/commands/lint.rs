@@ -29,7 +29,7 @@ use crate::sys::files;
   skillfoundry lint --strict --format sarif > lint.sarif
   skillfoundry lint --explain unquoted-colon")]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag of the command")]
-pub struct Args {
+pub(crate) struct Args {
     /// Files, skills or folders [default: the working folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,

@@ -11,7 +11,7 @@ use crate::model::item::Kind;
 /// List the items of the project and your library, hand-written ones included
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  skillfoundry list\n  skillfoundry list --stale 30")]
-pub struct Args {
+pub(crate) struct Args {
     /// Only skills that were last loaded more than DAYS ago
     #[arg(long, value_name = "DAYS")]
     stale: Option<u16>,

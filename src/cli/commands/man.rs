@@ -9,8 +9,9 @@ use crate::cli::{Context, Exit};
 /// Print the manual page
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  skillfoundry man > skillfoundry.1")]
-pub struct Args {}
+pub(crate) struct Args {}
 
+#[expect(clippy::unnecessary_wraps, reason = "every command has this signature")]
 pub(crate) fn run(_: Args, context: &Context) -> Result<Exit> {
     let Reference { program, groups } = (context.reference)();
     let release = concat!("skillfoundry ", env!("CARGO_PKG_VERSION"));

@@ -17,7 +17,7 @@ use crate::workflow::{gate, story};
 /// Serve the skill library, the task queue and the gate to an MCP client, over stdio
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  skillfoundry mcp install\n  skillfoundry mcp approve")]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     command: Option<Command>,
     /// The client's open folder, served in place of the working one if it exists
@@ -141,9 +141,9 @@ fn approve(context: &Context, revoke: bool) -> Result<Exit> {
     }
     let is_approved = !rows.is_empty() && (ui.yes || ui.confirm("Allow that?", false)?);
     if is_approved {
-        approval::grant(env, &root, &manifest, &commands)?
+        approval::grant(env, &root, &manifest, &commands)?;
     } else {
-        approval::revoke(env, &root)?
+        approval::revoke(env, &root)?;
     }
     match ui.json {
         true => {

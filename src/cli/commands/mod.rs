@@ -1,4 +1,5 @@
 //! The commands, one file each: an `Args` whose doc comment is the help, and a `run`.
+#![expect(clippy::needless_pass_by_value, reason = "every command has one signature")]
 
 mod add;
 mod adopt;

@@ -18,7 +18,7 @@ use crate::sys::files;
 #[command(
     after_help = "Examples:\n  skillfoundry new skill deploy-staging\n  skillfoundry new agent sql-reviewer\n  skillfoundry new rule api --paths 'src/api/**'"
 )]
-pub struct Args {
+pub(crate) struct Args {
     /// What to start
     #[arg(value_parser = ["skill", "agent", "rule", "mcp", "hook"])]
     kind: String,

@@ -20,7 +20,7 @@ use crate::state::site::Site;
 /// `wanted` is what `update` would take. `newest` looks past a pin or a range.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  skillfoundry outdated\n  skillfoundry outdated --all --json")]
-pub struct Args {
+pub(crate) struct Args {
     /// Sources to check [default: all]
     #[arg(value_name = "SOURCE")]
     names: Vec<String>,

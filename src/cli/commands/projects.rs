@@ -21,7 +21,7 @@ use crate::state::site::Site;
 #[command(
     after_help = "Examples:\n  skillfoundry projects\n  skillfoundry projects scan ~/code\n  skillfoundry projects add --group web ../shop ../blog"
 )]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     command: Option<Command>,
     /// The group to show, to run in, to add projects to or to take them out of

@@ -14,7 +14,7 @@ use crate::state::site::Site;
 #[command(
     after_help = "Examples:\n  skillfoundry proposals\n  skillfoundry proposals accept 3f9a0c"
 )]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     command: Option<Command>,
 }

@@ -13,7 +13,7 @@ use crate::ops::push::{Push, PushOptions};
 #[command(
     after_help = "Examples:\n  skillfoundry push pdf\n  skillfoundry push pdf --branch fix-margins -m \"Fix the margins\" --yes"
 )]
-pub struct Args {
+pub(crate) struct Args {
     /// The edited item
     #[arg(value_name = "ITEM")]
     name: String,

@@ -9,7 +9,7 @@ use crate::plan::{Action, Plan};
 #[command(
     after_help = "Examples:\n  skillfoundry remove pdf\n  skillfoundry remove --platform gemini"
 )]
-pub struct Args {
+pub(crate) struct Args {
     /// Items or sources to remove; `source/item` leaves out one that is not installed
     #[arg(value_name = "ITEM", required_unless_present = "platform")]
     names: Vec<String>,

@@ -6,7 +6,7 @@ use crate::engine::{Goal, Request};
 /// Drop your edits of an item; `undo` brings them back
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  skillfoundry restore pdf")]
-pub struct Args {
+pub(crate) struct Args {
     /// Items or sources to restore
     #[arg(value_name = "ITEM", required = true)]
     names: Vec<String>,

@@ -11,7 +11,7 @@ use crate::library::{Library, search};
 #[command(
     after_help = "Examples:\n  skillfoundry search database migration\n  skillfoundry search the export takes too long"
 )]
-pub struct Args {
+pub(crate) struct Args {
     /// What to look for
     #[arg(required = true)]
     words: Vec<String>,

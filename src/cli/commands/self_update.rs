@@ -7,7 +7,7 @@ use crate::release::Installation;
 /// Upgrade this program, from the address that it was installed from
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  skillfoundry self-update\n  skillfoundry self-update 0.1.0")]
-pub struct Args {
+pub(crate) struct Args {
     /// The release to install, which may be an older one
     #[arg(value_name = "VERSION", default_value = "latest")]
     release: String,

@@ -11,7 +11,7 @@ use crate::ops::origin_of;
 /// Show an item: where it comes from, its files and its text
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  skillfoundry show prd\n  skillfoundry show agent:reviewer")]
-pub struct Args {
+pub(crate) struct Args {
     /// Its name, or `KIND:NAME`, such as `rule:style`
     #[arg(value_name = "ITEM")]
     name: String,

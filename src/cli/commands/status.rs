@@ -14,7 +14,7 @@ use crate::plan::State;
 /// Show what is edited, missing or in conflict
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  skillfoundry status\n  skillfoundry status --all --json")]
-pub struct Args {
+pub(crate) struct Args {
     /// Items or sources to show [default: all]
     #[arg(value_name = "ITEM")]
     names: Vec<String>,

@@ -13,7 +13,7 @@ use crate::ops::status;
 #[command(
     after_help = "Examples:\n  skillfoundry sync\n  skillfoundry sync --all --check\n  skillfoundry sync --check --recursive --no-edits\n  skillfoundry sync pdf --from claude\n  skillfoundry sync pdf --share"
 )]
-pub struct Args {
+pub(crate) struct Args {
     /// Items or sources to sync [default: all]
     #[arg(value_name = "ITEM")]
     names: Vec<String>,

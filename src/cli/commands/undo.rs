@@ -10,7 +10,7 @@ use crate::plan::Role;
 /// An undo is a change too, so a second `undo` takes the first one back.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  skillfoundry undo\n  skillfoundry undo 7")]
-pub struct Args {
+pub(crate) struct Args {
     /// The entry of `history` to take back [default: the newest]
     id: Option<u64>,
     /// Show what would change, and change nothing

@@ -11,7 +11,7 @@ use crate::user::registry::Registry;
 /// Edited items and the project's own sources stay, and what you adopted goes back to where it was. The undo history goes too.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  skillfoundry uninstall --dry-run")]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     preview: Preview,
 }

@@ -14,7 +14,7 @@ use crate::source::RELEASE;
 #[command(
     after_help = "Examples:\n  skillfoundry update\n  skillfoundry update pdf --on-conflict theirs\n  skillfoundry update --all --check\n  skillfoundry update team --to v2.0.0 --all --commit"
 )]
-pub struct Args {
+pub(crate) struct Args {
     /// Items or sources to update [default: all]
     #[arg(value_name = "ITEM")]
     names: Vec<String>,

@@ -9,6 +9,7 @@ use super::job::{Job, Remark, Want};
 use super::links::{self, Linking};
 use super::lock_builder::usual_copies;
 use super::observe::Observer;
+use super::old_folders;
 use super::open::{self, Opened};
 use super::unchanged_cache::UnchangedCache;
 use crate::base::digest::Digest;
@@ -214,6 +215,9 @@ impl<'a> Planning<'a> {
             acceptance::refusal(self.workspace, self.request, job, source, &plan.outcome)
         {
             return Err(refusal);
+        }
+        if plan.stopped_by.is_none() {
+            plan.changes.extend(old_folders::deletions(&self.observer, &inputs)?);
         }
         if let Some(texts) = former_texts
             && plan.entries.is_some()

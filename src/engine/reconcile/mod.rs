@@ -10,6 +10,7 @@ pub(crate) mod job;
 mod links;
 mod lock_builder;
 mod observe;
+mod old_folders;
 pub(crate) mod open;
 mod renames;
 mod seen_paths;

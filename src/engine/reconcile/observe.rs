@@ -17,6 +17,7 @@ use crate::state::actual::{self, Actual, ActualCopy, Content};
 use crate::state::baseline::Baseline;
 use crate::state::edit_store::EditStore;
 use crate::state::git::Git;
+use crate::state::lock::LockedItem;
 use crate::state::shared_files::SharedFiles;
 
 pub(super) struct Observer<'a> {
@@ -78,17 +79,17 @@ impl<'a> Observer<'a> {
     ) -> Result<()> {
         let entries = || inputs.locked.into_iter().chain(inputs.last_written);
         let mut expected: BTreeSet<&RelPath> =
-            entries().flat_map(|entry| entry.parts()).filter_map(Part::shared_path).collect();
+            entries().flat_map(LockedItem::parts).filter_map(Part::shared_path).collect();
         if let ItemAction::Take(item, _) = inputs.action {
             expected.extend(item.files.keys());
         }
         let generated: Vec<RelPath> = entries()
-            .flat_map(|entry| entry.slots())
+            .flat_map(LockedItem::slots)
             .filter_map(|slot| Some(slot.within_folder()?.1))
             .collect();
         expected.extend(&generated);
         let mut slots = renderings.slots(inputs, settings);
-        slots.extend(entries().flat_map(|entry| entry.slots()).map(Slot::outermost));
+        slots.extend(entries().flat_map(LockedItem::slots).map(Slot::outermost));
 
         let read_all = |name: &Name| -> Result<Actual> {
             let read = |slot: &Slot| {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::lock_builder::LockBuilder;
 use crate::base::error::Result;
 use crate::engine::Workspace;
+use crate::model::slot::Slot;
 use crate::plan::{self, FileInputs, PartChange, Plan};
 use crate::state::shared_files::SharedFiles;
 
@@ -17,7 +18,7 @@ pub(super) fn plan(
 ) -> Result<()> {
     let slots = locks.lock().entries.values().flat_map(|entry| entry.slots());
     let used: BTreeSet<&str> =
-        slots.filter(|slot| slot.is_in_shared_file()).map(|slot| slot.location()).collect();
+        slots.filter(|slot| slot.is_in_shared_file()).map(Slot::location).collect();
     let mut locked = workspace.lock.shared_files.clone();
     for (label, changes) in &plan::by_file(changes) {
         let inputs = FileInputs {

@@ -69,6 +69,7 @@ impl<'a> UnchangedCache<'a> {
             && job.remark.is_none()
             && entry.source == job.source
             && !entry.has_edits()
+            && entry.former_names.is_empty()
             && !self.request.edits.contains_key(&job.id);
         if !is_plain || !(Arc::ptr_eq(lock, record) || record.entry(&job.id) == Some(entry)) {
             return None;

@@ -48,7 +48,7 @@ impl<'a> Editor<'a> {
             let Some(path) = self.path_of_element(list, element)? else { continue };
             match unpaired.next() {
                 Some(new) if element.is_object() && new.is_object() => {
-                    self.patch(&path, Some(element), new)?
+                    self.patch(&path, Some(element), new)?;
                 }
                 Some(new) => {
                     self.text = self.syntax.remove(&self.text, &path)?;

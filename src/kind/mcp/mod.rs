@@ -101,10 +101,10 @@ fn replace_in_strings(value: &mut Value, old: &str, new: &str) {
     match value {
         Value::String(text) => *text = text.replace(old, new),
         Value::Array(elements) => {
-            elements.iter_mut().for_each(|it| replace_in_strings(it, old, new))
+            elements.iter_mut().for_each(|it| replace_in_strings(it, old, new));
         }
         Value::Object(fields) => {
-            fields.values_mut().for_each(|it| replace_in_strings(it, old, new))
+            fields.values_mut().for_each(|it| replace_in_strings(it, old, new));
         }
         _ => {}
     }

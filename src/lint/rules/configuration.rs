@@ -81,8 +81,8 @@ fn check_rule(text: &str, subject: &Subject, settings: &Settings) -> Parsed<Vec<
     }
     for glob in &rule.written_globs {
         let portable = rule::portable(glob);
-        if glob.starts_with('!') {
-            on_globs(format!("no host leaves `{}` out", &glob[1..]));
+        if let Some(left_out) = glob.strip_prefix('!') {
+            on_globs(format!("no host leaves `{left_out}` out"));
         } else if glob.contains('/') && portable != [glob.as_str()] {
             on_globs(format!(
                 "some hosts never match `{glob}`; write `{}`",

@@ -92,8 +92,8 @@ impl Adoption {
             }
             hosts.extend(owners);
         }
-        let platforms = hosts.iter().map(|host| host.id.clone()).collect();
-        self.request.manifest = Some(init::with_platforms(workspace, text, platforms)?);
+        let platforms: Vec<String> = hosts.iter().map(|host| host.id.clone()).collect();
+        self.request.manifest = Some(init::with_platforms(workspace, text, &platforms)?);
         Ok(())
     }
 }

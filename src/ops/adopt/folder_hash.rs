@@ -25,7 +25,7 @@ fn version_1(files: &Tree, newline: &str) -> Option<Digest> {
         hasher.0.update(path.as_str());
         match blob.text() {
             Some(plain) if newline != "\n" => {
-                hasher.0.update(&*text::with_endings_of(plain, newline))
+                hasher.0.update(&*text::with_endings_of(plain, newline));
             }
             _ => blob.write_to(&mut hasher).ok()?,
         }
@@ -70,7 +70,8 @@ fn locale_key(path: &str) -> (Vec<u32>, String, Vec<bool>) {
     const SIGNS: &str = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
     let lower: String = path.nfd().flat_map(char::to_lowercase).collect();
     let letters = lower.chars().filter(|c| !unicode_normalization::char::is_combining_mark(*c));
-    let rank = |c: char| SIGNS.find(c).map_or(u32::from(c), |index| index as u32);
+    let rank =
+        |c: char| SIGNS.chars().zip(0..).find(|it| it.0 == c).map_or(u32::from(c), |it| it.1);
     let letters = letters.map(rank).collect();
     (letters, lower, path.chars().map(char::is_uppercase).collect())
 }

@@ -198,11 +198,12 @@ fn stop_ignoring_our_files(workspace: &Workspace, adoption: &mut Adoption) -> Re
     let stored = TextSnapshot::read(site.top_file(".gitignore")?)?;
     let is_ours =
         |name: &&str| *name == "baseline" || !site.path(".skillfoundry").join(name).exists();
-    let exceptions: String = COMMITTED
+    let exceptions = COMMITTED
         .into_iter()
         .filter(is_ours)
         .map(|name| format!("!/.skillfoundry/{name}/\n"))
-        .collect();
+        .collect::<Vec<_>>()
+        .concat();
     let exceptions = format!("{exceptions}!/.skillfoundry/{}\n", record::FILE_NAME);
     let mut is_in_block = false;
     let rewrite = |line: &str| {

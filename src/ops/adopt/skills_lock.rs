@@ -93,7 +93,7 @@ pub(super) fn take_over(
                 add_to(adoption, workspace, taken, entry, &mut configs)?;
             }
             Err(error) => {
-                adoption.failures.push(error.context(format!("`{name}` was left as it is")))
+                adoption.failures.push(error.context(format!("`{name}` was left as it is")));
             }
         }
     }

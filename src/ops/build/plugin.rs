@@ -154,7 +154,11 @@ fn settings_places(
         match places.iter_mut().find(|place| place.label == label) {
             Some(place) => place.readers.push(host.into()),
             None => {
-                places.push(SettingsPlace { label, file: file.clone(), readers: vec![host.into()] })
+                places.push(SettingsPlace {
+                    label,
+                    file: file.clone(),
+                    readers: vec![host.into()],
+                });
             }
         }
     }

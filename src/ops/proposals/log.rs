@@ -20,7 +20,8 @@ const MAX_TEXT_CHARS: usize = 4000;
 pub(crate) struct Event {
     pub time: Timestamp,
     pub skill: Name,
-    pub event: Kind,
+    #[serde(rename = "event")]
+    pub kind: Kind,
     pub text: String,
 }
 
@@ -33,9 +34,9 @@ pub(crate) enum Kind {
     Rejected,
 }
 
-pub(crate) fn append(env: &Env, site: &Site, skill: &Name, event: Kind, text: &str) -> Result<()> {
+pub(crate) fn append(env: &Env, site: &Site, skill: &Name, kind: Kind, text: &str) -> Result<()> {
     let text = text::cut(&secrets::redact(text), MAX_TEXT_CHARS);
-    let event = Event { time: Timestamp::now(), skill: skill.clone(), event, text };
+    let event = Event { time: Timestamp::now(), skill: skill.clone(), kind, text };
     let path = file(env, site)?;
     fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
     // One write, which starts a line of its own whatever a killed writer left.

@@ -44,7 +44,7 @@ pub(super) fn update(
         (Content::Link { .. }, Some(_)) => layout.writes.replace(inputs, copy, Some(parts), &[])?,
         (Content::Link { .. }, None) => not_kept_current(format!("`{}` is a link", copy.label)),
         (Content::Other, _) => {
-            not_kept_current(format!("something else stands at `{}`", copy.label))
+            not_kept_current(format!("something else stands at `{}`", copy.label));
         }
         _ => {
             if let Some(path) = exposed_file(inputs.context, copy, parts)? {

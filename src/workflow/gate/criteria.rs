@@ -255,7 +255,7 @@ impl Checker<'_> {
                 }
                 match flaw(test, file, criterion) {
                     Some(flaw) if !self.calls_helper(test)? => {
-                        found = Some((test, file.path(), flaw))
+                        found = Some((test, file.path(), flaw));
                     }
                     _ => return Ok(None),
                 }

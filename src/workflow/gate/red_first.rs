@@ -34,7 +34,7 @@ pub(crate) fn check(
         };
         match objection(&proven, &runner.run_all(commands, &place)?, has_work) {
             Some(found) => {
-                criteria.findings.push(criteria::finding(&pinned.story, &proven.criterion, found))
+                criteria.findings.push(criteria::finding(&pinned.story, &proven.criterion, found));
             }
             None => criteria.proven.push(proven),
         }

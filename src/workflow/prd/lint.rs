@@ -34,7 +34,7 @@ pub(crate) fn check_all(prds: &mut [Prd]) {
     for (at, prd) in prds.iter().enumerate() {
         for name in &prd.depends_on {
             if let Some(needed) = by_id.get(document::id_of(name)) {
-                edges[at].push(*needed)
+                edges[at].push(*needed);
             } else {
                 let message = format!("there is no PRD `{name}`");
                 let span = prd.depends_on_span.clone();

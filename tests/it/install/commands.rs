@@ -69,11 +69,15 @@ fn what_is_not_ours_is_never_overwritten_or_removed() {
         (".claude/skills/t/SKILL.md", skill("t")),
         (".claude/agents/mine.md", agent("mine", "")),
     ];
-    own.iter().for_each(|(path, text)| sandbox.write(path, text));
+    for (path, text) in &own {
+        sandbox.write(path, text);
+    }
     sandbox.run("add ../pack").exits(1).says("--as NAME").says("adopt").says("recorded as found");
     assert!(!sandbox.exists(SHARED) && sandbox.exists(".agents/skills/t"));
     sandbox.run("remove pack").ok();
-    own.iter().for_each(|(path, text)| assert_eq!(&sandbox.read(path), text));
+    for (path, text) in &own {
+        assert_eq!(&sandbox.read(path), text);
+    }
     assert!(!sandbox.exists(".agents") && !sandbox.exists(".claude/agents/a.md"));
 }
 

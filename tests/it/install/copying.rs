@@ -14,9 +14,9 @@ fn support_files_keep_their_bytes() {
         (".prettierrc", b"{}\n"),
         ("README.md", b"Read me.\n"),
     ];
-    files
-        .iter()
-        .for_each(|(name, bytes)| sandbox.write(&format!("../pack/skills/s/{name}"), bytes));
+    for (name, bytes) in &files {
+        sandbox.write(&format!("../pack/skills/s/{name}"), bytes);
+    }
     sandbox.write("../pack/skills/s/large.bin", vec![0; 5 << 20]);
     let expected = sandbox.snapshot("../pack/skills/s");
     sandbox.write("../pack/skills/s/.DS_Store", "litter");

@@ -203,7 +203,9 @@ fn text_from_a_source_stays_text() {
 fn each_limit_refuses_its_item_by_name_under_a_memory_cap() {
     let sandbox = Sandbox::bare("claude");
     let write = |name: &str, text: String| sandbox.write(&format!("../pack/{name}/SKILL.md"), text);
-    ["s", "big-file", "many", "deep"].into_iter().for_each(|name| write(name, skill(name)));
+    for name in ["s", "big-file", "many", "deep"] {
+        write(name, skill(name));
+    }
     write(
         "header",
         skill("header").replace("name:", &format!("x: {}\nname:", "y".repeat(64 << 10))),
@@ -211,7 +213,8 @@ fn each_limit_refuses_its_item_by_name_under_a_memory_cap() {
     write("long", skill("long") + &"z".repeat(4 << 20));
     let bomb: String = (1..30)
         .map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1))
-        .collect();
+        .collect::<Vec<_>>()
+        .concat();
     write("bomb", skill("bomb").replace("name:", &format!("a0: &a0 x\n{bomb}name:")));
     std::fs::File::create(sandbox.path("../pack/big-file/data")).unwrap().set_len(8 << 30).unwrap();
     (0..10_000).for_each(|number| {

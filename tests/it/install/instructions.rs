@@ -10,7 +10,9 @@ fn hand_written_files_are_intact_outside_the_block_and_come_back_whole() {
         ("AGENTS.md", "No final newline"),
         ("GEMINI.md", ""),
     ];
-    own.iter().for_each(|(file, text)| sandbox.write(file, text));
+    for (file, text) in &own {
+        sandbox.write(file, text);
+    }
     sandbox.write(".claude/skills/mine/SKILL.md", skill("mine"));
     std::fs::create_dir(sandbox.path(".cursor")).unwrap();
     let before = sandbox.snapshot(".");

@@ -103,7 +103,7 @@ proptest! {
         thread_local!(static RENDERER: Renderer = renderer());
         RENDERER.with(|renderer| {
             let item = item(Kind::Agent, &name, "tools: [read]\n", &description, &body);
-            let rendered = kind::render(&renderer, &item, &item.id.name).unwrap();
+            let rendered = kind::render(renderer, &item, &item.id.name).unwrap();
             assert_eq!(rendered.parts.len(), 9);
             for (place, _, host) in renderer.targets.agents() {
                 let frame = rendered.parts[place].text().unwrap();
@@ -127,7 +127,7 @@ proptest! {
         thread_local!(static RENDERER: Renderer = renderer());
         RENDERER.with(|renderer| {
             let (item, alias) = (item(Kind::Skill, "other", "argument-hint: [a] [b]\n", &description, &body), Name::new(&name).unwrap());
-            let rendered = kind::render(&renderer, &item, &alias).unwrap();
+            let rendered = kind::render(renderer, &item, &alias).unwrap();
             let (header, rest) = rendered.shared["SKILL.md"].text().unwrap()[4..].split_once("\n---\n").unwrap();
             let fields = yaml::parse_map(header).unwrap();
             assert_eq!([fields["name"].as_str().unwrap(), fields["description"].as_str().unwrap(), rest], [&name, &description, &body]);

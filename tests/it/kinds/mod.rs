@@ -21,7 +21,9 @@ fn files_with(sandbox: &Sandbox, folder: &str, text: &str) -> Vec<String> {
     let files = sandbox.snapshot(folder).into_iter();
     let holding = files.filter(|(_, bytes)| String::from_utf8_lossy(bytes).contains(text));
     let paths = holding.map(|(path, _)| path);
-    paths.filter(|path| !path.contains(".skillfoundry/") && !path.ends_with(".lock")).collect()
+    paths
+        .filter(|path| !path.contains(".skillfoundry/") && !path.ends_with("skillfoundry.lock"))
+        .collect()
 }
 
 fn write_pack(sandbox: &Sandbox) {

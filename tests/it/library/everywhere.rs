@@ -14,7 +14,9 @@ fn copy_in(project: &str) -> String {
 fn three() -> Sandbox {
     let sandbox = Sandbox::new();
     kit(&sandbox, &["pdf", "csv"]);
-    ["../a", "../b", "../c"].iter().for_each(|folder| project(&sandbox, folder, "../kit"));
+    for folder in ["../a", "../b", "../c"] {
+        project(&sandbox, folder, "../kit");
+    }
     sandbox
 }
 
@@ -32,9 +34,9 @@ fn a_hundred_projects_update_from_one_fetch_past_a_conflict_and_a_gap() {
     project(&sandbox, "../all/p0", &server.url("kit"));
     let files = sandbox.snapshot("../all/p0");
     for number in 1..100 {
-        files
-            .iter()
-            .for_each(|(path, bytes)| sandbox.write(&format!("../all/p{number}/{path}"), bytes));
+        for (path, bytes) in &files {
+            sandbox.write(&format!("../all/p{number}/{path}"), bytes);
+        }
     }
     sandbox.run("projects scan ../all").ok().says("Registered 99 projects");
     sandbox.edit(&copy_in("all/p17"), "Step 5 of", "My step of");

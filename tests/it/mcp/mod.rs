@@ -52,6 +52,7 @@ impl Client {
         message
     }
 
+    #[expect(clippy::needless_pass_by_value, reason = "callers write `json!` in place")]
     fn begin(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
         self.send(json!({ "id": self.last_id, "method": method, "params": params }));
@@ -73,6 +74,7 @@ impl Client {
     }
 
     #[track_caller]
+    #[expect(clippy::needless_pass_by_value, reason = "callers write `json!` in place")]
     fn result(&mut self, tool: &str, arguments: Value, is_error: bool) -> Value {
         let mut answer =
             self.request("tools/call", json!({ "name": tool, "arguments": arguments }));

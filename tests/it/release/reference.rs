@@ -1,5 +1,7 @@
 //! Every command has examples that parse, and `docs/cli.md` says what the commands say.
 
+use std::fmt::Write;
+
 use clap::CommandFactory;
 use skillfoundry::cli::Cli;
 use skillfoundry::cli::help;
@@ -54,15 +56,16 @@ fn the_reference_is_current() {
     for (heading, pages) in &groups {
         let names = pages.iter().map(short_name).filter(|name| !name.contains(' '));
         let links: Vec<_> = names.map(|name| format!("[`{name}`](#{name})")).collect();
-        text += &format!("| {heading} | {} |\n", links.join(", "));
+        writeln!(text, "| {heading} | {} |", links.join(", ")).unwrap();
     }
-    text += &format!("\n## Options for every command\n{}", arguments(&program));
+    write!(text, "\n## Options for every command\n{}", arguments(&program)).unwrap();
     for (heading, pages) in &groups {
-        text += &format!("\n## {heading}\n");
+        writeln!(text, "\n## {heading}").unwrap();
         for page in pages {
             let Page { about, usage, examples, .. } = page;
             let (name, arguments) = (short_name(page), arguments(page));
-            text += &format!("\n### `{name}`\n\n{about}\n\n```text\n{usage}\n\n{examples}\n```\n");
+            writeln!(text, "\n### `{name}`\n\n{about}\n\n```text\n{usage}\n\n{examples}\n```")
+                .unwrap();
             text += &arguments;
         }
     }

@@ -35,6 +35,7 @@ fn respond(mut stream: &TcpStream, root: &Path) -> io::Result<()> {
         return head("404 Not Found", 0);
     };
     head("200 OK\r\nContent-Type: application/octet-stream", body.len())?;
-    let is_cut = path.starts_with("/cut/") && (path.ends_with(".tar.gz") || path.ends_with(".zip"));
+    let is_cut =
+        path.starts_with("/cut/") && [".tar.gz", ".zip"].iter().any(|it| path.ends_with(it));
     stream.write_all(&body[..if is_cut { body.len() / 2 } else { body.len() }])
 }

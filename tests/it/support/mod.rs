@@ -24,7 +24,7 @@ pub struct Sandbox {
     pub root: PathBuf,
 }
 
-#[expect(clippy::new_without_default, reason = "making one touches the disk")]
+#[allow(clippy::new_without_default, reason = "making one touches the disk")]
 impl Sandbox {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
@@ -138,7 +138,8 @@ impl Sandbox {
                     || name.ends_with(".skillfoundry/workflow")
                 {
                     continue;
-                } else if let Ok(target) = fs::read_link(entry.path()) {
+                }
+                if let Ok(target) = fs::read_link(entry.path()) {
                     files.insert(name, format!("link to {}", target.display()).into());
                 } else if entry.path().is_dir() {
                     visit(&entry.path(), &format!("{name}/"), files);
@@ -162,6 +163,7 @@ pub struct Run {
     pub stderr: String,
 }
 
+#[allow(clippy::return_self_not_must_use, reason = "each method asserts, and ends a chain too")]
 impl Run {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
@@ -207,7 +209,8 @@ impl Run {
 
 /// A portable skill with thirty numbered steps, each on a line of its own.
 pub fn skill(name: &str) -> String {
-    let steps: String = (1..=30).map(|step| format!("Step {step} of {name}.\n")).collect();
+    let steps =
+        (1..=30).map(|step| format!("Step {step} of {name}.\n")).collect::<Vec<_>>().concat();
     let description =
         format!("Use when a test needs the {name} skill, and for nothing else at all.");
     format!("---\nname: {name}\ndescription: {description}\n---\n\n{steps}")

@@ -61,7 +61,9 @@ impl Sandbox {
     pub fn both_have(&self, texts: &[&str]) {
         assert_eq!(self.snapshot(".claude/skills/s"), self.snapshot(".agents/skills/s"));
         let content = self.read(CLAUDE);
-        texts.iter().for_each(|text| assert!(content.contains(text), "no {text:?} in:\n{content}"));
+        for text in texts {
+            assert!(content.contains(text), "no {text:?} in:\n{content}");
+        }
     }
 
     /// Runs a command that must leave every committed file as it is.

@@ -65,7 +65,9 @@ fn a_binary_or_a_file_added_on_both_sides_is_taken_whole() {
         let sandbox = Sandbox::installed("claude,codex");
         let [mine, theirs] =
             [format!(".claude/skills/s/{name}"), format!("../pack/skills/s/{name}")];
-        base.iter().for_each(|base| sandbox.write(&theirs, base));
+        if let Some(base) = base {
+            sandbox.write(&theirs, base);
+        }
         sandbox.run("update").ok();
         sandbox.write(&mine, "\0mine");
         sandbox.write(&theirs, "\0theirs");

@@ -33,7 +33,9 @@ fn changes_additions_deletions_and_reverts_reach_every_copy() {
 #[test]
 fn an_edit_alone_does_not_fail_the_check() {
     let sandbox = Sandbox::installed("claude,codex");
-    [CLAUDE, SHARED].iter().for_each(|copy| sandbox.edit(copy, "Step 3 ", "Mine "));
+    for copy in [CLAUDE, SHARED] {
+        sandbox.edit(copy, "Step 3 ", "Mine ");
+    }
     sandbox.edit(".claude/agents/a.md", "tools:", "color: red\ntools:");
     sandbox.run("sync --check").ok();
     assert_eq!((sandbox.state("s"), sandbox.state("a")), ("edited".into(), "edited".into()));
@@ -129,9 +131,9 @@ fn damage_is_repaired_and_never_spreads() {
     let damages: [fn(&Sandbox); 4] = [
         |sandbox| sandbox.delete(".claude/skills/s"),
         |sandbox| {
-            [CLAUDE, ".claude/skills/s/references/notes.md"]
-                .iter()
-                .for_each(|file| sandbox.delete(file));
+            for file in [CLAUDE, ".claude/skills/s/references/notes.md"] {
+                sandbox.delete(file);
+            }
         },
         |sandbox| sandbox.write(CLAUDE, ""),
         |sandbox| sandbox.delete(".claude/skills/s/references/notes.md"),

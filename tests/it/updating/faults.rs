@@ -34,7 +34,9 @@ fn recover(sandbox: &Sandbox) {
 fn ready_to_update() -> Sandbox {
     let sandbox = Sandbox::installed("claude,codex");
     sandbox.edit(CLAUDE, "Step 3 ", "Mine ");
-    [UPSTREAM, CONTRACT].iter().for_each(|file| sandbox.edit(file, "Step 20 ", "Theirs "));
+    for file in [UPSTREAM, CONTRACT] {
+        sandbox.edit(file, "Step 20 ", "Theirs ");
+    }
     sandbox.delete("../pack/skills/s/references");
     sandbox.write("../pack/skills/s/scripts/new.txt", "New.\n");
     sandbox

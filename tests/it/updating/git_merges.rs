@@ -160,3 +160,18 @@ fn an_edit_follows_a_rename_that_the_other_branch_took() {
         sandbox.run_changing_nothing("update").ok().says("Nothing to do");
     }
 }
+
+#[test]
+fn a_folder_that_git_keeps_under_a_former_name_goes_unless_it_has_other_text() {
+    let sandbox = Sandbox::installed("claude,codex");
+    sandbox.commit(".");
+    sandbox.edit(UPSTREAM, "name: s", "name: ship");
+    std::fs::rename(sandbox.path("../pack/skills/s"), sandbox.path("../pack/skills/ship")).unwrap();
+    sandbox.run("update").ok();
+    sandbox.git("checkout -q HEAD -- .claude/skills/s .agents/skills/s");
+    sandbox.edit(CLAUDE, "Step 3 ", "Mine ");
+    sandbox.commit(".");
+    sandbox.run("sync").ok();
+    assert!(!sandbox.exists(".agents/skills/s"));
+    assert!(sandbox.read(CLAUDE).contains("Mine "));
+}

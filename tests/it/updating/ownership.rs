@@ -29,7 +29,7 @@ fn a_copy_that_git_does_not_move_is_stale_however_git_is_told() {
     let setups: [fn(&Sandbox, &str); 4] = [
         |_, _| {},
         |sandbox, file| {
-            drop(Run::of(sandbox.program("git").args(["config", "core.excludesFile", file])).ok())
+            drop(Run::of(sandbox.program("git").args(["config", "core.excludesFile", file])).ok());
         },
         |sandbox, file| {
             drop(
@@ -40,7 +40,7 @@ fn a_copy_that_git_does_not_move_is_stale_however_git_is_told() {
                     file,
                 ]))
                 .ok(),
-            )
+            );
         },
         |sandbox, file| {
             sandbox.write("../included", format!("[core]\n\texcludesFile = \"{file}\"\n"));
@@ -254,7 +254,7 @@ fn the_cache_of_unchanged_items_never_changes_a_plan() {
         |sandbox| sandbox.write(".skillfoundry/baseline/skill-t.baseline", "{}"),
         |sandbox| sandbox.edit("skillfoundry.toml", "\"codex\"", "\"gemini\""),
         |sandbox| {
-            sandbox.write(".skillfoundry/platforms/claude.toml", "agents.models.inherit = \"x\"\n")
+            sandbox.write(".skillfoundry/platforms/claude.toml", "agents.models.inherit = \"x\"\n");
         },
     ];
     let sandbox = Sandbox::installed("claude,codex");

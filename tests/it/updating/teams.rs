@@ -16,9 +16,9 @@ fn merge_branches(sandbox: &Sandbox, first: impl Fn(), second: impl Fn()) -> boo
 #[test]
 fn branches_that_update_different_items_merge_cleanly() {
     let sandbox = Sandbox::installed("claude,codex");
-    [UPSTREAM, "../pack/skills/t/SKILL.md", CONTRACT]
-        .iter()
-        .for_each(|file| sandbox.edit(file, "Step 20 ", "Newer "));
+    for file in [UPSTREAM, "../pack/skills/t/SKILL.md", CONTRACT] {
+        sandbox.edit(file, "Step 20 ", "Newer ");
+    }
     assert!(merge_branches(
         &sandbox,
         || drop(sandbox.run("update s a").ok()),
@@ -95,7 +95,9 @@ fn a_fresh_clone_merges_exactly_even_with_converted_endings() {
         assert_eq!(sandbox.read("../clone/skillfoundry.lock").contains('\r'), autocrlf == "true");
         sandbox.run("-C ../clone sync").ok().says("Nothing to do");
         sandbox.run("-C ../clone status").ok().says("4 items installed, 3 clean");
-        [UPSTREAM, CONTRACT].iter().for_each(|file| sandbox.edit(file, "Step 20 ", "Theirs "));
+        for file in [UPSTREAM, CONTRACT] {
+            sandbox.edit(file, "Step 20 ", "Theirs ");
+        }
         sandbox.run("update").ok();
         for file in [UPSTREAM, CONTRACT].into_iter().filter(|_| autocrlf == "true") {
             sandbox.write(file, sandbox.read(file).replace('\n', "\r\n"));
@@ -154,9 +156,9 @@ fn the_lock_records_no_edit_that_only_ignored_copies_hold() {
     );
 
     sandbox.git("clone -q . ../clone");
-    [UPSTREAM, CONTRACT]
-        .iter()
-        .for_each(|file| sandbox.edit(file, "nothing else", "something new"));
+    for file in [UPSTREAM, CONTRACT] {
+        sandbox.edit(file, "nothing else", "something new");
+    }
     sandbox.run("-C ../clone update").ok();
     sandbox.commit("../clone");
     sandbox.git("pull -q ../clone main");

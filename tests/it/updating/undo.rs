@@ -44,7 +44,9 @@ fn undo_refuses_to_discard_later_work_and_names_it() {
 #[test]
 fn an_older_change_is_undone_around_later_ones() {
     let sandbox = Sandbox::installed("claude");
-    [UPSTREAM, CONTRACT].iter().for_each(|file| sandbox.edit(file, "Step 20 ", "Theirs "));
+    for file in [UPSTREAM, CONTRACT] {
+        sandbox.edit(file, "Step 20 ", "Theirs ");
+    }
     let id = sandbox.run("update s --json").ok().json()["history"].clone();
     sandbox.run("update a").ok();
     sandbox.run("history").ok().says("updated `s`");

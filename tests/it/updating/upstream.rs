@@ -23,7 +23,9 @@ fn an_edit_and_an_update_both_stand() {
 #[test]
 fn naming_an_item_leaves_the_others() {
     let sandbox = Sandbox::installed("claude");
-    [UPSTREAM, CONTRACT].iter().for_each(|file| sandbox.edit(file, "Step 3 ", "Newer "));
+    for file in [UPSTREAM, CONTRACT] {
+        sandbox.edit(file, "Step 3 ", "Newer ");
+    }
     sandbox.run("update a").ok();
     assert!(
         sandbox.read(".claude/agents/a.md").contains("Newer ")
@@ -158,7 +160,9 @@ fn a_missing_or_altered_baseline_never_costs_an_edit() {
     for spoil in spoil {
         let sandbox = Sandbox::installed("claude,codex");
         let sound = sandbox.read(baseline);
-        [CLAUDE, SHARED].iter().for_each(|copy| sandbox.edit(copy, "Step 3 ", "Mine "));
+        for copy in [CLAUDE, SHARED] {
+            sandbox.edit(copy, "Step 3 ", "Mine ");
+        }
         spoil(&sandbox, baseline);
         sandbox.edit(UPSTREAM, "Step 20 ", "Theirs ");
         sandbox.run_changing_nothing("update").exits(1).says("not at hand");

@@ -1,4 +1,5 @@
 //! Where each line must and must not be, and the four invariants as checks of that.
+#![expect(clippy::unnecessary_debug_formatting, reason = "a quoted path reads well in a failure")]
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -88,7 +89,10 @@ impl Oracle {
         for (file, lines) in read_lines(&checkout.path(".")) {
             let mode = std::os::unix::fs::MetadataExt::mode(&file.metadata().unwrap());
             let has_secret = lines.iter().any(|line| self.secrets.contains(line));
-            assert!(!has_secret || mode & 0o077 == 0, "others can read the secret in {file:?}");
+            assert!(
+                !has_secret || mode & 0o777 == mode & 0o700,
+                "others can read the secret in {file:?}"
+            );
         }
     }
 

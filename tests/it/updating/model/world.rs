@@ -92,7 +92,7 @@ impl World {
             Step::AddFile { copy } => self.add_file(copy, "extra.md"),
             Step::AddPrivateFile { copy } => self.add_file(copy, ".env"),
             Step::DeleteFile { copy } => {
-                self.take_notes_away(&[copy], |file| fs::remove_file(file))
+                self.take_notes_away(&[copy], |file| fs::remove_file(file));
             }
             Step::EmptyFile { copy, everywhere } => {
                 let copies = if everywhere { vec![0, 1] } else { vec![copy] };
