@@ -44,16 +44,7 @@ pub(super) fn settings_places(
                 continue;
             }
         };
-        match places.iter_mut().find(|place| place.label == label) {
-            Some(place) => place.readers.push(host.into()),
-            None => {
-                places.push(SettingsPlace {
-                    label,
-                    file: file.clone(),
-                    readers: vec![host.into()],
-                });
-            }
-        }
+        SettingsPlace::add_reader(&mut places, label, file, host);
     }
     places.into_iter().map(Ok).chain(errors).collect()
 }

@@ -45,6 +45,21 @@ pub struct SettingsPlace {
     pub readers: Vec<HostRef>,
 }
 
+impl SettingsPlace {
+    /// Adds the host to the place with this label, which is made if there is none yet.
+    pub(crate) fn add_reader(
+        places: &mut Vec<Self>,
+        label: String,
+        file: &SettingsFile,
+        host: &Platform,
+    ) {
+        match places.iter_mut().find(|place| place.label == label) {
+            Some(place) => place.readers.push(host.into()),
+            None => places.push(Self { label, file: file.clone(), readers: vec![host.into()] }),
+        }
+    }
+}
+
 /// `locate` turns a path from a host's platform file into the one that it really is.
 pub(crate) fn rule_places(
     hosts: &[&Platform],

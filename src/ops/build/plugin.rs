@@ -151,16 +151,7 @@ fn settings_places(
     for (host, layout) in layouts(renderer) {
         let Some(file) = file_of(layout) else { continue };
         let Some(label) = file.project.clone() else { continue };
-        match places.iter_mut().find(|place| place.label == label) {
-            Some(place) => place.readers.push(host.into()),
-            None => {
-                places.push(SettingsPlace {
-                    label,
-                    file: file.clone(),
-                    readers: vec![host.into()],
-                });
-            }
-        }
+        SettingsPlace::add_reader(&mut places, label, file, host);
     }
     places
 }

@@ -80,6 +80,9 @@ impl PartInputs<'_> {
         let git = self.context.settings.git;
         let from =
             |text: Option<&Blob>| Some(Ancestry { base: text.cloned(), origin: text.cloned() });
+        if let Some(left) = self.left_by_git(copy)? {
+            return Ok(from(Some(&left)));
+        }
         let written = self.written(copy);
         if written == Some(version_of(self.locked)) {
             let reset = if tracking == Tracking::Tracked { self.reset_by_git(copy)? } else { None };
@@ -122,6 +125,24 @@ impl PartInputs<'_> {
             origin = record.rendered.get(self.part).copied();
         }
         Ok(self.context.blob(origin))
+    }
+
+    /// If one branch deleted the file and the other changed it, git leaves the changed one. It lacks
+    /// the first branch's edits, which nobody has taken out.
+    fn left_by_git(&self, copy: &ParsedCopy) -> Result<Option<Blob>> {
+        let git = self.context.settings.git;
+        let Some([_, Some(file), None] | [_, None, Some(file)]) =
+            git.conflict_stages(&copy.file_of(self.part))?
+        else {
+            return Ok(None);
+        };
+        let Some(text) = copy.part_of(self.context, self.known, self.part, &file) else {
+            return Ok(None);
+        };
+        // Text that no lock has named is an edit that was committed without a `sync`.
+        let executable = self.locked.is_some_and(|locked| locked.version.executable);
+        let is_known = self.locked.is_some() && git.was_locked(text.digest(), Commits::All)?;
+        Ok(is_known.then(|| text.executable(executable)))
     }
 
     /// The file's text, if a stash or a reset has replaced what we wrote with an older one.

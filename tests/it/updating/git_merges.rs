@@ -175,3 +175,23 @@ fn a_folder_that_git_keeps_under_a_former_name_goes_unless_it_has_other_text() {
     assert!(!sandbox.exists(".agents/skills/s"));
     assert!(sandbox.read(CLAUDE).contains("Mine "));
 }
+
+#[test]
+fn a_copy_that_only_the_other_branch_kept_does_not_take_our_edit_out() {
+    let sandbox = Sandbox::installed("claude,codex");
+    sandbox.edit(CLAUDE, "Step 9 ", "Earlier ");
+    sandbox.run("sync").ok();
+    sandbox.commit(".");
+    sandbox.git("checkout -q -b other");
+    sandbox.edit(UPSTREAM, "Step 20 ", "Theirs ");
+    sandbox.run("update").ok();
+    sandbox.commit(".");
+    sandbox.git("checkout -q main");
+    sandbox.edit(CLAUDE, "Step 3 ", "Mine ");
+    sandbox.run("sync").ok();
+    sandbox.delete(".claude/skills/s");
+    sandbox.commit(".");
+    Run::of(sandbox.program("git").args(["rebase", "other"])).says("modify/delete");
+    sandbox.run("sync").ok();
+    sandbox.both_have(&["Earlier ", "Mine ", "Theirs "]);
+}

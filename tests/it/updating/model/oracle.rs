@@ -25,6 +25,8 @@ pub(super) struct Oracle {
     pub shared: Lines,
     /// Lines that a person has deleted or overruled somewhere, so that they may be there or not.
     pub optional: Lines,
+    /// Lines that a person has deleted from a copy. Once no copy has one, our records may drop it.
+    pub deleted: Lines,
     /// Recent deletions: a file, and the lines that must not come back to it.
     pub deletions: Vec<(PathBuf, Vec<String>)>,
     /// Whether upstream's supporting file has been deleted or emptied, which later lines share.

@@ -143,7 +143,9 @@ impl World {
     /// Runs a command that writes, and returns whether it held nothing.
     fn command(&mut self, command: &str) -> bool {
         let checkout = here(&self.sandbox);
-        let before = all_lines(&checkout.path("."));
+        let mut before = all_lines(&checkout.path("."));
+        let in_hosts = checkout.lines_in_hosts();
+        before.retain(|line| in_hosts.contains(line) || !self.oracle.deleted.contains(line));
         let visible_before: Lines = visible_lines(checkout).into_values().flatten().collect();
         let run = self.sandbox.run(&format!("{command} --json"));
         let report = run.json();
@@ -239,6 +241,7 @@ impl World {
         };
         replace(&file, &old, "");
         self.oracle.optional.insert(old.clone());
+        self.oracle.deleted.insert(old.clone());
         self.oracle.deletions.push((file, vec![old]));
     }
 
@@ -270,6 +273,7 @@ impl World {
             action(&file).unwrap();
             self.oracle.lacks_notes = true;
             self.oracle.optional.extend(lines.iter().cloned());
+            self.oracle.deleted.extend(lines.iter().cloned());
             // Without its records, a checkout cannot know that it ever had an untracked file.
             if self.sandbox.exists(".skillfoundry/local/written.lock") {
                 self.oracle.deletions.push((file, lines));
