@@ -274,7 +274,7 @@ fn run_together(outcomes: &[&Outcome]) -> String {
 }
 
 fn noun(kind: Kind) -> &'static str {
-    if kind.is_chosen() { kind.as_str() } else { "shared folder" }
+    if kind.is_chosen() { kind.noun() } else { "shared folder" }
 }
 
 /// Items with the same thing to say share a line. Where that is still too many, so do all warnings

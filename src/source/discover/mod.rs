@@ -66,7 +66,10 @@ pub(crate) enum Rank {
 impl Found {
     /// Whether it is an agent that hosts load without frontmatter, as they do in a plugin.
     pub(crate) fn may_be_bare(&self) -> bool {
-        self.shape == Shape::File && self.proof == Proof::Nothing && !self.plugins.is_empty()
+        self.kind == Kind::Agent
+            && self.shape == Shape::File
+            && self.proof == Proof::Nothing
+            && !self.plugins.is_empty()
     }
 }
 

@@ -219,6 +219,7 @@ fn a_built_plugin_has_each_hosts_manifest_and_finds_its_own_files() {
     sandbox.run("build ../pack --plugin --out kit").ok().says("no place for it");
     let json =
         |path: &str| sandbox.read(&format!("kit/{path}")).parse::<serde_json::Value>().unwrap();
+    assert!(!sandbox.read("kit/rules/style.mdc").contains("description"));
     let manifest = json(".claude-plugin/plugin.json");
     assert_eq!([&manifest["name"], &manifest["version"]], ["kit", "1.2.0"]);
     assert_eq!(manifest["hooks"], "./claude/hooks.json");
