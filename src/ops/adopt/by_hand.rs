@@ -1,4 +1,4 @@
-//! Making a hand-written skill, command or agent the project's own.
+//! Making a hand-written skill, command, agent or rule the project's own.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -14,6 +14,7 @@ use crate::library::folders_any_host_reads;
 use crate::model::agent::Agent;
 use crate::model::item::{ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
+use crate::model::rule::Rule;
 use crate::model::skill::Skill;
 use crate::model::{command, document};
 use crate::ops::{init, own};
@@ -139,13 +140,19 @@ fn read_folder(workspace: &Workspace, path: &Path, shown: &str) -> Result<Found>
 fn read_single_file(workspace: &Workspace, path: &Path, shown: &str) -> Result<Found> {
     let blob = read_file(path)?.ok_or_else(|| Error::new(format!("there is no `{shown}`")))?;
     let (kind, shape, stem) = identify_file(&record::label(workspace, path))
-        .filter(|(kind, ..)| kind.loads_on_demand())
+        .filter(|(kind, ..)| !kind.runs_commands())
         .ok_or_else(|| not_adoptable(path, shown))?;
     let file_name = path.file_name().unwrap_or_default().to_string_lossy();
     let text = document::decode(blob.bytes()).map_err(|fault| fault.in_file(shown))?;
-    let (name, main) = if shape == Shape::Command {
-        let name = Name::from_text(&stem)
-            .ok_or_else(|| Error::new(format!("`{shown}` has no usable name")).hint("rename it"))?;
+    let named_by_file = || {
+        Name::from_text(&stem)
+            .ok_or_else(|| Error::new(format!("`{shown}` has no usable name")).hint("rename it"))
+    };
+    let (name, main) = if kind == Kind::Rule {
+        Rule::parse(text).map_err(|it| it.in_file(shown))?;
+        (named_by_file()?, blob.clone())
+    } else if shape == Shape::Command {
+        let name = named_by_file()?;
         let skill = command::to_skill(text, &file_name, &name).map_err(|it| it.in_file(shown))?;
         (name, Blob::new(skill))
     } else {
@@ -157,10 +164,8 @@ fn read_single_file(workspace: &Workspace, path: &Path, shown: &str) -> Result<F
 
 fn not_adoptable(path: &Path, shown: &str) -> Error {
     if path.extension().is_some_and(|ending| ending == "md" || ending == "mdc") {
-        Error::new(format!(
-            "`{shown}` is a rule, and only skills, commands and agents can be adopted"
-        ))
-        .hint("leave it where it is, and its host goes on reading it")
+        Error::new(format!("`{shown}` is not in a folder of skills, commands, agents or rules"))
+            .hint("leave it where it is, and its host goes on reading it")
     } else {
         Error::new(format!("`{shown}` is not Markdown"))
             .hint("start a contract with `skillfoundry new agent NAME`, and move the text into it")

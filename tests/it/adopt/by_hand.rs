@@ -66,12 +66,12 @@ fn an_agent_a_command_and_a_misplaced_skill_are_moved() {
 fn what_cannot_be_adopted_is_left_with_the_cause() {
     let sandbox = Sandbox::bare("claude,codex");
     sandbox.write(".claude/agents/plain.md", "Do it.\n");
-    sandbox.write(".github/instructions/go.instructions.md", skill("go"));
+    sandbox.write(".github/instructions/go.instructions.md", "---\napplyTo: 1\n---\nGo.\n");
     sandbox.write(".claude/skills/two/SKILL.md", skill("two"));
     sandbox.write(".agents/skills/two/SKILL.md", skill("two") + "More.\n");
     for (path, cause) in [
         (".claude/agents/plain.md", "no frontmatter"),
-        (".github/instructions/go.instructions.md", "is a rule"),
+        (".github/instructions/go.instructions.md", "must be a glob"),
         (".claude/skills/two", ".agents/skills/two"),
         (".claude", "has no `SKILL.md`"),
         ("absent", "there is no `absent`"),
@@ -169,5 +169,30 @@ fn private_files_in_an_ignored_folder_stay_there() {
     for (path, bytes) in sandbox.snapshot(".") {
         let is_private = String::from_utf8_lossy(&bytes).contains("PRIVATE");
         assert!(!is_private || path.starts_with(".claude/"), "{path}");
+    }
+}
+
+#[test]
+fn a_rule_of_any_dialect_reaches_every_host_once_and_one_undo_takes_it_back() {
+    for (path, scope) in [
+        (".claude/rules/go.md", "paths: [\"**/*.go\"]"),
+        (".cursor/rules/go.mdc", "globs: **/*.go\nalwaysApply: false"),
+        (".github/instructions/go.instructions.md", "applyTo: \"**/*.go\""),
+    ] {
+        let sandbox = Sandbox::bare("claude,cursor,copilot");
+        sandbox.write(path, format!("---\n{scope}\n---\nWrap errors.\n"));
+        let before = sandbox.snapshot(".");
+        sandbox.run(&format!("adopt {path}")).ok().says(".skillfoundry/rules/go.md");
+        let copies = [".claude/rules/skillfoundry/go.md", ".cursor/rules/go.mdc"];
+        for copy in copies {
+            assert!(sandbox.read(copy).contains("**/*.go") && sandbox.read(copy).contains("Wrap"));
+        }
+        assert_eq!(sandbox.exists(path), copies.contains(&path));
+        sandbox.run_changing_nothing("sync --check").ok();
+        sandbox.run("undo").ok();
+        assert!(sandbox.snapshot(".") == before, "{path}");
+        sandbox.run(&format!("adopt {path}")).ok();
+        sandbox.run("uninstall").ok();
+        assert!(sandbox.read(path).contains(scope));
     }
 }
