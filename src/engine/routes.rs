@@ -1,28 +1,27 @@
 //! Finds the real files that rules, servers and hooks go to in one site.
 
-use super::Workspace;
 use crate::base::error::{Error, Result};
 use crate::model::hook;
 use crate::model::platform::{Platform, Scope, SettingsFile};
 use crate::render::routes::{self, Routes, SettingsPlace};
+use crate::state::site::Site;
+use crate::sys::env::Env;
 
-pub(super) fn locate(workspace: &Workspace, hosts: &[&Platform]) -> Routes {
-    let site = &workspace.site;
+pub(super) fn locate(env: &Env, site: &Site, hosts: &[&Platform]) -> Routes {
     Routes {
-        rules: routes::rule_places(hosts, site.scope, |host, path| {
-            site.locate(&workspace.env, host, path)
-        }),
+        rules: routes::rule_places(hosts, site.scope, |host, path| site.locate(env, host, path)),
         instructions: Vec::new(),
-        servers: settings_places(workspace, hosts, &|host| &host.mcp).into_iter().collect(),
+        servers: settings_places(env, site, hosts, &|host| &host.mcp).into_iter().collect(),
         hooks: site.relabel(hook::INSTALLED_FOLDER).and_then(|_| {
-            settings_places(workspace, hosts, &|host| &host.hooks).into_iter().collect()
+            settings_places(env, site, hosts, &|host| &host.hooks).into_iter().collect()
         }),
     }
 }
 
 /// Each settings file to write, once, or why a host's file cannot be used.
 pub(super) fn settings_places(
-    workspace: &Workspace,
+    env: &Env,
+    site: &Site,
     hosts: &[&Platform],
     files_of: &dyn Fn(&Platform) -> &[SettingsFile],
 ) -> Vec<Result<SettingsPlace>> {
@@ -36,7 +35,7 @@ pub(super) fn settings_places(
     let (borrowers, owners): (Vec<_>, Vec<_>) =
         files.iter().partition(|(_, file)| !file.also_reads.is_empty());
     for (host, file) in owners.into_iter().chain(borrowers) {
-        let label = match label_of(workspace, host, file, &files) {
+        let label = match label_of(env, site, host, file, &files) {
             Ok(Some(label)) => label,
             Ok(None) => continue,
             Err(error) => {
@@ -51,12 +50,12 @@ pub(super) fn settings_places(
 
 /// The file that a host takes its entries from. `None` if it has none in this scope.
 fn label_of(
-    workspace: &Workspace,
+    env: &Env,
+    site: &Site,
     host: &Platform,
     file: &SettingsFile,
     all: &[(&Platform, &SettingsFile)],
 ) -> Result<Option<String>> {
-    let site = &workspace.site;
     let Some(mut path) = site.scope.pick(&file.project, &file.user) else { return Ok(None) };
     if site.scope == Scope::Project {
         // The host that reads another file for as long as `path` does not exist, and that file.
@@ -85,5 +84,5 @@ fn label_of(
             None => {}
         }
     }
-    site.locate(&workspace.env, host, path).map(Some)
+    site.locate(env, host, path).map(Some)
 }

@@ -120,7 +120,7 @@ impl Workspace {
                 self.site.locate(&self.env, platform, path)
             })
         };
-        let routes = super::routes::locate(self, &chosen);
+        let routes = super::routes::locate(&self.env, &self.site, &chosen);
         let targets = Targets(chosen.into_iter().map(target).collect::<Result<_>>()?);
         Ok(Renderer {
             platforms: self.platforms.clone(),

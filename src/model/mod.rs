@@ -27,6 +27,7 @@ pub mod rule;
 pub mod rule_routes;
 pub mod server;
 pub mod server_format;
+mod settings_file;
 pub mod skill;
 pub mod slot;
 pub mod tools;

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::platform::SettingsFile;
 use super::rule_routes::Route;
+use super::settings_file::SettingsFile;
 
 /// What stands for a plugin's folder in Claude's format.
 pub const PLUGIN_ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";

@@ -1,7 +1,7 @@
 //! Which files may be rules, MCP servers or hooks.
 
 use super::proof::Proof;
-use super::{Found, Rank, Search, Shape, file_stem, is_about_its_folder};
+use super::{Found, Rank, Search, Shape, file_stem, is_about_its_folder, rule_stem};
 use crate::base::rel_path::{below, split};
 use crate::model::item::Kind;
 use crate::source::plugin::{Component, Plugin};
@@ -86,10 +86,4 @@ impl Search<'_> {
         }
         (ending == "mdc" || file.ends_with(".instructions.md")).then(|| rule_stem(file))
     }
-}
-
-/// `web-react` for `web/react.md`, which is a path below a folder of rules.
-pub(super) fn rule_stem(path: &str) -> String {
-    let stem = file_stem(path.trim_start_matches("skillfoundry/"));
-    stem.trim_end_matches(".instructions").replace('/', "-")
 }

@@ -128,11 +128,7 @@ pub(crate) fn identify_file(path: &str) -> Option<(Kind, Shape, String)> {
                 || extension(file) == "mdc"
                 || file.ends_with(".instructions.md") =>
         {
-            Some((
-                Kind::Rule,
-                Shape::File,
-                configuration::rule_stem(in_rules.as_deref().unwrap_or(file)),
-            ))
+            Some((Kind::Rule, Shape::File, rule_stem(in_rules.as_deref().unwrap_or(file))))
         }
         ("md", _) => Some((Kind::Agent, Shape::File, file_stem(file).to_owned())),
         _ => None,
@@ -380,4 +376,10 @@ impl<'a> Search<'a> {
         !self.roots.contains(path)
             && plugin.listed_paths(component).any(|it| !folder_names::is_in_host_folder(it))
     }
+}
+
+/// `web-react` for `web/react.md`, which is a path below a folder of rules.
+fn rule_stem(path: &str) -> String {
+    let stem = file_stem(path.trim_start_matches("skillfoundry/"));
+    stem.trim_end_matches(".instructions").replace('/', "-")
 }
