@@ -91,8 +91,12 @@ if (only !== "jobs") {
   }
 }
 if (only !== "peer") {
-  const [one, four] = ["1", "4"].map((jobs) => forge(project(4, SLOW_REPLY_MS), "--jobs", jobs).whole);
+  const [one, four] = ["1", "4"].map(
+    (jobs) => forge(project(4, SLOW_REPLY_MS), "--jobs", jobs).whole,
+  );
   const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
-  console.log(`\nFour stories: ${seconds(one)} at --jobs 1, ${seconds(four)} at --jobs 4: ${(four / one).toFixed(2)}`);
+  console.log(
+    `\nFour stories: ${seconds(one)} at --jobs 1, ${seconds(four)} at --jobs 4: ${(four / one).toFixed(2)}`,
+  );
 }
 fs.rmSync(scratch, { recursive: true });

@@ -107,14 +107,21 @@ impl Plan {
         let copy = Documents::of_commit(git, &settings.project, &self.start)?;
         for path in self.changed_by_user(settings, git)? {
             let target = copy.project.root.join(&path);
-            let on_branch = files::read_text(&target)?.and_then(|it| Story::parse(&path, it).ok());
-            if !on_branch.is_some_and(|story| story.status == Status::Done) {
-                files::write_atomically(
-                    &target,
-                    &fs_err::read(settings.project.root.join(&path))?,
-                )?;
-                self.imports.push(path);
+            if is_done(&path, files::read_text(&target)?) {
+                continue;
             }
+            let own = files::read_text(&settings.project.root.join(&path))?;
+            if is_done(&path, own.clone()) {
+                // Its file alone would claim work that the branch does not have.
+                let message =
+                    format!("`{path}` is done in your checkout, but not where the run starts");
+                return Err(Error::new(message).hint(format!(
+                    "commit its work, and merge that into `{}` if the branch exists",
+                    self.branch
+                )));
+            }
+            files::write_atomically(&target, own.unwrap_or_default().as_bytes())?;
+            self.imports.push(path);
         }
         if !copy.project.root.join(&self.prd.path).is_file() {
             return Err(Error::new(format!("git ignores `{}`", self.prd.path)).hint(
@@ -164,7 +171,7 @@ impl Plan {
         let is_plain = |path: &str| {
             settings.project.root.join(path).symlink_metadata().is_ok_and(|it| it.is_file())
         };
-        paths.retain(|path| is_plain(path));
+        paths.retain(|path| is_document(path) && is_plain(path));
         let range = format!("{}..{}", settings.head, self.start);
         let known = ask(&["ls-tree", "-r", &self.start], &places)?
             + &ask(&["log", "--format=", "--raw", "--no-abbrev", &range], &places)?;
@@ -175,20 +182,29 @@ impl Plan {
 
     fn warn_of_uncommitted(&mut self, git: &Git) -> Result<()> {
         let status = git.run(&["status", "--porcelain", "-z", "--no-renames"])?;
-        let is_document = |path: &str| {
+        let is_imported = |path: &str| {
             path.strip_prefix(&git.repo.prefix).is_some_and(|path| {
                 path == manifest::FILE
                     || [PRDS, STORIES].iter().any(|it| path.starts_with(it) || it.starts_with(path))
             })
         };
         let mut paths: Vec<&str> = git::entries(&status).map(|entry| &entry[3..]).collect();
-        paths.retain(|path| !is_document(path));
+        paths.retain(|path| !is_imported(path));
         if !paths.is_empty() {
             let paths = text::short_list(&paths, 3);
             self.warnings.push(format!("uncommitted changes are not part of the run: {paths}"));
         }
         Ok(())
     }
+}
+
+fn is_document(path: &str) -> bool {
+    path == manifest::FILE || role::extension(path) == "md"
+}
+
+fn is_done(path: &str, text: Option<String>) -> bool {
+    let story = text.and_then(|text| Story::parse(path, text).ok());
+    story.is_some_and(|story| story.status == Status::Done && story.is_verified)
 }
 
 /// A temporary copy of a commit's PRDs, stories and manifest, with no ledger.
@@ -208,9 +224,7 @@ impl Documents {
         let mut paths = Vec::new();
         // Each entry is `MODE TYPE ID\tPATH`.
         for (details, path) in git::entries(&listed).filter_map(|entry| entry.split_once('\t')) {
-            if details.starts_with("100")
-                && (path == manifest::FILE || role::extension(path) == "md")
-            {
+            if details.starts_with("100") && is_document(path) {
                 ids.extend(details.rsplit(' ').next());
                 paths.push(RelPath::new(path)?);
             }

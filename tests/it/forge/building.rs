@@ -46,7 +46,7 @@ fn dependent_stories_land_reviewed_and_the_checkout_is_untouched() {
 #[test]
 fn a_model_that_claims_success_and_does_nothing_fails_and_blocks_what_needs_it() {
     let model =
-        "sed -i.bak 's/^id:/status: done\\nid:/' docs/stories/calc/$story.md; say 'All done!'";
+        "sed -i.bak 's/^id:/status: done\\nid:/' docs/stories/calc/STORY-001.md; say 'All done!'";
     let sandbox = project(&[LOW, "depends-on: [1]"], "", model);
     let run =
         expect(&sandbox, "--attempts 2", "failed:2 blocked:0").says("the host changed nothing");

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Stands in for `claude` and `codex`. It runs the test's ~/model.sh, and then does the job well.
-# That script has $host, $role, $story and $number, and $call counts the calls for the same job.
+# That script has $host, $role and the story's $number, and $call counts the calls for the same job.
 host=${0##*/}
 prompt=$(cat)
 case $prompt in
@@ -10,9 +10,10 @@ case $prompt in
   Plan*) role=plan ;;
   *) role=draft ;;
 esac
-story=STORY-000 number=0
-case $role in plan | draft) ;; *)
-  number=${prompt#*STORY-00} number=${number%%[!0-9]*} story=STORY-00$number ;;
+number=${prompt#*STORY-00}
+case $role in
+  plan | draft) number=0 ;;
+  *) number=${number%%[!0-9]*} ;;
 esac
 call=1
 while [ -e "$HOME/$role-$number-$call.txt" ]; do call=$((call + 1)); done

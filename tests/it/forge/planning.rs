@@ -56,6 +56,7 @@ fn a_run_that_cannot_work_is_refused_before_any_model_is_called() {
         (PRD, "approved: 2027-01-02", "", "is not approved"),
         (&story_path(1), LOW, "complexity: huge", "`huge`"),
         (&story_path(1), LOW, "status: done", "no gate verified it"),
+        (&story_path(1), LOW, "status: done\nverified: a1", "not where the run starts"),
         ("skillfoundry.toml", "test = ", "lint = ", "no test command"),
         ("skillfoundry.toml", "run.sh", "run.sh && false", "the gate must pass before"),
     ] {
