@@ -14,7 +14,7 @@ const path = require("node:path");
 const example = require("../tests/hosts/example-project.js");
 
 const [scriptFile, only] = process.argv.slice(2);
-const ROUNDS = 5;
+const ROUNDS = Number(process.env.ROUNDS ?? 5);
 const STORIES = 5;
 const SLOW_REPLY_MS = 10_000;
 

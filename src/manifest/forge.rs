@@ -79,6 +79,13 @@ impl Default for ForgeConfig {
     }
 }
 
+impl ForgeConfig {
+    /// The price of a model, or else of all its host's models.
+    pub(crate) fn price(&self, host: &str, model: Option<&str>) -> Option<Price> {
+        model.into_iter().chain([host]).find_map(|key| self.prices.get(key)).copied()
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Tiers {

@@ -10,8 +10,8 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::spend::Spend;
-use crate::base::error::Result;
+use super::spend::{Spend, Tokens};
+use crate::base::error::{Error, Result};
 use crate::manifest::forge::{Dollars, ForgeConfig, TimeLimit};
 use crate::sys::env::Env;
 use crate::sys::files;
@@ -49,10 +49,15 @@ impl Cap {
 
     /// Why a run that met this cap has stopped.
     pub(crate) fn reason(self) -> String {
-        match self {
-            Self::Unmeasurable => self.to_string(),
-            _ => format!("the cap of {self} was reached"),
-        }
+        let setting = match self {
+            Self::Cost(_) => "max-cost",
+            Self::Tokens(_) => "max-tokens",
+            Self::Time(_) => "max-time",
+            Self::MonthlyCost(_) => "monthly-cost",
+            Self::MonthlyTokens(_) => "monthly-tokens",
+            Self::Unmeasurable => return self.to_string(),
+        };
+        format!("the cap of {self} was reached (`{setting}`)")
     }
 }
 
@@ -87,13 +92,28 @@ struct State {
     sessions: BTreeMap<String, Entry>,
     /// What other runs have spent this month.
     others: Spend,
+    /// The model or host of one of their sessions whose tokens are known, and have no price.
+    unpriced: Option<String>,
+}
+
+/// Whose spend an entry is.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Account {
+    session: String,
+    #[serde(default)]
+    host: String,
+    model: Option<String>,
 }
 
 /// What a session has spent so far. A later line for the same session replaces it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Entry {
-    session: String,
+    #[serde(flatten)]
+    account: Account,
     spend: Spend,
+    /// Kept so that a price that is set later can be applied.
+    #[serde(default)]
+    tokens: Tokens,
     #[serde(skip)]
     has_ended: bool,
 }
@@ -158,18 +178,37 @@ impl Budget {
         Some(left / f64::from(self.config.jobs.get()))
     }
 
-    /// Returns the id under which a new session is charged.
-    pub(super) fn open_session(&self) -> Result<String> {
+    /// Refuses a monthly cost cap that would count an earlier session's tokens as free.
+    pub(crate) fn require_priced_month(&self) -> Result<()> {
+        match &self.state().unpriced {
+            Some(key) if self.config.monthly_cost.is_some() => Err(Error::new(format!(
+                "`monthly-cost` cannot be measured: a session of `{key}` this month ended without reporting its cost"
+            ))
+            .hint(format!(
+                "its tokens are known, so give `{key}` a price under `[forge.prices]` in skillfoundry.toml"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn open_account(&self, host: &str, model: Option<&str>) -> Result<Account> {
         self.read_month()?;
-        Ok(store::random_id(12))
+        let session = store::random_id(12);
+        Ok(Account { session, host: host.to_owned(), model: model.map(String::from) })
     }
 
     /// Replaces what a session has spent. It is saved at once, so that a kill loses none of it.
-    pub(super) fn charge(&self, session: &str, spend: Spend, has_ended: bool) -> Result<()> {
-        let entry = Entry { session: session.to_owned(), spend, has_ended };
+    pub(super) fn charge(
+        &self,
+        account: &Account,
+        spend: Spend,
+        tokens: Tokens,
+        has_ended: bool,
+    ) -> Result<()> {
+        let entry = Entry { account: account.clone(), spend, tokens, has_ended };
         // The line break comes first, so that a line torn by a kill spoils no later one.
         let line = format!("\n{}", serde_json::json!(entry));
-        self.state().sessions.insert(session.to_owned(), entry);
+        self.state().sessions.insert(account.session.clone(), entry);
         fs_err::create_dir_all(&self.folder)?;
         let mut file =
             fs_err::OpenOptions::new().create(true).append(true).open(self.month_file())?;
@@ -179,11 +218,20 @@ impl Budget {
     fn read_month(&self) -> Result<()> {
         let text = files::optional(fs_err::read_to_string(self.month_file()))?.unwrap_or_default();
         let entries = text.lines().filter_map(|line| serde_json::from_str::<Entry>(line).ok());
-        let mut latest: BTreeMap<String, Spend> =
-            entries.map(|entry| (entry.session, entry.spend)).collect();
+        let mut latest: BTreeMap<String, Entry> =
+            entries.map(|entry| (entry.account.session.clone(), entry)).collect();
         let mut state = self.state();
         latest.retain(|session, _| !state.sessions.contains_key(session));
-        state.others = latest.into_values().sum();
+        state.others = Spend::default();
+        for Entry { account, mut spend, tokens, .. } in latest.into_values() {
+            if spend.has_unknown_cost && spend.known_cost <= 0.0 && tokens.total() > 0 {
+                match self.config.price(&account.host, account.model.as_deref()) {
+                    Some(price) => spend.known_cost = tokens.cost(&price),
+                    None => state.unpriced = Some(account.model.unwrap_or(account.host)),
+                }
+            }
+            state.others += spend;
+        }
         Ok(())
     }
 

@@ -83,7 +83,7 @@ pub(crate) fn duration(time: jiff::SignedDuration) -> String {
 fn evidence(stories: &[&StoryState]) -> String {
     let of_story = |story: &&StoryState| match story.status() {
         StoryStatus::Done => story.outcome.evidence.join("; "),
-        status => format!("none: {} is {status}", story.id),
+        _ => format!("none: {} has not landed", story.id),
     };
     if stories.is_empty() {
         return "none: no story covers it".to_owned();
@@ -112,10 +112,9 @@ fn unfinished(story: &StoryState) -> Option<String> {
 fn cost(run: &RunState) -> String {
     let time = duration(run.updated.duration_since(run.started));
     let mut line = format!("This run took {time} with {}: {}.", run.hosts.join(", "), run.spend());
-    let earlier = run.stories.iter().filter(|story| story.activity.started.is_none());
-    let earlier: Spend = earlier.map(StoryState::spend).sum();
+    let earlier: Spend = run.stories.iter().map(|story| story.earlier_spend).sum();
     if earlier != Spend::default() {
-        let _ = write!(line, " The stories that had landed before it: {earlier}.");
+        let _ = write!(line, " Earlier runs, on the same stories: {earlier}.");
     }
     line
 }

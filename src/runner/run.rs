@@ -9,7 +9,7 @@ use super::context::{POLL, Run};
 use super::git::Git;
 use super::landing::{self, Branch};
 use super::log::{
-    Event, Outcome, PlannedStory, Requirement, RunState, Runs, Step, Stop, StoryStatus,
+    Event, Outcome, PlannedStory, Requirement, RunState, Runs, Step, Stop, StoryState, StoryStatus,
 };
 use super::plan::Plan;
 pub(crate) use super::review::reviewers;
@@ -142,42 +142,43 @@ fn build_story(shared: Shared, story: &Story) -> Outcome {
     })
 }
 
-/// Logs the stories. Those that have landed bring their evidence from the run that landed them.
+/// Logs the stories, each with its attempts, spend and evidence from earlier runs.
 fn announce(run: &Run, plan: &Plan, stories: &[Story]) -> Result<()> {
     let project = &run.settings.project;
-    let mut earlier = Vec::new();
-    if stories.iter().any(|story| story.status == Status::Done) {
-        earlier = Runs::new(&project.env, &project.root)?.all()?;
-        earlier.retain(|other| other.prd.as_ref() == Some(&plan.prd.id));
-    }
+    let mut earlier = Runs::new(&project.env, &project.root)?.all()?;
+    earlier.retain(|other| other.prd.as_ref() == Some(&plan.prd.id));
     let planned = |story: &Story| {
-        let mut planned = PlannedStory {
-            id: story.id.clone(),
-            title: story.title.clone(),
-            covers: story.covers.clone(),
-            attempts: 0,
-            spend: Spend::default(),
-            outcome: Outcome::default(),
-        };
-        if story.status == Status::Done {
-            let mut known = earlier.iter().flat_map(|other| &other.stories);
-            if let Some(known) =
-                known.find(|it| it.id == story.id && it.status() == StoryStatus::Done)
-            {
-                planned.attempts = known.attempts;
-                planned.spend = known.spend();
-                planned.outcome = known.outcome.clone();
-            } else {
-                planned.spend = Spend::UNKNOWN;
-                planned.outcome.status = StoryStatus::Done;
-                planned.outcome.evidence.push("passed the gate before this run".to_owned());
-            }
-        }
-        planned
+        let mut known = earlier.iter().flat_map(|other| &other.stories);
+        carry_over(story, known.find(|it| it.id == story.id))
     };
     let requirements = plan.prd.requirements.iter().filter_map(|clause| {
         Some(Requirement { id: clause.id.clone()?, text: clause.text.clone() })
     });
     let stories = stories.iter().map(planned).collect();
     run.log.record(None, Event::Planned { requirements: requirements.collect(), stories })
+}
+
+/// `last` is the story as the latest run that had it left it.
+fn carry_over(story: &Story, last: Option<&StoryState>) -> PlannedStory {
+    let is_done = story.status == Status::Done;
+    // A story that had landed, on a branch that is gone, starts from nothing.
+    let last = last.filter(|last| is_done || last.status() != StoryStatus::Done);
+    let outcome = match last {
+        Some(last) if last.status() == StoryStatus::Done => last.outcome.clone(),
+        _ if is_done => Outcome {
+            status: StoryStatus::Done,
+            evidence: vec!["passed the gate before this run".to_owned()],
+            ..Outcome::default()
+        },
+        _ => Outcome::default(),
+    };
+    let unseen = if is_done { Spend::UNKNOWN } else { Spend::default() };
+    PlannedStory {
+        id: story.id.clone(),
+        title: story.title.clone(),
+        covers: story.covers.clone(),
+        attempts: last.map_or(0, |last| last.attempts),
+        spend: last.map_or(unseen, StoryState::spend),
+        outcome,
+    }
 }

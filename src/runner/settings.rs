@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::budget::Budget;
+use super::budget::{Budget, Cap};
 use super::host::{Host, SignIn};
 use super::keys::Keys;
 use crate::base::error::{Error, Result};
@@ -67,7 +67,28 @@ impl Settings {
         for host in &hosts {
             check_host(&project, host, &mut warnings)?;
         }
-        Ok(Self { project, repo, head, config, hosts, keys, trees, warnings })
+        let mut settings = Self { project, repo, head, config, hosts, keys, trees, warnings };
+        settings.warn_of_loose_caps()?;
+        Ok(settings)
+    }
+
+    fn warn_of_loose_caps(&mut self) -> Result<()> {
+        let caps = Cap::all(&self.config);
+        let month = self.budget()?.spent_this_month();
+        if caps.iter().any(|cap| cap.is_monthly()) && month.has_unknown_tokens {
+            self.warnings.push(format!(
+                "some of this month's sessions were cut short, and count only as far as they reported: {month}"
+            ));
+        }
+        if caps.iter().any(|cap| !matches!(cap, Cap::Time(_))) {
+            for host in self.hosts.iter().filter(|host| !host.reports_usage_live()) {
+                self.warnings.push(format!(
+                    "{} reports tokens only when a session ends, so one session can pass a cap; `session-steps` and `session-time` limit it",
+                    host.platform.name
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// The model for a story. `None` leaves the choice to the host.
@@ -94,6 +115,7 @@ impl Settings {
             }
         }
         let budget = self.budget()?;
+        budget.require_priced_month()?;
         match budget.reached() {
             Some(cap) if cap.is_monthly() => {
                 let spent = budget.spent_this_month();

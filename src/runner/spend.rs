@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::manifest::forge::{Dollars, Price};
 
 /// Tokens by what they are charged as. `input` leaves the cached ones out.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Tokens {
     pub input: u64,
     pub output: u64,
@@ -110,6 +110,9 @@ impl std::iter::Sum for Spend {
 
 impl fmt::Display for Spend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.has_unknown_tokens && self.known_tokens == 0 {
+            return write!(f, "tokens unknown, cost {}", self.shown_cost());
+        }
         write!(f, "{} tokens, cost {}", self.shown_tokens(), self.shown_cost())
     }
 }

@@ -85,6 +85,7 @@ const cases = {
     assert.deepStrictEqual(result.notes, []);
     assert.strictEqual(run("git", "status", "--porcelain").stdout, "");
     run("git", "switch", "forge/calc");
+    fs.rmSync(path.join(cwd, "test/spy.test.js"));
     const tests = run("node", "--test", "--test-reporter=tap");
     assert.strictEqual(tests.status, 0, tests.stdout);
     assert.strictEqual(tests.stdout.match(/^ok \d+ - S\d-AC1/gm).length, 5);

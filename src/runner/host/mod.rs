@@ -15,7 +15,7 @@ use serde::Serialize;
 use super::keys::Keys;
 use crate::base::error::{Error, Result};
 use crate::base::text;
-use crate::manifest::forge::{ForgeConfig, Price};
+use crate::manifest::forge::ForgeConfig;
 pub(crate) use crate::model::headless::FailureKind;
 use crate::model::headless::Headless;
 use crate::model::platform::Platform;
@@ -169,7 +169,7 @@ impl Host {
             return Err(Error::new(format!("a token cap cannot be measured: {name} reports none"))
                 .hint("remove the cap, or choose another host"));
         }
-        let is_priced = reports_tokens && self.price(config, model).is_some();
+        let is_priced = reports_tokens && config.price(self.id(), model).is_some();
         if config.max_cost.or(config.monthly_cost).is_some()
             && !self.headless.reports_cost
             && !is_priced
@@ -185,8 +185,10 @@ impl Host {
         Ok(())
     }
 
-    fn price(&self, config: &ForgeConfig, model: Option<&str>) -> Option<Price> {
-        model.into_iter().chain([self.id()]).find_map(|key| config.prices.get(key)).copied()
+    /// Whether it reports tokens while a session runs, so that a cap can end the session.
+    pub(crate) fn reports_usage_live(&self) -> bool {
+        let mut rules = self.headless.events.iter().filter_map(|rule| rule.tokens.as_ref());
+        rules.any(|rule| !rule.is_total)
     }
 }
 

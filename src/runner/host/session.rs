@@ -17,7 +17,7 @@ use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::manifest::forge::Price;
 use crate::model::headless::FailureKind;
-use crate::runner::budget::Budget;
+use crate::runner::budget::{Account, Budget};
 use crate::runner::reaper::Reaper;
 use crate::runner::spend::Spend;
 use crate::sys::files;
@@ -57,13 +57,14 @@ impl Host {
         cancel: &AtomicBool,
         observe: &mut dyn FnMut(&Signal) -> ControlFlow<()>,
     ) -> Result<Session> {
+        let model = request.model.or(self.model.as_deref());
         let mut watch = Watch {
             host: self,
             budget,
             cancel,
             observe,
-            id: budget.open_session()?,
-            price: self.price(budget.config(), request.model.or(self.model.as_deref())),
+            account: budget.open_account(self.id(), model)?,
+            price: budget.config().price(self.id(), model),
             stream: Stream::default(),
             spend: Spend::default(),
             started: Instant::now(),
@@ -80,6 +81,8 @@ impl Host {
         let mut process = reaper.spawn(command).map_err(|error| {
             Error::new(format!("cannot start `{}`: {error}", self.program.display()))
         })?;
+        // So that a kill leaves a session of unknown spend, and not none.
+        budget.charge(&watch.account, Spend::UNKNOWN, watch.stream.tokens(), false)?;
         let events = read_pipes(&mut process);
         let ending = watch.follow(&mut process, &events)?;
         // The reaper goes first, while it can still find the host's children through the host.
@@ -112,7 +115,7 @@ struct Watch<'a> {
     budget: &'a Budget,
     cancel: &'a AtomicBool,
     observe: &'a mut dyn FnMut(&Signal) -> ControlFlow<()>,
-    id: String,
+    account: Account,
     price: Option<Price>,
     stream: Stream,
     spend: Spend,
@@ -195,7 +198,7 @@ impl Watch<'_> {
         let spend = self.stream.spend(self.price.as_ref(), false);
         if spend.known_tokens > 0 && spend != self.spend {
             self.spend = spend;
-            self.budget.charge(&self.id, spend, false)?;
+            self.budget.charge(&self.account, spend, self.stream.tokens(), false)?;
             signals.push(Signal::Spend(spend));
         }
         for signal in &signals {
@@ -217,7 +220,7 @@ impl Watch<'_> {
         }
         let was_turned_away = failure.as_ref().is_some_and(Failure::is_turned_away);
         let spend = self.stream.spend(self.price.as_ref(), was_turned_away);
-        self.budget.charge(&self.id, spend, true)?;
+        self.budget.charge(&self.account, spend, self.stream.tokens(), true)?;
         let Stream { reply, skills, .. } = self.stream;
         Ok(Session { reply, skills, spend, time: self.started.elapsed(), failure })
     }

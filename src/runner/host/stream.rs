@@ -128,14 +128,18 @@ impl Stream {
         }
     }
 
-    /// `was_turned_away` says that the session ended on a failed request, so that it cost nothing
-    /// if the model had not answered before.
-    pub(super) fn spend(&self, price: Option<&Price>, was_turned_away: bool) -> Spend {
+    pub(super) fn tokens(&self) -> Tokens {
         let mut seen = Tokens::default();
         for tokens in self.requests.values() {
             seen += *tokens;
         }
-        let tokens = self.total.filter(|total| total.total() >= seen.total()).unwrap_or(seen);
+        self.total.filter(|total| total.total() >= seen.total()).unwrap_or(seen)
+    }
+
+    /// `was_turned_away` says that the session ended on a failed request, so that it cost nothing
+    /// if the model had not answered before.
+    pub(super) fn spend(&self, price: Option<&Price>, was_turned_away: bool) -> Spend {
+        let tokens = self.tokens();
         if was_turned_away && self.steps == 0 && tokens.total() == 0 {
             return Spend::default();
         }

@@ -96,7 +96,7 @@ pub(crate) struct PlannedStory {
     pub id: String,
     pub title: String,
     pub covers: Vec<String>,
-    /// For a story that an earlier run landed, these three are from that run.
+    /// This and `spend` are the sums of earlier runs.
     pub attempts: u32,
     pub spend: Spend,
     pub outcome: Outcome,

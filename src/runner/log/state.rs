@@ -38,8 +38,8 @@ pub(crate) struct StoryState {
     pub attempts: u32,
     pub outcome: Outcome,
     pub activity: Activity,
-    /// What it cost the earlier run that landed it.
-    earlier_spend: Spend,
+    /// What earlier runs spent on it.
+    pub earlier_spend: Spend,
 }
 
 /// What one worker is doing, and what it has spent in this run.
@@ -110,7 +110,7 @@ impl StoryState {
         self.outcome.status
     }
 
-    /// In this run, or in the one that landed it.
+    /// In this run and earlier ones.
     pub(crate) fn spend(&self) -> Spend {
         [self.earlier_spend, self.activity.spend()].into_iter().sum()
     }

@@ -16,11 +16,24 @@ fn a_cost_or_token_cap_stops_the_run_and_what_is_paid_for_lands() {
 fn a_monthly_cap_counts_earlier_runs() {
     let sandbox = project(&[LOW, LOW], "monthly-tokens = 2000", "say No.");
     expect(&sandbox, "--max-tokens 1", "pending:1 pending:0");
-    expect(&sandbox, "", "pending:1 pending:0").says("the cap of 2000 tokens a month");
+    expect(&sandbox, "", "pending:2 pending:0").says("the cap of 2000 tokens a month");
     forge(&sandbox, "-y").exits(2).says("2,200 tokens");
     sandbox.edit("skillfoundry.toml", "monthly-tokens = 2000", "monthly-cost = 0.5");
     forge(&sandbox, "-y").exits(2).says("the cap of $0.50 a month");
     assert_eq!(calls(&sandbox).len(), 2);
+}
+
+#[test]
+fn a_session_that_was_cut_short_is_not_free_under_a_monthly_cap() {
+    let sandbox = project(&[LOW], "monthly-cost = 0.4", "step; exit 9");
+    expect(&sandbox, "", "pending:1").says("did not report its usage");
+    forge(&sandbox, "-y").exits(2).says("`monthly-cost` cannot be measured");
+    sandbox.edit(
+        "skillfoundry.toml",
+        "[forge]",
+        "[forge]\nprices.claude = { input = 1000, output = 1000 }",
+    );
+    forge(&sandbox, "-y").exits(2).says("cost at least $0.50");
 }
 
 #[test]

@@ -104,7 +104,7 @@ fn a_story_that_a_person_holds_is_left_alone_and_an_edit_reaches_the_branch() {
         .says("it is claimed")
         .says("src/more.sh");
     sandbox.edit(&story_path(2), "src/times2.sh", "src/times2.sh, src/more.sh");
-    expect(&sandbox, "", "blocked:0 done:0");
+    expect(&sandbox, "", "blocked:0 done:1");
 }
 
 #[test]

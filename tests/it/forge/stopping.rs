@@ -81,7 +81,11 @@ fn attempts_outlive_their_work_tree() {
     let json = expect(&sandbox, "--attempts 1", "failed:1").json();
     std::fs::remove_dir_all(json["stories"][0]["work_tree"].as_str().unwrap()).unwrap();
     set_model(&sandbox, "grep -q half src/times1.sh || exit");
-    expect(&sandbox, "", "done:1");
+    let json = expect(&sandbox, "", "done:2").json();
+    assert_eq!(
+        (json["stories"][0]["cost"].as_f64(), json["cost"].as_f64()),
+        (Some(0.5), Some(0.25))
+    );
     assert_eq!(leftovers(&sandbox), 0);
 }
 
