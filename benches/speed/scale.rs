@@ -15,7 +15,7 @@ const ROUNDS: usize = 3;
 type Setting = fn(&Workbench, usize) -> Vec<&'static str>;
 
 pub(crate) fn run(filter: &str) {
-    let settings: [(&str, usize, Setting); 11] = [
+    let settings: [(&str, usize, Setting); 13] = [
         ("skills", 10_000, skills),
         ("agents on six platforms", 600, agents),
         ("rules and a fifth as many servers", 500, rules_and_servers),
@@ -24,6 +24,8 @@ pub(crate) fn run(filter: &str) {
         ("projects on one tagged pack", 100, projects),
         ("KB to merge", 4000, merge),
         ("changed lines", 100_000, large_change),
+        ("added lines of code and tests", 10_000, code_and_tests),
+        ("lines to map", 200_000, code_to_map),
         ("memories", 50_000, memories),
         ("stories", 2000, stories),
         ("records of activity", 100_000, activity),
@@ -226,6 +228,40 @@ fn large_change(bench: &Workbench, lines: usize) -> Vec<&'static str> {
     commit(bench, "project");
     write(1);
     vec!["--version", "hook stop", "gate"]
+}
+
+/// Each module imports the one before it. A module and its tests have 25 lines for each function.
+fn write_modules(bench: &Workbench, modules: usize, functions: usize) {
+    for module in 0..modules {
+        let mut code =
+            vec![format!("from part_{} import total_0 as base\n", module.saturating_sub(1))];
+        let mut tests = vec![format!("from part_{module} import *\n")];
+        for at in 0..functions {
+            let step = "    for item in items:\n        if item.price > limit:\n            found.append(base(item, tax=1))\n";
+            let steps = step.repeat(4);
+            code.push(format!("\ndef total_{at}(items, limit):\n    # Adds them up.\n    found = []\n{steps}    return sum(found)\n"));
+            let checks = format!("    assert total_{at}([Item(2)], 1) == {at}\n").repeat(6);
+            tests.push(format!("\ndef test_total_{at}():\n{checks}"));
+        }
+        bench.write(&format!("project/src/part_{module}.py"), code.concat());
+        bench.write(&format!("project/tests/test_{module}.py"), tests.concat());
+    }
+}
+
+/// Every file doubles in length, and the old and the new tests are compared.
+fn code_and_tests(bench: &Workbench, lines: usize) -> Vec<&'static str> {
+    bench.write("project/skillfoundry.toml", "[gate]\ntest = 'echo ok 1'\n");
+    write_modules(bench, lines / 200, 8);
+    commit(bench, "project");
+    write_modules(bench, lines / 200, 16);
+    vec!["gate"]
+}
+
+/// The first command parses every file, and the others find the cache warm.
+fn code_to_map(bench: &Workbench, lines: usize) -> Vec<&'static str> {
+    write_modules(bench, lines / 400, 16);
+    commit(bench, "project");
+    vec!["map", "map --tokens 4000", "map query part_7.total_0"]
 }
 
 fn memories(bench: &Workbench, count: usize) -> Vec<&'static str> {

@@ -1,5 +1,6 @@
 //! What each language must be able to say about a node.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,11 @@ pub(crate) trait Grammar: Sync {
 
     /// A definition at the top of a file, or a method.
     fn symbol(&self, node: Node) -> Option<Symbol>;
+
+    /// The names that are made public apart from their definitions, as by `export { name }`.
+    fn exported_names<'a>(&self, _root: Node<'a>) -> HashSet<&'a str> {
+        HashSet::new()
+    }
 
     fn imports(&self, node: Node, found: &mut Vec<Import>);
 }

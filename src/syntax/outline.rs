@@ -51,6 +51,10 @@ impl Outline {
             grammar.imports(node, &mut outline.imports);
             true
         });
+        let exported = grammar.exported_names(root);
+        for symbol in outline.symbols.iter_mut().filter(|symbol| symbol.owner.is_none()) {
+            symbol.public |= exported.contains(&*symbol.name);
+        }
         outline.imports.sort();
         outline.imports.dedup();
         outline

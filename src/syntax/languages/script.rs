@@ -1,5 +1,7 @@
 //! JavaScript and TypeScript, with the test frameworks that write `test("name", () => …)`.
 
+use std::collections::HashSet;
+
 use crate::syntax::grammar::{
     Function, Grammar, Import, ImportKind, SkipKind, Symbol, TestSyntax, takes_input,
 };
@@ -149,10 +151,27 @@ impl Grammar for Script {
         let is_public = match parent.kind() {
             "export_statement" => true,
             "program" if node.field_text("value").starts_with("require(") => return None,
-            "program" => is_exported_later(parent, name),
+            "program" => false,
             _ => return None,
         };
         Some(Symbol::new(node, name, None, is_public))
+    }
+
+    fn exported_names<'a>(&self, root: Node<'a>) -> HashSet<&'a str> {
+        let mut names = HashSet::new();
+        for statement in root.children() {
+            let is_list =
+                statement.kind() == "export_statement" && statement.field("declaration").is_none();
+            if is_list || statement.text().starts_with("module.exports") {
+                statement.walk(|node| {
+                    if node.is_identifier() {
+                        names.insert(node.text());
+                    }
+                    !node.is_function()
+                });
+            }
+        }
+        names
     }
 
     fn imports(&self, node: Node, found: &mut Vec<Import>) {
@@ -191,14 +210,4 @@ fn method(node: Node) -> Option<Symbol> {
     let is_hidden = name.starts_with(['#', '_'])
         || node.child("accessibility_modifier").is_some_and(|it| it.text() != "public");
     Some(Symbol::new(node, name, Some(class.field_text("name")), !is_hidden))
-}
-
-/// Whether `export { name }`, `export default name` or `module.exports = …` names a declaration.
-fn is_exported_later(program: Node, name: &str) -> bool {
-    program.children().iter().any(|statement| {
-        let is_list =
-            statement.kind() == "export_statement" && statement.field("declaration").is_none();
-        (is_list || statement.text().starts_with("module.exports"))
-            && statement.any(|node| node.is_identifier() && node.text() == name)
-    })
 }
