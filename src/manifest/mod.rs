@@ -4,6 +4,7 @@ pub(crate) mod edit;
 pub(crate) mod forge;
 pub(crate) mod gate;
 pub(crate) mod lint;
+pub(crate) mod overrides;
 pub(crate) mod source;
 
 use std::collections::BTreeMap;

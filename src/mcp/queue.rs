@@ -274,7 +274,7 @@ struct Remember {
 
 fn remember(call: &Call, Remember { content, kind, tags }: Remember) -> Reply {
     reply(memory::add(
-        &Bank::of_project(&Project::find(call.env))?,
+        &Bank::for_project(&Project::find(call.env))?,
         &NewMemory { kind, content, tags },
     )?)
 }

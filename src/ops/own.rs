@@ -14,9 +14,9 @@ use crate::model::evals;
 use crate::model::item::{BUILT_IN_NAME, Item, ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::model::server;
+use crate::model::templates::Templates;
 use crate::ops::init;
 use crate::plan::{Change, Node, Role};
-use crate::render::templates::Templates;
 use crate::source::Revision;
 use crate::sys::files;
 

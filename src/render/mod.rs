@@ -2,13 +2,11 @@
 
 pub mod frame;
 pub(crate) mod gaps;
-mod json;
 pub mod references;
 mod rendered;
 pub(crate) mod review;
 pub mod routes;
 pub mod targets;
-pub mod templates;
 
 use std::collections::BTreeMap;
 
@@ -16,11 +14,11 @@ use crate::base::content::Blob;
 use crate::model::item::Kind;
 use crate::model::platforms::Platforms;
 use crate::model::slot::Slot;
+use crate::model::templates::Templates;
 pub use rendered::Rendered;
 pub use review::hidden_text;
 use routes::Routes;
 use targets::Targets;
-use templates::Templates;
 
 /// Goes up whenever the same item would render to other bytes. The lock records it, so that
 /// teammates with different releases do not undo each other's work.

@@ -16,7 +16,6 @@ mod header;
 mod listing;
 mod naming;
 mod offer;
-pub(crate) mod overrides;
 pub(crate) mod plugin;
 pub(crate) mod references;
 mod remarks;

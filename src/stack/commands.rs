@@ -210,10 +210,9 @@ fn go(folder: &Folder) -> Proposal {
 }
 
 fn java(folder: &Folder) -> Proposal {
-    let tool = |wrapper: &str, installed: &str| match folder.has(wrapper) {
-        true if cfg!(windows) => wrapper.to_owned(),
-        true => format!("./{wrapper}"),
-        false => installed.to_owned(),
+    let tool = |wrapper: &str, installed: &str| {
+        let here = if cfg!(windows) { "" } else { "./" };
+        if folder.has(wrapper) { format!("{here}{wrapper}") } else { installed.to_owned() }
     };
     if folder.has("pom.xml") {
         let maven = tool("mvnw", "mvn");

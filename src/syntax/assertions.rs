@@ -100,7 +100,10 @@ fn assertion(node: Node, context: Option<&str>) -> Option<Strength> {
     let found = match node.kind() {
         "assert_statement" => {
             let condition = *node.children().first()?;
-            of_condition(condition.text(), condition.is_constant())
+            // `assert (a, "why")` tests a tuple, which is true whatever it holds.
+            let is_always_true =
+                matches!(condition.kind(), "tuple" | "lambda" | "generator_expression");
+            of_condition(condition.text(), is_always_true || condition.is_constant())
         }
         "raise_statement" | "throw_statement" => Strength::Real,
         "member_expression" if node.field_text("property") == "should" => Strength::Real,
@@ -227,7 +230,7 @@ fn of_chain(subject: Node, call: &Call) -> Strength {
     }
 }
 
-/// Whether an assertion is in a branch that never runs, or its failure is caught and ignored.
+/// Whether an assertion is in code that never runs, or its failure is caught and ignored.
 fn is_disarmed(node: Node, body: Node, context: Option<&str>) -> bool {
     let mut inner = node;
     for outer in node.ancestors().take_while(|outer| *outer != body) {
@@ -245,12 +248,24 @@ fn is_disarmed(node: Node, body: Node, context: Option<&str>) -> bool {
             }
             _ => false,
         };
-        if is_dead || is_caught {
+        if is_dead || is_caught || is_never_called(outer, body) {
             return true;
         }
         inner = outer;
     }
     false
+}
+
+/// Whether a node is a function within the test that nothing names. A decorator may register one.
+fn is_never_called(node: Node, body: Node) -> bool {
+    let is_plain =
+        matches!(node.kind(), "function_definition" | "function_declaration" | "function_item")
+            && node.parent() == Some(body);
+    let name = node.field("name");
+    is_plain
+        && !body.any(|it| {
+            it.is_identifier() && Some(it) != name && it.text() == node.field_text("name")
+        })
 }
 
 fn swallows(clause: Node, context: Option<&str>) -> bool {

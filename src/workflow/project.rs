@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::base::error::Result;
-use crate::render::templates::Templates;
-use crate::source::overrides::Overrides;
+use crate::manifest::overrides::Overrides;
+use crate::model::templates::Templates;
 use crate::sys::env::Env;
 use crate::sys::{files, project_root};
 

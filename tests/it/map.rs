@@ -17,7 +17,7 @@ const FILES: &[(&str, &str)] = &[
     ),
     ("src/shop/web.py", "from shop.cart import total\n# cents\n"),
     ("tests/test_money.py", "from shop import cents\n\ndef test_a():\n    assert cents(1)\n"),
-    ("tests/test_other.py", "def cents(): ...\n"),
+    ("tests/test_other.py", "import shop.money\ndef cents(): ...\n"),
     (
         "web/tsconfig.json",
         "{ // Aliases\n\"compilerOptions\": { \"paths\": { \"@/*\": [\"./src/*\"] } } }",
@@ -108,7 +108,7 @@ fn impact_follows_imports_to_tests_even_from_a_deleted_file() {
     let impact = json(&sandbox, "impact");
     assert_eq!(impact["importers"], json!(["src/shop/__init__.py", "src/shop/cart.py"]));
     assert_eq!(impact["indirect"], json!(["src/shop/web.py"]));
-    assert_eq!(impact["tests"], json!(["tests/test_money.py"]));
+    assert_eq!(impact["tests"], json!(["tests/test_other.py", "tests/test_money.py"]));
     assert_eq!(impact["unmapped"], json!(["notes.md"]));
 }
 

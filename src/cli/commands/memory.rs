@@ -86,9 +86,10 @@ enum Command {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (env, ui) = (&context.env, context.ui);
+    let env = &context.env;
+    let ui = context.ui;
     let banks: Vec<Bank> = if context.global {
-        vec![Bank::of_user(env)?]
+        vec![Bank::for_user(env)?]
     } else {
         Bank::in_reach(&Project::find(env))?
     };

@@ -175,7 +175,8 @@ struct New {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (project, ui) = (&gate_report::project(context)?, context.ui);
+    let project = &gate_report::project(context)?;
+    let ui = context.ui;
     let update = match args.command {
         Command::New(new) => return create(*new, project, ui),
         Command::List { prd, watch: true } => return board::watch(project, prd.as_deref(), ui),

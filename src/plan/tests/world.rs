@@ -14,13 +14,13 @@ use crate::model::name::Name;
 use crate::model::platform::Scope;
 use crate::model::platforms::Platforms;
 use crate::model::revision::Revision;
+use crate::model::templates::Templates;
 use crate::plan::{
     Answer, ItemAction, ItemInputs, ItemPlan, Node, OnDisk, Renderings, Settings, plan_item,
 };
 use crate::render::Renderer;
 use crate::render::routes::Routes;
 use crate::render::targets::{Target, Targets};
-use crate::render::templates::Templates;
 use crate::state::actual::{ActualCopy, Content, Folder};
 use crate::state::baseline::Baseline;
 use crate::state::edit_store::EditStore;

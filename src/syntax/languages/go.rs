@@ -67,7 +67,12 @@ impl Grammar for Go {
         let receiver = node.field("receiver").and_then(|list| list.children().first().copied());
         let owner =
             receiver.and_then(|it| it.field_text("type").trim_start_matches('*').split('[').next());
-        Some(Symbol::new(node, name, owner, is_exported(name)))
+        let mut symbol = Symbol::new(node, name, owner, is_exported(name));
+        // The keyword stands before a group of declarations, and so outside this node.
+        if let Some((keyword @ ("type" | "const" | "var"), _)) = node.kind().split_once('_') {
+            symbol.signature = format!("{keyword} {}", symbol.signature);
+        }
+        Some(symbol)
     }
 
     fn imports(&self, node: Node, found: &mut Vec<Import>) {

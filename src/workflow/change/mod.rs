@@ -87,10 +87,16 @@ impl Change {
             (Some(repo), _) => repo.head.clone(),
         };
         let (before, content) = match &repo {
-            None => (Ok(Snapshot::default()), Snapshot::of_folder(&project.root)),
+            None => (Ok(Snapshot::default()), Snapshot::from_folder(&project.root)),
             Some(repo) => snapshot::both(
-                || Snapshot::of_commit(repo, base.as_deref()),
-                || if is_staged { Snapshot::of_index(repo) } else { Snapshot::of_work_tree(repo) },
+                || Snapshot::from_commit(repo, base.as_deref()),
+                || {
+                    if is_staged {
+                        Snapshot::from_index(repo)
+                    } else {
+                        Snapshot::from_work_tree(repo)
+                    }
+                },
             ),
         };
         let mut change = Self {
@@ -132,7 +138,7 @@ impl Change {
             pulled: self.pulled.clone(),
             location: Location::Head,
             before: self.before.clone(),
-            content: Snapshot::of_commit(repo, repo.head.as_deref())?,
+            content: Snapshot::from_commit(repo, repo.head.as_deref())?,
             files: Vec::new(),
         };
         change.list_files()?;
@@ -145,8 +151,8 @@ impl Change {
         let (Some(repo), Some(base)) = (&self.repo, &self.base) else { return Ok(()) };
         let Some(pulled) = repo.last_pulled(since)? else { return Ok(()) };
         let Some(fork) = repo.ask(&["merge-base", base, &pulled])? else { return Ok(()) };
-        let fork = Snapshot::of_commit(repo, Some(&fork))?;
-        let theirs = Snapshot::of_commit(repo, Some(&pulled))?;
+        let fork = Snapshot::from_commit(repo, Some(&fork))?;
+        let theirs = Snapshot::from_commit(repo, Some(&pulled))?;
         for path in fork.differences(&theirs) {
             if self.before.0.get(path) == fork.0.get(path) {
                 self.before.set(path, theirs.0.get(path));
@@ -163,7 +169,9 @@ impl Change {
 
     /// The files as they are on disk now.
     pub(crate) fn on_disk(&self) -> Result<Snapshot> {
-        self.repo.as_ref().map_or_else(|| Snapshot::of_folder(&self.root), Snapshot::of_work_tree)
+        self.repo
+            .as_ref()
+            .map_or_else(|| Snapshot::from_folder(&self.root), Snapshot::from_work_tree)
     }
 }
 

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use crate::base::error::Result;
 use crate::manifest;
+use crate::manifest::overrides::Overrides;
 use crate::model::platform::Platform;
 use crate::model::platforms::Platforms;
-use crate::source::overrides::Overrides;
 use crate::sys::local;
 use crate::workflow::project::{PRDS, STORIES};
 use crate::workflow::store;

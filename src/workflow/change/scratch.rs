@@ -50,7 +50,7 @@ impl Scratch {
                 "--all",
                 &prefix,
             ]))?;
-            written = Snapshot::of_index(repo)?;
+            written = Snapshot::from_index(repo)?;
             root.extend(Path::new(&repo.prefix).components());
         }
         fs_err::create_dir_all(&root)?;
@@ -67,7 +67,7 @@ impl Scratch {
             ("UV_NO_SYNC", "1".into()),
             ("pnpm_config_verify_deps_before_run", "false".into()),
         ];
-        scratch.shadow_python_install(&on_disk, wanted, env)?;
+        scratch.shadow_python_install(&change.root, &on_disk, wanted, env)?;
         Ok(scratch)
     }
 
@@ -152,6 +152,7 @@ impl Scratch {
     /// on Python's path, and a top-level module that it must lack is made to fail.
     fn shadow_python_install(
         &mut self,
+        original: &Path,
         on_disk: &Snapshot,
         wanted: &Snapshot,
         env: &Env,
@@ -164,7 +165,7 @@ impl Scratch {
                 roots.extend([format!("{folder}src/"), folder.to_owned()]);
             }
         }
-        if roots.is_empty() {
+        if roots.is_empty() && env.var("PYTHONPATH").is_none() {
             return Ok(());
         }
         for path in on_disk.0.keys().filter(|path| !wanted.0.contains_key(*path)) {
@@ -180,6 +181,10 @@ impl Scratch {
             }
         }
         let inherited = env.var("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
+        let inherited = inherited.map(|folder| match folder.strip_prefix(original) {
+            Ok(inside) if self.root.join(inside).exists() => self.root.join(inside),
+            _ => folder,
+        });
         let folders = roots.iter().rev().map(|root| self.root.join(root)).chain(inherited);
         let joined =
             std::env::join_paths(folders).map_err(|error| Error::new(error.to_string()))?;

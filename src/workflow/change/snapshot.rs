@@ -49,7 +49,7 @@ impl Entry {
 }
 
 impl Snapshot {
-    pub(crate) fn of_commit(repo: &Repo, commit: Option<&str>) -> Result<Self> {
+    pub(crate) fn from_commit(repo: &Repo, commit: Option<&str>) -> Result<Self> {
         let Some(commit) = commit else { return Ok(Self::default()) };
         let listing = git::output(repo.git().args(["ls-tree", "-r", "-z", commit]))?;
         let listing = String::from_utf8_lossy(&listing);
@@ -57,7 +57,7 @@ impl Snapshot {
         Ok(Self(rows(&listing).map(entry).collect()))
     }
 
-    pub(crate) fn of_index(repo: &Repo) -> Result<Self> {
+    pub(crate) fn from_index(repo: &Repo) -> Result<Self> {
         let index = Index::read(repo)?;
         match index.conflict {
             Some(path) => Err(Error::new(format!("`{path}` has an unresolved merge conflict"))
@@ -66,7 +66,7 @@ impl Snapshot {
         }
     }
 
-    pub(crate) fn of_work_tree(repo: &Repo) -> Result<Self> {
+    pub(crate) fn from_work_tree(repo: &Repo) -> Result<Self> {
         let (index, differing) = both(|| Index::read(repo), || differing_from_index(repo));
         let Index { mut files, unwatched, .. } = index?;
         let mut to_hash = Vec::new();
@@ -103,7 +103,7 @@ impl Snapshot {
     }
 
     /// For a project that is in no repository. Its own `.gitignore` files still count.
-    pub(crate) fn of_folder(root: &Path) -> Result<Self> {
+    pub(crate) fn from_folder(root: &Path) -> Result<Self> {
         let mut walk = ignore::WalkBuilder::new(root);
         walk.standard_filters(false).git_ignore(true).require_git(false);
         let base = root.to_owned();
@@ -227,8 +227,8 @@ fn nested_repository(outer: &Repo, folder: &Path) -> Result<Option<Entry>> {
     if repo.common == outer.common {
         return Ok(None);
     }
-    let content = Snapshot::of_work_tree(&repo)?;
-    let is_clean = content == Snapshot::of_commit(&repo, repo.head.as_deref())?;
+    let content = Snapshot::from_work_tree(&repo)?;
+    let is_clean = content == Snapshot::from_commit(&repo, repo.head.as_deref())?;
     let id = match repo.head {
         Some(commit) if is_clean => commit,
         _ => content.fingerprint().to_string(),

@@ -162,7 +162,7 @@ pub(crate) fn base_of_unjudged_commits(project: &Project) -> Result<Option<Strin
     let mut base = None;
     for line in unpushed.lines() {
         let [commit, parent] = line.split(' ').collect::<Vec<_>>()[..] else { break };
-        let content = Snapshot::of_commit(&repo, Some(commit))?.fingerprint();
+        let content = Snapshot::from_commit(&repo, Some(commit))?.fingerprint();
         if results.iter().any(|result| result.content == content) {
             break;
         }

@@ -51,7 +51,7 @@ pub(crate) fn learn(project: &Project, change: &Change, report: &Report) -> Resu
             );
             let tags = vec![GATE_TAG.to_owned(), tier.name.to_owned()];
             // A note that cannot be kept, or that was corrected before, must not fail the gate.
-            let _ = Bank::of_project(project).and_then(|bank| {
+            let _ = Bank::for_project(project).and_then(|bank| {
                 memory::add(&bank, &NewMemory { kind: Kind::Error, content, tags })
             });
         }

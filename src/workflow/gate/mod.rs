@@ -18,6 +18,7 @@ mod scope;
 mod setup;
 mod stubs;
 mod suppression;
+mod test_sources;
 mod text_rules;
 mod tiers;
 

@@ -253,7 +253,8 @@ fn touched<'a>(input: &GateInput, reviews: &'a Reviews) -> Vec<Touched<'a>> {
                 Some(_) => "is changed",
                 None => "is gone",
             };
-            let line = *here.unwrap_or(old).lines.start();
+            let line =
+                *here.unwrap_or(old).lines.start().min(&file.text.new.lines().count().max(1));
             touched.push(Touched { path: file.path(), old, line, fate });
         }
     }

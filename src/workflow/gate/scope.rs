@@ -36,7 +36,7 @@ pub(crate) fn find(
     // A commit since the claim may be a teammate's, even where git cannot tell that it was pulled.
     let committed = match &change.repo {
         Some(repo) if input.is_since_claim && !strays.is_empty() => {
-            Some(Snapshot::of_commit(repo, repo.head.as_deref())?)
+            Some(Snapshot::from_commit(repo, repo.head.as_deref())?)
         }
         _ => None,
     };

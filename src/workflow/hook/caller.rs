@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::adapter::Adapter;
 use crate::base::error::Result;
+use crate::manifest::overrides::Overrides;
 use crate::model::platform::Platform;
 use crate::model::platforms::Platforms;
-use crate::source::overrides::Overrides;
 use crate::sys::env::Env;
 use crate::sys::files;
 use crate::workflow::project::Project;

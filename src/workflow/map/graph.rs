@@ -1,6 +1,6 @@
 //! The files of a project, joined by their imports.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
 
 use rayon::prelude::*;
@@ -34,14 +34,25 @@ impl File {
     pub(crate) fn is_test(&self) -> bool {
         role::is_test(&self.path)
     }
+
+    /// The names that it uses and does not define itself, as each module defines its own `logger`.
+    /// In Go a name from another package is always qualified, so the two do not clash.
+    pub(crate) fn foreign_names(&self) -> impl Iterator<Item = &str> {
+        let mut own = HashSet::new();
+        if role::extension(&self.path) != "go" {
+            let top_level = self.outline.symbols.iter().filter(|symbol| symbol.owner.is_none());
+            own.extend(top_level.map(|symbol| symbol.name.as_str()));
+        }
+        self.outline.names().filter(move |name| !own.contains(name))
+    }
 }
 
 impl CodeMap {
     /// The map of the work tree.
     pub(crate) fn read(project: &Project) -> Result<Self> {
         let content = match Repo::of(project)? {
-            Some(repo) => Snapshot::of_work_tree(&repo)?,
-            None => Snapshot::of_folder(&project.root)?,
+            Some(repo) => Snapshot::from_work_tree(&repo)?,
+            None => Snapshot::from_folder(&project.root)?,
         };
         Self::new(project, &content, &[])
     }
@@ -118,7 +129,7 @@ impl CodeMap {
         }
         let used_by = |at: usize| {
             let visible = self.visible_from(at);
-            let named = self.files[at].outline.names().filter_map(|name| definitions.get(name));
+            let named = self.files[at].foreign_names().filter_map(|name| definitions.get(name));
             named.flatten().filter(|(file, _)| visible.contains(file)).copied().collect::<Vec<_>>()
         };
         let uses: Vec<(usize, usize)> =

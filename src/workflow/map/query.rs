@@ -93,18 +93,18 @@ impl CodeMap {
         }
     }
 
-    fn definitions(&self, qualified: &str) -> Vec<(usize, &Symbol)> {
-        let mut parts = qualified.rsplit(['.', ':', '#']).filter(|part| !part.is_empty());
+    fn definitions(&self, full_name: &str) -> Vec<(usize, &Symbol)> {
+        let mut parts = full_name.rsplit(['.', ':', '#']).filter(|part| !part.is_empty());
         let name = parts.next().unwrap_or_default();
         let qualifier = parts.next();
         let mut found = Vec::new();
         for (at, file) in self.files.iter().enumerate() {
             for symbol in file.outline.symbols.iter().filter(|symbol| symbol.name == name) {
-                let qualifies = |word| {
+                let is_named_by = |word| {
                     symbol.owner.as_deref() == Some(word)
                         || file.path.split(['/', '.']).any(|it| it == word)
                 };
-                if qualifier.is_none_or(qualifies) {
+                if qualifier.is_none_or(is_named_by) {
                     found.push((at, symbol));
                 }
             }
@@ -113,7 +113,7 @@ impl CodeMap {
     }
 
     fn symbol_match(&self, home: usize, symbol: &Symbol) -> SymbolMatch {
-        let mentions = |at: &usize| self.files[*at].outline.names().any(|name| name == symbol.name);
+        let mentions = |at: &usize| self.files[*at].foreign_names().any(|name| name == symbol.name);
         // A method is called on a value that may have come from anywhere, without an import.
         let can_see = |at: &usize| symbol.owner.is_some() || self.visible_from(*at).contains(&home);
         let reaching = self.reaching(&[home]).into_iter().map(|(at, _)| at);

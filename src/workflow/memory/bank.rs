@@ -72,10 +72,10 @@ pub(crate) struct Contents {
 impl Bank {
     /// The project's, which is the one that is added to, and the user's if they have a home folder.
     pub(crate) fn in_reach(project: &Project) -> Result<Vec<Self>> {
-        Ok([Self::of_project(project)?].into_iter().chain(Self::of_user(&project.env)).collect())
+        Ok([Self::for_project(project)?].into_iter().chain(Self::for_user(&project.env)).collect())
     }
 
-    pub(crate) fn of_project(project: &Project) -> Result<Self> {
+    pub(crate) fn for_project(project: &Project) -> Result<Self> {
         Self::in_project(&project.root)
     }
 
@@ -85,7 +85,7 @@ impl Bank {
     }
 
     /// The user's own memory, which every project recalls.
-    pub(crate) fn of_user(env: &Env) -> Result<Self> {
+    pub(crate) fn for_user(env: &Env) -> Result<Self> {
         let folder = files::resolve(&env.data_folder()?.join("memory"))?;
         Ok(Self { root: folder.clone(), folder, owner: Owner::User })
     }

@@ -54,7 +54,7 @@ struct Wording {
 
 pub(crate) fn promote(env: &Env, options: &PromoteOptions) -> Result<Promotion> {
     let roots = Registry::read(env)?.projects;
-    let user = Bank::of_user(env)?;
+    let user = Bank::for_user(env)?;
     let mut by_terms = HashMap::<_, Vec<_>>::new();
     let mut skipped = Vec::new();
     // Clones and work trees of one project share their entries, which then count once.

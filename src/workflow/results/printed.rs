@@ -1,6 +1,8 @@
 //! Results that runners print: cargo, nextest, Go, unittest, `node:test`, and anything that speaks
 //! the Test Anything Protocol.
 
+use std::collections::HashSet;
+
 use super::TestStatus::{Failed, Passed, Skipped};
 use super::{TestResult, TestStatus};
 
@@ -97,12 +99,6 @@ fn go(output: &str) -> Vec<TestResult> {
                 _ => continue,
             };
             let name = rest.split(' ').next().unwrap_or_default();
-            // A test with subtests passes even if they are all skipped, so they stand for it.
-            let is_parent = |it: &TestResult| {
-                it.has_passed()
-                    && name.strip_prefix(&it.name).is_some_and(|rest| rest.starts_with('/'))
-            };
-            results.pop_if(|last| is_parent(last));
             results.push(TestResult::new(package.unwrap_or_default(), name, status));
         } else if package.is_none() && (line.starts_with("ok  \t") || line.starts_with("FAIL\t")) {
             let package = line.split_whitespace().nth(1).unwrap_or_default();
@@ -112,6 +108,11 @@ fn go(output: &str) -> Vec<TestResult> {
             package_start = results.len();
         }
     }
+    // A test with subtests passes even if they are all skipped, so they stand for it.
+    let parent = |it: &TestResult| Some((it.suite.clone(), it.name.rsplit_once('/')?.0.to_owned()));
+    let parents: HashSet<(String, String)> = results.iter().filter_map(parent).collect();
+    results
+        .retain(|it| !it.has_passed() || !parents.contains(&(it.suite.clone(), it.name.clone())));
     results
 }
 

@@ -102,7 +102,7 @@ impl Brief {
         let words = format!("{} {}", self.title, self.files.join(" "));
         let query = Query { words, kind: None, limit: 3 };
         if let Ok(found) =
-            Bank::of_project(project).and_then(|bank| memory::recall(&[bank], &query))
+            Bank::for_project(project).and_then(|bank| memory::recall(&[bank], &query))
         {
             let current = found.memories.iter().filter(|memory| memory.corrected_by.is_none());
             self.memories = current.map(|it| format!("{}: {}", it.id, it.content)).collect();

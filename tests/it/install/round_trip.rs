@@ -13,12 +13,12 @@ use skillfoundry::model::name::Name;
 use skillfoundry::model::part::BODY;
 use skillfoundry::model::platform::{Format, Scope};
 use skillfoundry::model::platforms::Platforms;
+use skillfoundry::model::templates::Templates;
 use skillfoundry::model::yaml;
 use skillfoundry::render::Renderer;
 use skillfoundry::render::frame::{self, Shape};
 use skillfoundry::render::routes::Routes;
 use skillfoundry::render::targets::{Target, Targets};
-use skillfoundry::render::templates::Templates;
 
 fn renderer() -> Renderer {
     let platforms = Platforms::embedded();

@@ -74,6 +74,7 @@ fn a_passing_test_must_be_able_to_fail() {
     for (body, verdict) in [
         ("twice('ab')", "block"),
         ("assert twice('ab') is not None", "block"),
+        ("assert twice('ab') == 'ab'", "warn"),
         ("same(twice('ab'), 'abab')", "pass"),
     ] {
         sandbox.write("tests/test_a.py", format!("def test_s1_ac1():\n    {body}\n"));

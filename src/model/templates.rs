@@ -31,7 +31,7 @@ impl Templates {
         });
         engine.add_filter("yaml", filter(|value| Some(yaml::inline(value))));
         engine.add_filter("toml", filter(|value| Some(toml::value(value)?.to_string())));
-        engine.add_filter("json", filter(|value| Some(super::json::pretty(value))));
+        engine.add_filter("json", filter(|value| Some(super::pretty_json::pretty(value))));
         engine.add_filter("line", filter(|value| Some(line(value))));
         Self(engine)
     }
