@@ -239,7 +239,8 @@ impl Links<'_> {
             let name = entry.file_name();
             let name = name.to_string_lossy();
             let at = mirror.join(&*name);
-            if name.starts_with(".cache") || name.starts_with(".vite") {
+            // Tools write to these, and pnpm refuses a link in place of its own.
+            if [".cache", ".vite", ".pnpm-task"].iter().any(|state| name.starts_with(state)) {
                 continue;
             }
             if (name.starts_with('@') || name == ".bin") && entry.file_type()?.is_dir() {

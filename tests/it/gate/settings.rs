@@ -66,7 +66,7 @@ fn a_change_to_the_checks_is_flagged() {
     sandbox.write("tests/test_a.py", "def test_a(): a()\n");
     let flagged = ["Cargo.toml", "package.json", "pytest.ini", "tests/run.sh"];
     let mut expected = flagged.map(|path| format!("checks-changed {path}:1")).to_vec();
-    expected.insert(0, "old-test-changed tests/test_a.py:2".into());
+    expected.insert(0, "old-test-changed tests/test_a.py:1".into());
     assert_eq!(findings(&gate(&sandbox, "", "warn")), expected);
 }
 
