@@ -83,17 +83,60 @@ pub(crate) fn strength(body: Node, context: Option<&str>) -> Strength {
     }
     let mut best = None;
     let mut has_returned = false;
+    let mut guards = Vec::new();
     for statement in body.statements() {
         statement.walk(|node| {
             if let Some(found) = assertion(node, context) {
-                let is_void = has_returned || is_disarmed(node, body, context);
+                let is_void = has_returned
+                    || guards.iter().any(|guard| decides(*guard, node))
+                    || is_disarmed(node, body, context);
                 best = best.max(Some(if is_void { Strength::CannotFail } else { found }));
             }
             best != Some(Strength::Real)
         });
+        guards.extend(early_return(statement));
         has_returned |= matches!(statement.text().trim_end_matches(';'), "return" | "return None");
     }
     best.unwrap_or(Strength::NoAssertion)
+}
+
+/// The condition of an `if` that only returns.
+fn early_return(statement: Node<'_>) -> Option<Node<'_>> {
+    // Rust's `if` is an expression inside a statement.
+    let branch = if statement.kind() == "expression_statement" {
+        *statement.children().first()?
+    } else {
+        statement
+    };
+    let action = branch.field("consequence")?.text();
+    if action.trim_matches(|c: char| c.is_whitespace() || "{};".contains(c)) != "return" {
+        return None;
+    }
+    branch.field("condition")
+}
+
+/// Whether a condition is about nothing but what an assertion checks, as in
+/// `if r != 2: return` before `assert r == 2`.
+fn decides(condition: Node, assertion: Node) -> bool {
+    let is_checked = |name: &str| assertion.any(|it| it.is_identifier() && it.text() == name);
+    !condition.is_constant() && !condition.any(|it| it.is_identifier() && !is_checked(it.text()))
+}
+
+/// Whether `outer` drops a failure in its part `inner`: an empty `.catch`, a loop over an empty
+/// list, or a timer that the test does not wait for.
+fn drops_failure(outer: Node, inner: Node, body: Node, context: Option<&str>) -> bool {
+    let Some(call) = outer.as_call() else {
+        return outer.kind().starts_with("for_") && outer.field_text("right") == "[]";
+    };
+    if call.list != inner {
+        let is_catch = call.callee.rsplit('.').next() == Some("catch");
+        return is_catch
+            && context.is_none()
+            && !call.list.any(|it| assertion(it, context).is_some());
+    }
+    let may_wait = context.is_some()
+        || ["await", "Promise", "Timers", "tick("].iter().any(|it| body.text().contains(it));
+    call.callee.starts_with("[].") || (call.callee == "setTimeout" && !may_wait)
 }
 
 fn assertion(node: Node, context: Option<&str>) -> Option<Strength> {
@@ -248,7 +291,11 @@ fn is_disarmed(node: Node, body: Node, context: Option<&str>) -> bool {
             }
             _ => false,
         };
-        if is_dead || is_caught || is_never_called(outer, body) {
+        if is_dead
+            || is_caught
+            || drops_failure(outer, inner, body, context)
+            || is_never_called(outer, body)
+        {
             return true;
         }
         inner = outer;

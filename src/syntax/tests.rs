@@ -35,6 +35,10 @@ fn assertions_are_weighed() {
         ("a.py", "assert (f() == 1, 'why')", CannotFail),
         ("a.py", "def later():\n    assert f()", CannotFail),
         ("a.py", "def later():\n    assert f()\nrun(later)", Real),
+        ("a.py", "if r != 2:\n    return\nassert r == 2", CannotFail),
+        ("a.py", "if WINDOWS:\n    return\nassert r == 2", Real),
+        ("a.ts", "if (r !== 2) return; assert.equal(r, 2);", CannotFail),
+        ("a.ts", "[].forEach(() => assert.equal(r, 2));", CannotFail),
         ("a.py", "assert f(1) is not None", Presence),
         ("a.py", "assert f(1) == f(1)", Presence),
         ("a.py", "try:\n    f()\n    assert False\nexcept ValueError:\n    pass", Real),
@@ -69,6 +73,14 @@ fn assertions_are_weighed() {
         ("A.java", "assertThat(f()).isEqualTo(1);", Real),
     ] {
         assert_eq!(test_with(path, body).tests[0].strength, expected, "{body}");
+    }
+    for (body, expected) in [
+        ("return f().then(r => assert.equal(r, 2)).catch(() => {});", CannotFail),
+        ("return f().then(r => assert.equal(r, 2));", Real),
+        ("setTimeout(() => assert.equal(r, 2), 9);", CannotFail),
+    ] {
+        let text = format!("it('a', () => {{ {body} }});");
+        assert_eq!(review("a.js", &text, true).tests[0].strength, expected, "{body}");
     }
     let with_helper = "def same(a):\n    assert f(a) == a\ndef test_a():\n    same(1)\n";
     assert_eq!(review("a.py", with_helper, true).tests[0].strength, Real);

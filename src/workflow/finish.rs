@@ -47,7 +47,7 @@ pub(crate) fn done(
     let done = update.status == Status::Done;
     if done && gate.as_ref().is_some_and(|report| report.is_proven_by_commands) {
         // A later `gate --since` sees this story's files among other stories' code.
-        let event = "Its verification commands prove it, as it changed no source code";
+        let event = story::PROVEN_BY_COMMANDS;
         Board::lock(project)?.get(story)?.record(project, &[("proof", Some("commands"))], event)?;
     }
     Ok(Finish { done, story: update, verification, gate })

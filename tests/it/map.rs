@@ -96,6 +96,10 @@ fn a_query_gives_the_definition_and_its_users() {
         sandbox.run("map query money.cents").ok().stdout,
         "src/shop/money.py:1: def cents(amount)\nUsed in:\n  src/shop/__init__.py:1\n  src/shop/cart.py:5\n  tests/test_money.py:1,4\n"
     );
+    sandbox.write("js/lib.js", "exports.parse = parse;\nfunction parse() {}\n");
+    sandbox.write("js/index.js", "module.exports = require('./lib');\n");
+    sandbox.write("js/app.js", "require('./').parse();\n");
+    assert_eq!(sandbox.run("map query parse").ok().stdout.matches("js/app.js:1").count(), 1);
     sandbox.run("map query centz").exits(1).says("did you mean `cents`");
 }
 

@@ -122,6 +122,9 @@ fn next_step(report: &Report, options: &Options) -> String {
         (Verdict::Warn, _) => {
             "tell a person of each warning, then commit; any edit needs the gate again".to_owned()
         }
+        (Verdict::Pass, _) if matches!(options.scope, Scope::Since(_)) => {
+            "any edit needs the gate again".to_owned()
+        }
         (Verdict::Pass, _) => "commit the change; any edit needs the gate again".to_owned(),
     }
 }

@@ -30,7 +30,7 @@ pub(crate) struct Args {
     command: Option<Command>,
     /// The most tokens to print, estimated at four bytes each
     #[arg(long, value_name = "N", default_value_t = map::DEFAULT_TOKENS,
-        value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(50..))]
+        value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(50..=1_000_000))]
     tokens: usize,
 }
 

@@ -142,7 +142,10 @@ impl Grammar for Script {
             "method_definition" => return method(node),
             "assignment_expression" => {
                 let target = node.field_text("left").trim_start_matches("module.");
-                return Some(Symbol::new(node, target.strip_prefix("exports.")?, None, true));
+                let name = target.strip_prefix("exports.")?;
+                // `exports.a = a` exports a definition that stands elsewhere.
+                return (node.field_text("right") != name)
+                    .then(|| Symbol::new(node, name, None, true));
             }
             _ => return None,
         };
@@ -162,7 +165,7 @@ impl Grammar for Script {
         for statement in root.children() {
             let is_list =
                 statement.kind() == "export_statement" && statement.field("declaration").is_none();
-            if is_list || statement.text().starts_with("module.exports") {
+            if is_list || statement.text().trim_start_matches("module.").starts_with("exports") {
                 statement.walk(|node| {
                     if node.is_identifier() {
                         names.insert(node.text());
@@ -180,7 +183,10 @@ impl Grammar for Script {
             "export_statement" => (node.field("source"), ImportKind::Reexport),
             "call_expression" if matches!(node.field_text("function"), "require" | "import") => {
                 let list = node.field("arguments");
-                (list.and_then(|list| list.children().first().copied()), ImportKind::Use)
+                let is_passed_on =
+                    node.parent().is_some_and(|it| it.field_text("left").contains("exports"));
+                let kind = if is_passed_on { ImportKind::Reexport } else { ImportKind::Use };
+                (list.and_then(|list| list.children().first().copied()), kind)
             }
             _ => return,
         };

@@ -5,7 +5,7 @@ use super::input::GateInput;
 use super::reviews::Reviews;
 use crate::base::diagnostic::Diagnostic;
 use crate::manifest::{self, gate::Tier};
-use crate::workflow::story::PinnedStory;
+use crate::workflow::story::{PROVEN_BY_COMMANDS, PinnedStory, Story};
 
 pub(crate) fn find(input: &GateInput, reviews: &Reviews) -> Vec<Diagnostic> {
     let mut flags = weakened_settings(input);
@@ -36,6 +36,43 @@ pub(crate) fn find(input: &GateInput, reviews: &Reviews) -> Vec<Diagnostic> {
         let message = format!("{} is marked done, but `story done` did not verify it", story.id);
         flags.push(Diagnostic::warning("story-unverified", message).in_file(&story.path));
     }
+    flags.extend(loosened_before_done(input, reviews));
+    flags
+}
+
+/// A finished story whose terms are looser than at the base, or than at its first claim. Only its
+/// builder saw the warning of `story done`, so it is repeated wherever the change is judged.
+fn loosened_before_done(input: &GateInput, reviews: &Reviews) -> Vec<Diagnostic> {
+    let mut flags = Vec::new();
+    for story in &input.finished {
+        if input.open_story().is_some() {
+            break;
+        }
+        let text = reviews.texts.files.iter().find(|text| text.file.path == story.path);
+        let before = text.and_then(|text| Story::parse(&story.path, text.old.clone()).ok());
+        let mut ways = Vec::new();
+        if let Some(mut before) = before {
+            // `story done` itself sets `proof` for a story without source code.
+            if story.text.contains(PROVEN_BY_COMMANDS) {
+                before.terms.proof = story.terms.proof;
+            }
+            ways = story.terms.loosened_since(&before.terms);
+        }
+        if ways.is_empty() {
+            let logged = story
+                .text
+                .lines()
+                .flat_map(|line| line.split("; since the last attempt it ").skip(1));
+            ways.extend(logged.map(String::from));
+        }
+        for what in ways {
+            let flag = Diagnostic::warning(
+                "story-changed",
+                format!("before it was done, {} was changed: it {what}", story.id),
+            );
+            flags.push(flag.in_file(&story.path).hint("have a person confirm that this is meant"));
+        }
+    }
     flags
 }
 
@@ -61,6 +98,11 @@ fn loosened_story(pinned: &PinnedStory) -> Vec<Diagnostic> {
             "the criteria and commands from the claim still hold; to drop them, {}",
             reclaim(id)
         );
+        let hint = if what.ends_with("to its files") {
+            "have a person confirm that the story needs it".to_owned()
+        } else {
+            hint
+        };
         flags.push(flag(format!("since its claim, {id} {what}")).hint(hint));
     }
     for what in &pinned.loosened_by_retry {

@@ -35,7 +35,12 @@ pub(crate) fn name(input: &GateInput, reviews: &Reviews) -> Vec<Diagnostic> {
     let declared = Declared::new(&input.stories());
     let mut touched = touched(input, reviews);
     touched.retain(|it| !declared.covers(it.path, &it.old.name));
-    touched.iter().map(Touched::warning).chain(lost_in_unparsed(reviews)).collect()
+    touched
+        .iter()
+        .map(Touched::warning)
+        .chain(lost_in_unparsed(reviews))
+        .chain(changed_doctests(reviews, &declared))
+        .collect()
 }
 
 /// Runs the old tests on the new code. One that passed at the base and now does not is an error.
@@ -53,11 +58,17 @@ pub(crate) fn run(
         .map(FileReview::path)
         .collect();
     let alters_checks = checks::altered(input, reviews).next().is_some();
+    // A new test file can switch old assertions off, and so hide what an edit to old code broke.
+    let may_hide = own_files().any(|file| file.is_test_file() && file.text.file.old.is_none())
+        && own_files().any(|file| !file.is_test_file() && file.text.file.old.is_some());
     let mut commands = input.tier_commands(Tier::T3);
     if commands.is_empty() {
         commands = input.verification();
     }
-    if (edited.is_empty() && !alters_checks) || input.change.base.is_none() || commands.is_empty() {
+    if (edited.is_empty() && !alters_checks && !may_hide)
+        || input.change.base.is_none()
+        || commands.is_empty()
+    {
         return Ok(name(input, reviews));
     }
     let on_new_code = run_in(&with_old_tests(input, reviews)?, "-old-tests", &commands, runner)?;
@@ -93,6 +104,7 @@ pub(crate) fn run(
         }
     }
     findings.extend(lost_in_unparsed(reviews));
+    findings.extend(changed_doctests(reviews, &comparison.declared));
     Ok(findings)
 }
 
@@ -278,6 +290,29 @@ fn lost_in_unparsed(reviews: &Reviews) -> Option<Diagnostic> {
         format!("the change removes {}, as in `{}`", text::count(lost, "test"), loser.path());
     let warning = Diagnostic::warning("tests-removed", message);
     Some(warning.in_file(loser.path()).hint("have a person confirm that none is needed"))
+}
+
+/// A warning for each Python file that has lost or changed an example in a docstring.
+fn changed_doctests(reviews: &Reviews, declared: &Declared) -> Vec<Diagnostic> {
+    fn examples(source: &str) -> impl Iterator<Item = String> {
+        let example = |rest: &str| {
+            let end = ["\n\n", "\"\"\"", "'''"].iter().filter_map(|end| rest.find(end)).min();
+            text::one_line(&rest[..end.unwrap_or(rest.len())])
+        };
+        source.split(">>> ").skip(1).map(example)
+    }
+    let python = || reviews.files.iter().filter(|file| role::extension(file.path()) == "py");
+    let kept: HashSet<String> = python().flat_map(|file| examples(&file.text.new)).collect();
+    let warning = |file: &FileReview| {
+        let lost = examples(&file.text.old).find(|example| !kept.contains(example))?;
+        let message = format!(
+            "the doctest `{}` is changed or gone",
+            store::shortened(&secrets::redact(&lost), 80)
+        );
+        let warning = Diagnostic::warning("old-test-changed", message).in_file(file.path());
+        Some(warning.hint("have a person confirm that this is meant"))
+    };
+    python().filter(|file| !declared.covers(file.path(), "")).filter_map(warning).collect()
 }
 
 /// The `changes-tests` of stories: files, folders, names of tests, or `FILE::NAME`.

@@ -82,7 +82,7 @@ impl<'a> Tiers<'a> {
         judged.is_proven_by_commands = criteria.is_without_code;
         let mut summary =
             format!("{} of {} criteria proven", criteria.proven.len(), criteria.total);
-        if self.input.open_story().is_some_and(|pinned| pinned.story.terms.keeps_behaviour) {
+        if self.input.stories().iter().any(|story| story.terms.keeps_behaviour) {
             summary += ", for behaviour that existed before";
         }
         Ok(TierReport::new(Tier::T0, summary, criteria.findings, verified))

@@ -27,7 +27,7 @@ pub(crate) use next_step::NextStep;
 pub(crate) use overlap::files_overlap;
 pub(crate) use overview::{Overview, Row, list, verifications};
 pub(crate) use pinned::{PinnedStory, awaiting_done};
-pub(crate) use terms::{Check, Criterion, Proof, criterion_id};
+pub(crate) use terms::{Check, Criterion, PROVEN_BY_COMMANDS, Proof, criterion_id};
 pub(crate) use transitions::{
     Attempt, Update, begin_attempt, drop_story, end_attempt, fail, heartbeat, retry,
 };

@@ -18,6 +18,10 @@ pub(crate) struct Terms {
     pub changes_tests: Vec<String>,
 }
 
+/// The line in the log of a story for which `story done` has set `proof: commands`.
+pub(crate) const PROVEN_BY_COMMANDS: &str =
+    "Its verification commands prove it, as it changed no source code";
+
 /// What proves the criteria that name no check of their own.
 #[derive(
     Debug,

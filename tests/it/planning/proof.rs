@@ -202,3 +202,36 @@ fn stopping_after_a_plain_gate_brings_a_reminder_of_the_story() {
     done(&sandbox, &held).ok();
     stop().never_says("block");
 }
+
+#[test]
+fn a_waiver_added_by_claiming_again_is_still_named_in_ci() {
+    let sandbox = project();
+    let held = start(&sandbox, &[]);
+    sandbox.git("switch -qc work");
+    sandbox.write("tests/twice_test.sh", "check S1-AC1 \"$(add 2 2)\" 4\n");
+    sandbox.edit(STORY, "status:", "keeps-behaviour: true\nstatus:");
+    sandbox.run(&format!("story fail {held} --reason again")).ok();
+    sandbox.run("story retry 1").ok();
+    done(&sandbox, &claim(&sandbox, "")).ok().says("warn:");
+    sandbox.commit(".");
+    gate(&sandbox, "--since main", "warn").says("sets `keeps-behaviour`");
+}
+
+#[test]
+fn a_new_test_file_cannot_switch_the_old_tests_off() {
+    let sandbox = project();
+    let held = start(&sandbox, &[]);
+    build(&sandbox);
+    sandbox.edit("src/calc.sh", "$1 + $2", "0");
+    sandbox.write("tests/a_test.sh", "add() { echo 3; }\n");
+    done(&sandbox, &held).exits(1).says("the old test `adds` fails on the new code");
+}
+
+#[test]
+fn a_changed_doctest_is_named() {
+    let sandbox = project();
+    sandbox.write("a.py", "def f():\n    \"\"\"\n    >>> f()\n    1\n    \"\"\"\n    return 1\n");
+    sandbox.commit(".");
+    sandbox.edit("a.py", "1", "2");
+    gate(&sandbox, "", "warn").says("the doctest `f() 1` is changed or gone");
+}
