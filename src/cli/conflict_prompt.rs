@@ -43,6 +43,15 @@ pub(crate) fn ask(ui: Ui, question: &Question) -> Answer {
             (format!("Keep the text of {theirs}"), Some(Answer::Theirs)),
         ],
     };
+    if let Some(clash) = question.clash.filter(|it| !it.ours.is_empty() && !it.theirs.is_empty()) {
+        let label = format!("Both: keep the text of {ours}, and then that of {theirs}");
+        let label = if matches!(question.sides, Sides::Upstream) {
+            "Both: keep your text, and then upstream's".to_owned()
+        } else {
+            label
+        };
+        choices.push((label, Some(Answer::Text(both(clash)))));
+    }
     choices.extend(question.clash.map(|_| ("Edit: settle it in $EDITOR".to_owned(), None)));
     choices.push(("Skip: hold the item at its old version".to_owned(), Some(Answer::Hold)));
     let labels: Vec<String> = choices.iter().map(|(label, _)| label.clone()).collect();
@@ -58,6 +67,11 @@ pub(crate) fn ask(ui: Ui, question: &Question) -> Answer {
             (answer, _) => return answer.clone().unwrap_or(Answer::Hold),
         }
     }
+}
+
+fn both(clash: &Clash) -> String {
+    let gap = if clash.ours.ends_with('\n') { "" } else { "\n" };
+    format!("{}{gap}{}", clash.ours, clash.theirs)
 }
 
 fn edit(ui: Ui, clash: &Clash, ours: &str, theirs: &str) -> Result<String> {

@@ -10,6 +10,7 @@ use crate::cli::Context;
 use crate::engine::{Mode, Request, Sources, hold};
 use crate::library::{Entry, Layer, Library};
 use crate::model::item::ItemId;
+use crate::ops::facts::Facts;
 use crate::ops::pin;
 use crate::plan::State;
 use crate::sys::files;
@@ -31,6 +32,8 @@ pub(crate) struct Shown<'a> {
     pub paths: Vec<String>,
     pub shadowing: Vec<String>,
     pub last_loaded: Option<Timestamp>,
+    #[serde(flatten)]
+    pub facts: Option<Facts>,
 }
 
 impl<'a> Shown<'a> {
@@ -62,6 +65,7 @@ impl<'a> Shown<'a> {
             paths: entry.copies.iter().map(path).collect(),
             shadowing: library.shadowing(entry),
             last_loaded: library.last_loaded(&context.env, entry),
+            facts: None,
         }
     }
 

@@ -15,9 +15,11 @@ mod library_entry;
 mod next_step;
 mod patch;
 mod paths;
+mod picker;
 pub mod reference;
 mod report;
 mod review;
+mod source_arg;
 mod spinner;
 mod ui;
 

@@ -191,6 +191,14 @@ impl Ui {
     }
 }
 
+/// Styled text for a prompt that writes to the terminal itself.
+pub(super) fn as_coloured(text: &str) -> String {
+    match AutoStream::choice(&io::stderr()) {
+        ColorChoice::Never => strip_str(text).to_string(),
+        _ => text.to_owned(),
+    }
+}
+
 fn write_styled<S: RawStream + AsLockedWrite>(mut stream: S, text: &str) -> io::Result<()> {
     match AutoStream::choice(&stream) {
         // Stripping while writing would make a system call of each piece.

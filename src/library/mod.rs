@@ -20,6 +20,7 @@ use crate::user::usage;
 pub(crate) use entry::{Entry, Layer};
 pub(crate) use scan::{folders_any_host_reads, folders_read, hand_written, installed_files};
 
+#[derive(Default)]
 pub(crate) struct Library {
     /// `None` outside a project, and for the user's library alone.
     pub project: Option<Workspace>,

@@ -232,6 +232,6 @@ fn parse(text: &str) -> Option<Header> {
     Some(Header { name: field("name"), description: field("description") })
 }
 
-fn description_in(files: &Tree, kind: Kind) -> Option<String> {
+pub(super) fn description_in(files: &Tree, kind: Kind) -> Option<String> {
     crate::kind::describe(kind, files.get(kind.main_file()).and_then(Blob::text)?)
 }

@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::manifest::source::BUNDLED;
 use crate::model::evals::{self, TRIGGERS_FILE};
 use crate::model::frontmatter;
-use crate::model::item::Kind;
+use crate::model::item::{Item, Kind};
 use crate::scan::rank::{self, Weights};
 use crate::sys::files;
 
@@ -45,6 +45,25 @@ pub(crate) fn search<'a>(
         coverage: hit.coverage,
     };
     Ok(hits.into_iter().take_while(|hit| hit.score >= floor).map(found).collect())
+}
+
+/// A source's items that match, best first, ranked as if they were installed.
+pub(crate) fn search_items<'a>(items: &[&'a Item], query: &str) -> Result<Vec<&'a Item>> {
+    let entry = |item: &&Item| Entry {
+        id: item.id.clone(),
+        layer: super::Layer::Bundled,
+        source: None,
+        description: super::scan::description_in(&item.files, item.id.kind).unwrap_or_default(),
+        copies: Vec::new(),
+        known_files: Some(item.files.clone()),
+    };
+    let mut library = Library::default();
+    library.entries.extend(items.iter().map(entry));
+    let found = search(&library, query, None)?;
+    Ok(found
+        .iter()
+        .filter_map(|it| items.iter().copied().find(|item| item.id == it.entry.id))
+        .collect())
 }
 
 /// The best match, if it has most of the query's words and is far ahead of the next.
@@ -86,7 +105,7 @@ fn fields(entry: &Entry) -> [String; 4] {
 }
 
 /// One of an item's files, from its first copy. That is far quicker than comparing the copies.
-fn read<'a>(entry: &'a Entry, file: &str) -> Option<Cow<'a, str>> {
+pub(crate) fn read<'a>(entry: &'a Entry, file: &str) -> Option<Cow<'a, str>> {
     if let Some(known_files) = &entry.known_files {
         return known_files.get(file)?.text().map(Cow::from);
     }

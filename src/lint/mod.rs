@@ -23,19 +23,39 @@ mod suppression;
 mod tests;
 mod verdict;
 
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
 pub(crate) use report::{Report, Reported};
 pub(crate) use settings::Settings;
 use subject::Subject;
 
 use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::rel_path::{resolve_dots, split};
 use crate::model::item::Item;
 use crate::model::platforms::Platforms;
+use crate::source::Source;
 
 /// Lints one item that is in memory. Rules that compare items have nothing to compare it with.
 pub(crate) fn item(item: &Item, settings: &Settings) -> Vec<Diagnostic> {
     let checked = rules::check(Subject::from_item(item), settings);
     let reported = verdict::report(&checked, settings);
     reported.into_iter().map(|reported| reported.diagnostic).collect()
+}
+
+/// Lints a source's items together, without a checkout.
+pub(crate) fn source(source: &Source, settings: &Settings) -> Report {
+    let check = |item: &&Item| {
+        let mut checked = rules::check(Subject::from_item(item), settings);
+        let main = item.source_path(item.id.kind.main_file());
+        let exists =
+            |path: &str| resolve_dots(split(&main).0, path).is_some_and(|it| source.has_path(&it));
+        checked.findings.retain(|it| !it.unless_present.as_deref().is_some_and(exists));
+        checked
+    };
+    let all = source.listed_items().par_iter().map(check).collect();
+    Report::new(all, &HashSet::new(), settings)
 }
 
 pub(crate) struct Danger {

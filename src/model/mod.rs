@@ -13,6 +13,7 @@ pub mod hook;
 pub mod hook_protocol;
 pub mod item;
 pub mod json;
+pub mod license;
 pub mod name;
 pub mod part;
 pub mod platform;

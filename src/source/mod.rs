@@ -34,6 +34,7 @@ use crate::base::rel_path::{RelPath, below, resolve_dots, split};
 use crate::base::text::{count, short_list};
 use crate::model::evals::TRIGGERS_FILE;
 use crate::model::item::{Item, ItemId, Kind, SKILL_FILE};
+use crate::model::license::{Licenses, is_license_file};
 use crate::model::name::Name;
 use crate::model::requirement::Requirement;
 pub(crate) use crate::model::revision::Revision;
@@ -153,6 +154,42 @@ impl Source {
             name: name.to_owned(),
             listing,
         })
+    }
+
+    /// What its licence files say.
+    pub(crate) fn licenses(&self) -> Licenses {
+        if matches!(self.revision, Revision::Release(_)) {
+            return Self::bundled_licenses();
+        }
+        let files = &self.listing.files;
+        let is_license = |index: &usize| is_license_file(files[*index].path.as_str());
+        let found: Vec<usize> = (0..files.len()).filter(is_license).collect();
+        let mut licenses = Licenses::default();
+        for (index, blob) in found.iter().zip(self.listing.read(&found)) {
+            if let Some(text) = blob.as_ref().ok().and_then(Blob::text) {
+                licenses.insert(files[*index].path.as_str(), text);
+            }
+        }
+        licenses
+    }
+
+    pub(crate) fn bundled_licenses() -> Licenses {
+        let mut licenses = Licenses::default();
+        licenses.insert("LICENSE", include_str!("../../LICENSE"));
+        licenses
+    }
+
+    /// Whether it has a file or a folder at a path.
+    pub(crate) fn has_path(&self, path: &str) -> bool {
+        self.listing.position(path).is_some() || !self.listing.range_below(path).is_empty()
+    }
+
+    /// Every item that it lists and that can be read.
+    pub(crate) fn listed_items(&self) -> Vec<&Item> {
+        let offers = self.offers.iter().filter(|it| it.availability != Availability::Internal);
+        let offers: Vec<&Offer> = offers.collect();
+        self.prefetch(&offers);
+        offers.into_iter().filter_map(|offer| self.item(offer).ok()).collect()
     }
 
     /// A file, by its path within the folder that was searched.

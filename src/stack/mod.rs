@@ -26,17 +26,19 @@ pub(crate) struct Stack {
     pub evidence: String,
 }
 
-pub(crate) const IDS: [&str; 11] = [
+pub(crate) const IDS: [&str; 13] = [
     "rust",
     "node",
     "typescript",
     "react",
+    "react-native",
     "python",
     "go",
     "java",
     "dotnet",
     "ruby",
     "swift",
+    "terraform",
     "make",
 ];
 
@@ -168,7 +170,8 @@ impl Folder {
             "rust" => self.first(&["Cargo.toml"]),
             "node" => self.first(&["package.json"]),
             "typescript" => self.first(&["tsconfig.json"]).or_else(|| self.depends_on(id)),
-            "react" => self.depends_on(id),
+            "react" | "react-native" => self.depends_on(id),
+            "terraform" => self.first(&["*.tf"]),
             "python" => self
                 .first(&["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"])
                 .or_else(|| self.loose_python()),

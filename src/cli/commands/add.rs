@@ -1,12 +1,17 @@
 use crate::base::error::{Error, Result};
 use crate::base::text::{cut, printable};
 use crate::cli::driver::{Driver, Preview};
+use crate::cli::picker::{self, Row};
 use crate::cli::ui::{Ui, table};
-use crate::cli::{Context, Exit};
-use crate::engine::{Mode, Sources, Workspace, trust};
+use crate::cli::{Context, Exit, source_arg};
+use crate::engine::{Mode, Request, Sources, Workspace, trust};
+use crate::library::Library;
+use crate::manifest::Manifest;
 use crate::model::item::Kind;
 use crate::model::platform::Scope;
 use crate::ops::add::{self, ItemSelection, ListedItem, ListedPlugin, ResolvedSource, SourceArg};
+use crate::ops::facts;
+use crate::plan::Plan;
 use crate::state::site::Site;
 
 /// Add skills, agents, rules, MCP servers and hooks from a git repository, a folder or the bundled pack
@@ -19,10 +24,10 @@ use crate::state::site::Site;
 pub(crate) struct Args {
     /// `owner/repo[@skill][#ref]`, a git or forge URL, a folder, `bundled`, or a source in the manifest
     source: String,
-    /// A skill to take
+    /// A skill to take, or a pattern such as `'aws-*'`
     #[arg(short, long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     skill: Vec<String>,
-    /// An agent to take
+    /// An agent to take, or a pattern
     #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     agent: Vec<String>,
     /// A rule to take, or a pattern such as `'*'`
@@ -75,7 +80,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         let site = context.site().or_else(|_| Site::at(&context.env.cwd, Scope::Project))?;
         let workspace = Workspace::read(&context.env, &site)?;
         let resolved = locate(&workspace, &context.sources(), &typed, args.preview)?;
-        return Ok(list(context.ui, &workspace, &resolved));
+        return list(context.ui, &workspace, &resolved);
     }
     let picks = [
         (Kind::Skill, args.skill),
@@ -90,7 +95,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         .collect();
     let mut selection =
         ItemSelection { items, plugins: args.plugin, all: args.all, alias: args.alias };
-    let finished = Driver::open(context, &context.site()?, args.preview)?.run("add", |driver| {
+    let mut driver = Driver::open(context, &context.site()?, args.preview)?;
+    let mut request = || {
         let workspace = &driver.session.workspace;
         let resolved = locate(workspace, &driver.sources, &typed, args.preview)?;
         let is_open = !selection.is_made(&resolved) && !resolved.is_adjusted;
@@ -98,8 +104,25 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             pick(context.ui, workspace, &resolved, &mut selection)?;
         }
         add::request(workspace, &driver.sources, &resolved, &selection)
-    })?;
-    Ok(finished.exit())
+    };
+    let plan = request().and_then(|request| plan_with_costs(&mut driver, &request));
+    Ok(driver.finish("add", plan)?.exit())
+}
+
+/// Says what the new items cost, before anyone is asked to agree.
+fn plan_with_costs(driver: &mut Driver, request: &Request) -> Result<Plan> {
+    let context = driver.context;
+    let mut plan = driver.plan(request)?;
+    let workspace = &driver.session.workspace;
+    let manifest = Manifest::parse(request.manifest.as_deref().unwrap_or(""))?;
+    let additions = facts::additions(workspace, &manifest, &driver.sources, &plan)?;
+    // A library that cannot be read is for `list` and `doctor` to report.
+    if let Ok(library) = Library::read(&context.env, context.global) {
+        plan.notes.extend(facts::budget_warnings(&library, &manifest, &additions));
+    }
+    source_arg::print_costs(context.ui, &additions);
+    driver.json.insert("added".into(), serde_json::json!(additions));
+    Ok(plan)
 }
 
 /// Naming a folder allows reading it, from now on unless this is a dry run.
@@ -121,28 +144,30 @@ fn locate(
     Ok(resolved)
 }
 
-fn list(ui: Ui, workspace: &Workspace, resolved: &ResolvedSource) -> Exit {
-    let items = add::items(workspace, resolved);
+fn list(ui: Ui, workspace: &Workspace, resolved: &ResolvedSource) -> Result<Exit> {
+    let items = add::items(workspace, resolved)?;
     let plugins = add::plugins(resolved);
     let errors: Vec<&Error> = resolved.source.unreadable.iter().map(|it| &it.error).collect();
     if ui.json {
         ui.print_json(&serde_json::json!({ "items": items, "plugins": plugins, "errors": errors }));
-        return Exit::findings_if(!errors.is_empty());
+        return Ok(Exit::findings_if(!errors.is_empty()));
     }
     ui.raw(&by_plugin(&items, &plugins));
+    source_arg::explain_facts(ui);
     for note in resolved.source.notes.iter().chain(&resolved.source.passed_over_note()) {
         ui.warn(note);
     }
     for error in &errors {
         ui.error(error);
     }
-    Exit::findings_if(!errors.is_empty())
+    Ok(Exit::findings_if(!errors.is_empty()))
 }
 
 /// The items of no plugin, then each plugin's, then the plugins that are elsewhere.
 fn by_plugin(items: &[ListedItem], plugins: &[ListedPlugin]) -> String {
     let rows = |is_wanted: &dyn Fn(&ListedItem) -> bool| {
-        let rows: Vec<_> = items.iter().filter(|item| is_wanted(item)).map(item_row).collect();
+        let rows: Vec<_> =
+            items.iter().filter(|item| is_wanted(item)).map(source_arg::item_row).collect();
         table(&rows)
     };
     let mut sections = vec![rows(&|item| item.plugins.is_empty())];
@@ -164,14 +189,11 @@ fn by_plugin(items: &[ListedItem], plugins: &[ListedPlugin]) -> String {
     sections.join("\n")
 }
 
-fn item_row(item: &ListedItem) -> Vec<String> {
-    let state = if item.installed { "installed" } else { "" };
-    vec![
-        item.id.kind.to_string(),
-        item.id.name.to_string(),
-        state.to_owned(),
-        cut(&item.description, 80),
-    ]
+/// What a row of the picker stands for.
+enum Choice<'a> {
+    Everything,
+    Plugin(&'a ListedPlugin),
+    Item(&'a ListedItem),
 }
 
 fn pick(
@@ -180,31 +202,53 @@ fn pick(
     resolved: &ResolvedSource,
     selection: &mut ItemSelection,
 ) -> Result<()> {
-    let mut items = add::items(workspace, resolved);
+    let mut items = add::items(workspace, resolved)?;
     items.retain(|item| !item.installed);
-    let mut plugins = add::plugins(resolved);
-    plugins.retain(|plugin| items.iter().any(|item| item.plugins.contains(&plugin.name)));
-    let mut labels = vec!["Every skill and agent, and those added later".to_owned()];
-    labels.extend(plugins.iter().map(|it| format!("plugin {}: {}", it.name, it.description)));
-    labels.extend(
-        items.iter().map(|it| format!("{} {}: {}", it.id.kind, it.id.name, it.description)),
-    );
-    let choices: Vec<_> = labels.iter().map(|label| (cut(label, 70), false)).collect();
-    let picked = ui.pick("What should be added?", &choices)?;
+    let plugins = add::plugins(resolved);
+    let mut choices = vec![Choice::Everything];
+    choices.extend(items.iter().filter(|item| item.plugins.is_empty()).map(Choice::Item));
+    for plugin in &plugins {
+        let mut members = items.iter().filter(|it| it.plugins.contains(&plugin.name)).peekable();
+        if members.peek().is_some() {
+            choices.push(Choice::Plugin(plugin));
+            choices.extend(members.map(Choice::Item));
+        }
+    }
+    let picked = picker::pick(ui, "What should be added?", &rows(&choices))?;
     if picked.is_empty() {
         return Err(Error::new("nothing was picked")
             .hint("press space on each item, then enter; or pass `--all`"));
     }
-    if picked.contains(&0) {
-        selection.all = true;
-    }
-    for index in picked.into_iter().filter(|index| *index > 0) {
-        if let Some(plugin) = plugins.get(index - 1) {
-            selection.plugins.push(plugin.name.to_string());
-        } else {
-            let id = &items[index - 1 - plugins.len()].id;
-            selection.items.push((id.kind, id.name.to_string()));
+    for index in picked {
+        match choices[index] {
+            Choice::Everything => selection.all = true,
+            Choice::Plugin(plugin) => selection.plugins.push(plugin.name.to_string()),
+            Choice::Item(item) => selection.items.push((item.id.kind, item.id.name.to_string())),
         }
     }
     Ok(())
+}
+
+fn rows(choices: &[Choice]) -> Vec<Row> {
+    let mut rows = Vec::new();
+    let mut heading = None;
+    for (index, choice) in choices.iter().enumerate() {
+        let (label, description) = match choice {
+            Choice::Everything => ("Every skill and agent".to_owned(), "and those added later"),
+            Choice::Plugin(plugin) => (format!("plugin {}", plugin.name), &*plugin.description),
+            Choice::Item(item) => {
+                (format!("{} {}", item.id.kind, item.id.name), &*item.description)
+            }
+        };
+        let is_item = matches!(choice, Choice::Item(_));
+        rows.push(Row {
+            label,
+            description: description.to_owned(),
+            heading: if is_item { heading } else { None },
+        });
+        if !is_item {
+            heading = Some(index);
+        }
+    }
+    rows
 }

@@ -8,6 +8,7 @@ use crate::cli::{Context, Exit};
 use crate::engine::{Mode, Workspace};
 use crate::model::item::Kind;
 use crate::model::platform::Scope;
+use crate::ops::catalog;
 use crate::ops::init::{self, Options, Recommendation};
 use crate::plan::{Action, Plan};
 use crate::state::site::Site;
@@ -77,6 +78,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut driver = Driver::open(context, &site, args.preview)?;
     driver.always_confirms = true;
     driver.json.insert("recommended".into(), serde_json::json!(recommended));
+    let packs = if is_new { catalog::for_stacks(&stacks) } else { Vec::new() };
+    driver.json.insert("catalog".into(), serde_json::json!(packs));
     let finished = driver.run("init", |driver| init::request(&driver.session.workspace, &options));
     if !was_there && !site.is_set_up() {
         let _ = fs_err::remove_dir(&site.root);
@@ -92,6 +95,14 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             &finished.plan,
             &recommended,
         )?;
+        for pack in &packs {
+            ui.status(format!(
+                "From others, for {} ({}): `{}`",
+                pack.name,
+                pack.license,
+                pack.add_command()
+            ));
+        }
     }
     Ok(finished.exit())
 }

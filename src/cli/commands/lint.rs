@@ -7,16 +7,18 @@ use rayon::prelude::*;
 use crate::base::error::{Error, Result};
 use crate::base::text::{count, short_list};
 use crate::cli::ui::{self, Ui};
-use crate::cli::{Context, Exit, diagnostics};
+use crate::cli::{Context, Exit, diagnostics, source_arg};
 use crate::lint::disk::{self, Fix, Request};
 use crate::lint::output::{github, reference, sarif};
 use crate::lint::rule::Rule;
 use crate::lint::{Report, Reported, Settings};
 use crate::manifest::Manifest;
 use crate::manifest::overrides::Overrides;
+use crate::manifest::source::BUNDLED;
 use crate::model::item::Kind;
 use crate::model::platform::Platform;
 use crate::model::platforms::Platforms;
+use crate::source::git::Address;
 use crate::state::site::user_path;
 use crate::sys::env::Env;
 use crate::sys::files;
@@ -27,10 +29,11 @@ use crate::sys::files;
   skillfoundry lint
   skillfoundry lint skills/deploy --platform claude,codex --fix
   skillfoundry lint --strict --format sarif > lint.sarif
+  skillfoundry lint owner/repo
   skillfoundry lint --explain unquoted-colon")]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag of the command")]
 pub(crate) struct Args {
-    /// Files, skills or folders [default: the working folder]
+    /// Files, skills or folders, or one source as `add` takes it [default: the working folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Check for these hosts only [default: the manifest's, else all]
@@ -97,8 +100,25 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let cwd = &*env.cwd;
     let home = home.as_deref();
     let excluded = excluded.unwrap_or_default();
-    let report = disk::lint(&Request { paths: &paths, cwd, home, excluded, fix }, &settings)?;
-    if report.skills + report.agents + report.others == 0 {
+    let mut unreadable = Vec::new();
+    let report = match named_source(&paths, env, &manifest) {
+        Some(_) if args.fix => {
+            return Err(Error::new("`--fix` needs files").hint("run it in a clone of the source"));
+        }
+        Some(word) => {
+            let source = source_arg::look_into(context, word)?.1.source;
+            unreadable.extend(source.unreadable.iter().map(|it| it.error.clone()));
+            settings.obeys_comments = false;
+            let mut report = crate::lint::source(&source, &settings);
+            report.errors += unreadable.len();
+            report
+        }
+        None => disk::lint(&Request { paths: &paths, cwd, home, excluded, fix }, &settings)?,
+    };
+    for error in &unreadable {
+        ui.error(error);
+    }
+    if report.errors == 0 && report.skills + report.agents + report.others == 0 {
         let paths: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
         let message = format!("there is no skill or agent in {}", short_list(&paths, 3));
         return Err(Error::new(message).hint(
@@ -120,6 +140,17 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(Exit::findings_if(
         report.errors > 0 || (fails_on_warnings && report.warnings > 0) || is_pending,
     ))
+}
+
+/// The one argument, if it is a source and not a path. A mistyped path in a folder that exists
+/// must not be taken for `owner/repo`.
+fn named_source<'a>(paths: &'a [PathBuf], env: &Env, manifest: &Manifest) -> Option<&'a str> {
+    let [path] = paths else { return None };
+    let word = path.to_str()?;
+    let is_path = env.cwd.join(path.components().next()?).exists();
+    let is_source =
+        word == BUNDLED || manifest.sources.contains_key(word) || Address::parse(word).is_ok();
+    (is_source && !is_path).then_some(word)
 }
 
 /// The project of the working folder, or else of the first path. It needs no manifest.

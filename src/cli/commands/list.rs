@@ -4,9 +4,10 @@ use crate::base::error::Result;
 use crate::base::text::{count, short_list};
 use crate::cli::library_entry::{Shown, states};
 use crate::cli::ui::table;
-use crate::cli::{Context, Exit};
+use crate::cli::{Context, Exit, source_arg};
 use crate::library::{Layer, Library};
 use crate::model::item::Kind;
+use crate::ops::facts;
 
 /// List the items of the project and your library, hand-written ones included
 #[derive(Debug, clap::Args)]
@@ -21,7 +22,11 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let ui = context.ui;
     let library = Library::read(&context.env, context.global)?;
     let states = states(context, &library, &[])?;
-    let all = library.entries.iter().map(|entry| Shown::new(context, &library, entry, &states));
+    let all = library.entries.iter().zip(facts::of_library(&library));
+    let all = all.map(|(entry, facts)| Shown {
+        facts: Some(facts),
+        ..Shown::new(context, &library, entry, &states)
+    });
     let (available, mut items): (Vec<_>, Vec<_>) = all.partition(|it| it.scope == Layer::Bundled);
     items.sort_by_key(|item| item.scope);
     let mut unknown = Vec::new();
@@ -47,9 +52,13 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             .reference
             .as_ref()
             .map_or_else(|| item.source.to_owned(), |it| format!("{}@{it}", item.source));
-        [item.cells(), vec![source, state, last]].concat()
+        let facts = item.facts.as_ref().map(source_arg::fact_cells).unwrap_or_default();
+        [item.cells(), vec![source, state], facts, vec![last]].concat()
     };
     ui.raw(&table(&items.iter().map(row).collect::<Vec<_>>()));
+    if !items.is_empty() {
+        source_arg::explain_facts(ui);
+    }
     let names = |items: &[Shown]| {
         let names: Vec<_> = items.iter().map(|item| &item.id.name).collect();
         short_list(&names, if ui.verbose { usize::MAX } else { 4 })

@@ -4,6 +4,7 @@
 mod add;
 mod adopt;
 mod build;
+mod cache;
 pub(super) mod completions;
 mod diff;
 mod doctor;
@@ -114,6 +115,7 @@ commands! {
         Proposals => proposals,
     }
     "This program" {
+        Cache => cache,
         SelfUpdate => self_update,
         Completions => completions,
         Man => man,

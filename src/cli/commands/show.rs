@@ -1,23 +1,31 @@
-use crate::base::error::Result;
+use crate::base::content::Blob;
+use crate::base::error::{Error, Result};
 use crate::base::text::short_list;
 use crate::cli::library_entry::Shown;
 use crate::cli::library_entry::states;
 use crate::cli::ui::table;
-use crate::cli::{Context, Exit};
+use crate::cli::{Context, Exit, source_arg};
 use crate::library::{Layer, Library};
 use crate::model::item::Kind;
+use crate::model::risk;
+use crate::ops::facts::Assessor;
 use crate::ops::origin_of;
 
 /// Show an item: where it comes from, its files and its text
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Examples:\n  skillfoundry show prd\n  skillfoundry show agent:reviewer")]
+#[command(
+    after_help = "Examples:\n  skillfoundry show prd\n  skillfoundry show agent:reviewer\n  skillfoundry show owner/repo@pdf"
+)]
 pub(crate) struct Args {
-    /// Its name, or `KIND:NAME`, such as `rule:style`
+    /// Its name, or `KIND:NAME`, such as `rule:style`. `SOURCE@NAME` looks into a source
     #[arg(value_name = "ITEM")]
     name: String,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
+    if let Some((source, name)) = args.name.rsplit_once('@') {
+        return in_source(context, source, name);
+    }
     let ui = context.ui;
     let library = Library::read(&context.env, context.global)?;
     let entry = library.find(&args.name)?;
@@ -51,8 +59,53 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         ("shadowing", shown.shadowing.join("; ")),
         ("last loaded", loaded.unwrap_or_default()),
     ];
+    print(ui, rows, main);
+    Ok(Exit::Done)
+}
+
+fn in_source(context: &Context, typed: &str, name: &str) -> Result<Exit> {
+    let ui = context.ui;
+    let (workspace, resolved) = source_arg::look_into(context, typed)?;
+    let source = &resolved.source;
+    let Some(offer) = source.offers.iter().find(|offer| offer.id.answers_to(name)) else {
+        let broken = source
+            .unreadable
+            .iter()
+            .find(|it| it.id.as_ref().is_some_and(|id| id.answers_to(name)));
+        let error = Error::new(format!("`{typed}` has nothing named `{name}`"))
+            .suggest(name, source.offers.iter().map(|offer| offer.id.name.as_str()));
+        return Err(broken.map_or(error, |it| it.error.clone()));
+    };
+    let item = source.item(offer)?;
+    let facts = Assessor::new(&workspace, source)?.facts(item);
+    let main = item.main().and_then(Blob::text).unwrap_or("");
+    let names: Vec<_> = item.files.keys().filter(|_| item.id.kind.is_folder()).collect();
+    if ui.json {
+        ui.print_json(&serde_json::json!({
+            "kind": item.id.kind, "name": item.id.name, "source": typed, "path": item.path,
+            "files": names, "tokens": facts.tokens, "license": facts.license, "risks": facts.risks,
+            "text": main,
+        }));
+        return Ok(Exit::Done);
+    }
+    let rows = [
+        (item.id.kind.as_str(), item.id.name.to_string()),
+        ("source", format!("{typed} ({})", offer.path_text())),
+        ("files", short_list(&names, if ui.verbose { usize::MAX } else { 12 })),
+        ("cost", facts.tokens.to_string()),
+        ("licence", facts.license.unwrap_or_else(|| "none found".to_owned())),
+        ("risks", risk::list(&facts.risks)),
+    ];
+    print(ui, rows, main);
+    Ok(Exit::Done)
+}
+
+fn print<'a>(
+    ui: crate::cli::ui::Ui,
+    rows: impl IntoIterator<Item = (&'a str, String)>,
+    main: &str,
+) {
     let rows = rows.into_iter().filter(|(_, value)| !value.is_empty());
     ui.raw(&table(&rows.map(|(key, value)| vec![key.to_owned(), value]).collect::<Vec<_>>()));
     ui.out(format!("\n{}", main.trim_end()));
-    Ok(Exit::Done)
 }

@@ -1,14 +1,17 @@
 //! What a source has, for a person to choose from.
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::locate::ResolvedSource;
+use crate::base::error::Result;
 use crate::base::rel_path::RelPath;
 use crate::base::text::one_line;
 use crate::engine::Workspace;
 use crate::kind;
 use crate::model::item::ItemId;
 use crate::model::name::Name;
+use crate::ops::facts::{Assessor, Facts};
 use crate::source::plugin::{Location, Plugin};
 use crate::source::{Availability, Offer};
 
@@ -22,6 +25,8 @@ pub(crate) struct ListedItem {
     pub installed: bool,
     /// Whether it is part of what the source installs when nothing is picked.
     pub default: bool,
+    #[serde(flatten)]
+    pub facts: Facts,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -32,7 +37,8 @@ pub(crate) struct ListedPlugin {
     pub elsewhere: Option<String>,
 }
 
-pub(crate) fn items(workspace: &Workspace, resolved: &ResolvedSource) -> Vec<ListedItem> {
+pub(crate) fn items(workspace: &Workspace, resolved: &ResolvedSource) -> Result<Vec<ListedItem>> {
+    let assessor = Assessor::new(workspace, &resolved.source)?;
     let source = &resolved.source;
     let offers = source.offers.iter().filter(|it| it.availability != Availability::Internal);
     let offers: Vec<&Offer> = offers.collect();
@@ -48,9 +54,10 @@ pub(crate) fn items(workspace: &Workspace, resolved: &ResolvedSource) -> Vec<Lis
             plugins: offer.plugins.clone(),
             installed: entry.is_some_and(|entry| entry.source == resolved.id),
             default: offer.availability == Availability::Default,
+            facts: source.item(offer).map(|item| assessor.facts(item)).unwrap_or_default(),
         }
     };
-    offers.into_iter().map(listed).collect()
+    Ok(offers.into_par_iter().map(listed).collect())
 }
 
 pub(crate) fn plugins(resolved: &ResolvedSource) -> Vec<ListedPlugin> {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use globset::{Glob, GlobMatcher};
+
 use super::locate::{ResolvedSource, locate_plugin};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::below;
@@ -174,9 +176,10 @@ fn picked_items(
         let unreadable = source.unreadable.iter().filter_map(|it| Some((it.id.as_ref()?, false)));
         let known: Vec<(&ItemId, bool)> =
             offered.chain(unreadable).filter(|it| it.0.kind == kind).collect();
-        let name = if word.contains('*') { None } else { Name::from_text(word) };
+        let pattern = pattern(word)?;
+        let name = if pattern.is_some() { None } else { Name::from_text(word) };
         let is_meant = |(id, is_internal): &&(&ItemId, bool)| {
-            (matches_pattern(word, id.name.as_str()) && !is_internal)
+            (pattern.as_ref().is_some_and(|it| it.is_match(id.name.as_str())) && !is_internal)
                 || Some(&id.name) == name.as_ref()
         };
         let mut meant: Vec<ItemId> = known.iter().filter(is_meant).map(|it| it.0.clone()).collect();
@@ -194,10 +197,13 @@ fn picked_items(
     Ok(picks)
 }
 
-/// Whether a word with one `*` in it stands for this name.
-fn matches_pattern(word: &str, name: &str) -> bool {
-    let Some((start, end)) = word.split_once('*') else { return false };
-    name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
+/// `None` if the word is a plain name.
+fn pattern(word: &str) -> Result<Option<GlobMatcher>> {
+    if !word.contains(['*', '?', '[']) {
+        return Ok(None);
+    }
+    let glob = Glob::new(word).map_err(|error| Error::new(error.to_string()))?;
+    Ok(Some(glob.compile_matcher()))
 }
 
 fn unknown_item<'a>(
@@ -227,6 +233,16 @@ fn picked_plugins<'a>(source: &'a Source, words: &[String]) -> Result<Vec<&'a Pl
     let find = |name: &Name| source.plugins.iter().find(|plugin| plugin.name == *name);
     let mut pending = Vec::new();
     for word in words.iter().rev() {
+        if let Some(pattern) = pattern(word)? {
+            let matching = source.plugins.iter().filter(|it| pattern.is_match(it.name.as_str()));
+            let matching: Vec<&Plugin> = matching.collect();
+            if matching.is_empty() {
+                return Err(Error::new(format!("no plugin of the source matches `{word}`"))
+                    .hint("`--list` shows what it has"));
+            }
+            pending.extend(matching);
+            continue;
+        }
         pending.push(Name::from_text(word).and_then(|name| find(&name)).ok_or_else(|| {
             let error = Error::new(format!("the source has no plugin `{word}`"));
             let known = source.plugins.iter().map(|plugin| plugin.name.as_str());

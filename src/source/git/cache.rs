@@ -8,7 +8,7 @@
 //! | `listing` | The remote's branches and tags, as it last listed them. |
 //! | `large/<object>` | Files too large to hold in memory. |
 //!
-//! Nothing that was kept is ever removed, so readers need no lock.
+//! Only `cache prune` removes what was kept, so readers need no lock.
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -17,12 +17,15 @@ use std::process::Command;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::text::slug;
+use crate::sys::env::Env;
 use crate::sys::file_lock::FileLock;
 use crate::sys::files::{optional, write_atomically};
 use crate::sys::git;
 
 use super::{reference, url};
 
+const FOLDER: &str = "git";
+const IN_USE: &str = "in-use";
 const SHA1_CONFIG: &str = "[core]\nrepositoryformatversion = 0\nbare = true\n";
 const SHA256_CONFIG: &str =
     "[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\nobjectformat = sha256\n";
@@ -56,7 +59,7 @@ pub(crate) struct Locked<'a> {
 impl Cache {
     pub(crate) fn new(cache_folder: &Path, url: &str) -> Self {
         let name = format!("{}-{}", slug(&url::repository_name(url), 24), short_digest(url));
-        Self { folder: cache_folder.join("git").join(name.trim_start_matches('-')) }
+        Self { folder: cache_folder.join(FOLDER).join(name.trim_start_matches('-')) }
     }
 
     pub(crate) fn command(&self) -> Command {
@@ -80,7 +83,7 @@ impl Cache {
 
     /// Waits for other writers, and clears away what a killed one left.
     pub(crate) fn lock(&self) -> Result<Locked<'_>> {
-        let lock = FileLock::acquire(&self.folder.join("in-use"), || {})?;
+        let lock = FileLock::acquire(&self.folder.join(IN_USE), || {})?;
         // Laid out by hand, since `git init` would apply the user's templates and formats.
         for folder in ["objects/pack", "refs", "large"] {
             fs_err::create_dir_all(self.folder.join(folder))?;
@@ -192,6 +195,28 @@ impl Deref for Locked<'_> {
     fn deref(&self) -> &Cache {
         self.cache
     }
+}
+
+/// The folder that holds every source's cache.
+pub(crate) fn caches(env: &Env) -> Result<PathBuf> {
+    Ok(env.cache_folder()?.join(FOLDER))
+}
+
+pub(crate) fn cache_of(env: &Env, url: &str) -> Result<PathBuf> {
+    Ok(Cache::new(&env.cache_folder()?, url).folder)
+}
+
+/// Waits for any fetch. `HEAD` goes first, so that a half-deleted cache counts as none.
+pub(crate) fn delete_cache(folder: &Path) -> Result<()> {
+    let lock = FileLock::acquire(&folder.join(IN_USE), || {})?;
+    optional(fs_err::remove_file(folder.join("HEAD")))?;
+    for name in ["refs", "objects"] {
+        optional(fs_err::remove_dir_all(folder.join(name)))?;
+    }
+    // Windows cannot delete a file while it is open.
+    drop(lock);
+    optional(fs_err::remove_dir_all(folder))?;
+    Ok(())
 }
 
 pub(crate) fn seen_ref(name: &str) -> String {

@@ -27,6 +27,7 @@ use crate::sys::env::Env;
 
 pub(crate) use self::address::Address;
 use self::cache::Cache;
+pub(crate) use self::cache::{cache_of, caches, delete_cache};
 use self::failure::Failure;
 pub(crate) use self::objects::{Entry, EntryKind};
 pub(crate) use self::push::NewCommit;

@@ -1,6 +1,7 @@
 //! Many repositories that follow one tagged pack.
 
 mod commit;
+mod judging;
 mod push;
 mod republish;
 mod versions;
