@@ -35,6 +35,7 @@ impl Writer {
     /// Waits for any other command, and rolls back one that was killed.
     pub(crate) fn open(site: &Site, on_wait: impl FnOnce()) -> Result<Self> {
         let lock = FileLock::acquire(&local::ensure(&site.root)?.join(local::WRITE_LOCK), on_wait)?;
+        fs_err::create_dir_all(&site.local)?;
         Ok(Self { site: site.clone(), _lock: lock, recovered: recover::recover(site)? })
     }
 
@@ -98,7 +99,7 @@ pub(crate) struct Reader {
 
 impl Reader {
     pub(crate) fn open(site: &Site, on_wait: impl FnOnce()) -> Result<Self> {
-        let path = site.local.join(local::WRITE_LOCK);
+        let path = local::locate(&site.root)?.join(local::WRITE_LOCK);
         // A checkout that we may not write to has no writer either.
         let lock = path.is_file().then(|| FileLock::acquire(&path, on_wait).ok()).flatten();
         let journal = files::optional(fs_err::symlink_metadata(

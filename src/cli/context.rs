@@ -15,7 +15,7 @@ pub(crate) struct Context {
 }
 
 /// How a command that ran has ended. One that could not run returns an error, and exits 2.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Exit {
     Done = 0,
     /// Findings, a held or skipped item, or pending work under `--check`.

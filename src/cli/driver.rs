@@ -101,6 +101,14 @@ impl Context {
         sources
     }
 
+    /// Passes a change on to the person's own hosts. A failure to is no reason to fail the command.
+    pub(crate) fn follow_personal(&self, site: &Site) {
+        let notes = crate::ops::personal::follow(&self.env, site);
+        for note in notes.unwrap_or_else(|error| vec![error.to_string()]) {
+            self.ui.warn(format!("in your personal layer: {note}"));
+        }
+    }
+
     /// Lists the project for `--all`. A failure to is no reason to fail the command.
     pub(crate) fn register(&self, site: &Site) {
         if site.scope == Scope::Project
@@ -217,7 +225,11 @@ impl<'a> Driver<'a> {
     pub(crate) fn finish(self, command: &str, plan: Result<Plan>) -> Result<Finished> {
         let finished = plan.and_then(|plan| self.carry_out(command, plan));
         let was_applied = finished.as_ref().is_ok_and(|finished| finished.was_applied);
+        let site = self.session.workspace.site.clone();
         self.session.close(self.keeps_history || !was_applied)?;
+        if was_applied {
+            self.context.follow_personal(&site);
+        }
         finished
     }
 

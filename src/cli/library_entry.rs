@@ -44,7 +44,7 @@ impl<'a> Shown<'a> {
         states: &States,
     ) -> Self {
         let path = |copy: &std::path::PathBuf| match library.project_root() {
-            Some(root) if entry.layer == Layer::Project => files::shown(copy, root),
+            Some(root) if entry.layer <= Layer::Project => files::shown(copy, root),
             _ => crate::cli::paths::shown(&context.env, copy),
         };
         let state = match entry.source {
@@ -94,7 +94,7 @@ pub(crate) type States = BTreeMap<(Layer, ItemId), State>;
 /// Of the named items, or of all.
 pub(crate) fn states(context: &Context, library: &Library, named: &[&ItemId]) -> Result<States> {
     let mut states = States::new();
-    for layer in [Layer::Project, Layer::Global] {
+    for layer in [Layer::Local, Layer::Project, Layer::Global] {
         let Some(workspace) = library.workspace(layer) else { continue };
         let installed = named.iter().filter(|id| workspace.lock.entries.contains_key(id));
         let only: Vec<String> = installed.map(|id| id.qualified()).collect();

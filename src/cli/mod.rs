@@ -15,6 +15,7 @@ mod library_entry;
 mod next_step;
 mod patch;
 mod paths;
+mod personal;
 mod picker;
 pub mod reference;
 mod report;

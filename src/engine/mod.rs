@@ -14,4 +14,4 @@ pub(crate) use built_in::BuiltIn;
 pub(crate) use request::{Goal, Refresh, Request, SuppliedItem};
 pub(crate) use session::{Mode, Session, hold};
 pub(crate) use sources::{Origin, Sources};
-pub(crate) use workspace::Workspace;
+pub(crate) use workspace::{Workspace, parse_manifest};

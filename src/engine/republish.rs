@@ -18,6 +18,7 @@ use crate::source::Source;
 use crate::state::baseline::Baseline;
 use crate::state::edit_store::EditStore;
 use crate::state::lock::{self, Lock, LockedItem};
+use crate::sys::files;
 
 const BASELINES: &str = ".skillfoundry/baseline";
 
@@ -29,9 +30,22 @@ pub(super) struct Republished {
     pub notes: Vec<String>,
 }
 
+/// Reads a file, by its path from the project's root.
+type ReadFile<'a> = &'a dyn Fn(&str) -> Option<Blob>;
+
 pub(super) fn read(source: &Source) -> Republished {
+    collect(&|path| source.file(path), |manifest, _, entry| is_from_elsewhere(manifest, entry))
+}
+
+/// Every skill and agent of the project in `root`, with the files that they share.
+pub(super) fn for_mirror(root: &Path) -> Republished {
+    let file = |path: &str| Blob::read(&files::resolve_inside(root, &root.join(path)).ok()?).ok();
+    collect(&file, |_, id, _| id.kind.loads_on_demand() || !id.kind.is_chosen())
+}
+
+fn collect(read: ReadFile, is_wanted: fn(&Manifest, &ItemId, &LockedItem) -> bool) -> Republished {
     let mut republished = Republished::default();
-    let [Some(manifest), Some(lock)] = [manifest::FILE, LOCK_FILE].map(|it| source.file(it)) else {
+    let [Some(manifest), Some(lock)] = [manifest::FILE, LOCK_FILE].map(read) else {
         return republished;
     };
     let manifest = Manifest::parse(manifest.text().unwrap_or(""));
@@ -42,9 +56,8 @@ pub(super) fn read(source: &Source) -> Republished {
             return republished;
         }
     };
-    for (id, entry) in lock.entries.iter().filter(|(_, entry)| is_from_elsewhere(&manifest, entry))
-    {
-        match rebuild(source, id, entry).and_then(|item| lay_out(&lock, id, entry, item)) {
+    for (id, entry) in lock.entries.iter().filter(|(id, entry)| is_wanted(&manifest, id, entry)) {
+        match rebuild(read, id, entry).and_then(|item| lay_out(&lock, id, entry, item)) {
             Ok(files) => republished.files.extend(files),
             Err(error) => republished.notes.push(format!("its {id} is not offered: {error}")),
         }
@@ -69,9 +82,8 @@ fn is_from_elsewhere(manifest: &Manifest, entry: &LockedItem) -> bool {
 }
 
 /// Upstream's item, with the edits that the lock names.
-fn rebuild(source: &Source, id: &ItemId, entry: &LockedItem) -> Result<Item> {
-    let stored =
-        |ending: &str| source.file(&format!("{BASELINES}/{}-{}.{ending}", id.kind, id.name));
+fn rebuild(read: ReadFile, id: &ItemId, entry: &LockedItem) -> Result<Item> {
+    let stored = |ending: &str| read(&format!("{BASELINES}/{}-{}.{ending}", id.kind, id.name));
     let baseline =
         Baseline::parse(Path::new(""), stored("baseline").as_ref().and_then(Blob::bytes));
     let store = EditStore::parse(Path::new(""), stored("edits").as_ref().and_then(Blob::bytes));
@@ -83,7 +95,7 @@ fn rebuild(source: &Source, id: &ItemId, entry: &LockedItem) -> Result<Item> {
         let held = baseline.blobs().chain(store.blobs()).find(|blob| is_it(blob)).cloned();
         // A baseline holds no binary file, but a committed copy does.
         let copies = entry.copies.iter().map(|slot| format!("{}/{file}", slot.path(&id.name)));
-        let found = held.or_else(|| copies.filter_map(|path| source.file(&path)).find(is_it));
+        let found = held.or_else(|| copies.filter_map(|path| read(&path)).find(is_it));
         let found = found.ok_or_else(|| Error::new(format!("`{file}` is not committed there")))?;
         Ok::<_, Error>(found.executable(version.executable))
     };

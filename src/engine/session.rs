@@ -8,7 +8,8 @@ use crate::base::text::{count, short_list};
 use crate::engine::{Request, Sources, Workspace, reconcile};
 use crate::manifest::{FILE, LOCK_FILE};
 use crate::plan::{Action, Answer, Plan, Question, Resolver};
-use crate::state::site::Site;
+use crate::state::git_exclude;
+use crate::state::site::{Site, SiteLayer};
 use crate::sys::env::Env;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -87,7 +88,15 @@ impl Session {
         if plan.deletes_history {
             Writer::refuse_loss(&self.workspace.site, &plan.changes)?;
         }
-        writer.apply(&plan.changes, command, &summary(plan))
+        let site = &self.workspace.site;
+        let hide = || match site.layer {
+            SiteLayer::Team => Ok(()),
+            _ => git_exclude::update(&site.root, &plan.private_labels, &plan.team_labels),
+        };
+        hide()?;
+        let entry = writer.apply(&plan.changes, command, &summary(plan))?;
+        // Now the lines of the copies that went can go too.
+        hide().map(|()| entry)
     }
 
     /// Ends the session. If no project remains, and none can be brought back, the installer's local
@@ -96,6 +105,7 @@ impl Session {
         let site = &self.workspace.site;
         let Some(writer) = self.writer else { return Ok(()) };
         if self.workspace.lock_file.path.exists()
+            || site.layer != SiteLayer::Team
             || (keep_history && (site.is_set_up() || !history::list(site)?.is_empty()))
         {
             return Ok(());

@@ -19,7 +19,7 @@ use crate::model::release_tag::{Products, VersionRange};
 use crate::source::git::{Access, Address, Repository};
 use crate::source::{Filter, Installed, Source};
 use crate::state::lock::LockedSource;
-use crate::state::site::STATE_FOLDER;
+use crate::state::site::{STATE_FOLDER, SiteLayer};
 use crate::sys::env::Env;
 use crate::sys::memo::Memo;
 
@@ -49,6 +49,8 @@ pub(crate) struct Sources {
 pub(crate) enum Origin {
     Bundled,
     Own(PathBuf),
+    /// What the team has installed in a project, as the source of its mirror.
+    Team(PathBuf),
     Folder(PathBuf),
     Git {
         url: String,
@@ -78,6 +80,7 @@ impl Origin {
             (_, None, _) if config.version.is_some() => invalid("has a `version` but no `git`"),
             (BUNDLED, None, None) => Ok(Self::Bundled),
             (PROJECT, None, None) => Ok(Self::Own(root.clone())),
+            _ if workspace.site.layer == SiteLayer::Mirror => Ok(Self::Team(root.clone())),
             (BUNDLED | PROJECT, ..) => invalid("is built in, and takes no `git` or `path`"),
             _ if config.version.is_some() && config.reference.is_some() => {
                 invalid("has both a `ref` and a `version`, and can follow only one")
@@ -116,7 +119,7 @@ impl Origin {
         match self {
             Self::Own(_) => true,
             Self::Folder(folder) => folder.starts_with(&workspace.site.root),
-            Self::Bundled | Self::Git { .. } => false,
+            Self::Bundled | Self::Team(_) | Self::Git { .. } => false,
         }
     }
 
@@ -201,7 +204,7 @@ impl Sources {
         let local = match origin {
             Origin::Folder(folder) => Some(folder.clone()),
             Origin::Git { url, .. } => trust::personal_repository(&self.env, url),
-            Origin::Bundled | Origin::Own(_) => None,
+            Origin::Bundled | Origin::Own(_) | Origin::Team(_) => None,
         };
         if let Some(folder) = local {
             self.consent.check(&workspace.site, &folder)?;
@@ -214,6 +217,7 @@ impl Sources {
         let filter = Filter {
             exclude_files: config.exclude_files.clone(),
             own_paths,
+            state_folder: workspace.site.layer.state_folder(),
             baselines: origin.is_live(workspace).then(|| workspace.site.baselines.clone()),
             installed: installed_from(workspace, origin),
         };
@@ -233,7 +237,13 @@ impl Sources {
         };
         match origin {
             Origin::Bundled => Ok(Source::bundled(filter)),
-            Origin::Own(root) => Source::own(root, &OWN_FOLDERS, filter),
+            Origin::Own(root) => {
+                let folders =
+                    OWN_FOLDERS.map(|it| it.replacen(STATE_FOLDER, filter.state_folder, 1));
+                Source::own(root, &folders.each_ref().map(String::as_str), filter)
+            }
+            Origin::Team(root) => Source::own(root, &[], filter)?
+                .with_files(republish::for_mirror(root).files, filter),
             Origin::Folder(root) => {
                 with_memo(&root.to_string_lossy(), &|memo| Source::folder(root, filter, memo))
             }

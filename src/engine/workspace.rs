@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use crate::base::error::{Error, Result};
 use crate::engine::{Origin, Sources};
 use crate::manifest::overrides::Overrides;
+use crate::manifest::personal::{self, PersonalManifest};
 use crate::manifest::source::SourceConfig;
 use crate::manifest::{self, LOCK_FILE, Manifest};
 use crate::model::item::ItemId;
@@ -19,17 +20,19 @@ use crate::render::references::LibraryFolders;
 use crate::render::targets::{Target, Targets};
 use crate::source::Source;
 use crate::state::lock::{self, Lock};
-use crate::state::site::Site;
+use crate::state::site::{Site, SiteLayer};
 use crate::state::snapshot::TextSnapshot;
 use crate::state::user_folders::UserFolders;
 use crate::sys::env::Env;
-use crate::sys::local;
+use crate::sys::{files, local};
 
 pub(crate) struct Workspace {
     pub env: Env,
     pub site: Site,
     pub manifest_file: TextSnapshot,
     pub manifest: Manifest,
+    /// The items that this person has turned off in the project.
+    pub disabled: Vec<String>,
     pub lock_file: TextSnapshot,
     pub lock: Arc<Lock>,
     /// What this checkout last wrote.
@@ -51,7 +54,14 @@ impl Workspace {
     /// A site that is not set up reads as an empty one.
     pub(crate) fn read(env: &Env, site: &Site) -> Result<Self> {
         let manifest_file = TextSnapshot::read(site.top_file(manifest::FILE)?)?;
-        let manifest = Manifest::parse(manifest_file.text())?;
+        // A clone could have made a layer's folder a link.
+        if site.layer != SiteLayer::Team && files::resolve(&site.baselines)? != site.baselines {
+            return Err(Error::new(format!("`{}` is behind a link", site.layer.state_folder()))
+                .hint("delete it"));
+        }
+        let manifest = parse_manifest(site, manifest_file.text())?;
+        let personal = TextSnapshot::read(site.top_file(personal::FILE)?)?;
+        let disabled = PersonalManifest::parse(personal.text())?.disabled;
         let overrides = Overrides::read(&site.root)?;
         let lock_file = TextSnapshot::read(site.top_file(LOCK_FILE)?)?;
         let record_file = TextSnapshot::read(local::child(&site.local, local::LAST_WRITTEN)?)?;
@@ -99,6 +109,7 @@ impl Workspace {
             site: site.clone(),
             manifest_file,
             manifest,
+            disabled,
             lock_file,
             lock,
             record_file,
@@ -121,7 +132,11 @@ impl Workspace {
             })
         };
         let routes = super::routes::locate(&self.env, &self.site, &chosen);
-        let targets = Targets(chosen.into_iter().map(target).collect::<Result<_>>()?);
+        let mut targets = Targets(chosen.into_iter().map(target).collect::<Result<_>>()?);
+        if self.site.layer == SiteLayer::Mirror {
+            let team = Self::read(&self.env, &self.site.in_layer(SiteLayer::Team))?;
+            targets.leave_to(&team.renderer(&team.manifest.platforms)?.targets);
+        }
         Ok(Renderer {
             platforms: self.platforms.clone(),
             targets,
@@ -187,4 +202,27 @@ impl Workspace {
         }
         Ok(found)
     }
+}
+
+/// A personal layer is installed for the team's hosts too, and has no built-in items.
+pub(crate) fn parse_manifest(site: &Site, text: &str) -> Result<Manifest> {
+    let mut manifest = Manifest::default();
+    if site.layer == SiteLayer::Personal {
+        let own = PersonalManifest::parse(text)?;
+        let team = Manifest::read(&site.root)?.unwrap_or_default();
+        manifest.platforms = [team.platforms, own.platforms].concat();
+        manifest.sources = own.sources;
+    } else {
+        manifest = Manifest::parse(text)?;
+    }
+    if !manifest.disabled.is_empty() {
+        return Err(Error::new(format!(
+            "{}: `disabled` belongs in `{}`",
+            manifest::FILE,
+            personal::FILE
+        ))
+        .hint("`skillfoundry remove` takes an item out for the whole team"));
+    }
+    manifest.instructions.enabled &= site.layer == SiteLayer::Team;
+    Ok(manifest)
 }

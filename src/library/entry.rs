@@ -11,6 +11,8 @@ use crate::model::name::Name;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Layer {
+    /// One person's, in the project.
+    Local,
     Project,
     Global,
     /// In the binary, and not installed.
@@ -33,6 +35,7 @@ pub(crate) struct Entry {
 impl Layer {
     pub(crate) fn as_str(self) -> &'static str {
         match self {
+            Self::Local => "local",
             Self::Project => "project",
             Self::Global => "global",
             Self::Bundled => "bundled",

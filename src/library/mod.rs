@@ -14,7 +14,7 @@ use crate::engine::Workspace;
 use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::platform::{Platform, SameName, Scope};
-use crate::state::site::Site;
+use crate::state::site::{Site, SiteLayer};
 use crate::sys::env::Env;
 use crate::user::usage;
 pub(crate) use entry::{Entry, Layer};
@@ -25,6 +25,8 @@ pub(crate) struct Library {
     /// `None` outside a project, and for the user's library alone.
     pub project: Option<Workspace>,
     pub global: Option<Workspace>,
+    /// `None` unless this person has a layer of their own in the project.
+    pub personal: Option<Workspace>,
     /// By id, and for one id the entry that counts comes first.
     pub entries: Vec<Entry>,
 }
@@ -41,16 +43,28 @@ impl Library {
         let global = global?;
         let sites = || project.iter().chain(&global);
         let mut entries: Vec<Entry> = sites().flat_map(scan::installed).collect();
+        let read_layer = |layer| {
+            let site = project.as_ref().map(|team| team.site.in_layer(layer));
+            site.filter(Site::is_set_up).map(|site| Workspace::read(env, &site)).transpose()
+        };
+        let personal = read_layer(SiteLayer::Personal)?;
+        if let Some(mirror) = read_layer(SiteLayer::Mirror)? {
+            for entry in entries.iter_mut().filter(|entry| entry.layer == Layer::Project) {
+                entry.copies.extend(mirror.copies_of(&entry.id));
+            }
+        }
+        entries.extend(personal.iter().flat_map(scan::installed));
         for workspace in sites() {
             entries.extend(scan::unmanaged(workspace, &entries));
         }
         entries.extend(scan::bundled(&entries));
         entries.sort_by(|a, b| (&a.id, a.layer).cmp(&(&b.id, b.layer)));
-        Ok(Self { project, global, entries })
+        Ok(Self { project, global, personal, entries })
     }
 
     pub(crate) fn workspace(&self, layer: Layer) -> Option<&Workspace> {
         match layer {
+            Layer::Local => self.personal.as_ref(),
             Layer::Project => self.project.as_ref(),
             Layer::Global => self.global.as_ref(),
             Layer::Bundled => None,

@@ -25,6 +25,7 @@ use crate::state::actual::{self, Content};
 use crate::state::baseline::Baseline;
 use crate::state::git_view::GitView;
 use crate::state::lock;
+use crate::state::site::SiteLayer;
 use crate::sys::files;
 
 pub(crate) fn installed(workspace: &Workspace) -> Vec<Entry> {
@@ -204,7 +205,11 @@ fn candidates(workspace: &Workspace, is_new: impl Fn(&Path) -> bool) -> BTreeSet
 }
 
 fn layer_of(workspace: &Workspace) -> Layer {
-    if workspace.site.scope == Scope::Project { Layer::Project } else { Layer::Global }
+    match workspace.site.scope {
+        Scope::Global => Layer::Global,
+        Scope::Project if workspace.site.layer == SiteLayer::Personal => Layer::Local,
+        Scope::Project => Layer::Project,
+    }
 }
 
 #[derive(Default, serde::Deserialize)]

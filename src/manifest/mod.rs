@@ -5,6 +5,7 @@ pub(crate) mod forge;
 pub(crate) mod gate;
 pub(crate) mod lint;
 pub(crate) mod overrides;
+pub(crate) mod personal;
 pub(crate) mod source;
 
 use std::collections::BTreeMap;
@@ -36,6 +37,9 @@ pub(crate) struct Manifest {
     pub forge: forge::ForgeConfig,
     pub hooks: Hooks,
     pub mcp: Mcp,
+    /// Only the personal manifest may have it.
+    #[schemars(skip)]
+    pub disabled: Vec<String>,
 }
 
 /// The hooks that ask for the gate's evidence.

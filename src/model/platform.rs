@@ -41,6 +41,8 @@ pub struct Platform {
     pub headless: Option<Headless>,
     pub skills: Option<Skills>,
     pub agents: Option<Agents>,
+    #[serde(default)]
+    pub switches: Vec<Switch>,
     pub instructions: Option<Instructions>,
     #[serde(default)]
     pub rules: RuleRoutes,
@@ -109,6 +111,19 @@ pub struct Extra {
     pub inside: Option<String>,
     pub project: Option<String>,
     pub user: Option<String>,
+}
+
+/// The entry in a person's own settings that turns one item off, in one project.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Switch {
+    pub kind: Kind,
+    /// A project path or a user path.
+    pub file: String,
+    /// A JSON pointer, with `{name}`. One that ends in `/-` means an element of a list.
+    pub pointer: String,
+    /// Its strings may hold `{name}`, and `{copy}` for the full path of a copy.
+    pub value: Value,
 }
 
 /// How a host finds and judges items of one kind.

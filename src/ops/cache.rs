@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use serde::Serialize;
 
 use crate::base::error::Result;
-use crate::manifest::Manifest;
+use crate::manifest::{self, Manifest, personal};
 use crate::source::git;
 use crate::state::site::Site;
 use crate::sys::env::Env;
@@ -64,7 +64,9 @@ fn used_folders(env: &Env) -> Result<BTreeSet<PathBuf>> {
     roots.extend(Site::in_reach(env, false)?.into_iter().map(|site| site.root));
     let mut folders = BTreeSet::new();
     // A manifest that cannot be read uses nothing that could not be fetched again.
-    for manifest in roots.iter().filter_map(|root| Manifest::read(root).ok().flatten()) {
+    let paths =
+        roots.iter().flat_map(|root| [manifest::FILE, personal::FILE].map(|it| root.join(it)));
+    for manifest in paths.filter_map(|path| Manifest::parse(&files::read_text(&path).ok()??).ok()) {
         for url in manifest.sources.values().filter_map(|config| config.git.as_ref()) {
             folders.insert(git::cache_of(env, url)?);
         }

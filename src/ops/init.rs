@@ -11,7 +11,7 @@ use crate::model::name::Name;
 use crate::model::platform::{Platform, Scope};
 use crate::source::{Availability, Filter, Source};
 use crate::stack::{self, Stack};
-use crate::state::site::user_path;
+use crate::state::site::{SiteLayer, user_path};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Options {
@@ -78,6 +78,9 @@ pub(super) fn with_platforms(
 
 /// The manifest's text, or for a site that is not set up, that of a bare one.
 pub(super) fn manifest_with_platforms(workspace: &Workspace) -> Result<String> {
+    if workspace.site.layer == SiteLayer::Personal {
+        return Ok(super::personal::manifest_text(workspace).to_owned());
+    }
     let text = workspace.manifest_file.text.clone();
     let text = text.map_or_else(|| with_platforms(workspace, None, &[]), Ok)?;
     if Manifest::parse(&text)?.platforms.is_empty() {

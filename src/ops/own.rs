@@ -73,7 +73,7 @@ pub(crate) fn item(workspace: &Workspace, id: &ItemId, files: Tree) -> Result<It
     let path = installed.map_or_else(
         || {
             Ok::<_, Error>(
-                RelPath::fixed(crate::state::site::STATE_FOLDER).join(&path_in_pack(id)?),
+                RelPath::fixed(workspace.site.layer.state_folder()).join(&path_in_pack(id)?),
             )
         },
         Ok,

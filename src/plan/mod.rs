@@ -25,7 +25,7 @@ mod rendering;
 mod tests;
 mod three_way;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use change::{Change, Node, NodeId, PartChange, Role};
 pub(crate) use compose::{FileInputs, by_file, compose};
@@ -57,6 +57,9 @@ pub(crate) struct Plan {
     pub is_pending: bool,
     /// Whether the undo history is deleted afterwards, so that it can keep nothing.
     pub deletes_history: bool,
+    /// For a personal layer, the paths that git must not see, and those of the team's copies.
+    pub private_labels: BTreeSet<String>,
+    pub team_labels: BTreeSet<String>,
 }
 
 impl Plan {

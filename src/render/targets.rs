@@ -77,6 +77,19 @@ impl Target {
 }
 
 impl Targets {
+    /// Gives up the slots that `others` fill.
+    pub fn leave_to(&mut self, others: &Self) {
+        for target in &mut self.0 {
+            if others.0.iter().any(|other| other.skills == target.skills) {
+                target.skills = None;
+                target.extras.clear();
+            }
+            if others.0.iter().any(|other| other.agents == target.agents) {
+                target.agents = None;
+            }
+        }
+    }
+
     /// Sorted, and each once however many hosts share it.
     pub fn slots(&self, kind: Kind) -> Vec<Slot> {
         let mut slots: Vec<Slot> =

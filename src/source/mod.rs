@@ -78,6 +78,8 @@ pub(crate) struct Filter {
     /// The folder of the project's baselines, if the source lies in the project.
     pub baselines: Option<PathBuf>,
     pub installed: Vec<Installed>,
+    /// The folder that holds the site's own items.
+    pub state_folder: &'static str,
 }
 
 impl Source {

@@ -4,6 +4,7 @@ pub(crate) mod actual;
 pub(crate) mod baseline;
 pub(crate) mod edit_store;
 pub(crate) mod git;
+pub(crate) mod git_exclude;
 mod git_ignore;
 pub(crate) mod git_view;
 pub(crate) mod lock;

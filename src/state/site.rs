@@ -21,6 +21,29 @@ pub(crate) struct Site {
     pub scope: Scope,
     pub baselines: PathBuf,
     pub local: PathBuf,
+    pub layer: SiteLayer,
+}
+
+/// Whose items a site holds. Each layer of a project has a manifest and a lock of its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SiteLayer {
+    /// What the project commits, or the user's library.
+    Team,
+    /// One person's own items.
+    Personal,
+    /// The team's items, for the hosts that only that person uses.
+    Mirror,
+}
+
+impl SiteLayer {
+    /// The folder that holds the layer's baselines and own items.
+    pub(crate) fn state_folder(self) -> &'static str {
+        match self {
+            Self::Team => STATE_FOLDER,
+            Self::Personal => ".skillfoundry/local/personal",
+            Self::Mirror => ".skillfoundry/local/mirror",
+        }
+    }
 }
 
 impl Site {
@@ -28,7 +51,30 @@ impl Site {
     pub(crate) fn at(root: &Path, scope: Scope) -> Result<Self> {
         let root = files::resolve(root)?;
         let baselines = resolve_own(&root, scope, &root.join(STATE_FOLDER).join("baseline"))?;
-        Ok(Self { local: local::locate(&root)?, baselines, root, scope })
+        Ok(Self { local: local::locate(&root)?, baselines, root, scope, layer: SiteLayer::Team })
+    }
+
+    /// Another layer of the same project.
+    #[must_use]
+    pub(crate) fn in_layer(&self, layer: SiteLayer) -> Self {
+        let state = self.path(layer.state_folder());
+        let local = if layer == SiteLayer::Team { self.path(local::FOLDER) } else { state.clone() };
+        let other = Self { baselines: state.join("baseline"), local, layer, ..self.clone() };
+        match layer {
+            SiteLayer::Team => Self::at(&self.root, self.scope).unwrap_or(other),
+            SiteLayer::Personal | SiteLayer::Mirror => other,
+        }
+    }
+
+    /// Where the layer keeps a file that the team's has at the top.
+    fn top_path(&self, name: &str) -> PathBuf {
+        match (self.layer, name) {
+            (SiteLayer::Personal, manifest::FILE) => self.root.join(manifest::personal::FILE),
+            (SiteLayer::Personal | SiteLayer::Mirror, manifest::FILE | manifest::LOCK_FILE) => {
+                self.local.join(name)
+            }
+            _ => self.root.join(name),
+        }
     }
 
     pub(crate) fn global(env: &Env) -> Result<Self> {
@@ -69,7 +115,7 @@ impl Site {
     }
 
     pub(crate) fn is_set_up(&self) -> bool {
-        self.root.join(manifest::FILE).exists()
+        self.top_path(manifest::FILE).exists()
     }
 
     /// The real place of a path from a platform's file, as a label.
@@ -116,7 +162,7 @@ impl Site {
 
     /// The real path of a file at the top of the site.
     pub(crate) fn top_file(&self, name: &str) -> Result<PathBuf> {
-        resolve_own(&self.root, self.scope, &self.root.join(name))
+        resolve_own(&self.root, self.scope, &self.top_path(name))
     }
 
     /// No host scans for this ending, and no formatter knows it.

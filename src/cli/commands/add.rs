@@ -1,12 +1,13 @@
 use crate::base::error::{Error, Result};
 use crate::base::text::{cut, printable};
 use crate::cli::driver::{Driver, Preview};
+use crate::cli::personal::Local;
 use crate::cli::picker::{self, Row};
 use crate::cli::ui::{Ui, table};
 use crate::cli::{Context, Exit, source_arg};
+use crate::engine::parse_manifest;
 use crate::engine::{Mode, Request, Sources, Workspace, trust};
 use crate::library::Library;
-use crate::manifest::Manifest;
 use crate::model::item::Kind;
 use crate::model::platform::Scope;
 use crate::ops::add::{self, ItemSelection, ListedItem, ListedPlugin, ResolvedSource, SourceArg};
@@ -65,6 +66,8 @@ pub(crate) struct Args {
     list: bool,
     #[command(flatten)]
     preview: Preview,
+    #[command(flatten)]
+    layer: Local,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -95,7 +98,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         .collect();
     let mut selection =
         ItemSelection { items, plugins: args.plugin, all: args.all, alias: args.alias };
-    let mut driver = Driver::open(context, &context.site()?, args.preview)?;
+    let mut driver = Driver::open(context, &args.layer.site(context, &[])?, args.preview)?;
     let mut request = || {
         let workspace = &driver.session.workspace;
         let resolved = locate(workspace, &driver.sources, &typed, args.preview)?;
@@ -114,7 +117,7 @@ fn plan_with_costs(driver: &mut Driver, request: &Request) -> Result<Plan> {
     let context = driver.context;
     let mut plan = driver.plan(request)?;
     let workspace = &driver.session.workspace;
-    let manifest = Manifest::parse(request.manifest.as_deref().unwrap_or(""))?;
+    let manifest = parse_manifest(&workspace.site, request.manifest.as_deref().unwrap_or(""))?;
     let additions = facts::additions(workspace, &manifest, &driver.sources, &plan)?;
     // A library that cannot be read is for `list` and `doctor` to report.
     if let Ok(library) = Library::read(&context.env, context.global) {

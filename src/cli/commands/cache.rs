@@ -11,7 +11,7 @@ const MEGABYTE: u64 = 1_000_000;
 /// Manage the cache of git sources
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  skillfoundry cache prune")]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,
 }

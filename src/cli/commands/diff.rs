@@ -4,6 +4,7 @@ use crate::base::error::Result;
 use crate::cli::{Context, Exit, patch};
 use crate::engine::{Mode, Request};
 use crate::manifest::Manifest;
+use crate::ops::personal;
 use crate::ops::review::{self, Review};
 use crate::ops::{diff, pin};
 
@@ -31,8 +32,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
+    let site = personal::site_with(&context.env, context.site()?, &args.names)?;
     let ui = context.ui;
-    let session = context.session(&context.site()?, Mode::Read)?;
+    let session = context.session(&site, Mode::Read)?;
     let sources = context.sources();
     let diff = if args.upstream {
         let workspace = &session.workspace;

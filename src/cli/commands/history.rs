@@ -1,16 +1,27 @@
 use crate::apply::Reader;
 use crate::apply::history::{self, HistoryEntry};
 use crate::base::error::Result;
+use crate::cli::personal::Local;
 use crate::cli::ui::table;
 use crate::cli::{Context, Exit};
 
 /// List the changes that can be undone in this checkout, newest first
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  skillfoundry history")]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    #[command(flatten)]
+    layer: Local,
+}
 
-pub(crate) fn run(_: Args, context: &Context) -> Result<Exit> {
-    let (ui, site) = (context.ui, context.site_with_history()?);
+pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
+    let (ui, site) = (
+        context.ui,
+        if args.layer.local {
+            args.layer.site(context, &[])?
+        } else {
+            context.site_with_history()?
+        },
+    );
     let reader = Reader::open(&site, || context.announce_wait())?;
     reader.interruption.iter().for_each(|note| ui.warn(note));
     let entries = history::list(&site)?;

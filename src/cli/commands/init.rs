@@ -3,13 +3,14 @@ use std::path::PathBuf;
 
 use crate::base::error::{Error, Result};
 use crate::cli::driver::{Driver, Preview};
+use crate::cli::personal::Local;
 use crate::cli::ui::{Ui, table};
 use crate::cli::{Context, Exit};
-use crate::engine::{Mode, Workspace};
+use crate::engine::{Mode, Request, Workspace};
 use crate::model::item::Kind;
 use crate::model::platform::Scope;
-use crate::ops::catalog;
 use crate::ops::init::{self, Options, Recommendation};
+use crate::ops::{catalog, dotfiles, personal};
 use crate::plan::{Action, Plan};
 use crate::state::site::Site;
 
@@ -27,16 +28,35 @@ pub(crate) struct Args {
     /// Hosts to install for, or `all` [default: the detected hosts, else all]
     #[arg(short, long, value_name = "PLATFORM", value_delimiter = ',')]
     platform: Vec<String>,
+    /// With `--global`, set the library up from a copy of another machine's
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["platform", "bare", "local", "dry_run", "check"])]
+    from: Option<PathBuf>,
     /// Leave the bundled pack out
     #[arg(long)]
     bare: bool,
     #[command(flatten)]
     preview: Preview,
+    #[command(flatten)]
+    layer: Local,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let env = &context.env;
     let ui = context.ui;
+    if let Some(folder) = &args.from {
+        return from_dotfiles(context, folder);
+    }
+    if args.layer.local {
+        if args.dir.is_some() {
+            return Err(
+                Error::new("`--local` is for the project that you are in").hint("use `-C DIR`")
+            );
+        }
+        let driver = Driver::open(context, &args.layer.site(context, &[])?, args.preview)?;
+        let request =
+            |driver: &Driver| personal::add_platforms(&driver.session.workspace, &args.platform);
+        return Ok(driver.run("init", request)?.exit());
+    }
     let site = if context.global {
         Site::global(env)?
     } else {
@@ -105,6 +125,19 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         }
     }
     Ok(finished.exit())
+}
+
+fn from_dotfiles(context: &Context, folder: &std::path::Path) -> Result<Exit> {
+    if !context.global {
+        return Err(
+            Error::new("`--from` sets up your user-level library").hint("pass `--global` too")
+        );
+    }
+    let site = Site::global(&context.env)?;
+    let changes = dotfiles::changes(&site, &context.env.cwd.join(folder))?;
+    context.session(&site, Mode::Write)?.apply(&Plan { changes, ..Plan::default() }, "init")?;
+    let driver = Driver::open(context, &site, Preview::default())?;
+    Ok(driver.run("sync", |_| Ok(Request::default()))?.exit())
 }
 
 fn pick_platforms(ui: Ui, workspace: &Workspace) -> Result<Vec<String>> {

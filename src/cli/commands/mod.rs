@@ -7,7 +7,9 @@ mod build;
 mod cache;
 pub(super) mod completions;
 mod diff;
+mod disable;
 mod doctor;
+mod enable;
 mod eval;
 mod forge;
 mod gate;
@@ -74,6 +76,8 @@ commands! {
         Outdated => outdated,
         Sync => sync,
         Remove => remove,
+        Disable => disable,
+        Enable => enable,
         Adopt => adopt,
         Uninstall => uninstall,
     }

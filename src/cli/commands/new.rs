@@ -1,5 +1,6 @@
 use crate::base::error::{Error, Result};
 use crate::cli::driver::{Driver, Preview};
+use crate::cli::personal::Local;
 use crate::cli::{Context, Exit};
 use crate::engine::{Mode, Request, Workspace};
 use crate::manifest::Manifest;
@@ -32,6 +33,8 @@ pub(crate) struct Args {
     paths: Vec<String>,
     #[command(flatten)]
     preview: Preview,
+    #[command(flatten)]
+    layer: Local,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -43,13 +46,15 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let id = ItemId { kind, name: Name::new(&args.name)? };
     let said = own::Starter { description: args.description, paths: args.paths };
     let starter = |workspace: &Workspace| own::starter(workspace, &id, &said);
-    if let Some(site) = pack_around(context)? {
+    if !args.layer.local
+        && let Some(site) = pack_around(context)?
+    {
         let files = starter(&Workspace::read(&context.env, &site)?)?;
         let path = own::path_in_pack(&id)?;
         let item = Item::new(id, Some(path), files);
         return in_pack(&site, &item, args.preview, context);
     }
-    let site = context.site()?;
+    let site = args.layer.site(context, &[])?;
     let mut driver = Driver::open(context, &site, args.preview)?;
     let workspace = &driver.session.workspace;
     let item = starter(workspace).and_then(|files| own::item(workspace, &id, files));

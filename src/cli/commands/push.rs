@@ -4,6 +4,7 @@ use crate::base::error::{Error, Result};
 use crate::cli::paths::short_commit;
 use crate::cli::{Context, Exit, patch};
 use crate::engine::Mode;
+use crate::ops::personal;
 use crate::ops::push::{Push, PushOptions};
 
 /// Send your edit of an item upstream, as a commit on a new branch of its source
@@ -32,9 +33,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
+    let site =
+        personal::site_with(&context.env, context.site()?, std::slice::from_ref(&args.name))?;
     let ui = context.ui;
     let options = PushOptions { branch: args.branch, message: args.message, from: args.from };
-    let session = context.session(&context.site()?, Mode::Read)?;
+    let session = context.session(&site, Mode::Read)?;
     let push = Push::prepare(&session, &context.sources(), &args.name, options)?;
     drop(session);
     let Push { id, url, branch, .. } = &push;

@@ -1,5 +1,6 @@
 use crate::base::error::Result;
 use crate::cli::driver::{Driver, Preview};
+use crate::cli::personal::Local;
 use crate::cli::{Context, Exit};
 use crate::ops::remove::{self, Options};
 use crate::plan::{Action, Plan};
@@ -21,11 +22,13 @@ pub(crate) struct Args {
     force: bool,
     #[command(flatten)]
     preview: Preview,
+    #[command(flatten)]
+    layer: Local,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let options = Options { names: args.names, platforms: args.platform, force: args.force };
-    let driver = Driver::open(context, &context.site()?, args.preview)?;
+    let driver = Driver::open(context, &args.layer.site(context, &options.names)?, args.preview)?;
     let plan = plan(&driver, &options);
     Ok(driver.finish("remove", plan)?.exit())
 }

@@ -2,6 +2,7 @@ use crate::base::error::Result;
 use crate::cli::driver::{Driver, Preview};
 use crate::cli::{Context, Exit};
 use crate::engine::{Goal, Request};
+use crate::ops::personal;
 
 /// Drop your edits of an item; `undo` brings them back
 #[derive(Debug, clap::Args)]
@@ -15,8 +16,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
+    let site = personal::site_with(&context.env, context.site()?, &args.names)?;
     let request = Request { only: args.names, goal: Goal::Restore, ..Request::default() };
-    Ok(Driver::open(context, &context.site()?, args.preview)?
-        .run("restore", |_| Ok(request))?
-        .exit())
+    Ok(Driver::open(context, &site, args.preview)?.run("restore", |_| Ok(request))?.exit())
 }

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::cli::all_projects::{self, Reach};
+use crate::cli::personal::Local;
 use crate::cli::ui::table;
 use crate::cli::{Context, Exit, report};
 use crate::engine::{Mode, Request, Sources, hold};
@@ -13,6 +14,7 @@ use crate::plan::State;
 
 /// Show what is edited, missing or in conflict
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("local", |local| local.conflicts_with_all(["all", "group"])))]
 #[command(after_help = "Examples:\n  skillfoundry status\n  skillfoundry status --all --json")]
 pub(crate) struct Args {
     /// Items or sources to show [default: all]
@@ -23,6 +25,8 @@ pub(crate) struct Args {
     /// Exit 1 if `sync` has work to do
     #[arg(long)]
     check: bool,
+    #[command(flatten)]
+    layer: Local,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -31,7 +35,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         return all_projects::status(context, projects, &request, args.check);
     }
     let ui = context.ui;
-    let session = context.session(&context.site()?, Mode::Read)?;
+    let session = context.session(&args.layer.site(context, &request.only)?, Mode::Read)?;
     let plan = session.plan(&request, &Sources::offline(&context.env), &hold, None)?;
     let items = status::of(&plan);
     let exit = Exit::findings_if(status::needs_attention(&plan) || (args.check && plan.is_pending));

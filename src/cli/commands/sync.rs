@@ -1,6 +1,7 @@
 use crate::base::error::Result;
 use crate::cli::all_projects::{self, Change, Reach};
 use crate::cli::driver::{Driver, OnConflict, Preview};
+use crate::cli::personal::{self, Local};
 use crate::cli::{Context, Exit};
 use crate::engine::Request;
 use crate::ops::projects::{self, Rollout};
@@ -10,6 +11,7 @@ use crate::ops::status;
 ///
 /// Reads a source outside the project only if its table in the manifest has changed.
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("local", |local| local.conflicts_with_all(["all", "group", "recursive"])))]
 #[command(
     after_help = "Examples:\n  skillfoundry sync\n  skillfoundry sync --all --check\n  skillfoundry sync --check --recursive --no-edits\n  skillfoundry sync pdf --from claude\n  skillfoundry sync pdf --share"
 )]
@@ -36,6 +38,8 @@ pub(crate) struct Args {
     on_conflict: Option<OnConflict>,
     #[command(flatten)]
     preview: Preview,
+    #[command(flatten)]
+    layer: Local,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -53,7 +57,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             Change { command: "sync", request: &request, preview, on_conflict, rollout, no_edits };
         return all_projects::change(context, projects, &change);
     }
-    let site = context.site()?;
+    let site = args.layer.site(context, &request.only)?;
     let mut driver = Driver::open(context, &site, args.preview)?;
     driver.on_conflict = args.on_conflict;
     let mut plan = driver.plan(&request);
@@ -66,5 +70,6 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     if finished.was_applied {
         context.register(&site);
     }
-    Ok(finished.exit())
+    let own = personal::repeat(context, &site, "sync", &request, args.preview)?;
+    Ok(finished.exit().max(own))
 }

@@ -2,7 +2,9 @@ use super::hook;
 use crate::apply::{Reader, Writer, undo};
 use crate::base::error::Result;
 use crate::base::text::count;
+use crate::cli::personal::Local;
 use crate::cli::{Context, Exit};
+use crate::ops::personal;
 use crate::plan::Role;
 
 /// Take back a past change, unless that would discard work done since
@@ -16,11 +18,17 @@ pub(crate) struct Args {
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
+    #[command(flatten)]
+    layer: Local,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let ui = context.ui;
-    let site = context.site_with_history()?;
+    let site = if args.layer.local {
+        args.layer.site(context, &[])?
+    } else {
+        context.site_with_history()?
+    };
     let writer =
         (!args.dry_run).then(|| Writer::open(&site, || context.announce_wait())).transpose()?;
     let reader =
@@ -51,5 +59,11 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         }
     }
     hook::follow_manifest(context, &site, had_hooks)?;
+    if history.is_some() {
+        if args.layer.local {
+            personal::hide_copies(&context.env, &site)?;
+        }
+        context.follow_personal(&site);
+    }
     Ok(Exit::findings_if(refusal.is_some()))
 }

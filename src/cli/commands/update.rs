@@ -1,6 +1,7 @@
 use crate::base::error::{Error, Result};
 use crate::cli::all_projects::{self, Change, Reach};
 use crate::cli::driver::{Driver, OnConflict, Preview};
+use crate::cli::personal::{self, Local};
 use crate::cli::{Context, Exit};
 use crate::engine::{Refresh, Request};
 use crate::manifest::source::BUNDLED;
@@ -11,6 +12,7 @@ use crate::source::RELEASE;
 
 /// Take upstream's changes, and keep your edits
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("local", |local| local.conflicts_with_all(["all", "group", "commit"])))]
 #[command(
     after_help = "Examples:\n  skillfoundry update\n  skillfoundry update pdf --on-conflict theirs\n  skillfoundry update --all --check\n  skillfoundry update team --to v2.0.0 --all --commit"
 )]
@@ -37,6 +39,8 @@ pub(crate) struct Args {
     accept: Vec<String>,
     #[command(flatten)]
     preview: Preview,
+    #[command(flatten)]
+    layer: Local,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -67,7 +71,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         };
         return all_projects::change(context, projects, &change);
     }
-    let mut driver = Driver::open(context, &context.site()?, args.preview)?;
+    let site = args.layer.site(context, &request.only)?;
+    let mut driver = Driver::open(context, &site, args.preview)?;
     driver.on_conflict = args.on_conflict;
     let has_pack = driver.session.workspace.manifest.sources.contains_key(BUNDLED);
     if has_pack {
@@ -75,10 +80,11 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     driver.commit.clone_from(&rollout.commit);
     let finished = driver.run("update", |driver| {
-        rollout.request(&driver.session.workspace, &driver.sources, request)
+        rollout.request(&driver.session.workspace, &driver.sources, request.clone())
     })?;
     if has_pack && !context.ui.json {
         context.ui.status(format!("The bundled pack is that of release {RELEASE}; `skillfoundry self-update` gets a newer one"));
     }
-    Ok(finished.exit())
+    let own = personal::repeat(context, &site, "update", &request, args.preview)?;
+    Ok(finished.exit().max(own))
 }

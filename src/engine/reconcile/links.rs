@@ -73,7 +73,7 @@ impl<'a> Linking<'a, '_> {
             Origin::Own(folder) | Origin::Folder(folder) => {
                 folder.strip_prefix(&self.workspace.site.root).ok()
             }
-            Origin::Bundled | Origin::Git { .. } => None,
+            Origin::Bundled | Origin::Team(_) | Origin::Git { .. } => None,
         };
         let folder = folder.map(|folder| folder.to_string_lossy().replace('\\', "/"));
         let installation =

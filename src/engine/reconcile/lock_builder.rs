@@ -42,6 +42,10 @@ impl<'a> LockBuilder<'a> {
         &self.lock
     }
 
+    pub(super) fn record(&self) -> &Lock {
+        &self.record
+    }
+
     pub(super) fn set_item(&mut self, old_id: &ItemId, id: &ItemId, entries: Entries) {
         if let Some(former) = self.workspace.renamed_by_git.get(old_id) {
             Arc::make_mut(&mut self.record).entries.remove(former);

@@ -12,6 +12,7 @@ mod lock_builder;
 mod observe;
 mod old_folders;
 pub(crate) mod open;
+mod personal;
 mod renames;
 mod seen_paths;
 pub(crate) mod select;
@@ -23,7 +24,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::error::Result;
 use crate::engine::built_in::{self, BuiltIn};
-use crate::engine::{Goal, Request, Sources, SuppliedItem, Workspace};
+use crate::engine::{Goal, Request, Sources, SuppliedItem, Workspace, parse_manifest};
 use crate::manifest::source::{BUILT_IN, SourceConfig};
 use crate::manifest::{self, Manifest};
 use crate::model::name::Name;
@@ -45,8 +46,10 @@ pub(crate) fn plan(
     policy: Resolver,
     person: Option<Resolver>,
 ) -> Result<Plan> {
-    let manifest =
-        Manifest::parse(request.manifest.as_deref().unwrap_or(workspace.manifest_file.text()))?;
+    let manifest = parse_manifest(
+        &workspace.site,
+        request.manifest.as_deref().unwrap_or(workspace.manifest_file.text()),
+    )?;
     let is_uninstall = request.goal == Goal::Uninstall;
     let shared_files = SharedFiles::new(&workspace.site);
     let mut renderer = workspace.renderer(if is_uninstall { &[] } else { &manifest.platforms })?;
@@ -93,6 +96,8 @@ pub(crate) fn plan(
     if request.only.is_empty() {
         locks.set_layout(&renderer);
     }
+    personal::remove_disabled(workspace, locks.record(), &mut plan)?;
+    personal::keep_private(workspace, locks.lock(), &part_changes, &mut plan)?;
     shared_parts::plan(workspace, &shared_files, part_changes, &mut locks, &mut plan)?;
     plan.changes.extend(conflicts.change());
     plan_manifest(workspace, request, &manifest, &configs, &mut plan)?;

@@ -56,7 +56,8 @@ impl<'a> UnchangedCache<'a> {
         for place in renderer.routes.servers.iter().flatten() {
             place.label.hash(&mut bytes);
         }
-        let memo = Memo::open(&workspace.env, &["project", &workspace.site.root.to_string_lossy()]);
+        let memo =
+            Memo::open(&workspace.env, &["project", &workspace.site.local.to_string_lossy()]);
         Self { workspace, request, memo, settings: Digest::exact(&bytes.0) }
     }
 

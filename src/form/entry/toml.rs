@@ -40,6 +40,9 @@ impl Syntax for Toml<'_> {
 
     fn set(&self, text: &str, path: &[String], value: &Value) -> Result<String> {
         let Some(mut new) = toml::value(value) else { return self.remove(text, path) };
+        if let Some((_, list)) = path.split_last().filter(|(last, _)| *last == IN_LIST) {
+            return self.edit(text, list, |table, key| append(table, key, new));
+        }
         self.edit(text, path, |table, key| {
             if let Some(old) = table.get_mut(key).and_then(Item::as_value_mut) {
                 if let Some(quoted) = quoted_like(old, &new) {
@@ -55,6 +58,12 @@ impl Syntax for Toml<'_> {
     }
 
     fn remove(&self, text: &str, path: &[String]) -> Result<String> {
+        if let Some((last, list)) = path.split_last()
+            && let Ok(index) = last.parse::<usize>()
+            && list.iter().fold(&self.parse(text)?, |value, key| &value[key]).get(index).is_some()
+        {
+            return self.edit(text, list, |table, key| remove_element(table, key, index));
+        }
         self.edit(text, path, |table, key| {
             table.remove(key);
         })
@@ -65,6 +74,34 @@ impl Syntax for Toml<'_> {
             .lex()
             .filter(|token| token.kind() == TokenKind::Comment)
             .count()
+    }
+}
+
+/// Adds to a list in the form that it has. A new list of tables gets `[[…]]` headers.
+fn append(table: &mut dyn TableLike, key: &str, new: toml_edit::Value) {
+    match (table.get_mut(key), new) {
+        (Some(Item::ArrayOfTables(list)), toml_edit::Value::InlineTable(new)) => {
+            list.push(new.into_table());
+        }
+        (Some(Item::Value(toml_edit::Value::Array(list))), new) => list.push(new),
+        (Some(_), _) => {}
+        (None, new) => {
+            let list = toml_edit::value(toml_edit::Array::from_iter([new]));
+            table
+                .insert(key, list.into_array_of_tables().map_or_else(|it| it, Item::ArrayOfTables));
+        }
+    }
+}
+
+fn remove_element(table: &mut dyn TableLike, key: &str, index: usize) {
+    match table.get_mut(key) {
+        Some(Item::ArrayOfTables(list)) => {
+            list.remove(index);
+        }
+        Some(Item::Value(toml_edit::Value::Array(list))) => {
+            list.remove(index);
+        }
+        _ => {}
     }
 }
 

@@ -19,7 +19,7 @@ use crate::model::item::ItemId;
 use crate::model::name::Name;
 use crate::model::platform::Scope;
 use crate::ops::commit::{CommitOptions, Committed, PendingCommit};
-use crate::ops::pin;
+use crate::ops::{personal, pin};
 use crate::plan::{Outcome, Plan, Resolver, State};
 use crate::state::site::Site;
 use crate::sys::env::Env;
@@ -247,7 +247,11 @@ impl BatchRun<'_> {
             result.plan = Plan { changes: Vec::new(), ..plan };
             Ok(())
         });
-        session.close(true).and(carried_out)
+        session.close(true).and(carried_out)?;
+        if result.was_applied {
+            result.plan.notes.extend(personal::follow(self.env, &site)?);
+        }
+        Ok(())
     }
 
     /// `None` if the request names items, and the project has none of them.

@@ -2,6 +2,7 @@
 
 mod commit;
 mod judging;
+mod personal;
 mod push;
 mod republish;
 mod versions;

@@ -1,0 +1,123 @@
+//! What the personal layer changes about a plan.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::base::content::Blob;
+use crate::base::error::{Error, Result};
+use crate::engine::Workspace;
+use crate::manifest::{self, personal};
+use crate::model::item::is_litter;
+use crate::plan::{Action, Change, PartChange, Plan, Role, State};
+use crate::state::git_exclude;
+use crate::state::lock::Lock;
+use crate::state::site::SiteLayer;
+use crate::sys::git;
+
+/// The label of each file and folder that holds a copy.
+fn copy_labels(lock: &Lock) -> BTreeSet<String> {
+    let items = lock.entries.iter();
+    items.flat_map(|(id, entry)| entry.slots().map(|it| it.outermost().path(&id.name))).collect()
+}
+
+/// Keeps a personal plan off the team's files, and names what git must not see.
+pub(super) fn keep_private(
+    workspace: &Workspace,
+    lock: &Lock,
+    part_changes: &[PartChange],
+    plan: &mut Plan,
+) -> Result<()> {
+    let site = &workspace.site;
+    if site.layer == SiteLayer::Team {
+        return Ok(());
+    }
+    if let Some(PartChange { name, slot, .. }) = part_changes.first() {
+        let message =
+            format!("`{name}` would go into `{}`, which the team shares", slot.location());
+        return Err(
+            Error::new(message).hint("add it for the team, or for yourself with `--global`")
+        );
+    }
+    git_exclude::repository(&site.root)?;
+    let team = Workspace::read(&workspace.env, &site.in_layer(SiteLayer::Team))?;
+    plan.team_labels = copy_labels(&team.lock);
+    plan.private_labels = copy_labels(lock);
+    plan.private_labels.insert(personal::FILE.to_owned());
+    let tracked = git::output(git::command(&site.root).args(["ls-files", "-z"]))?;
+    let tracked = String::from_utf8_lossy(&tracked);
+    let tracked: BTreeSet<&str> = tracked.split('\0').collect();
+    if tracked.contains(personal::FILE) {
+        return Err(Error::new(format!(
+            "git tracks `{}`, so it is not yours alone",
+            personal::FILE
+        ))
+        .hint(format!("run `git rm --cached {}`", personal::FILE)));
+    }
+    let team_labels = &plan.team_labels;
+    let is_the_teams = |change: &Change| {
+        let mut above = change.path.ancestors().take_while(|it| *it != site.root);
+        tracked.contains(&*site.label(&change.path))
+            || above.any(|it| team_labels.contains(&site.label(it)))
+    };
+    // The team has since put its own file where a personal copy was.
+    plan.changes.retain(|change| change.after.is_some() || !is_the_teams(change));
+    let added = plan
+        .outcomes
+        .iter()
+        .find(|it| it.action == Action::Added && team.lock.entries.contains_key(&it.id));
+    let clash = match added {
+        Some(outcome) if site.layer == SiteLayer::Personal => Some(outcome.id.to_string()),
+        _ => plan
+            .changes
+            .iter()
+            .find(|it| is_the_teams(it))
+            .map(|it| format!("`{}`", site.label(&it.path))),
+    };
+    clash.map_or(Ok(()), |what| {
+        Err(Error::new(format!("{what} is the team's, in `{}`", manifest::LOCK_FILE))
+            .hint("give yours another name with `--as`, or `remove --local` it"))
+    })
+}
+
+/// Takes away the git-ignored copies of each item that is turned off. One with an edit that only
+/// this checkout has stays where it is.
+pub(super) fn remove_disabled(workspace: &Workspace, record: &Lock, plan: &mut Plan) -> Result<()> {
+    let site = &workspace.site;
+    for outcome in &mut plan.outcomes {
+        let id = &outcome.id;
+        let is_disabled = workspace.disabled.iter().any(|word| id.answers_to(word));
+        let Some(entry) = record.entry(id) else { continue };
+        if !is_disabled || !entry.private.is_empty() || !outcome.problems.is_empty() {
+            continue;
+        }
+        let slots = entry.copies.iter().filter(|slot| !slot.is_in_shared_file());
+        for copy in slots.map(|slot| site.path(&slot.path(&id.name))) {
+            let main =
+                if id.kind.is_folder() { copy.join(id.kind.main_file()) } else { copy.clone() };
+            if !git_exclude::is_ignored(&site.root, &main)
+                || git_exclude::is_tracked(&site.root, &copy)
+            {
+                continue;
+            }
+            plan.changes.retain(|change| !change.path.starts_with(&copy));
+            for file in files_of(&copy) {
+                let version = Blob::read(&file)?.version;
+                plan.changes.extend(Change::of_file(file, Some(version), None, Role::Precious));
+            }
+            if outcome.state == State::Missing {
+                outcome.state = if entry.has_edits() { State::Edited } else { State::Clean };
+            }
+            if outcome.action == Action::Synced {
+                outcome.action = Action::Unchanged;
+                outcome.details.clear();
+            }
+        }
+    }
+    Ok(())
+}
+
+fn files_of(copy: &Path) -> Vec<PathBuf> {
+    let walk = walkdir::WalkDir::new(copy).follow_root_links(false).into_iter();
+    let entries = walk.filter_entry(|it| !is_litter(&it.file_name().to_string_lossy())).flatten();
+    entries.filter(|it| it.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
+}

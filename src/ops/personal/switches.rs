@@ -1,0 +1,205 @@
+//! Turning an item off in a host's own settings, where its copy must stay because git tracks it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::base::error::Result;
+use crate::engine::Workspace;
+use crate::form::entry::{self, Editor};
+use crate::library::folders_read;
+use crate::model::item::ItemId;
+use crate::model::platform::{Platform, Switch};
+use crate::state::git_exclude;
+use crate::state::site::{Site, SiteLayer, user_path};
+use crate::sys::env::Env;
+use crate::sys::files;
+
+/// In the personal site's folder, the entries that we have written.
+const RECORD_FILE: &str = "switches.json";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Setting {
+    file: PathBuf,
+    pointer: String,
+    value: Value,
+}
+
+/// The team's site, the personal one and the mirror.
+struct Layers([Workspace; 3]);
+
+impl Layers {
+    fn read(env: &Env, site: &Site) -> Result<Self> {
+        let read = |layer| Workspace::read(env, &site.in_layer(layer));
+        Ok(Self([read(SiteLayer::Team)?, read(SiteLayer::Personal)?, read(SiteLayer::Mirror)?]))
+    }
+
+    fn own(&self) -> &Workspace {
+        &self.0[1]
+    }
+
+    fn hosts(&self) -> Result<Vec<&Platform>> {
+        self.own().platforms.choose(&self.own().manifest.platforms)
+    }
+
+    /// The copies that are still on disk where a host finds them.
+    fn copies(&self, host: &Platform, id: &ItemId) -> Vec<PathBuf> {
+        let folders = folders_read(self.own(), host, id.kind);
+        let is_read = |copy: &Path| {
+            !id.kind.loads_on_demand() || folders.iter().any(|it| copy.parent() == Some(it))
+        };
+        let copies = self.0.iter().flat_map(|workspace| workspace.copies_of(id));
+        copies.filter(|copy| copy.exists() && is_read(copy)).collect()
+    }
+
+    /// `None` if the host has no switch for the item, or none outside a file that the team shares.
+    fn settings(&self, host: &Platform, id: &ItemId) -> Result<Option<Vec<Setting>>> {
+        let Workspace { env, site, .. } = self.own();
+        let copies = self.copies(host, id);
+        if copies.is_empty() {
+            return Ok(Some(Vec::new()));
+        }
+        let Some(Switch { file, pointer, value, .. }) =
+            host.switches.iter().find(|it| it.kind == id.kind)
+        else {
+            return Ok(None);
+        };
+        // A cloned project's override must not choose what we write in the user's home.
+        let file = match file.starts_with('~') {
+            true if !site
+                .root
+                .join(format!(".skillfoundry/platforms/{}.toml", host.id))
+                .exists() =>
+            {
+                files::resolve(&user_path(env, host, file)?)?
+            }
+            true => return Ok(None),
+            false => site.path(&site.relabel(file)?),
+        };
+        if file.starts_with(&site.root) && git_exclude::is_tracked(&site.root, &file) {
+            return Ok(None);
+        }
+        let setting = |copy: &PathBuf| {
+            let value = filled(value, &|text| {
+                text.replace("{name}", id.name.as_str()).replace("{copy}", &copy.to_string_lossy())
+            });
+            let value = if entry::is_list(pointer) { Value::Array(vec![value]) } else { value };
+            Setting {
+                file: file.clone(),
+                pointer: pointer.replace("{name}", id.name.as_str()),
+                value,
+            }
+        };
+        Ok(Some(copies.iter().map(setting).collect()))
+    }
+}
+
+fn filled(template: &Value, fill: &dyn Fn(&str) -> String) -> Value {
+    match template {
+        Value::String(text) => fill(text).into(),
+        Value::Object(keys) => {
+            keys.iter().map(|(key, it)| (key.clone(), filled(it, fill))).collect()
+        }
+        other => other.clone(),
+    }
+}
+
+/// Writes the entries for what is turned off, and takes back those for what no longer is.
+pub(super) fn update(env: &Env, site: &Site) -> Result<()> {
+    let layers = Layers::read(env, site)?;
+    let own = layers.own();
+    let installed: BTreeSet<&ItemId> =
+        layers.0.iter().flat_map(|it| it.lock.entries.keys()).collect();
+    let mut wanted = Vec::new();
+    for id in installed.into_iter().filter(|id| own.disabled.iter().any(|word| id.answers_to(word)))
+    {
+        for host in layers.hosts()? {
+            wanted.extend(layers.settings(host, id)?.unwrap_or_default());
+        }
+    }
+    let record = own.site.local.join(RECORD_FILE);
+    // A record that git brought is a stranger's, and could name any file.
+    let text = if git_exclude::is_tracked(&site.root, &record) {
+        None
+    } else {
+        files::read_text(&record)?
+    };
+    let old: Vec<Setting> = text.and_then(|it| serde_json::from_str(&it).ok()).unwrap_or_default();
+    if old.is_empty() && wanted.is_empty() {
+        return Ok(());
+    }
+    let in_project = wanted.iter().filter(|it| it.file.starts_with(&site.root));
+    git_exclude::update(
+        &site.root,
+        &in_project.map(|it| site.label(&it.file)).collect(),
+        &BTreeSet::new(),
+    )?;
+    let (mut written, stale): (Vec<_>, Vec<_>) =
+        old.into_iter().partition(|it| wanted.contains(it));
+    for setting in &stale {
+        setting.take_back()?;
+    }
+    for setting in wanted {
+        if setting.write()? && !written.contains(&setting) {
+            written.push(setting);
+        }
+    }
+    files::write_atomically(&record, serde_json::json!(written).to_string().as_bytes())
+}
+
+impl Setting {
+    fn current(&self, editor: &Editor) -> Result<Option<Value>> {
+        entry::find(&editor.parse()?, &self.pointer, std::slice::from_ref(&self.value))
+    }
+
+    /// Returns whether the file lacked it. One that the user wrote is not ours to take back.
+    fn write(&self) -> Result<bool> {
+        let name = self.file.to_string_lossy();
+        let mut editor = Editor::new(&name, &files::read_text(&self.file)?.unwrap_or_default());
+        let current = self.current(&editor)?;
+        if current.as_ref() == Some(&self.value) {
+            return Ok(false);
+        }
+        editor.replace(&self.pointer, current.as_ref(), &self.value)?;
+        files::write_atomically(&self.file, editor.text().as_bytes()).map(|()| true)
+    }
+
+    fn take_back(&self) -> Result<()> {
+        let Some(text) = files::read_text(&self.file)? else { return Ok(()) };
+        let name = self.file.to_string_lossy();
+        let mut editor = Editor::new(&name, &text);
+        if self.current(&editor)?.as_ref() != Some(&self.value) {
+            return Ok(());
+        }
+        editor.remove(&self.pointer, &self.value)?;
+        let top = self.pointer.split('/').take(2).collect::<Vec<_>>().join("/");
+        editor.prune(&self.pointer, &[top])?;
+        if editor.count_comments() == 0 && editor.parse()? == serde_json::json!({}) {
+            return Ok(fs_err::remove_file(&self.file)?);
+        }
+        files::write_atomically(&self.file, editor.text().as_bytes())
+    }
+}
+
+/// One warning for each item that some host goes on loading.
+pub(super) fn unswitched(env: &Env, site: &Site, ids: &[ItemId]) -> Result<Vec<String>> {
+    let layers = Layers::read(env, site)?;
+    let mut warnings = Vec::new();
+    for id in ids {
+        let mut hosts = Vec::new();
+        for host in layers.hosts()? {
+            if layers.settings(host, id)?.is_none() {
+                hosts.push(host.name.as_str());
+            }
+        }
+        if !hosts.is_empty() {
+            warnings.push(format!(
+                "{id} stays on in {}: we know no switch there that is yours alone",
+                hosts.join(", ")
+            ));
+        }
+    }
+    Ok(warnings)
+}
