@@ -9,7 +9,7 @@ use std::sync::Mutex;
 
 use serde::Serialize;
 
-use super::Project;
+use super::{Project, thread_count};
 use crate::base::error::{Error, Result};
 use crate::engine::reconcile::open::open_sources;
 use crate::engine::{Mode, Request, Session, Sources, Workspace, trust};
@@ -23,9 +23,6 @@ use crate::ops::{personal, pin};
 use crate::plan::{Outcome, Plan, Resolver, State};
 use crate::state::site::Site;
 use crate::sys::env::Env;
-
-/// More than there are cores, since a project mostly waits for the disk or the network.
-const MAX_THREADS: usize = 16;
 
 pub(crate) struct BatchRun<'a> {
     pub env: &'a Env,
@@ -58,10 +55,6 @@ impl Rollout {
         let Some(target) = &self.to else { return Ok(request) };
         pin::request(workspace, sources, pin::one_source(&request.only)?, target, &request)
     }
-}
-
-pub(super) fn thread_count() -> usize {
-    (2 * rayon::current_num_threads()).min(MAX_THREADS)
 }
 
 pub(crate) trait Watcher: Sync {

@@ -93,7 +93,7 @@ pub(crate) fn map<T: Send>(
         return projects.iter().map(work).collect();
     }
     // On plain threads, because opening a source blocks on rayon's.
-    let share = projects.len().div_ceil(batch::thread_count()).max(1);
+    let share = projects.len().div_ceil(thread_count()).max(1);
     std::thread::scope(|scope| {
         let work_on = |some: &[Project]| some.iter().map(&work).collect::<Vec<T>>();
         let threads: Vec<_> =
@@ -203,4 +203,10 @@ fn real(path: impl AsRef<Path>) -> PathBuf {
 fn is_gone(root: &Path) -> bool {
     let is_absent = |path: PathBuf| matches!(files::optional(fs_err::metadata(path)), Ok(None));
     is_absent(root.join(manifest::FILE)) && is_absent(root.join(local::FOLDER).join(local::PENDING))
+}
+
+/// More than there are cores, since a project mostly waits for the disk or the network.
+fn thread_count() -> usize {
+    const MAX_THREADS: usize = 16;
+    (2 * rayon::current_num_threads()).min(MAX_THREADS)
 }
