@@ -126,7 +126,8 @@ fn warn_of_private_edits(summary: &Summary, outcome: &mut Outcome) {
         && store.version.is_none()
         && entry.edits.values().any(Option::is_some)
     {
-        outcome.warn(CopyWarning::NewEditStore(store.path.display().to_string()));
+        let file = store.path.file_name().unwrap_or_default().display();
+        outcome.warn(CopyWarning::NewEditStore(format!(".skillfoundry/baseline/{file}")));
     }
 }
 
