@@ -1,6 +1,10 @@
 //! What the commands that call a model share: the flags for caps, and the question before spending.
 
 use std::num::NonZeroU64;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use signal_hook::consts::TERM_SIGNALS;
 
 use super::ui::Ui;
 use crate::base::error::{Error, Result};
@@ -51,4 +55,14 @@ pub(crate) fn agree(ui: Ui) -> Result<bool> {
         .hint("pass `--yes` to agree to the plan, or `--dry-run` only to see it"));
     }
     ui.confirm("Start?", false)
+}
+
+/// A flag that the first Ctrl-C sets, so that a run stops in good order. The second ends it at once.
+pub fn interrupt_flag() -> Result<Arc<AtomicBool>> {
+    let interrupt = Arc::new(AtomicBool::new(false));
+    for &signal in TERM_SIGNALS {
+        signal_hook::flag::register_conditional_default(signal, Arc::clone(&interrupt))?;
+        signal_hook::flag::register(signal, Arc::clone(&interrupt))?;
+    }
+    Ok(interrupt)
 }

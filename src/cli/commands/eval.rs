@@ -3,7 +3,6 @@ mod results;
 
 use std::collections::BTreeSet;
 use std::num::NonZeroU32;
-use std::sync::atomic::AtomicBool;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
@@ -104,8 +103,9 @@ pub(crate) fn run(mut args: Args, context: &Context) -> Result<Exit> {
         return Ok(Exit::Findings);
     }
     let budget = Budget::new(env, evaluation.root, config)?;
+    let interrupt = caps::interrupt_flag()?;
     let bar = progress_bar(*ui, evaluation.total_runs());
-    let report = evaluation.run(&budget, &AtomicBool::new(false), &|| {
+    let report = evaluation.run(&budget, &interrupt, &|| {
         bar.set_message(budget.spent().to_string());
         bar.inc(1);
     });

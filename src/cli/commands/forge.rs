@@ -5,11 +5,8 @@ mod plan;
 mod runs;
 
 use std::num::NonZeroU32;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use serde_json::json;
-use signal_hook::consts::TERM_SIGNALS;
 
 use crate::base::error::{Error, Result};
 use crate::cli::caps::{self, CapFlags};
@@ -150,13 +147,9 @@ fn draft(settings: &Settings, idea: &str, dry_run: bool, context: &Context) -> R
     Ok(Exit::findings_if(created.is_none()))
 }
 
-/// Shows a run's progress. The first Ctrl-C stops it in good order, and the second at once.
+/// Shows a run's progress.
 fn follow<T>(context: &Context, work: impl FnOnce(Caller) -> Result<T>) -> Result<T> {
-    let interrupt = Arc::new(AtomicBool::new(false));
-    for &signal in TERM_SIGNALS {
-        signal_hook::flag::register_conditional_default(signal, Arc::clone(&interrupt))?;
-        signal_hook::flag::register(signal, Arc::clone(&interrupt))?;
-    }
+    let interrupt = caps::interrupt_flag()?;
     let live = Live::new(context.ui);
     work(Caller { interrupt: &interrupt, observer: &|entry, state| live.show(entry, state) })
 }

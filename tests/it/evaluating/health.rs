@@ -141,3 +141,34 @@ fn the_gate_records_its_verdicts_and_nothing_of_the_project() {
     assert_eq!([total("pass"), total("warn"), total("block")], [1, 0, 1]);
     assert!(!std::fs::read_to_string(log_file(&sandbox)).unwrap().contains("private"));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_story_counts_for_the_skills_that_were_loaded_for_it() {
+    use crate::planning::{PRD, PRD_PATH};
+
+    let sandbox = project(&["s", "t"]);
+    sandbox.write(PRD_PATH, PRD);
+    sandbox.write("check.sh", "test -f NOTES.md");
+    for number in 1..=2 {
+        sandbox.run(&format!("story new calc Notes{number} --ac AC-{number} --file NOTES.md --proof commands --verify sh<check.sh")).ok();
+    }
+    sandbox.commit(".");
+    let claim =
+        || sandbox.run("story claim --json").ok().json()["token"].as_str().unwrap().to_owned();
+
+    load(&sandbox, ".", "s");
+    let token = claim();
+    sandbox.write("NOTES.md", "Written.\n");
+    sandbox.run(&format!("story done STORY-001 --token {token}")).ok();
+    let token = claim();
+    load(&sandbox, ".", "s");
+    load(&sandbox, ".", "t");
+    sandbox.run(&format!("story fail STORY-002 --token {token} --reason stuck")).ok();
+
+    let skills = &sandbox.run("health --json").ok().json()["skills"];
+    assert_eq!(
+        columns(skills, &["name", "loads", "stories", "passed"]),
+        json!([["s", 2, 2, 1], ["t", 1, 1, 0]])
+    );
+}

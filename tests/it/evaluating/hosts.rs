@@ -30,6 +30,7 @@ case $prompt in
   *espresso*) load coffee ;;
   *oolong*) load tea ;;
   *recipe*) (cd .claude/skills/coffee && grep -q beans "$(grep -o '[.][.]/.*md' SKILL.md)") && load coffee ;;
+  *interrupt*) kill -INT $PPID; sleep 60 ;;
   *outage*) fail 500 ;;
   *'bad key'*) fail 401 ;;
   *'`order.txt`'*) load coffee && cp order.txt served.txt ;;
@@ -170,4 +171,12 @@ fn files_that_a_skill_shares_come_along_from_a_pack_and_from_a_project() {
     eval(&sandbox, "-y --runs 1 -C ../pack").ok();
     sandbox.run("add ../pack").ok();
     eval(&sandbox, "-y --runs 1").ok();
+}
+
+#[test]
+fn ctrl_c_keeps_the_results_so_far_and_leaves_no_project() {
+    let sandbox = project(&[("an espresso", true), ("interrupt it", true)]);
+    let report = eval(&sandbox, "-y --json").exits(1).says("it was interrupted").json();
+    assert_eq!(columns(&report["results"], &["runs", "errors"]), json!([[1, 0], [0, 0]]));
+    assert!(sessions(&sandbox).iter().all(|folder| !std::path::Path::new(folder).exists()));
 }
