@@ -32,6 +32,8 @@ pub(crate) struct Subject {
     pub name: Name,
     pub triggers: Vec<TriggerCase>,
     pub tasks: Vec<Task>,
+    /// Whether its frontmatter limits it to some files.
+    pub has_paths: bool,
 }
 
 pub(crate) struct Task {
@@ -100,6 +102,7 @@ impl Subject {
             name: name.clone(),
             triggers: triggers.unwrap_or_default(),
             tasks: tasks.unwrap_or_default(),
+            has_paths: skill.document().is_some_and(|it| it.entry("paths").is_some()),
         })
     }
 
@@ -149,9 +152,12 @@ impl Candidate {
         text::decode(bytes).map(Some).map_err(|error| error.context(file))
     }
 
+    fn document(&self) -> Option<Document<'_>> {
+        Document::parse(self.item.files.get(SKILL_FILE)?.text()?).ok()
+    }
+
     fn description(&self) -> Option<String> {
-        let document = Document::parse(self.item.files.get(SKILL_FILE)?.text()?).ok()?;
-        document.string("description").map(text::one_line)
+        self.document()?.string("description").map(text::one_line)
     }
 
     fn without_cases(mut self) -> Item {

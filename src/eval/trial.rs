@@ -79,6 +79,11 @@ impl Bench<'_> {
         let project = FreshProject::create(self.installed.files(None))?;
         let session = self.session(&project, &case.query, Access::Read)?;
         let has_loaded = session.skills.iter().any(|name| name == skill.as_str());
+        if !has_loaded && session.refused_skills.iter().any(|name| name == skill.as_str()) {
+            return Err(Error::new(
+                "the model asked for the skill, and the host refused to load it",
+            ));
+        }
         Ok(match session.failure {
             // A load stands whatever happens next. Without one, only a whole turn shows a miss.
             Some(failure) if !has_loaded => failure.into(),

@@ -157,7 +157,7 @@ mod tests {
     fn assess(runs: &[(usize, bool, u64)]) -> SkillHealth {
         let time = Timestamp::UNIX_EPOCH;
         let stories = runs.iter().flat_map(|&(length, passed, tokens)| {
-            std::iter::repeat_n(StoryEnd { time, passed, tokens: Some(tokens) }, length)
+            std::iter::repeat_n(StoryEnd { time, order: 0, passed, tokens: Some(tokens) }, length)
         });
         let uses = Uses { loads: 1, last_load: Some(time), stories: stories.collect() };
         SkillHealth::new(Name::new("s").unwrap(), &uses, time)

@@ -20,6 +20,8 @@ pub(super) struct Uses {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct StoryEnd {
     pub time: Timestamp,
+    /// Its place in the log, which settles a tie in time.
+    pub order: usize,
     pub passed: bool,
     /// `None` unless we ran the host, and it reported the tokens of every session.
     pub tokens: Option<u64>,
@@ -33,9 +35,12 @@ pub(super) fn by_skill(logs: &[Log]) -> HashMap<&str, Uses> {
             replay.apply(record);
         }
         uses = replay.uses;
+        for ((_, skill), end) in replay.ends {
+            uses.entry(skill).or_default().stories.push(end);
+        }
     }
     for skill in uses.values_mut() {
-        skill.stories.sort_by_key(|story| story.time);
+        skill.stories.sort_by_key(|story| (story.time, story.order));
     }
     uses
 }
@@ -46,6 +51,10 @@ struct Replay<'a> {
     uses: HashMap<&'a str, Uses>,
     trees: HashMap<u32, WorkTree<'a>>,
     stories: HashMap<&'a str, OpenStory<'a>>,
+    /// By story and skill. A story that is retried counts once, as it last ended.
+    ends: HashMap<(&'a str, &'a str), StoryEnd>,
+    /// How many times a story has ended.
+    finished: usize,
 }
 
 #[derive(Default)]
@@ -109,7 +118,7 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn finish(&mut self, story: &str, passed: bool, record: &Record) {
+    fn finish(&mut self, story: &'a str, passed: bool, record: &Record) {
         let OpenStory { tree, mut skills, session_tokens } =
             self.stories.remove(story).unwrap_or_default();
         if let Some(tree) = self.trees.remove(&tree.unwrap_or(record.tree)) {
@@ -117,9 +126,10 @@ impl<'a> Replay<'a> {
         }
         let sum = |total: Option<u64>, more: Option<u64>| Some(total?.saturating_add(more?));
         let tokens = session_tokens.into_iter().reduce(sum).flatten();
-        let end = StoryEnd { time: record.time, passed, tokens };
+        self.finished += 1;
+        let end = StoryEnd { time: record.time, order: self.finished, passed, tokens };
         for skill in skills {
-            self.uses.entry(skill).or_default().stories.push(end);
+            self.ends.insert((story, skill), end);
         }
     }
 }
@@ -181,6 +191,17 @@ mod tests {
         assert_eq!(ends(&uses["during"]), [(true, None)]);
         assert_eq!(ends(&uses["elsewhere"]), [(false, None)]);
         assert_eq!(uses["during"].loads, 2);
+    }
+
+    #[test]
+    fn a_retried_story_counts_once() {
+        let logs = log(vec![
+            (0, 1, load("s")),
+            (1, 1, finish("A", false)),
+            (2, 1, load("s")),
+            (3, 1, finish("A", true)),
+        ]);
+        assert_eq!(ends(&by_skill(&logs)["s"]), [(true, None)]);
     }
 
     #[test]

@@ -24,7 +24,7 @@ use crate::user::usage;
 /// Past this many, a list has names alone.
 const MAX_DESCRIBED: usize = 100;
 const MAX_EVENTS: usize = 50;
-/// Up to this many skills, a triage with no clear leader describes them all.
+/// Up to this many skills, a triage describes them all.
 const MAX_WHOLE_LIST: usize = 64;
 const SHORTLIST: usize = 5;
 
@@ -148,7 +148,7 @@ fn triage(call: &Call, args: Triage) -> Reply {
     found.truncate(if is_short || leader.is_some() { SHORTLIST } else { 2 * SHORTLIST });
 
     let mut others = Map::new();
-    if is_short && leader.is_none() {
+    if is_short {
         let is_listed = |entry: &Entry| found.iter().any(|it| it.entry.id == entry.id);
         for entry in library.skills().filter(|entry| !is_listed(entry)) {
             others.insert(entry.id.name.to_string(), entry.description.as_str().into());

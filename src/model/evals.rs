@@ -62,8 +62,13 @@ pub(crate) fn parse_triggers(json: &str) -> Result<Vec<TriggerCase>> {
 
 pub(crate) fn parse_outputs(json: &str) -> Result<Vec<OutputCase>> {
     let example = r#"{"evals": [{"prompt": "Deploy it", "assertions": ["It names the URL"]}]}"#;
-    let file: OutputsFile = parse(json, example)?;
-    file.evals.into_iter().zip(1..).map(|(case, number)| case.into_case(number)).collect()
+    let is_bare_list = text::without_bom(json).trim_start().starts_with('[');
+    let cases: Vec<WrittenCase> = if is_bare_list {
+        parse(json, example)?
+    } else {
+        parse::<OutputsFile>(json, example)?.evals
+    };
+    cases.into_iter().zip(1..).map(|(case, number)| case.into_case(number)).collect()
 }
 
 /// The first file of trigger cases of a new skill.
@@ -143,6 +148,12 @@ mod tests {
             shown,
             ["7 [] a chart", r#"b ["make"] "#, r#"3 [] is short|{"text":"is kind"}"#]
         );
+    }
+
+    #[test]
+    fn the_cases_may_be_a_bare_list() {
+        let cases = parse_outputs(r#" [{"prompt": "p", "assertions": ["is short"]}]"#).unwrap();
+        assert_eq!(cases[0].claims, ["is short"]);
     }
 
     #[test]

@@ -123,6 +123,10 @@ pub struct EventRule {
     pub skill: Option<String>,
     /// Text that holds `NAME/SKILL.md` if it reads a skill.
     pub skill_path: Option<String>,
+    /// The id of the call that loads that skill.
+    pub call: Option<String>,
+    /// The id of a call that failed. If it was to load a skill, that was not loaded.
+    pub failed_call: Option<String>,
     pub tokens: Option<TokenRule>,
     /// The session's cost in dollars.
     pub cost: Option<String>,

@@ -138,6 +138,14 @@ fn check_cases(ui: Ui, suite: &Suite, args: &Args) -> Result<()> {
         }
         ui.warn(format!("{message}: {how}"));
     }
+    let scoped = suite.subjects.iter().filter(|it| it.has_paths && !it.triggers.is_empty());
+    let scoped: Vec<_> = scoped.map(|subject| &subject.name).collect();
+    if !scoped.is_empty() && !args.hosts.is_empty() {
+        ui.warn(format!(
+            "a trigger case's project has no files, so a host that obeys `paths` may not offer {}",
+            short_list(&scoped, 6)
+        ));
+    }
     if args.baseline && suite.subjects.iter().all(|subject| subject.tasks.is_empty()) {
         ui.warn(format!("`--baseline` compares the cases of `{OUTPUTS_FILE}`, and there are none"));
     }
@@ -166,7 +174,8 @@ fn find_hosts(
 
 fn print_plan(ui: Ui, evaluation: &Evaluation, config: &ForgeConfig) {
     let subjects = &evaluation.suite.subjects;
-    let names: Vec<_> = subjects.iter().map(|subject| &subject.name).collect();
+    let tested = subjects.iter().filter(|subject| subject.has_cases());
+    let names: Vec<_> = tested.map(|subject| &subject.name).collect();
     let triggers = subjects.iter().map(|subject| subject.triggers.len()).sum();
     let tasks = subjects.iter().map(|subject| subject.tasks.len()).sum();
     let judges = match evaluation.judge_sessions() {

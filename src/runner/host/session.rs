@@ -39,6 +39,8 @@ pub(crate) struct Session {
     pub reply: String,
     /// The skills that it loaded, in order.
     pub skills: Vec<String>,
+    /// Those that it asked for, and the host did not give.
+    pub refused_skills: Vec<String>,
     pub spend: Spend,
     pub time: Duration,
     /// `None` if the model finished its turn. That says nothing of its work.
@@ -221,8 +223,8 @@ impl Watch<'_> {
         let was_turned_away = failure.as_ref().is_some_and(Failure::is_turned_away);
         let spend = self.stream.spend(self.price.as_ref(), was_turned_away);
         self.budget.charge(&self.account, spend, self.stream.tokens(), true)?;
-        let Stream { reply, skills, .. } = self.stream;
-        Ok(Session { reply, skills, spend, time: self.started.elapsed(), failure })
+        let Stream { reply, skills, refused_skills, .. } = self.stream;
+        Ok(Session { reply, skills, refused_skills, spend, time: self.started.elapsed(), failure })
     }
 }
 

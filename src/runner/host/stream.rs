@@ -32,6 +32,10 @@ pub(crate) enum Signal {
 pub(super) struct Stream {
     pub reply: String,
     pub skills: Vec<String>,
+    /// The skills that the model asked for, and the host did not give.
+    pub refused_skills: Vec<String>,
+    /// The skill that each call first asked for, by the call's id.
+    skill_calls: BTreeMap<String, String>,
     pub steps: u32,
     /// The failed requests since the model last answered.
     pub retries: Vec<String>,
@@ -97,7 +101,16 @@ impl Stream {
             if !self.skills.iter().any(|known| known == skill) {
                 self.skills.push(skill.to_owned());
                 signals.push(Signal::Skill(skill.to_owned()));
+                if let Some(call) = string_at(subject, rule.call.as_deref()) {
+                    self.skill_calls.insert(call.to_owned(), skill.to_owned());
+                }
             }
+        }
+        if let Some(call) = string_at(subject, rule.failed_call.as_deref())
+            && let Some(skill) = self.skill_calls.remove(call)
+        {
+            self.skills.retain(|loaded| *loaded != skill);
+            self.refused_skills.push(skill);
         }
     }
 

@@ -13,7 +13,7 @@ prompt=$(cat)
 echo "$PWD" >> "$HOME/sessions"
 load() {
   [ -f ".claude/skills/$1/SKILL.md" ] || return 1
-  echo '{"type":"assistant","message":{"content":[{"type":"tool_use","name":"Skill","input":{"skill":"'$1'"}}]}}'
+  echo '{"type":"assistant","message":{"content":[{"type":"tool_use","id":"1","name":"Skill","input":{"skill":"'$1'"}}]}}'
 }
 fail() {
   echo '{"type":"result","is_error":true,"api_error_status":'$1',"result":"scripted"}'
@@ -31,6 +31,7 @@ case $prompt in
   *oolong*) load tea ;;
   *recipe*) (cd .claude/skills/coffee && grep -q beans "$(grep -o '[.][.]/.*md' SKILL.md)") && load coffee ;;
   *interrupt*) kill -INT $PPID; sleep 60 ;;
+  *withheld*) load coffee; echo '{"type":"user","message":{"content":[{"is_error":true,"tool_use_id":"1"}]}}' ;;
   *outage*) fail 500 ;;
   *'bad key'*) fail 401 ;;
   *'`order.txt`'*) load coffee && cp order.txt served.txt ;;
@@ -179,4 +180,11 @@ fn ctrl_c_keeps_the_results_so_far_and_leaves_no_project() {
     let report = eval(&sandbox, "-y --json").exits(1).says("it was interrupted").json();
     assert_eq!(columns(&report["results"], &["runs", "errors"]), json!([[1, 0], [0, 0]]));
     assert!(sessions(&sandbox).iter().all(|folder| !std::path::Path::new(folder).exists()));
+}
+
+#[test]
+fn a_skill_that_the_host_refuses_is_an_error_and_no_load() {
+    let sandbox = project(&[("it is withheld", true)]);
+    let report = eval(&sandbox, "-y --runs 1 --json").exits(1).says("refused to load").json();
+    assert_eq!(columns(&report["results"], &["triggered", "errors"]), json!([[0, 1]]));
 }

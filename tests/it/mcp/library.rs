@@ -180,7 +180,7 @@ fn triage_shortlists_and_leaves_the_choice_to_the_model() {
     let clear = triage("write a database migration for the users table");
     assert_eq!(clear["suggestion"], "reuse", "{clear}");
     assert_eq!(clear["matches"][0]["name"], "migrate-database");
-    assert!(clear["others"].is_null());
+    assert!(clear["others"]["prd"].is_string());
     assert_eq!(triage("the login is broken")["matches"][0]["name"], "debug-failure");
     for request in ["bake sourdough bread overnight", "make a pizza", "write a haiku"] {
         let unclear = triage(request);

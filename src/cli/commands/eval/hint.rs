@@ -26,10 +26,14 @@ pub(super) fn print(ui: Ui, suite: &Suite) {
             ui.out(format!("`{}` {why} `{}`: {}", rival.name, rival.skill, rival.description));
         }
     }
+    let tasks: usize = suite.subjects.iter().map(|subject| subject.tasks.len()).sum();
+    if tasks > 0 {
+        ui.status(format!("Not run, as only a host can: {}", count(tasks, "output case")));
+    }
     ui.status(
         "This is only a hint: it matches words in names and descriptions, and calls no model",
     );
-    ui.hint("a model also reads meaning, so test in a real host with `--host`");
+    ui.hint("low scores are usual, since a model also reads meaning: look at the rivals, and test with `--host`");
 }
 
 fn print_table(ui: Ui, suite: &Suite, hint: &Hint) {
