@@ -6,40 +6,44 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::base::error::Result;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::{files, local};
 
 /// Notes which of the folders that are about to be written to are empty.
 pub(crate) fn remember_empty<'a>(
-    site: &Site,
+    installation: &Installation,
     folders: impl Iterator<Item = &'a Path>,
 ) -> Result<()> {
     let is_empty = |folder: &&Path| {
         std::fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none())
     };
-    let empty: Vec<String> = folders.filter(is_empty).map(|folder| site.label(folder)).collect();
+    let empty: Vec<String> =
+        folders.filter(is_empty).map(|folder| installation.label(folder)).collect();
     if empty.is_empty() {
         return Ok(());
     }
-    let lines: String = found_empty(site)
+    let lines: String = found_empty(installation)
         .into_iter()
         .chain(empty)
         .collect::<BTreeSet<_>>()
         .into_iter()
         .map(|label| label + "\n")
         .collect();
-    files::write_atomically(&local::child(&site.local, local::EMPTY_FOLDERS)?, lines.as_bytes())
+    files::write_atomically(
+        &local::child(&installation.local, local::EMPTY_FOLDERS)?,
+        lines.as_bytes(),
+    )
 }
 
 /// Removes the empty folders above files that are gone.
-pub(crate) fn prune<'a>(site: &Site, gone: impl Iterator<Item = &'a Path>) {
+pub(crate) fn prune<'a>(installation: &Installation, gone: impl Iterator<Item = &'a Path>) {
     let folders: BTreeSet<&Path> = gone.filter_map(Path::parent).collect();
-    let kept = if folders.is_empty() { BTreeSet::new() } else { found_empty(site) };
+    let kept = if folders.is_empty() { BTreeSet::new() } else { found_empty(installation) };
     folders.into_par_iter().for_each(|folder| {
         let is_ours = |folder: &&Path| {
-            !site.root.starts_with(folder)
+            !installation.root.starts_with(folder)
                 && !folder.is_symlink()
-                && !kept.contains(&site.label(folder))
+                && !kept.contains(&installation.label(folder))
         };
         // A folder with anything in it refuses, which ends the climb.
         let _ = folder
@@ -71,8 +75,10 @@ pub(crate) fn remove_all(folder: &Path) -> std::io::Result<()> {
     fs_err::remove_dir_all(folder)
 }
 
-fn found_empty(site: &Site) -> BTreeSet<String> {
-    let text =
-        files::read_text(&site.local.join(local::EMPTY_FOLDERS)).ok().flatten().unwrap_or_default();
+fn found_empty(installation: &Installation) -> BTreeSet<String> {
+    let text = files::read_text(&installation.local.join(local::EMPTY_FOLDERS))
+        .ok()
+        .flatten()
+        .unwrap_or_default();
     text.lines().map(str::to_owned).collect()
 }

@@ -11,7 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::model::platform::Scope;
 use crate::plan::{NodeId, Role};
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::{files, local};
 
 pub(crate) const FILE: &str = "journal";
@@ -27,7 +27,7 @@ pub(crate) struct JournalHeader {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Step {
-    /// As [`Site::label`] gives it, so that a project can be moved.
+    /// As [`Installation::label`] gives it, so that a project can be moved.
     pub path: String,
     pub before: Option<NodeId>,
     pub after: Option<NodeId>,
@@ -44,11 +44,11 @@ impl Step {
     }
 
     /// Where the step's file is. A journal may have come with a clone, so it is checked.
-    pub(crate) fn target(&self, site: &Site) -> Result<PathBuf> {
-        if site.scope == Scope::Global {
-            return Ok(site.path(&self.path));
+    pub(crate) fn target(&self, installation: &Installation) -> Result<PathBuf> {
+        if installation.scope == Scope::Global {
+            return Ok(installation.path(&self.path));
         }
-        Ok(RelPath::new(self.path.as_str())?.under(&site.root))
+        Ok(RelPath::new(self.path.as_str())?.under(&installation.root))
     }
 }
 
@@ -89,9 +89,9 @@ pub(crate) fn old_file(folder: &Path, index: usize) -> PathBuf {
 }
 
 /// Where a new file or folder waits, in a tree that mirrors the real one.
-pub(crate) fn staged(folder: &Path, site: &Site, path: &Path) -> PathBuf {
+pub(crate) fn staged(folder: &Path, installation: &Installation, path: &Path) -> PathBuf {
     let mut staged = folder.join("new");
-    match path.strip_prefix(&site.root) {
+    match path.strip_prefix(&installation.root) {
         Ok(rest) => staged.push(rest),
         Err(_) => {
             staged.extend(path.components().filter(|part| matches!(part, Component::Normal(_))));

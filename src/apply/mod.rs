@@ -19,13 +19,13 @@ pub(crate) mod undo;
 use crate::base::error::{Error, Result};
 use crate::base::text::short_list;
 use crate::plan::{Change, Role};
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::file_lock::FileLock;
 use crate::sys::{files, local};
 
-/// The right to change a site, held from before its plan is made.
+/// The right to change an installation, held from before its plan is made.
 pub(crate) struct Writer {
-    site: Site,
+    installation: Installation,
     _lock: FileLock,
     /// What recovery from an interrupted command found, if there was one.
     pub recovered: Option<String>,
@@ -33,10 +33,17 @@ pub(crate) struct Writer {
 
 impl Writer {
     /// Waits for any other command, and rolls back one that was killed.
-    pub(crate) fn open(site: &Site, on_wait: impl FnOnce()) -> Result<Self> {
-        let lock = FileLock::acquire(&local::ensure(&site.root)?.join(local::WRITE_LOCK), on_wait)?;
-        fs_err::create_dir_all(&site.local)?;
-        Ok(Self { site: site.clone(), _lock: lock, recovered: recover::recover(site)? })
+    pub(crate) fn open(installation: &Installation, on_wait: impl FnOnce()) -> Result<Self> {
+        let lock = FileLock::acquire(
+            &local::ensure(&installation.root)?.join(local::WRITE_LOCK),
+            on_wait,
+        )?;
+        fs_err::create_dir_all(&installation.local)?;
+        Ok(Self {
+            installation: installation.clone(),
+            _lock: lock,
+            recovered: recover::recover(installation)?,
+        })
     }
 
     /// Gives the id of the new history entry, unless only local records changed.
@@ -49,16 +56,16 @@ impl Writer {
         if changes.is_empty() {
             return Ok(None);
         }
-        transaction::run(&self.site, changes, command, summary)
+        transaction::run(&self.installation, changes, command, summary)
     }
 
     /// Refuses changes that would replace bytes which only the user has. It is called where there is
     /// no history to keep them in.
-    pub(crate) fn refuse_loss(site: &Site, changes: &[Change]) -> Result<()> {
+    pub(crate) fn refuse_loss(installation: &Installation, changes: &[Change]) -> Result<()> {
         let at_risk = changes
             .iter()
             .filter(|change| change.role == Role::Precious && change.before.is_some());
-        let labels: Vec<String> = at_risk.map(|change| site.label(&change.path)).collect();
+        let labels: Vec<String> = at_risk.map(|change| installation.label(&change.path)).collect();
         if labels.is_empty() {
             return Ok(());
         }
@@ -72,20 +79,20 @@ impl Writer {
     /// Deletes the installer's files in `local/`, the undo history included. Any other file stays:
     /// the texts of private edits, and whatever the workflow or the user keeps there.
     pub(crate) fn delete_local_files(self) -> Result<()> {
-        let Self { site, _lock: lock, .. } = self;
+        let Self { installation, _lock: lock, .. } = self;
         // Windows cannot delete a file while it is open.
         drop(lock);
-        files::optional(folders::remove_all(&site.local.join(local::HISTORY)))?;
+        files::optional(folders::remove_all(&installation.local.join(local::HISTORY)))?;
         for name in local::INSTALLER_FILES {
-            files::optional(fs_err::remove_file(site.local.join(name)))?;
+            files::optional(fs_err::remove_file(installation.local.join(name)))?;
         }
         // Each of these refuses if anything is left in it.
-        let _ = fs_err::remove_dir(site.local.join(local::TEXTS));
-        if fs_err::read_dir(&site.local)?.count() == 1 {
-            files::optional(fs_err::remove_file(site.local.join(".gitignore")))?;
+        let _ = fs_err::remove_dir(installation.local.join(local::TEXTS));
+        if fs_err::read_dir(&installation.local)?.count() == 1 {
+            files::optional(fs_err::remove_file(installation.local.join(".gitignore")))?;
         }
-        let _ = fs_err::remove_dir(&site.local);
-        let _ = site.local.parent().map(fs_err::remove_dir);
+        let _ = fs_err::remove_dir(&installation.local);
+        let _ = installation.local.parent().map(fs_err::remove_dir);
         Ok(())
     }
 }
@@ -98,12 +105,12 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    pub(crate) fn open(site: &Site, on_wait: impl FnOnce()) -> Result<Self> {
-        let path = local::locate(&site.root)?.join(local::WRITE_LOCK);
+    pub(crate) fn open(installation: &Installation, on_wait: impl FnOnce()) -> Result<Self> {
+        let path = local::locate(&installation.root)?.join(local::WRITE_LOCK);
         // A checkout that we may not write to has no writer either.
         let lock = path.is_file().then(|| FileLock::acquire(&path, on_wait).ok()).flatten();
         let journal = files::optional(fs_err::symlink_metadata(
-            site.local.join(local::PENDING).join(journal::FILE),
+            installation.local.join(local::PENDING).join(journal::FILE),
         ))?;
         let interruption = journal.map(|_| {
             "a command was interrupted here; `skillfoundry sync` rolls it back".to_owned()

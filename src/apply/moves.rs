@@ -5,12 +5,12 @@ use std::path::Path;
 
 use super::faults::before_write;
 use crate::base::content;
-use crate::base::content::{Blob, Version};
+use crate::base::content::{Blob, FileId};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::model::platform::Scope;
 use crate::plan::{Node, NodeId};
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::files;
 
 /// What is at a path now. A folder is nothing, since only its files count.
@@ -21,16 +21,18 @@ pub(crate) fn node_at(path: &Path) -> Result<Option<NodeId>> {
         }
         Some(metadata) if metadata.is_file() => {
             let digest = Digest::of_stream(fs_err::File::open(path)?)?;
-            Some(NodeId::File(Version { digest, executable: content::is_executable(&metadata) }))
+            Some(NodeId::File(FileId { digest, executable: content::is_executable(&metadata) }))
         }
         _ => None,
     })
 }
 
 /// Refuses a folder that a link has since taken out of the project, or into `.git`.
-pub(crate) fn check_folder(site: &Site, folder: &Path) -> Result<()> {
-    if site.scope == Scope::Project && files::resolve_inside(&site.root, folder)? != folder {
-        let message = format!("`{}` is reached through a link", site.label(folder));
+pub(crate) fn check_folder(installation: &Installation, folder: &Path) -> Result<()> {
+    if installation.scope == Scope::Project
+        && files::resolve_inside(&installation.root, folder)? != folder
+    {
+        let message = format!("`{}` is reached through a link", installation.label(folder));
         return Err(Error::new(message).hint("replace the link with a real folder"));
     }
     Ok(())

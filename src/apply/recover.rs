@@ -8,12 +8,12 @@ use super::{folders, history, moves};
 use crate::base::error::Result;
 use crate::base::text::short_list;
 use crate::plan::NodeId;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::{files, local};
 
 /// Says what was done, if anything had been changed.
-pub(crate) fn recover(site: &Site) -> Result<Option<String>> {
-    let folder = local::child(&site.local, local::PENDING)?;
+pub(crate) fn recover(installation: &Installation) -> Result<Option<String>> {
+    let folder = local::child(&installation.local, local::PENDING)?;
     if !folder.exists() {
         return Ok(None);
     }
@@ -27,18 +27,19 @@ pub(crate) fn recover(site: &Site) -> Result<Option<String>> {
             .hint(format!("delete `{}`", folder.display()))
     };
     let with_target = |step: Result<Step>| {
-        step.and_then(|step| Ok((step.target(site).map_err(unrecoverable)?, step)))
+        step.and_then(|step| Ok((step.target(installation).map_err(unrecoverable)?, step)))
     };
     let steps: Vec<(PathBuf, Step)> = steps.map(with_target).collect::<Result<_>>()?;
     let is_there = |path: &Path| std::fs::symlink_metadata(path).is_ok();
     let has_old = |index: usize| is_there(&journal::old_file(&folder, index));
     let check = |path: &Path| {
-        moves::check_folder(site, path.parent().unwrap_or(path)).map_err(unrecoverable)
+        moves::check_folder(installation, path.parent().unwrap_or(path)).map_err(unrecoverable)
     };
 
     let (mut kept, mut removed) = (Vec::new(), Vec::new());
     for (index, (path, step)) in steps.iter().enumerate() {
-        let was_moved_in = step.after.is_some() && !is_there(&journal::staged(&folder, site, path));
+        let was_moved_in =
+            step.after.is_some() && !is_there(&journal::staged(&folder, installation, path));
         // Where the old file is back already, what is there is not the new one.
         if !was_moved_in || (step.before.is_some() && !has_old(index)) {
             continue;
@@ -53,7 +54,7 @@ pub(crate) fn recover(site: &Site) -> Result<Option<String>> {
         }
         removed.push(path.as_path());
     }
-    folders::prune(site, removed.into_iter());
+    folders::prune(installation, removed.into_iter());
     for (index, (path, step)) in steps.iter().enumerate().filter(|(index, _)| has_old(*index)) {
         if is_there(path) {
             kept.push(step.path.clone());
@@ -70,8 +71,8 @@ pub(crate) fn recover(site: &Site) -> Result<Option<String>> {
     }
     if (0..steps.len()).any(has_old) {
         // What those files replaced may exist nowhere else.
-        let id = history::commit(site, &folder, true)?.unwrap_or_default();
-        let entry = site.label(&history::folder_of(site, id)?);
+        let id = history::commit(installation, &folder, true)?.unwrap_or_default();
+        let entry = installation.label(&history::folder_of(installation, id)?);
         let _ = write!(report, " (the earlier text is in `{entry}`)");
     } else {
         moves::remove(&folder.join(journal::FILE))?;

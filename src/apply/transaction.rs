@@ -10,23 +10,26 @@ use super::journal::{self, JournalHeader, Step};
 use super::{folders, history, moves, recover};
 use crate::base::error::{Error, Result};
 use crate::plan::{Change, Node, NodeId, Role};
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::{files, local};
 
 struct Transaction<'a> {
-    site: &'a Site,
+    installation: &'a Installation,
     changes: &'a [Change],
     folder: PathBuf,
 }
 
 pub(crate) fn run(
-    site: &Site,
+    installation: &Installation,
     changes: &[Change],
     command: &str,
     summary: &str,
 ) -> Result<Option<u64>> {
-    let transaction =
-        Transaction { site, changes, folder: local::child(&site.local, local::PENDING)? };
+    let transaction = Transaction {
+        installation,
+        changes,
+        folder: local::child(&installation.local, local::PENDING)?,
+    };
     let files = changes.iter().filter(|change| change.role != Role::Local).count();
     let header = JournalHeader {
         time: jiff::Timestamp::now(),
@@ -34,7 +37,7 @@ pub(crate) fn run(
         summary: summary.to_owned(),
         files,
     };
-    transaction.carry_out(&header).map_err(|error| match recover::recover(site) {
+    transaction.carry_out(&header).map_err(|error| match recover::recover(installation) {
         Ok(_) => Error {
             kind: error.kind,
             hint: error
@@ -53,18 +56,18 @@ impl Transaction<'_> {
         let units = self.units()?;
         self.write_journal_and_stage(header)?;
         let parents: BTreeSet<&Path> = units.iter().filter_map(|unit| unit.parent()).collect();
-        folders::remember_empty(self.site, parents.into_iter())?;
+        folders::remember_empty(self.installation, parents.into_iter())?;
         self.changes
             .par_iter()
             .enumerate()
             .try_for_each(|(index, change)| self.move_old_away(index, change))?;
         let deleted = self.changes.iter().filter(|change| change.after.is_none());
-        folders::prune(self.site, deleted.map(|change| change.path.as_path()));
+        folders::prune(self.installation, deleted.map(|change| change.path.as_path()));
         units.par_iter().try_for_each(|unit| {
-            moves::move_new(&journal::staged(&self.folder, self.site, unit), unit)
+            moves::move_new(&journal::staged(&self.folder, self.installation, unit), unit)
         })?;
         before_write()?;
-        history::commit(self.site, &self.folder, header.files > 0)
+        history::commit(self.installation, &self.folder, header.files > 0)
     }
 
     /// The paths to rename into place. A new folder is renamed whole, in place of each file in it.
@@ -100,7 +103,7 @@ impl Transaction<'_> {
             return Ok(*top);
         }
         let Some(parent) = folder.parent() else { return Ok(None) };
-        if folder == self.site.root {
+        if folder == self.installation.root {
             return Ok(None);
         }
         let top = match self.topmost_new(parent, leaving, tops)? {
@@ -111,7 +114,7 @@ impl Transaction<'_> {
                 Some(_) => {
                     let message = format!(
                         "`{}` must be a folder, and is a file or a link",
-                        self.site.label(folder)
+                        self.installation.label(folder)
                     );
                     return Err(Error::new(message).hint("move it away"));
                 }
@@ -126,11 +129,11 @@ impl Transaction<'_> {
         before_write()?;
         fs_err::create_dir(&self.folder)?;
         let steps = self.changes.iter().map(|change| Step {
-            path: self.site.label(&change.path),
+            path: self.installation.label(&change.path),
             before: change.before.clone(),
             after: change.after.as_ref().map(Node::id),
             role: change.role,
-            carried_from: change.carried_from.as_ref().map(|path| self.site.label(path)),
+            carried_from: change.carried_from.as_ref().map(|path| self.installation.label(path)),
         });
         let draft = self.folder.join("draft");
         before_write()?;
@@ -161,7 +164,7 @@ impl Transaction<'_> {
         // Neighbours in the list share folders, so each thread remembers those that it made last.
         let stage = |made: &mut Vec<PathBuf>, change: &Change| -> Result<()> {
             let Some(node) = &change.after else { return Ok(()) };
-            let path = journal::staged(&self.folder, self.site, &change.path);
+            let path = journal::staged(&self.folder, self.installation, &change.path);
             let folder = path.parent().unwrap_or(&path);
             if !made.iter().rev().take(8).any(|known| known.as_os_str() == folder.as_os_str()) {
                 fs_err::create_dir_all(folder)?;
@@ -182,8 +185,10 @@ impl Transaction<'_> {
             moves::move_new(&change.path, &old)?;
         }
         if !is_file || !NodeId::matches(moves::node_at(&old)?.as_ref(), Some(before)) {
-            let message =
-                format!("`{}` changed since the plan was made", self.site.label(&change.path));
+            let message = format!(
+                "`{}` changed since the plan was made",
+                self.installation.label(&change.path)
+            );
             return Err(Error::new(message).hint("nothing was changed; run the command again"));
         }
         Ok(())

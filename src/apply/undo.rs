@@ -14,7 +14,7 @@ use crate::merge::{self, Style};
 use crate::model::platform::Scope;
 use crate::model::platforms::Platforms;
 use crate::plan::{Change, Node, NodeId, Role};
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::state::user_folders::UserFolders;
 use crate::sys::env::Env;
 use crate::sys::local;
@@ -27,18 +27,19 @@ pub(crate) struct Undo {
 }
 
 /// Plans to take back one entry, or the newest.
-pub(crate) fn plan(env: &Env, site: &Site, id: Option<u64>) -> Result<Undo> {
-    let entry = history::list(site)?.into_iter().find(|entry| id.is_none_or(|id| entry.id == id));
+pub(crate) fn plan(env: &Env, installation: &Installation, id: Option<u64>) -> Result<Undo> {
+    let entry =
+        history::list(installation)?.into_iter().find(|entry| id.is_none_or(|id| entry.id == id));
     let entry = entry.ok_or_else(|| match id {
         Some(id) => Error::new(format!("the history has no entry {id}"))
             .hint("`skillfoundry history` lists those that it has"),
         None => Error::new("there is nothing to undo in this checkout"),
     })?;
-    let steps = history::steps(site, entry.id)?;
-    if site.scope == Scope::Global {
-        refuse_other_home(env, site, &steps)?;
+    let steps = history::steps(installation, entry.id)?;
+    if installation.scope == Scope::Global {
+        refuse_other_home(env, installation, &steps)?;
     }
-    let present = present_nodes(site, &steps)?;
+    let present = present_nodes(installation, &steps)?;
     let mut undo = Undo { entry, changes: Vec::new(), blockers: Vec::new() };
     for (index, (step, now)) in steps.iter().zip(present).enumerate() {
         let is_as_written = NodeId::matches(now.as_ref(), step.after.as_ref());
@@ -47,17 +48,19 @@ pub(crate) fn plan(env: &Env, site: &Site, id: Option<u64>) -> Result<Undo> {
         {
             continue;
         }
-        let path = step.target(site)?;
+        let path = step.target(installation)?;
         let old = step
             .before
             .as_ref()
-            .map(|before| history::old_node(site, undo.entry.id, index, before))
+            .map(|before| history::old_node(installation, undo.entry.id, index, before))
             .transpose()?;
-        let is_last_copy =
-            step.carried_from.as_ref().is_some_and(|original| !site.path(original).exists());
+        let is_last_copy = step
+            .carried_from
+            .as_ref()
+            .is_some_and(|original| !installation.path(original).exists());
         let after = if is_as_written && !is_last_copy {
             old
-        } else if let Some(merged) = merge_back(site, &undo.entry, step, &path, old) {
+        } else if let Some(merged) = merge_back(installation, &undo.entry, step, &path, old) {
             Some(Node::File(Blob::new(merged)))
         } else if is_last_written(step) {
             // A record that cannot be taken back would mislead, and having none loses nothing.
@@ -83,16 +86,17 @@ fn is_last_written(step: &Step) -> bool {
 }
 
 /// The history of the user's library has absolute paths, and may have been copied from elsewhere.
-fn refuse_other_home(env: &Env, site: &Site, steps: &[Step]) -> Result<()> {
-    let folders = UserFolders::new(env, site, &Platforms::embedded())?;
-    let own_files = [site.top_file(manifest::FILE)?, site.top_file(manifest::LOCK_FILE)?];
+fn refuse_other_home(env: &Env, installation: &Installation, steps: &[Step]) -> Result<()> {
+    let folders = UserFolders::new(env, installation, &Platforms::embedded())?;
+    let own_files =
+        [installation.top_file(manifest::FILE)?, installation.top_file(manifest::LOCK_FILE)?];
     let is_ours = |path: &PathBuf| {
-        path.starts_with(&site.root)
-            || path.starts_with(&site.baselines)
+        path.starts_with(&installation.root)
+            || path.starts_with(&installation.baselines)
             || own_files.contains(path)
             || folders.is_in_a_hosts_home(path)
     };
-    match steps.iter().map(|step| site.path(&step.path)).find(|path| !is_ours(path)) {
+    match steps.iter().map(|step| installation.path(&step.path)).find(|path| !is_ours(path)) {
         Some(path) => Err(Error::new(format!(
             "that change was to `{}`, in another home or profile",
             path.display()
@@ -103,9 +107,9 @@ fn refuse_other_home(env: &Env, site: &Site, steps: &[Step]) -> Result<()> {
 }
 
 /// What is at each step's path now.
-fn present_nodes(site: &Site, steps: &[Step]) -> Result<Vec<Option<NodeId>>> {
+fn present_nodes(installation: &Installation, steps: &[Step]) -> Result<Vec<Option<NodeId>>> {
     let links = steps.iter().filter(|step| matches!(step.after, Some(NodeId::Link { .. })));
-    let links: Vec<PathBuf> = links.map(|step| site.path(&step.path)).collect();
+    let links: Vec<PathBuf> = links.map(|step| installation.path(&step.path)).collect();
     let mut spellings: HashMap<String, usize> = HashMap::new();
     for step in steps {
         *spellings.entry(step.path.to_lowercase()).or_default() += 1;
@@ -113,18 +117,18 @@ fn present_nodes(site: &Site, steps: &[Step]) -> Result<Vec<Option<NodeId>>> {
     let mut checked_folder = PathBuf::new();
     let mut nodes = Vec::new();
     for step in steps {
-        let path = step.target(site)?;
+        let path = step.target(installation)?;
         let is_behind_link = links.iter().any(|link| path.starts_with(link) && path != *link);
         // After a rename by case, a disk that ignores case finds the new file under the old name too.
         let is_old_spelling = step.after.is_none()
             && spellings[&step.path.to_lowercase()] > 1
-            && !is_spelled_so(site, &path);
+            && !is_spelled_so(installation, &path);
         if is_behind_link || is_old_spelling {
             nodes.push(None);
             continue;
         }
         if let Some(folder) = path.parent().filter(|folder| *folder != checked_folder) {
-            moves::check_folder(site, folder)?;
+            moves::check_folder(installation, folder)?;
             folder.clone_into(&mut checked_folder);
         }
         nodes.push(moves::node_at(&path)?);
@@ -133,8 +137,8 @@ fn present_nodes(site: &Site, steps: &[Step]) -> Result<Vec<Option<NodeId>>> {
 }
 
 /// Whether each folder on the way lists the next name in exactly this case.
-fn is_spelled_so(site: &Site, path: &Path) -> bool {
-    path.ancestors().take_while(|path| *path != site.root).all(|path| {
+fn is_spelled_so(installation: &Installation, path: &Path) -> bool {
+    path.ancestors().take_while(|path| *path != installation.root).all(|path| {
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return true };
         std::fs::read_dir(folder)
             .into_iter()
@@ -160,7 +164,7 @@ impl Undo {
 
 /// The lock and the manifest hold every item, so later work on other items is merged around.
 fn merge_back(
-    site: &Site,
+    installation: &Installation,
     entry: &HistoryEntry,
     step: &Step,
     path: &Path,
@@ -170,13 +174,14 @@ fn merge_back(
         || is_last_written(step);
     let (true, Some(Node::File(old))) = (is_shared, old) else { return None };
     // The text that this entry wrote is the one that some later entry replaced.
-    let written = history::ids(site).ok()?.into_iter().filter(|id| *id > entry.id).find_map(|id| {
-        let index = history::steps(site, id)
-            .ok()?
-            .iter()
-            .position(|later| later.path == step.path && later.before == step.after)?;
-        history::old_node(site, id, index, step.after.as_ref()?).ok()
-    });
+    let written =
+        history::ids(installation).ok()?.into_iter().filter(|id| *id > entry.id).find_map(|id| {
+            let index = history::steps(installation, id)
+                .ok()?
+                .iter()
+                .position(|later| later.path == step.path && later.before == step.after)?;
+            history::old_node(installation, id, index, step.after.as_ref()?).ok()
+        });
     let (Node::File(written), false) = (written?, path.is_symlink()) else { return None };
     let now = Blob::read(path).ok()?;
     let [base, ours, theirs] = [written.text()?, now.text()?, old.text()?].map(text::to_lf);

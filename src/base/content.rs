@@ -64,7 +64,7 @@ fn withheld(_: &Metadata) -> u32 {
 
 /// What tells one state of a file from another. Written as the digest, then `+x` if executable.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Version {
+pub struct FileId {
     pub digest: Digest,
     pub executable: bool,
 }
@@ -72,7 +72,7 @@ pub struct Version {
 /// Cheap to clone.
 #[derive(Clone)]
 pub struct Blob {
-    pub version: Version,
+    pub version: FileId,
     pub len: u64,
     /// Unix permission bits that the file lacked, and that no copy of it may gain.
     pub withheld: u32,
@@ -93,7 +93,7 @@ enum Data {
 impl Blob {
     pub fn new(bytes: impl Into<Vec<u8>>) -> Self {
         let bytes = bytes.into();
-        let version = Version { digest: Digest::of(&bytes), executable: false };
+        let version = FileId { digest: Digest::of(&bytes), executable: false };
         Self { version, len: bytes.len() as u64, withheld: 0, data: Data::Memory(Arc::new(bytes)) }
     }
 
@@ -110,7 +110,7 @@ impl Blob {
     }
 
     /// A file that is known by its version alone.
-    pub fn unknown(version: Version) -> Self {
+    pub fn unknown(version: FileId) -> Self {
         Self { version, len: 0, withheld: 0, data: Data::Unknown }
     }
 
@@ -133,7 +133,7 @@ impl Blob {
         let blob = if Self::is_streamed(len, &bytes) {
             let digest = Digest::of_stream(bytes.chain(file))?;
             Self {
-                version: Version { digest, executable: false },
+                version: FileId { digest, executable: false },
                 len,
                 withheld: 0,
                 data: Data::Disk(path.into()),
@@ -219,13 +219,13 @@ impl<R: Read, W: Write> Read for Tee<R, W> {
     }
 }
 
-impl fmt::Display for Version {
+impl fmt::Display for FileId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", self.digest, if self.executable { "+x" } else { "" })
     }
 }
 
-impl FromStr for Version {
+impl FromStr for FileId {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -234,13 +234,13 @@ impl FromStr for Version {
     }
 }
 
-impl Serialize for Version {
+impl Serialize for FileId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
 }
 
-impl<'de> Deserialize<'de> for Version {
+impl<'de> Deserialize<'de> for FileId {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
     }

@@ -8,23 +8,23 @@ use crate::engine::BuiltIn;
 use crate::engine::{Mode, Workspace};
 use crate::model::platform::Scope;
 use crate::ops::connect;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 
 pub(crate) fn switch(
     context: &Context,
-    site: &Site,
+    installation: &Installation,
     built_in: BuiltIn,
     enabled: bool,
     preview: Preview,
 ) -> Result<Finished> {
     let noun = if built_in == BuiltIn::Hooks { "hook" } else { "mcp" };
     let command = format!("{noun} {}", if enabled { "install" } else { "remove" });
-    let driver = Driver::open(context, site, preview)?;
+    let driver = Driver::open(context, installation, preview)?;
     let finished = driver
         .run(&command, |driver| connect::request(&driver.session.workspace, built_in, enabled))?;
-    report::files(context.ui, site, &finished.plan);
+    report::files(context.ui, installation, &finished.plan);
     if enabled && finished.was_applied && !context.ui.json {
-        remaining_steps(context, &context.session(site, Mode::Read)?.workspace, built_in)?;
+        remaining_steps(context, &context.session(installation, Mode::Read)?.workspace, built_in)?;
     }
     Ok(finished)
 }
@@ -33,7 +33,7 @@ fn remaining_steps(context: &Context, workspace: &Workspace, built_in: BuiltIn) 
     let hosts = workspace.platforms.choose(&workspace.manifest.platforms)?;
     let step = |host: &crate::model::platform::Platform| match built_in.files(host) {
         [] => Some("has nowhere to put it".to_owned()),
-        [file, ..] => file.trust.clone().filter(|_| workspace.site.scope == Scope::Project),
+        [file, ..] => file.trust.clone().filter(|_| workspace.installation.scope == Scope::Project),
     };
     let rows: Vec<_> = hosts
         .iter()

@@ -11,7 +11,7 @@ use crate::ops::commit::{CommitOptions, Committed, PendingCommit};
 use crate::ops::projects::Amendment;
 use crate::plan::{Answer, Plan, Question, Resolver, Sides};
 use crate::source::git::Access;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::project_root;
 
 #[derive(Debug, Clone, Copy, Default, clap::Args)]
@@ -59,20 +59,20 @@ impl OnConflict {
 }
 
 impl Context {
-    pub(crate) fn site(&self) -> Result<Site> {
-        Site::find(&self.env, self.global)
+    pub(crate) fn installation(&self) -> Result<Installation> {
+        Installation::find(&self.env, self.global)
     }
 
     /// Also finds a project without a manifest: undoing `init` removes it, and that can be undone.
-    pub(crate) fn site_with_history(&self) -> Result<Site> {
+    pub(crate) fn installation_with_history(&self) -> Result<Installation> {
         match project_root::with_history(&self.env.cwd) {
-            Some(root) if !self.global => Site::at(root, Scope::Project),
-            _ => self.site(),
+            Some(root) if !self.global => Installation::at(root, Scope::Project),
+            _ => self.installation(),
         }
     }
 
-    pub(crate) fn session(&self, site: &Site, mode: Mode) -> Result<Session> {
-        Session::open(&self.env, site, mode, || self.announce_wait())
+    pub(crate) fn session(&self, installation: &Installation, mode: Mode) -> Result<Session> {
+        Session::open(&self.env, installation, mode, || self.announce_wait())
     }
 
     pub(crate) fn announce_wait(&self) {
@@ -102,20 +102,20 @@ impl Context {
     }
 
     /// Passes a change on to the person's own hosts. A failure to is no reason to fail the command.
-    pub(crate) fn follow_personal(&self, site: &Site) {
-        let notes = crate::ops::personal::follow(&self.env, site);
+    pub(crate) fn follow_personal(&self, installation: &Installation) {
+        let notes = crate::ops::personal::follow(&self.env, installation);
         for note in notes.unwrap_or_else(|error| vec![error.to_string()]) {
             self.ui.warn(format!("in your personal layer: {note}"));
         }
     }
 
     /// Lists the project for `--all`. A failure to is no reason to fail the command.
-    pub(crate) fn register(&self, site: &Site) {
-        if site.scope == Scope::Project
+    pub(crate) fn register(&self, installation: &Installation) {
+        if installation.scope == Scope::Project
             && !self.env.is_ci()
-            && site.is_set_up()
+            && installation.is_set_up()
             && let Err(error) =
-                (Amendment { added: vec![site.root.clone()], ..Amendment::default() })
+                (Amendment { added: vec![installation.root.clone()], ..Amendment::default() })
                     .save(&self.env)
         {
             self.ui.warn(error.context("cannot register the project"));
@@ -123,7 +123,7 @@ impl Context {
     }
 }
 
-/// One command's turn at one site.
+/// One command's turn at one installation.
 pub(crate) struct Driver<'a> {
     pub context: &'a Context,
     pub session: Session,
@@ -148,10 +148,14 @@ pub(crate) struct Finished {
 }
 
 impl<'a> Driver<'a> {
-    pub(crate) fn open(context: &'a Context, site: &Site, preview: Preview) -> Result<Self> {
+    pub(crate) fn open(
+        context: &'a Context,
+        installation: &Installation,
+        preview: Preview,
+    ) -> Result<Self> {
         let mut stopwatch = context.ui.stopwatch();
         let mut has_waited = false;
-        let session = Session::open(&context.env, site, preview.mode(), || {
+        let session = Session::open(&context.env, installation, preview.mode(), || {
             context.announce_wait();
             has_waited = true;
         })?;
@@ -225,10 +229,10 @@ impl<'a> Driver<'a> {
     pub(crate) fn finish(self, command: &str, plan: Result<Plan>) -> Result<Finished> {
         let finished = plan.and_then(|plan| self.carry_out(command, plan));
         let was_applied = finished.as_ref().is_ok_and(|finished| finished.was_applied);
-        let site = self.session.workspace.site.clone();
+        let installation = self.session.workspace.installation.clone();
         self.session.close(self.keeps_history || !was_applied)?;
         if was_applied {
-            self.context.follow_personal(&site);
+            self.context.follow_personal(&installation);
         }
         finished
     }
@@ -255,7 +259,7 @@ impl<'a> Driver<'a> {
                 &format!(
                     "{verb} {} in {}?",
                     count(files, "file"),
-                    report::place(&self.session.workspace.site)
+                    report::place(&self.session.workspace.installation)
                 ),
                 true,
             )? {
@@ -274,7 +278,7 @@ impl<'a> Driver<'a> {
             json.insert("commit".into(), serde_json::json!(committed));
         }
         let done = report::Done { was_applied: writes, history, took: self.stopwatch.elapsed() };
-        report::result(ui, &self.session.workspace.site, &plan, &done, &json);
+        report::result(ui, &self.session.workspace.installation, &plan, &done, &json);
         if let Some(Committed { id, subject, .. }) = committed
             && !ui.json
         {

@@ -101,7 +101,7 @@ pub(crate) fn states(context: &Context, library: &Library, named: &[&ItemId]) ->
         if workspace.lock.entries.is_empty() || (only.is_empty() && !named.is_empty()) {
             continue;
         }
-        let session = context.session(&workspace.site, Mode::Read)?;
+        let session = context.session(&workspace.installation, Mode::Read)?;
         let request = Request { only, ..Request::default() };
         let plan = session.plan(&request, &Sources::offline(&context.env), &hold, None)?;
         if let Some(note) = &session.interruption {

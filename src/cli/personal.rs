@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::engine::Request;
 use crate::ops::personal;
 use crate::state::git_exclude;
-use crate::state::site::{Site, SiteLayer};
+use crate::state::installation::{Installation, InstallationLayer};
 
 #[derive(Debug, Clone, Copy, clap::Args)]
 pub(crate) struct Local {
@@ -16,36 +16,41 @@ pub(crate) struct Local {
 }
 
 impl Local {
-    /// Without the flag, the personal site only if it alone has the named items.
-    pub(crate) fn site(self, context: &Context, names: &[String]) -> Result<Site> {
-        let site = context.site()?;
+    /// Without the flag, the personal installation only if it alone has the named items.
+    pub(crate) fn installation(self, context: &Context, names: &[String]) -> Result<Installation> {
+        let installation = context.installation()?;
         if !self.local {
-            return personal::site_with(&context.env, site, names);
+            return personal::site_with(&context.env, installation, names);
         }
-        git_exclude::repository(&site.root)?;
-        Ok(site.in_layer(SiteLayer::Personal))
+        git_exclude::repository(&installation.root)?;
+        Ok(installation.in_layer(InstallationLayer::Personal))
     }
 }
 
-/// Repeats a whole `sync` or `update` of the team's site in the personal one. One JSON document
-/// describes one site, so with `--json` that takes `--local`.
+/// Repeats a whole `sync` or `update` of the team's installation in the personal one. One JSON document
+/// describes one installation, so with `--json` that takes `--local`.
 pub(crate) fn repeat(
     context: &Context,
-    site: &Site,
+    installation: &Installation,
     command: &str,
     request: &Request,
     preview: Preview,
 ) -> Result<Exit> {
-    let is_whole = site.layer == SiteLayer::Team && request.only.is_empty() && !context.ui.json;
-    let Some(own) = personal::existing(site).filter(|_| is_whole) else { return Ok(Exit::Done) };
+    let is_whole = installation.layer == InstallationLayer::Team
+        && request.only.is_empty()
+        && !context.ui.json;
+    let Some(own) = personal::existing(installation).filter(|_| is_whole) else {
+        return Ok(Exit::Done);
+    };
     context.ui.status("In your personal layer:");
     Ok(Driver::open(context, &own, preview)?.run(command, |_| Ok(request.clone()))?.exit())
 }
 
 pub(crate) fn set_disabled(context: &Context, names: &[String], is_off: bool) -> Result<Exit> {
     let ui = context.ui;
-    let site = Local { local: true }.site(context, &[])?.in_layer(SiteLayer::Team);
-    let (ids, warnings) = personal::set_disabled(&context.env, &site, names, is_off)?;
+    let installation =
+        Local { local: true }.installation(context, &[])?.in_layer(InstallationLayer::Team);
+    let (ids, warnings) = personal::set_disabled(&context.env, &installation, names, is_off)?;
     if ui.json {
         ui.print_json(
             &serde_json::json!({ "items": ids, "disabled": is_off, "warnings": warnings }),

@@ -15,7 +15,7 @@ use crate::model::platform::Scope;
 use crate::model::risk::{self, Risk};
 use crate::model::warning::Warning;
 use crate::plan::{Action, Outcome, Plan};
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 
 /// Beyond this many, items with nothing particular to say are run together.
 const MAX_PLAIN_MARKS: usize = 12;
@@ -49,7 +49,7 @@ pub(crate) struct Json<'a> {
 
 impl<'a> Json<'a> {
     pub(crate) fn of(
-        site: &'a Site,
+        installation: &'a Installation,
         plan: &'a Plan,
         done: &Done,
         more: &'a serde_json::Map<String, serde_json::Value>,
@@ -59,7 +59,7 @@ impl<'a> Json<'a> {
         let history = done.history;
         let files = plan.visible_changes().count();
         Self {
-            root: &site.root,
+            root: &installation.root,
             applied,
             pending,
             files,
@@ -72,9 +72,9 @@ impl<'a> Json<'a> {
     }
 }
 
-pub(crate) fn place(site: &Site) -> String {
-    match site.scope {
-        Scope::Project => format!("`{}`", site.root.display()),
+pub(crate) fn place(installation: &Installation) -> String {
+    match installation.scope {
+        Scope::Project => format!("`{}`", installation.root.display()),
         Scope::Global => "your user-level library".to_owned(),
     }
 }
@@ -133,15 +133,15 @@ pub(crate) fn review(ui: Ui, plan: &Plan) {
 /// `more` holds further fields for JSON.
 pub(crate) fn result(
     ui: Ui,
-    site: &Site,
+    installation: &Installation,
     plan: &Plan,
     done: &Done,
     more: &serde_json::Map<String, serde_json::Value>,
 ) {
     if ui.json {
-        ui.print_json(&Json::of(site, plan, done, more));
+        ui.print_json(&Json::of(installation, plan, done, more));
     } else {
-        summary(ui, site, plan, done);
+        summary(ui, installation, plan, done);
     }
 }
 
@@ -152,11 +152,11 @@ pub(crate) fn preview(ui: Ui, plan: &Plan) {
     problems(ui, plan);
 }
 
-fn summary(ui: Ui, site: &Site, plan: &Plan, done: &Done) {
+fn summary(ui: Ui, installation: &Installation, plan: &Plan, done: &Done) {
     preview(ui, plan);
     let files = plan.visible_changes().count();
     if ui.verbose {
-        list_files(ui, site, plan);
+        list_files(ui, installation, plan);
     }
     let took = styled(FAINT, format!("in {} ms", done.took.as_millis()));
     let line = match (files, tally(plan)) {
@@ -179,16 +179,16 @@ fn summary(ui: Ui, site: &Site, plan: &Plan, done: &Done) {
 }
 
 /// For a command that changes a few files of the user's, and no item.
-pub(crate) fn files(ui: Ui, site: &Site, plan: &Plan) {
+pub(crate) fn files(ui: Ui, installation: &Installation, plan: &Plan) {
     if !ui.verbose && !ui.json {
-        list_files(ui, site, plan);
+        list_files(ui, installation, plan);
     }
 }
 
-fn list_files(ui: Ui, site: &Site, plan: &Plan) {
+fn list_files(ui: Ui, installation: &Installation, plan: &Plan) {
     for change in plan.visible_changes() {
         let verb = if change.after.is_some() { "write" } else { "delete" };
-        ui.status(format!("  {verb} {}", site.label(&change.path)));
+        ui.status(format!("  {verb} {}", installation.label(&change.path)));
     }
 }
 

@@ -12,15 +12,16 @@ use crate::model::platform::Scope;
 use crate::model::risk::Risk;
 use crate::ops::add::{self, ListedItem, ResolvedSource, SourceArg};
 use crate::ops::facts::{Addition, Facts};
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 
 /// Beyond this many, `add` gives only the sum, unless it is verbose.
 const MAX_COST_LINES: usize = 8;
 
 /// Reads a source and installs nothing. It needs no project, and a folder is allowed only this once.
 pub(crate) fn look_into(context: &Context, source: &str) -> Result<(Workspace, ResolvedSource)> {
-    let site = context.site().or_else(|_| Site::at(&context.env.cwd, Scope::Project))?;
-    let workspace = Workspace::read(&context.env, &site)?;
+    let installation =
+        context.installation().or_else(|_| Installation::at(&context.env.cwd, Scope::Project))?;
+    let workspace = Workspace::read(&context.env, &installation)?;
     let sources = context.sources();
     if let Some(folder) = trust::named_folder(&context.env, source, None) {
         sources.consent.allow(&folder);

@@ -90,7 +90,7 @@ fn rebuild(read: ReadFile, id: &ItemId, entry: &LockedItem) -> Result<Item> {
     let mut item = baseline
         .item(id.kind, entry)
         .ok_or_else(|| Error::new("its baseline is missing or altered"))?;
-    let find = |file: &RelPath, version: crate::base::content::Version| {
+    let find = |file: &RelPath, version: crate::base::content::FileId| {
         let is_it = |blob: &Blob| blob.is_known() && blob.digest() == version.digest;
         let held = baseline.blobs().chain(store.blobs()).find(|blob| is_it(blob)).cloned();
         // A baseline holds no binary file, but a committed copy does.

@@ -1,19 +1,21 @@
-//! Finds the real files that rules, servers and hooks go to in one site.
+//! Finds the real files that rules, servers and hooks go to in one installation.
 
 use crate::base::error::{Error, Result};
 use crate::model::hook;
 use crate::model::platform::{Platform, Scope, SettingsFile};
 use crate::render::routes::{self, Routes, SettingsPlace};
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::env::Env;
 
-pub(super) fn locate(env: &Env, site: &Site, hosts: &[&Platform]) -> Routes {
+pub(super) fn locate(env: &Env, installation: &Installation, hosts: &[&Platform]) -> Routes {
     Routes {
-        rules: routes::rule_places(hosts, site.scope, |host, path| site.locate(env, host, path)),
+        rules: routes::rule_places(hosts, installation.scope, |host, path| {
+            installation.locate(env, host, path)
+        }),
         instructions: Vec::new(),
-        servers: settings_places(env, site, hosts, &|host| &host.mcp).into_iter().collect(),
-        hooks: site.relabel(hook::INSTALLED_FOLDER).and_then(|_| {
-            settings_places(env, site, hosts, &|host| &host.hooks).into_iter().collect()
+        servers: settings_places(env, installation, hosts, &|host| &host.mcp).into_iter().collect(),
+        hooks: installation.relabel(hook::INSTALLED_FOLDER).and_then(|_| {
+            settings_places(env, installation, hosts, &|host| &host.hooks).into_iter().collect()
         }),
     }
 }
@@ -21,7 +23,7 @@ pub(super) fn locate(env: &Env, site: &Site, hosts: &[&Platform]) -> Routes {
 /// Each settings file to write, once, or why a host's file cannot be used.
 pub(super) fn settings_places(
     env: &Env,
-    site: &Site,
+    installation: &Installation,
     hosts: &[&Platform],
     files_of: &dyn Fn(&Platform) -> &[SettingsFile],
 ) -> Vec<Result<SettingsPlace>> {
@@ -35,7 +37,7 @@ pub(super) fn settings_places(
     let (borrowers, owners): (Vec<_>, Vec<_>) =
         files.iter().partition(|(_, file)| !file.also_reads.is_empty());
     for (host, file) in owners.into_iter().chain(borrowers) {
-        let label = match label_of(env, site, host, file, &files) {
+        let label = match label_of(env, installation, host, file, &files) {
             Ok(Some(label)) => label,
             Ok(None) => continue,
             Err(error) => {
@@ -51,19 +53,23 @@ pub(super) fn settings_places(
 /// The file that a host takes its entries from. `None` if it has none in this scope.
 fn label_of(
     env: &Env,
-    site: &Site,
+    installation: &Installation,
     host: &Platform,
     file: &SettingsFile,
     all: &[(&Platform, &SettingsFile)],
 ) -> Result<Option<String>> {
-    let Some(mut path) = site.scope.pick(&file.project, &file.user) else { return Ok(None) };
-    if site.scope == Scope::Project {
+    let Some(mut path) = installation.scope.pick(&file.project, &file.user) else {
+        return Ok(None);
+    };
+    if installation.scope == Scope::Project {
         // The host that reads another file for as long as `path` does not exist, and that file.
         let hidden_by = |path: &str| {
             let sharing = all.iter().filter(|(_, other)| other.project.as_deref() == Some(path));
             let mut hidden =
                 sharing.filter_map(|(host, other)| Some((host, other.hides.as_ref()?)));
-            hidden.find(|(_, hidden)| site.path(hidden).is_file() && !site.path(path).exists())
+            hidden.find(|(_, hidden)| {
+                installation.path(hidden).is_file() && !installation.path(path).exists()
+            })
         };
         let mut written = all.iter().filter_map(|(_, other)| other.project.as_ref());
         if let Some(other) =
@@ -84,5 +90,5 @@ fn label_of(
             None => {}
         }
     }
-    site.locate(env, host, path).map(Some)
+    installation.locate(env, host, path).map(Some)
 }

@@ -9,7 +9,7 @@ use crate::engine::{Request, Sources, Workspace, reconcile};
 use crate::manifest::{FILE, LOCK_FILE};
 use crate::plan::{Action, Answer, Plan, Question, Resolver};
 use crate::state::git_exclude;
-use crate::state::site::{Site, SiteLayer};
+use crate::state::installation::{Installation, InstallationLayer};
 use crate::sys::env::Env;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,14 +32,19 @@ pub(crate) fn hold(_: &Question) -> Answer {
 }
 
 impl Session {
-    /// `on_wait` is called if another command has the site.
-    pub(crate) fn open(env: &Env, site: &Site, mode: Mode, on_wait: impl FnOnce()) -> Result<Self> {
+    /// `on_wait` is called if another command has the installation.
+    pub(crate) fn open(
+        env: &Env,
+        installation: &Installation,
+        mode: Mode,
+        on_wait: impl FnOnce(),
+    ) -> Result<Self> {
         let (writer, reader) = match mode {
-            Mode::Write => (Some(Writer::open(site, on_wait)?), None),
-            Mode::Read => (None, Some(Reader::open(site, on_wait)?)),
+            Mode::Write => (Some(Writer::open(installation, on_wait)?), None),
+            Mode::Read => (None, Some(Reader::open(installation, on_wait)?)),
         };
         let unrecovered = reader.as_ref().and_then(|reader| reader.interruption.clone());
-        let workspace = Workspace::read(env, site).map_err(|error| match &unrecovered {
+        let workspace = Workspace::read(env, installation).map_err(|error| match &unrecovered {
             Some(note) => error.hint(note),
             None => error,
         })?;
@@ -66,8 +71,10 @@ impl Session {
             && self.workspace.manifest_file.text.is_none()
             && self.writer.is_some()
         {
-            let error =
-                Error::new(format!("`{}` is not set up", self.workspace.site.root.display()));
+            let error = Error::new(format!(
+                "`{}` is not set up",
+                self.workspace.installation.root.display()
+            ));
             return Err(
                 error.hint("run `skillfoundry init`, with `--global` for your user-level library")
             );
@@ -86,12 +93,12 @@ impl Session {
         let writer =
             self.writer.as_ref().expect("only a session opened for writing applies a plan");
         if plan.deletes_history {
-            Writer::refuse_loss(&self.workspace.site, &plan.changes)?;
+            Writer::refuse_loss(&self.workspace.installation, &plan.changes)?;
         }
-        let site = &self.workspace.site;
-        let hide = || match site.layer {
-            SiteLayer::Team => Ok(()),
-            _ => git_exclude::update(&site.root, &plan.private_labels, &plan.team_labels),
+        let installation = &self.workspace.installation;
+        let hide = || match installation.layer {
+            InstallationLayer::Team => Ok(()),
+            _ => git_exclude::update(&installation.root, &plan.private_labels, &plan.team_labels),
         };
         hide()?;
         let entry = writer.apply(&plan.changes, command, &summary(plan))?;
@@ -102,11 +109,12 @@ impl Session {
     /// Ends the session. If no project remains, and none can be brought back, the installer's local
     /// files go too.
     pub(crate) fn close(self, keep_history: bool) -> Result<()> {
-        let site = &self.workspace.site;
+        let installation = &self.workspace.installation;
         let Some(writer) = self.writer else { return Ok(()) };
         if self.workspace.lock_file.path.exists()
-            || site.layer != SiteLayer::Team
-            || (keep_history && (site.is_set_up() || !history::list(site)?.is_empty()))
+            || installation.layer != InstallationLayer::Team
+            || (keep_history
+                && (installation.is_set_up() || !history::list(installation)?.is_empty()))
         {
             return Ok(());
         }

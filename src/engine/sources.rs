@@ -18,8 +18,8 @@ use crate::model::platform::Scope;
 use crate::model::release_tag::{Products, VersionRange};
 use crate::source::git::{Access, Address, Repository};
 use crate::source::{Filter, Installed, Source};
+use crate::state::installation::{InstallationLayer, STATE_FOLDER};
 use crate::state::lock::LockedSource;
-use crate::state::site::{STATE_FOLDER, SiteLayer};
 use crate::sys::env::Env;
 use crate::sys::memo::Memo;
 
@@ -73,14 +73,16 @@ impl<K: Hash + Eq, V: Clone> Once<K, V> {
 
 impl Origin {
     pub(crate) fn new(workspace: &Workspace, id: &Name, config: &SourceConfig) -> Result<Self> {
-        let root = &workspace.site.root;
+        let root = &workspace.installation.root;
         let invalid =
             |why: &str| Err(Error::new(format!("{}: `sources.{id}` {why}", manifest::FILE)));
         match (id.as_str(), &config.git, &config.path) {
             (_, None, _) if config.version.is_some() => invalid("has a `version` but no `git`"),
             (BUNDLED, None, None) => Ok(Self::Bundled),
             (PROJECT, None, None) => Ok(Self::Own(root.clone())),
-            _ if workspace.site.layer == SiteLayer::Mirror => Ok(Self::Team(root.clone())),
+            _ if workspace.installation.layer == InstallationLayer::Mirror => {
+                Ok(Self::Team(root.clone()))
+            }
             (BUNDLED | PROJECT, ..) => invalid("is built in, and takes no `git` or `path`"),
             _ if config.version.is_some() && config.reference.is_some() => {
                 invalid("has both a `ref` and a `version`, and can follow only one")
@@ -118,7 +120,7 @@ impl Origin {
     pub(crate) fn is_live(&self, workspace: &Workspace) -> bool {
         match self {
             Self::Own(_) => true,
-            Self::Folder(folder) => folder.starts_with(&workspace.site.root),
+            Self::Folder(folder) => folder.starts_with(&workspace.installation.root),
             Self::Bundled | Self::Team(_) | Self::Git { .. } => false,
         }
     }
@@ -126,7 +128,7 @@ impl Origin {
     /// A path in a folder source, as the user would type it in the project.
     pub(crate) fn shown_path(&self, workspace: &Workspace, path: &str) -> String {
         match self {
-            Self::Folder(folder) => workspace.site.label(&folder.join(path)),
+            Self::Folder(folder) => workspace.installation.label(&folder.join(path)),
             _ => path.to_owned(),
         }
     }
@@ -207,7 +209,7 @@ impl Sources {
             Origin::Bundled | Origin::Own(_) | Origin::Team(_) => None,
         };
         if let Some(folder) = local {
-            self.consent.check(&workspace.site, &folder)?;
+            self.consent.check(&workspace.installation, &folder)?;
         }
         let own_paths = if let Origin::Folder(folder) = origin {
             own_paths_within(workspace, folder)
@@ -217,8 +219,8 @@ impl Sources {
         let filter = Filter {
             exclude_files: config.exclude_files.clone(),
             own_paths,
-            state_folder: workspace.site.layer.state_folder(),
-            baselines: origin.is_live(workspace).then(|| workspace.site.baselines.clone()),
+            state_folder: workspace.installation.layer.state_folder(),
+            baselines: origin.is_live(workspace).then(|| workspace.installation.baselines.clone()),
             installed: installed_from(workspace, origin),
         };
         self.opened.get((origin.clone(), filter.clone()), || {
@@ -302,16 +304,19 @@ fn installed_from(workspace: &Workspace, origin: &Origin) -> Vec<Installed> {
 
 /// Every folder that any known platform could have us write, as its file spells it.
 pub(crate) fn host_folders(workspace: &Workspace) -> Vec<PathBuf> {
-    let site = &workspace.site;
+    let installation = &workspace.installation;
     let folders = workspace.platforms.all().iter().flat_map(|platform| {
         let extras = platform.skills.iter().flat_map(|skills| skills.extras.values());
         let extras = extras.filter_map(|extra| {
-            Some(site.scope.pick(&extra.project, &extra.user)?.split_once("/{name}")?.0)
+            Some(installation.scope.pick(&extra.project, &extra.user)?.split_once("/{name}")?.0)
         });
-        let own = Kind::ALL.into_iter().filter_map(|kind| platform.folder(kind, site.scope));
-        own.chain(extras).filter_map(move |folder| match site.scope {
-            Scope::Project => Some(site.path(folder)),
-            Scope::Global => crate::state::site::user_path(&workspace.env, platform, folder).ok(),
+        let own =
+            Kind::ALL.into_iter().filter_map(|kind| platform.folder(kind, installation.scope));
+        own.chain(extras).filter_map(move |folder| match installation.scope {
+            Scope::Project => Some(installation.path(folder)),
+            Scope::Global => {
+                crate::state::installation::user_path(&workspace.env, platform, folder).ok()
+            }
         })
     });
     folders.collect()
@@ -319,7 +324,7 @@ pub(crate) fn host_folders(workspace: &Workspace) -> Vec<PathBuf> {
 
 /// What of the project lies inside a source that holds it, and is no part of that source.
 fn own_paths_within(workspace: &Workspace, source: &std::path::Path) -> Vec<PathBuf> {
-    let site = &workspace.site;
+    let installation = &workspace.installation;
     let instructions = workspace
         .platforms
         .all()
@@ -328,6 +333,6 @@ fn own_paths_within(workspace: &Workspace, source: &std::path::Path) -> Vec<Path
     let files = [STATE_FOLDER, manifest::FILE, LOCK_FILE]
         .into_iter()
         .chain(instructions)
-        .map(|name| site.path(name));
+        .map(|name| installation.path(name));
     files.chain(host_folders(workspace)).filter(|path| path.starts_with(source)).collect()
 }

@@ -15,7 +15,7 @@ use crate::model::name::Name;
 use crate::model::platform::Scope;
 use crate::plan::Outcome;
 use crate::source::git::Address;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::env::Env;
 use crate::sys::files;
 use crate::sys::git::Repository;
@@ -53,9 +53,9 @@ impl Consent {
         self.answers.lock().expect("no holder panics").insert(folder.to_owned(), true);
     }
 
-    /// Fails unless `site` may read a source in `folder`, which is a real path.
-    pub(crate) fn check(&self, site: &Site, folder: &Path) -> Result<()> {
-        if site.scope == Scope::Global || self.came_with_project(site, folder) {
+    /// Fails unless `installation` may read a source in `folder`, which is a real path.
+    pub(crate) fn check(&self, installation: &Installation, folder: &Path) -> Result<()> {
+        if installation.scope == Scope::Global || self.came_with_project(installation, folder) {
             return Ok(());
         }
         let mut answers = self.answers.lock().expect("no holder panics");
@@ -85,11 +85,11 @@ impl Consent {
     }
 
     /// The rest of a monorepo came with the project. A home folder under git did not.
-    fn came_with_project(&self, site: &Site, folder: &Path) -> bool {
+    fn came_with_project(&self, installation: &Installation, folder: &Path) -> bool {
         let holds_home =
             |top: &Path| real_home(&self.env).is_some_and(|home| home.starts_with(top));
-        folder.starts_with(&site.root)
-            || Repository::find(&site.root).is_some_and(|repository| {
+        folder.starts_with(&installation.root)
+            || Repository::find(&installation.root).is_some_and(|repository| {
                 !holds_home(&repository.top) && Repository::find(folder) == Some(repository)
             })
     }

@@ -1,4 +1,4 @@
-//! A site's manifest, lock and overrides, as read at one moment.
+//! An installation's manifest, lock and overrides, as read at one moment.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -19,8 +19,8 @@ use crate::render::Renderer;
 use crate::render::references::LibraryFolders;
 use crate::render::targets::{Target, Targets};
 use crate::source::Source;
+use crate::state::installation::{Installation, InstallationLayer};
 use crate::state::lock::{self, Lock};
-use crate::state::site::{Site, SiteLayer};
 use crate::state::snapshot::TextSnapshot;
 use crate::state::user_folders::UserFolders;
 use crate::sys::env::Env;
@@ -28,7 +28,7 @@ use crate::sys::{files, local};
 
 pub(crate) struct Workspace {
     pub env: Env,
-    pub site: Site,
+    pub installation: Installation,
     pub manifest_file: TextSnapshot,
     pub manifest: Manifest,
     /// The items that this person has turned off in the project.
@@ -51,23 +51,29 @@ pub(crate) struct Workspace {
 }
 
 impl Workspace {
-    /// A site that is not set up reads as an empty one.
-    pub(crate) fn read(env: &Env, site: &Site) -> Result<Self> {
-        let manifest_file = TextSnapshot::read(site.top_file(manifest::FILE)?)?;
+    /// An installation that is not set up reads as an empty one.
+    pub(crate) fn read(env: &Env, installation: &Installation) -> Result<Self> {
+        let manifest_file = TextSnapshot::read(installation.top_file(manifest::FILE)?)?;
         // A clone could have made a layer's folder a link.
-        if site.layer != SiteLayer::Team && files::resolve(&site.baselines)? != site.baselines {
-            return Err(Error::new(format!("`{}` is behind a link", site.layer.state_folder()))
-                .hint("delete it"));
+        if installation.layer != InstallationLayer::Team
+            && files::resolve(&installation.baselines)? != installation.baselines
+        {
+            return Err(Error::new(format!(
+                "`{}` is behind a link",
+                installation.layer.state_folder()
+            ))
+            .hint("delete it"));
         }
-        let manifest = parse_manifest(site, manifest_file.text())?;
-        let personal = TextSnapshot::read(site.top_file(personal::FILE)?)?;
+        let manifest = parse_manifest(installation, manifest_file.text())?;
+        let personal = TextSnapshot::read(installation.top_file(personal::FILE)?)?;
         let disabled = PersonalManifest::parse(personal.text())?.disabled;
-        let overrides = Overrides::read(&site.root)?;
-        let lock_file = TextSnapshot::read(site.top_file(LOCK_FILE)?)?;
-        let record_file = TextSnapshot::read(local::child(&site.local, local::LAST_WRITTEN)?)?;
+        let overrides = Overrides::read(&installation.root)?;
+        let lock_file = TextSnapshot::read(installation.top_file(LOCK_FILE)?)?;
+        let record_file =
+            TextSnapshot::read(local::child(&installation.local, local::LAST_WRITTEN)?)?;
         let platforms = Platforms::with_overrides(&overrides.platforms)?;
-        let user_folders = if site.scope == Scope::Global {
-            Some(UserFolders::new(env, site, &platforms)?)
+        let user_folders = if installation.scope == Scope::Global {
+            Some(UserFolders::new(env, installation, &platforms)?)
         } else {
             None
         };
@@ -77,7 +83,7 @@ impl Workspace {
         let located = |mut lock: Lock| -> Result<Arc<Lock>> {
             let real_location = |location: &str| match &user_folders {
                 Some(folders) => Ok(folders.to_real(location)),
-                None => site.relabel(location).map(Some),
+                None => installation.relabel(location).map(Some),
             };
             lock.relocate(real_location).map_err(|error| error.context(LOCK_FILE))?;
             Ok(lock.into())
@@ -106,7 +112,7 @@ impl Workspace {
         Ok(Self {
             renamed_by_git: lock.renamed_since(&record),
             env: env.clone(),
-            site: site.clone(),
+            installation: installation.clone(),
             manifest_file,
             manifest,
             disabled,
@@ -127,14 +133,14 @@ impl Workspace {
         let chosen =
             self.platforms.choose(platforms).map_err(|error| error.context(manifest::FILE))?;
         let target = |platform| {
-            Target::new(platform, self.site.scope, |path| {
-                self.site.locate(&self.env, platform, path)
+            Target::new(platform, self.installation.scope, |path| {
+                self.installation.locate(&self.env, platform, path)
             })
         };
-        let routes = super::routes::locate(&self.env, &self.site, &chosen);
+        let routes = super::routes::locate(&self.env, &self.installation, &chosen);
         let mut targets = Targets(chosen.into_iter().map(target).collect::<Result<_>>()?);
-        if self.site.layer == SiteLayer::Mirror {
-            let team = Self::read(&self.env, &self.site.in_layer(SiteLayer::Team))?;
+        if self.installation.layer == InstallationLayer::Mirror {
+            let team = Self::read(&self.env, &self.installation.in_layer(InstallationLayer::Team))?;
             targets.leave_to(&team.renderer(&team.manifest.platforms)?.targets);
         }
         Ok(Renderer {
@@ -145,7 +151,7 @@ impl Workspace {
             built_in: BTreeMap::new(),
             library: self.user_folders.as_ref().map(|folders| {
                 let text = |path: &Path| path.to_string_lossy().replace('\\', "/");
-                LibraryFolders { home: text(&folders.home), root: text(&self.site.root) }
+                LibraryFolders { home: text(&folders.home), root: text(&self.installation.root) }
             }),
         })
     }
@@ -161,7 +167,7 @@ impl Workspace {
     /// The path of each copy of an item, if it is installed.
     pub(crate) fn copies_of(&self, id: &ItemId) -> Vec<PathBuf> {
         let Some(entry) = self.lock.entry(id) else { return Vec::new() };
-        let path = |slot: &Slot| self.site.path(&slot.path(&id.name));
+        let path = |slot: &Slot| self.installation.path(&slot.path(&id.name));
         // A server has only its entries.
         if entry.copies.is_empty() {
             entry.slots().map(path).collect()
@@ -176,7 +182,7 @@ impl Workspace {
         if let Some(source) = self.own_source.get() {
             return source.clone();
         }
-        let origin = Origin::Own(self.site.root.clone());
+        let origin = Origin::Own(self.installation.root.clone());
         let source = Sources::offline(&self.env).open(self, &origin, &SourceConfig::default());
         self.own_source.get_or_init(|| source).clone()
     }
@@ -205,11 +211,11 @@ impl Workspace {
 }
 
 /// A personal layer is installed for the team's hosts too, and has no built-in items.
-pub(crate) fn parse_manifest(site: &Site, text: &str) -> Result<Manifest> {
+pub(crate) fn parse_manifest(installation: &Installation, text: &str) -> Result<Manifest> {
     let mut manifest = Manifest::default();
-    if site.layer == SiteLayer::Personal {
+    if installation.layer == InstallationLayer::Personal {
         let own = PersonalManifest::parse(text)?;
-        let team = Manifest::read(&site.root)?.unwrap_or_default();
+        let team = Manifest::read(&installation.root)?.unwrap_or_default();
         manifest.platforms = [team.platforms, own.platforms].concat();
         manifest.sources = own.sources;
     } else {
@@ -223,6 +229,6 @@ pub(crate) fn parse_manifest(site: &Site, text: &str) -> Result<Manifest> {
         ))
         .hint("`skillfoundry remove` takes an item out for the whole team"));
     }
-    manifest.instructions.enabled &= site.layer == SiteLayer::Team;
+    manifest.instructions.enabled &= installation.layer == InstallationLayer::Team;
     Ok(manifest)
 }

@@ -15,7 +15,7 @@ use crate::model::name::Name;
 use crate::model::platform::Scope;
 use crate::model::reference::SHARED_FILES;
 use crate::ops::build;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::env::Env;
 use crate::sys::{files, git};
 
@@ -30,13 +30,14 @@ impl Installed {
     /// It is for the real project's hosts too, since an installed skill may name a path in their
     /// folders, and it follows that project's overrides.
     pub(super) fn render(env: &Env, suite: &Suite, host: &str) -> Result<Self> {
-        let real = Workspace::read(env, &Site::here(env)?)?;
-        let root = &real.site.root;
+        let real = Workspace::read(env, &Installation::here(env)?)?;
+        let root = &real.installation.root;
         let shared = read_files(root, &files::resolve_inside(root, &root.join(SHARED_FILES))?);
         let hosts = [&real.manifest.platforms[..], &[host.to_owned()]].concat();
         // The real project's host folders may be links, which a fresh one does not have.
         let empty = tempfile::tempdir()?;
-        let fresh = Workspace { site: Site::at(empty.path(), Scope::Project)?, ..real };
+        let fresh =
+            Workspace { installation: Installation::at(empty.path(), Scope::Project)?, ..real };
         let renderer = fresh.renderer(&hosts)?;
         let mut items = Vec::new();
         for item in &suite.items {

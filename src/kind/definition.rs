@@ -81,7 +81,7 @@ pub(super) fn in_main_file<T>(item: &Item, parsed: Parsed<T>) -> Result<T> {
     })
 }
 
-/// The installed folder of the plugin's files that a hook or a server uses, relative to the site.
+/// The installed folder of the plugin's files that a hook or a server uses, relative to the installation.
 /// Those files are a risk of the item, since it may run any of them.
 pub(super) fn plugin_root(item: &Item, rendered: &mut Rendered) -> Option<String> {
     let files = item.adaptation.plugin_files.as_ref()?;

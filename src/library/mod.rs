@@ -14,7 +14,7 @@ use crate::engine::Workspace;
 use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::platform::{Platform, SameName, Scope};
-use crate::state::site::{Site, SiteLayer};
+use crate::state::installation::{Installation, InstallationLayer};
 use crate::sys::env::Env;
 use crate::user::usage;
 pub(crate) use entry::{Entry, Layer};
@@ -33,28 +33,31 @@ pub(crate) struct Library {
 
 impl Library {
     pub(crate) fn read(env: &Env, only_global: bool) -> Result<Self> {
-        let in_reach = Site::in_reach(env, only_global)?;
+        let in_reach = Installation::in_reach(env, only_global)?;
         let read = |scope| {
-            let site = in_reach.iter().find(|site| site.scope == scope);
-            site.map(|site| Workspace::read(env, site)).transpose()
+            let installation = in_reach.iter().find(|installation| installation.scope == scope);
+            installation.map(|installation| Workspace::read(env, installation)).transpose()
         };
         let (project, global) = rayon::join(|| read(Scope::Project), || read(Scope::Global));
         let project = project?;
         let global = global?;
-        let sites = || project.iter().chain(&global);
-        let mut entries: Vec<Entry> = sites().flat_map(scan::installed).collect();
+        let installations = || project.iter().chain(&global);
+        let mut entries: Vec<Entry> = installations().flat_map(scan::installed).collect();
         let read_layer = |layer| {
-            let site = project.as_ref().map(|team| team.site.in_layer(layer));
-            site.filter(Site::is_set_up).map(|site| Workspace::read(env, &site)).transpose()
+            let installation = project.as_ref().map(|team| team.installation.in_layer(layer));
+            installation
+                .filter(Installation::is_set_up)
+                .map(|installation| Workspace::read(env, &installation))
+                .transpose()
         };
-        let personal = read_layer(SiteLayer::Personal)?;
-        if let Some(mirror) = read_layer(SiteLayer::Mirror)? {
+        let personal = read_layer(InstallationLayer::Personal)?;
+        if let Some(mirror) = read_layer(InstallationLayer::Mirror)? {
             for entry in entries.iter_mut().filter(|entry| entry.layer == Layer::Project) {
                 entry.copies.extend(mirror.copies_of(&entry.id));
             }
         }
         entries.extend(personal.iter().flat_map(scan::installed));
-        for workspace in sites() {
+        for workspace in installations() {
             entries.extend(scan::unmanaged(workspace, &entries));
         }
         entries.extend(scan::bundled(&entries));
@@ -129,9 +132,9 @@ impl Library {
 
     /// The project's hosts, else those of the user's library, else all.
     pub(crate) fn hosts(&self) -> Vec<&Platform> {
-        let mut sites = self.project.iter().chain(&self.global);
-        let all = sites.clone().next().map(|it| it.platforms.usual());
-        let chosen = sites.find_map(|it| {
+        let mut installations = self.project.iter().chain(&self.global);
+        let all = installations.clone().next().map(|it| it.platforms.usual());
+        let chosen = installations.find_map(|it| {
             it.platforms.choose(&it.manifest.platforms).ok().filter(|hosts| !hosts.is_empty())
         });
         chosen.or(all).unwrap_or_default()
@@ -165,7 +168,7 @@ impl Library {
     }
 
     pub(crate) fn project_root(&self) -> Option<&Path> {
-        self.project.as_ref().map(|workspace| workspace.site.root.as_path())
+        self.project.as_ref().map(|workspace| workspace.installation.root.as_path())
     }
 }
 

@@ -24,16 +24,17 @@ use crate::source::{Filter, Source};
 use crate::state::actual::{self, Content};
 use crate::state::baseline::Baseline;
 use crate::state::git_view::GitView;
+use crate::state::installation::InstallationLayer;
 use crate::state::lock;
-use crate::state::site::SiteLayer;
 use crate::sys::files;
 
 pub(crate) fn installed(workspace: &Workspace) -> Vec<Entry> {
-    let site = &workspace.site;
+    let installation = &workspace.installation;
     let entry = |(id, locked): (&ItemId, &Arc<lock::LockedItem>)| {
         let copies = workspace.copies_of(id);
         // The copies of any other kind are each in a host's own form.
-        let contract = || Baseline::read(&site.baseline_file(id)).ok()?.item(id.kind, locked);
+        let contract =
+            || Baseline::read(&installation.baseline_file(id)).ok()?.item(id.kind, locked);
         let known_files =
             if id.kind.is_folder() { None } else { contract().map(|item| item.files) };
         let description = match &known_files {
@@ -81,13 +82,13 @@ pub(crate) fn unmanaged(workspace: &Workspace, known: &[Entry]) -> Vec<Entry> {
     found.into_values().collect()
 }
 
-/// The labels of the items in a site's host folders that its lock does not know.
+/// The labels of the items in an installation's host folders that its lock does not know.
 pub(crate) fn hand_written(workspace: &Workspace) -> Vec<String> {
     let ours: HashSet<PathBuf> =
         workspace.lock.entries.keys().flat_map(|id| workspace.copies_of(id)).collect();
     let paths = candidates(workspace, |path| !ours.contains(path)).into_iter();
     let items = paths.filter(|(kind, path)| header_of(path, *kind).is_some());
-    items.map(|(_, path)| workspace.site.label(&path)).collect()
+    items.map(|(_, path)| workspace.installation.label(&path)).collect()
 }
 
 pub(crate) fn bundled(known: &[Entry]) -> Vec<Entry> {
@@ -109,15 +110,17 @@ pub(crate) fn bundled(known: &[Entry]) -> Vec<Entry> {
     offers.filter_map(|offer| pack.item(offer).ok()).map(entry).collect()
 }
 
-/// The real paths of the folders that a host reads within a site's scope.
+/// The real paths of the folders that a host reads within an installation's scope.
 pub(crate) fn folders_read(workspace: &Workspace, host: &Platform, kind: Kind) -> Vec<PathBuf> {
-    let site = &workspace.site;
+    let installation = &workspace.installation;
     let reads = host.loading(kind).into_iter().flat_map(|loading| &loading.reads);
-    let in_scope = reads.filter(|read| read.starts_with('~') == (site.scope == Scope::Global));
-    let spelled = in_scope.map(String::as_str).chain(host.folder(kind, site.scope));
-    let labels = spelled.filter_map(|folder| site.locate(&workspace.env, host, folder).ok());
+    let in_scope =
+        reads.filter(|read| read.starts_with('~') == (installation.scope == Scope::Global));
+    let spelled = in_scope.map(String::as_str).chain(host.folder(kind, installation.scope));
+    let labels =
+        spelled.filter_map(|folder| installation.locate(&workspace.env, host, folder).ok());
     let mut seen = HashSet::new();
-    labels.map(|label| site.path(&label)).filter(|path| seen.insert(path.clone())).collect()
+    labels.map(|label| installation.path(&label)).filter(|path| seen.insert(path.clone())).collect()
 }
 
 pub(crate) fn folders_any_host_reads(workspace: &Workspace, kind: Kind) -> BTreeSet<PathBuf> {
@@ -140,7 +143,7 @@ pub(super) fn files(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> R
 
 /// The files of each copy with edits of its own, or else of one unedited copy, less generated files.
 fn versions(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> Result<Vec<Tree>> {
-    let site = &workspace.site;
+    let installation = &workspace.installation;
     let main = RelPath::fixed(id.kind.main_file());
     let locked = workspace.lock.entry(id);
     let expected = locked
@@ -149,7 +152,7 @@ fn versions(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> Result<Ve
         .filter_map(Part::shared_path)
         .chain([&main])
         .collect();
-    let git = GitView::new(site);
+    let git = GitView::new(installation);
     let mut found = Vec::new();
     for copy in copies {
         let copy = if id.kind.has_folder_copies() {
@@ -186,7 +189,7 @@ fn versions(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> Result<Ve
 }
 
 fn candidates(workspace: &Workspace, is_new: impl Fn(&Path) -> bool) -> BTreeSet<(Kind, PathBuf)> {
-    let site = &workspace.site;
+    let installation = &workspace.installation;
     let mut found = BTreeSet::new();
     for kind in Kind::ALL {
         let folders = folders_any_host_reads(workspace, kind);
@@ -194,8 +197,8 @@ fn candidates(workspace: &Workspace, is_new: impl Fn(&Path) -> bool) -> BTreeSet
             folders.iter().filter_map(|it| std::fs::read_dir(it).ok()).flatten().flatten();
         let visible = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
         // A clone's link must not make us serve what lies outside it.
-        let real = |path: PathBuf| match site.scope {
-            Scope::Project => files::resolve_inside(&site.root, &path).ok(),
+        let real = |path: PathBuf| match installation.scope {
+            Scope::Project => files::resolve_inside(&installation.root, &path).ok(),
             Scope::Global => files::resolve(&path).ok(),
         };
         let paths = visible.map(|entry| entry.path()).filter(|path| is_new(path)).filter_map(real);
@@ -205,9 +208,11 @@ fn candidates(workspace: &Workspace, is_new: impl Fn(&Path) -> bool) -> BTreeSet
 }
 
 fn layer_of(workspace: &Workspace) -> Layer {
-    match workspace.site.scope {
+    match workspace.installation.scope {
         Scope::Global => Layer::Global,
-        Scope::Project if workspace.site.layer == SiteLayer::Personal => Layer::Local,
+        Scope::Project if workspace.installation.layer == InstallationLayer::Personal => {
+            Layer::Local
+        }
         Scope::Project => Layer::Project,
     }
 }

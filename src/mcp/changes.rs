@@ -77,7 +77,7 @@ fn target<'a>(
 }
 
 fn submit(call: &Call, workspace: &Workspace, proposal: &Proposal) -> Reply {
-    match proposals::submit(call.env, &workspace.site, proposal)? {
+    match proposals::submit(call.env, &workspace.installation, proposal)? {
         Submitted::Applied(history) => reply(json!({ "status": "applied", "backup": history })),
         Submitted::Waiting(id) => reply(json!({
             "status": "proposed",
@@ -180,7 +180,7 @@ fn delete(call: &Call, args: Delete) -> Reply {
     let (name, library) = (Name::new(args.name)?, Library::read(call.env, false)?);
     let (workspace, subject) = target(&library, &name, args.scope)?;
     let (proposal, token) =
-        (subject.delete(&args.reason)?, subject.delete("")?.id(workspace.site.scope));
+        (subject.delete(&args.reason)?, subject.delete("")?.id(workspace.installation.scope));
     match args.confirm {
         Some(given) if given == token => submit(call, workspace, &proposal),
         Some(_) => Err(Error::new("`confirm` is not the token for this skill as it is now")

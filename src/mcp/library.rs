@@ -17,7 +17,7 @@ use crate::model::item::{Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::ops::proposals::draft::newest_files;
 use crate::ops::proposals::{self, log};
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::env::Env;
 use crate::user::usage;
 
@@ -205,11 +205,13 @@ fn request_optimization(call: &Call, args: Feedback) -> Reply {
     }
     let library = Library::read(call.env, false)?;
     let entry = library.find_skill(&args.name)?;
-    let sites = Site::in_reach(call.env, false)?;
-    let site = library.workspace(entry.layer).map(|it| &it.site).or(sites.first());
-    let site = site.ok_or_else(|| Error::new("there is neither a project nor a home folder"))?;
-    log::append(call.env, site, &entry.id.name, log::Kind::Feedback, &args.feedback)?;
-    let mut events = log::read(call.env, &sites)?;
+    let installations = Installation::in_reach(call.env, false)?;
+    let installation =
+        library.workspace(entry.layer).map(|it| &it.installation).or(installations.first());
+    let installation =
+        installation.ok_or_else(|| Error::new("there is neither a project nor a home folder"))?;
+    log::append(call.env, installation, &entry.id.name, log::Kind::Feedback, &args.feedback)?;
+    let mut events = log::read(call.env, &installations)?;
     events.retain(|event| event.skill == entry.id.name);
     let since_change = events.iter().rev().take_while(|event| event.kind != log::Kind::Applied);
     let open = since_change.filter(|event| event.kind == log::Kind::Feedback).take(10);
@@ -240,13 +242,13 @@ struct History {
 }
 
 fn history(call: &Call, args: History) -> Reply {
-    let sites = Site::in_reach(call.env, false)?;
+    let installations = Installation::in_reach(call.env, false)?;
     let name = args.name.map(Name::new).transpose()?;
     let is_wanted = |skill: &Name| name.as_ref().is_none_or(|name| name == skill);
-    let events = log::read(call.env, &sites)?;
+    let events = log::read(call.env, &installations)?;
     let events: Vec<_> =
         events.iter().rev().filter(|it| is_wanted(&it.skill)).take(MAX_EVENTS).collect();
-    let waiting = proposals::waiting(call.env, &sites)?
+    let waiting = proposals::waiting(call.env, &installations)?
         .into_iter()
         .filter(|it| is_wanted(&it.proposal.skill));
     let waiting = waiting

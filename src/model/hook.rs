@@ -36,7 +36,7 @@ const DEFAULT_TIMEOUT: u32 = 60;
 #[derive(Debug, Clone)]
 pub struct Hook {
     pub description: Option<String>,
-    /// In an installed hook, the folder of its plugin's files, relative to the site.
+    /// In an installed hook, the folder of its plugin's files, relative to the installation.
     pub plugin_root: Option<String>,
     /// Each event's groups, in the file's order.
     pub events: Vec<(String, Vec<Group>)>,

@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::base::error::Result;
 use crate::manifest::{self, Manifest, personal};
 use crate::source::git;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::env::Env;
 use crate::sys::files;
 use crate::user::registry::Registry;
@@ -61,7 +61,9 @@ impl Pruning {
 
 fn used_folders(env: &Env) -> Result<BTreeSet<PathBuf>> {
     let mut roots = Registry::read(env)?.projects;
-    roots.extend(Site::in_reach(env, false)?.into_iter().map(|site| site.root));
+    roots.extend(
+        Installation::in_reach(env, false)?.into_iter().map(|installation| installation.root),
+    );
     let mut folders = BTreeSet::new();
     // A manifest that cannot be read uses nothing that could not be fetched again.
     let paths =

@@ -53,13 +53,14 @@ impl PendingCommit {
     /// Call this before the plan is applied. It fails if the commit would take in the user's work.
     pub(crate) fn new(workspace: &Workspace, plan: &Plan, options: &CommitOptions) -> Result<Self> {
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let top = Repository::find(&workspace.site.root).map(|it| it.top).ok_or_else(|| {
-            Error::new("`--commit` needs a git repository").hint("run `git init`, and commit")
-        })?;
+        let top =
+            Repository::find(&workspace.installation.root).map(|it| it.top).ok_or_else(|| {
+                Error::new("`--commit` needs a git repository").hint("run `git init`, and commit")
+            })?;
         let files = plan.visible_changes().map(|change| change.path.clone()).collect();
         let mut commit = Self { top, branch: options.branch.clone(), files };
         commit.check_repository()?;
-        let dirty = commit.uncommitted(&workspace.site.root)?;
+        let dirty = commit.uncommitted(&workspace.installation.root)?;
         let ours = Ownership { workspace, plan, commit: &commit, dirty: &dirty }.divide()?;
         commit.files.extend(ours);
         if !commit.files.is_empty() {
@@ -71,7 +72,7 @@ impl PendingCommit {
     /// `before` is the project as it was read for the plan. `None` if git sees no change.
     pub(crate) fn finish(self, before: &Workspace, plan: &Plan) -> Result<Option<Committed>> {
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let changed = self.uncommitted(&before.site.root)?;
+        let changed = self.uncommitted(&before.installation.root)?;
         let mut list = tempfile::NamedTempFile::new()?;
         let paths: Vec<&PathBuf> = changed.intersection(&self.files).collect();
         if paths.is_empty() {
@@ -84,7 +85,8 @@ impl PendingCommit {
             let mut git = self.git(args);
             git::output(git.args(["--pathspec-file-nul", "--pathspec-from-file"]).arg(list.path()))
         };
-        let (subject, body) = message(before, &Workspace::read(&before.env, &before.site)?, plan);
+        let (subject, body) =
+            message(before, &Workspace::read(&before.env, &before.installation)?, plan);
         if let Some(branch) = self.branch.as_ref().filter(|it| !self.is_on(it)) {
             self.ask(&["switch", "--quiet", "--no-track", "--create", branch])?;
         }
@@ -159,7 +161,7 @@ impl Ownership<'_> {
     /// The files that an earlier command left uncommitted, which the new lock depends on.
     fn divide(&self) -> Result<BTreeSet<PathBuf>> {
         let workspace = self.workspace;
-        let mut ours: BTreeSet<PathBuf> = self.below(&workspace.site.baselines).collect();
+        let mut ours: BTreeSet<PathBuf> = self.below(&workspace.installation.baselines).collect();
         ours.extend(self.below(&workspace.lock_file.path));
         let mut theirs = BTreeSet::new();
         let manifest = self.below(&workspace.manifest_file.path);
@@ -172,7 +174,7 @@ impl Ownership<'_> {
         for (id, entry) in &workspace.lock.entries {
             let is_users_text = self.is_users_text(id, &entry.source);
             for slot in entry.slots() {
-                let files = self.below(&workspace.site.path(&slot.path(&id.name)));
+                let files = self.below(&workspace.installation.path(&slot.path(&id.name)));
                 if slot.is_in_shared_file() {
                     theirs.extend(files.filter(|_| is_lock_dirty));
                 } else if is_users_text {
@@ -184,7 +186,7 @@ impl Ownership<'_> {
         }
         // Copies of an item that is in the committed lock, and no longer in this one.
         let locations = workspace.lock.locations();
-        let in_hosts = locations.iter().flat_map(|it| self.below(&workspace.site.path(it)));
+        let in_hosts = locations.iter().flat_map(|it| self.below(&workspace.installation.path(it)));
         ours.extend(in_hosts.filter(|path| is_lock_dirty && self.was_installed(path)));
         for outcome in self.plan.outcomes.iter().filter(|it| it.action != Action::Unchanged) {
             theirs.extend(self.in_live_source(&outcome.source));
@@ -195,7 +197,8 @@ impl Ownership<'_> {
         if theirs.is_empty() {
             return Ok(ours);
         }
-        let labels: Vec<String> = theirs.iter().map(|path| workspace.site.label(path)).collect();
+        let labels: Vec<String> =
+            theirs.iter().map(|path| workspace.installation.label(path)).collect();
         Err(Error::new(format!(
             "the commit would take in your uncommitted work in {}, so nothing was changed",
             short_list(&labels, 4)
@@ -218,22 +221,23 @@ impl Ownership<'_> {
 
     fn in_live_source(&self, source: &Name) -> Vec<PathBuf> {
         let workspace = self.workspace;
-        let site = &workspace.site;
+        let installation = &workspace.installation;
         let config = workspace.manifest.sources.get(source).cloned().unwrap_or_default();
         let folder = match Origin::new(workspace, source, &config) {
-            Ok(Origin::Own(root)) => root.join(crate::state::site::STATE_FOLDER),
-            Ok(Origin::Folder(folder)) if folder.starts_with(&site.root) => folder,
+            Ok(Origin::Own(root)) => root.join(crate::state::installation::STATE_FOLDER),
+            Ok(Origin::Folder(folder)) if folder.starts_with(&installation.root) => folder,
             _ => return Vec::new(),
         };
-        let shared = site.path(crate::model::reference::SHARED_FILES);
+        let shared = installation.path(crate::model::reference::SHARED_FILES);
         let is_generated =
-            |it: &PathBuf| it.starts_with(&site.baselines) || it.starts_with(&shared);
+            |it: &PathBuf| it.starts_with(&installation.baselines) || it.starts_with(&shared);
         self.below(&folder).filter(|path| !is_generated(path)).collect()
     }
 
     /// Whether a deleted file lay in an item whose baseline is deleted too.
     fn was_installed(&self, path: &Path) -> bool {
-        let baselines = self.below(&self.workspace.site.baselines).filter(|it| !it.exists());
+        let baselines =
+            self.below(&self.workspace.installation.baselines).filter(|it| !it.exists());
         let names: Vec<String> = baselines
             .filter_map(|it| Some(it.file_stem()?.to_str()?.split_once('-')?.1.to_owned()))
             .collect();

@@ -187,7 +187,7 @@ pub(crate) fn upstream(
             }
             _ => continue,
         };
-        let baseline = Baseline::read(&workspace.site.baseline_file(&job.old))?;
+        let baseline = Baseline::read(&workspace.installation.baseline_file(&job.old))?;
         let old = entry.map(|entry| baseline.item(job.id.kind, entry));
         let mut item = ItemDiff::new(&job.old, &job.source);
         match old {

@@ -6,12 +6,12 @@ use crate::base::content::Blob;
 use crate::base::error::{Error, Result};
 use crate::manifest::{self, LOCK_FILE, Manifest};
 use crate::plan::{Change, Role};
-use crate::state::site::{STATE_FOLDER, Site};
+use crate::state::installation::{Installation, STATE_FOLDER};
 use crate::sys::{files, local};
 
 /// The changes that copy the manifest, the lock, the baselines with their edits, and the user's own
 /// items from `folder`. What belongs to one machine stays behind.
-pub(crate) fn changes(library: &Site, folder: &Path) -> Result<Vec<Change>> {
+pub(crate) fn changes(library: &Installation, folder: &Path) -> Result<Vec<Change>> {
     let folder = files::resolve(folder)?;
     if Manifest::read(&folder)?.is_none() {
         return Err(Error::new(format!(

@@ -11,7 +11,7 @@ use crate::model::name::Name;
 use crate::model::platform::{Platform, Scope};
 use crate::source::{Availability, Filter, Source};
 use crate::stack::{self, Stack};
-use crate::state::site::{SiteLayer, user_path};
+use crate::state::installation::{InstallationLayer, user_path};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Options {
@@ -70,15 +70,15 @@ pub(super) fn with_platforms(
         platforms.extend(lacking.map(|platform| platform.id.clone()));
         text = manifest::edit::set(&text, &["platforms"], &platforms.into())?;
     }
-    if is_new && workspace.site.scope == Scope::Project {
-        text = stack::propose_gate(&text, &workspace.site.root, &workspace.env)?;
+    if is_new && workspace.installation.scope == Scope::Project {
+        text = stack::propose_gate(&text, &workspace.installation.root, &workspace.env)?;
     }
     Ok(text)
 }
 
-/// The manifest's text, or for a site that is not set up, that of a bare one.
+/// The manifest's text, or for an installation that is not set up, that of a bare one.
 pub(super) fn manifest_with_platforms(workspace: &Workspace) -> Result<String> {
-    if workspace.site.layer == SiteLayer::Personal {
+    if workspace.installation.layer == InstallationLayer::Personal {
         return Ok(super::personal::manifest_text(workspace).to_owned());
     }
     let text = workspace.manifest_file.text.clone();
@@ -102,7 +102,7 @@ pub(crate) fn default_platforms(workspace: &Workspace) -> Vec<&Platform> {
             if path.starts_with("~/") {
                 user_path(env, platform, path).is_ok_and(|path| path.exists())
             } else {
-                workspace.site.path(path).exists()
+                workspace.installation.path(path).exists()
             }
         };
         platform.detect.paths.iter().any(exists)

@@ -11,13 +11,14 @@ use crate::model::name::Name;
 use crate::model::platform::Scope;
 use crate::source::Revision;
 use crate::state::baseline::Baseline;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::env::Env;
 use crate::sys::project_root;
 
 /// For shell completion, which has nowhere to show an error.
 pub(crate) fn installed_names(env: &Env, global: bool) -> Vec<String> {
-    let workspace = Site::find(env, global).and_then(|site| Workspace::read(env, &site));
+    let workspace = Installation::find(env, global)
+        .and_then(|installation| Workspace::read(env, &installation));
     let mut names: Vec<String> = workspace
         .iter()
         .flat_map(|it| it.lock.entries.keys())
@@ -31,18 +32,20 @@ pub(crate) fn installed_names(env: &Env, global: bool) -> Vec<String> {
 /// An agent's contract: the project's own, else an installed one's, else the bundled one.
 pub(crate) fn contract_text(env: &Env, name: &str) -> Result<String> {
     let id = ItemId { kind: Kind::Agent, name: Name::new(name)? };
-    let site = Site::at(project_root::or_work_tree(&env.cwd), Scope::Project)?;
-    let workspace = Workspace::read(env, &site)?;
+    let installation = Installation::at(project_root::or_work_tree(&env.cwd), Scope::Project)?;
+    let workspace = Workspace::read(env, &installation)?;
     let sources = Sources::offline(env);
     let offered = |origin: Origin| {
         let source = sources.open(&workspace, &origin, &SourceConfig::default()).ok()?;
         source.item(source.offer(&id)?).ok()?.main().cloned()
     };
-    let installed =
-        |site: &Site| Baseline::read(&site.baseline_file(&id)).ok()?.files.remove(CONTRACT_FILE);
-    let contract = (offered(Origin::Own(site.root.clone())).or_else(|| installed(&site)))
-        .or_else(|| installed(&Site::global(env).ok()?))
-        .or_else(|| offered(Origin::Bundled));
+    let installed = |installation: &Installation| {
+        Baseline::read(&installation.baseline_file(&id)).ok()?.files.remove(CONTRACT_FILE)
+    };
+    let contract = (offered(Origin::Own(installation.root.clone()))
+        .or_else(|| installed(&installation)))
+    .or_else(|| installed(&Installation::global(env).ok()?))
+    .or_else(|| offered(Origin::Bundled));
     let unknown = || {
         let bundled = embedded::folder("agents").filter_map(|(file, _)| file.strip_suffix(".md"));
         Error::new(format!("there is no {id}")).suggest(name, bundled)

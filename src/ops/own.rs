@@ -73,7 +73,8 @@ pub(crate) fn item(workspace: &Workspace, id: &ItemId, files: Tree) -> Result<It
     let path = installed.map_or_else(
         || {
             Ok::<_, Error>(
-                RelPath::fixed(workspace.site.layer.state_folder()).join(&path_in_pack(id)?),
+                RelPath::fixed(workspace.installation.layer.state_folder())
+                    .join(&path_in_pack(id)?),
             )
         },
         Ok,
@@ -135,7 +136,7 @@ pub(crate) fn source_files(
 
 /// Adds to `request` the writing and installing of `item`, whose `files` must be all that it has.
 pub(crate) fn save(workspace: &Workspace, item: Item, request: &mut Request) -> Result<()> {
-    for (path, blob) in source_files(&workspace.site.root, &item, &request.changes)? {
+    for (path, blob) in source_files(&workspace.installation.root, &item, &request.changes)? {
         let before = path.is_file().then(|| Blob::read(&path)).transpose()?.map(|old| old.version);
         if item.id.kind.is_entry() {
             request.changes.retain(|change| change.path != path);

@@ -79,7 +79,7 @@ impl Push {
             message: options
                 .message
                 .unwrap_or_else(|| format!("Edit the {} {}", entry.name, id.kind)),
-            identity: commit::identity(&workspace.site.root)?,
+            identity: commit::identity(&workspace.installation.root)?,
         };
         let diff::ItemDiff { patch, left_out, .. } = edit;
         Ok(Self { id, url, branch, patch, left_out, binaries, commit, repository })

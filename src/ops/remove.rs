@@ -200,11 +200,11 @@ fn remaining_platforms(workspace: &Workspace, dropped: &[String]) -> Result<Vec<
 
 /// Whether the manifest holds anything that the user wrote and no command would write again.
 pub(crate) fn has_own_settings(workspace: &Workspace) -> Result<bool> {
-    if workspace.site.root.join(manifest::FILE).is_symlink() {
+    if workspace.installation.root.join(manifest::FILE).is_symlink() {
         return Ok(true);
     }
     let generated =
-        stack::propose_gate(init::blank_manifest(), &workspace.site.root, &workspace.env)?;
+        stack::propose_gate(init::blank_manifest(), &workspace.installation.root, &workspace.env)?;
     let settings = |text: &str| -> Result<serde_json::Map<String, serde_json::Value>> {
         let mut table: serde_json::Map<_, _> = crate::base::toml::parse(text, manifest::FILE)?;
         let is_own = |key: &str| !Manifest::SET_BY_COMMANDS.contains(&key);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::content::{Blob, Version};
+use crate::base::content::{Blob, FileId};
 use crate::base::text;
 use crate::model::name::Name;
 use crate::model::slot::Slot;
@@ -46,7 +46,7 @@ pub(crate) enum Node {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub(crate) enum NodeId {
-    File(Version),
+    File(FileId),
     Link { link: PathBuf },
 }
 
@@ -98,7 +98,7 @@ impl Change {
     /// `None` if the file is already as wanted.
     pub(crate) fn of_file(
         path: PathBuf,
-        before: Option<Version>,
+        before: Option<FileId>,
         after: Option<Blob>,
         role: Role,
     ) -> Option<Self> {

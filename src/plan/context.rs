@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use super::inputs::{ItemInputs, Settings};
 use super::pool::Pool;
 use super::three_way::{Format, Resolver, Sides, ThreeWay, Unresolved};
-use crate::base::content::{Blob, Version};
+use crate::base::content::{Blob, FileId};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text;
 use crate::form::entry;
@@ -38,7 +38,7 @@ impl<'a> Context<'a> {
     }
 
     /// The content of a version, with its bytes if the pool has them.
-    pub(super) fn blob(&self, version: Option<Version>) -> Option<Blob> {
+    pub(super) fn blob(&self, version: Option<FileId>) -> Option<Blob> {
         version.map(|version| self.pool.get(version))
     }
 

@@ -14,7 +14,7 @@ use super::merge_upstream::{TargetItem, merge_upstream};
 use super::outcome::{Action, Outcome, State};
 use super::rendering::{Renderings, Upstream};
 use super::{records, removal};
-use crate::base::content::Version;
+use crate::base::content::FileId;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::model::copy_warning::CopyWarning;
 use crate::model::part::{self, Part};
@@ -159,7 +159,7 @@ fn left_by_other_branch(
     let mut entry = record.without_edits();
     entry.map_slots(&|slot| ours.contains(&slot.outermost()).then(|| slot.clone()));
     for (part, edit) in &record.edits {
-        let is_committed = |version: Version| settings.git.was_locked(version.digest, Commits::All);
+        let is_committed = |version: FileId| settings.git.was_locked(version.digest, Commits::All);
         if inputs.action.is_removal() && edit.map_or(Ok(true), is_committed)? {
             entry.edits.insert(part.clone(), *edit);
         }

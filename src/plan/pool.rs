@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::base::content::{Blob, Version};
+use crate::base::content::{Blob, FileId};
 use crate::base::digest::Digest;
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ impl Pool {
     }
 
     /// The file at that version, with its bytes if they are here.
-    pub(super) fn get(&self, version: Version) -> Blob {
+    pub(super) fn get(&self, version: FileId) -> Blob {
         match self.0.get(&version.digest) {
             Some(blob) => blob.clone().executable(version.executable),
             None => Blob::unknown(version),
@@ -26,6 +26,6 @@ impl Pool {
     }
 }
 
-pub(super) fn version_of(blob: Option<&Blob>) -> Option<Version> {
+pub(super) fn version_of(blob: Option<&Blob>) -> Option<FileId> {
     blob.map(|blob| blob.version)
 }

@@ -11,7 +11,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde::{Deserialize, Serialize};
 
-use crate::base::content::{Blob, Version};
+use crate::base::content::{Blob, FileId};
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::text;
@@ -22,12 +22,12 @@ use crate::sys::files;
 pub(crate) struct EditStore {
     pub path: PathBuf,
     /// Of the file itself. `None` if there is none.
-    pub version: Option<Version>,
+    pub version: Option<FileId>,
     pub edits: Vec<StoredEdit>,
     /// Whether git could not merge two branches' files. `edits` then has those of both.
     pub is_conflicted: bool,
     /// The files that another branch wrote under the item's former names. `edits` has theirs too.
-    pub former_files: Vec<(PathBuf, Version)>,
+    pub former_files: Vec<(PathBuf, FileId)>,
 }
 
 #[derive(Debug, Clone)]
@@ -48,7 +48,7 @@ struct Line {
 
 #[derive(Serialize, Deserialize)]
 struct Content {
-    digest: Version,
+    digest: FileId,
     #[serde(skip_serializing_if = "Option::is_none")]
     text: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -89,7 +89,7 @@ impl EditStore {
         });
         Self {
             path: path.to_owned(),
-            version: bytes.map(|it| Version { digest: Digest::of(it), executable: false }),
+            version: bytes.map(|it| FileId { digest: Digest::of(it), executable: false }),
             edits: edits.collect(),
             is_conflicted,
             former_files: Vec::new(),

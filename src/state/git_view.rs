@@ -7,7 +7,7 @@ use std::sync::{Mutex, OnceLock};
 
 use super::git::{Commits, Git, Tracking};
 use super::git_ignore::IgnoreCheck;
-use super::site::Site;
+use super::installation::Installation;
 use crate::base::content::Blob;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
@@ -35,12 +35,12 @@ pub(crate) struct GitView {
 }
 
 impl GitView {
-    pub(crate) fn new(site: &Site) -> Self {
-        let repository = Repository::find(&site.root);
+    pub(crate) fn new(installation: &Installation) -> Self {
+        let repository = Repository::find(&installation.root);
         Self {
-            root: site.root.clone(),
+            root: installation.root.clone(),
             is_repository: repository.is_some(),
-            top: repository.map_or_else(|| site.root.clone(), |repository| repository.top),
+            top: repository.map_or_else(|| installation.root.clone(), |repository| repository.top),
             index: OnceLock::new(),
             ignore_check: OnceLock::new(),
             locked_digests: Default::default(),

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value;
 
-use super::site::Site;
+use super::installation::Installation;
 use super::snapshot::TextSnapshot;
 use crate::base::content::Blob;
 use crate::base::error::{Error, Result};
@@ -15,7 +15,7 @@ use crate::model::name::Name;
 use crate::model::slot::{Form, Slot};
 
 pub(crate) struct SharedFiles<'a> {
-    site: &'a Site,
+    installation: &'a Installation,
     files: Mutex<HashMap<String, Result<Arc<ParsedFile>>>>,
 }
 
@@ -26,8 +26,8 @@ struct ParsedFile {
 }
 
 impl<'a> SharedFiles<'a> {
-    pub(crate) fn new(site: &'a Site) -> Self {
-        Self { site, files: Mutex::default() }
+    pub(crate) fn new(installation: &'a Installation) -> Self {
+        Self { installation, files: Mutex::default() }
     }
 
     /// The file as it was when it was first asked for.
@@ -71,7 +71,7 @@ impl<'a> SharedFiles<'a> {
 
     fn file(&self, label: &str) -> Result<Arc<ParsedFile>> {
         let read = || {
-            let snapshot = TextSnapshot::read(self.site.path(label))?;
+            let snapshot = TextSnapshot::read(self.installation.path(label))?;
             Ok(Arc::new(ParsedFile {
                 snapshot,
                 sections: OnceLock::new(),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::base::content::Version;
+use crate::base::content::FileId;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::sys::files;
@@ -23,9 +23,9 @@ impl TextSnapshot {
         self.text.as_deref().unwrap_or("")
     }
 
-    pub(crate) fn version(&self) -> Option<Version> {
+    pub(crate) fn version(&self) -> Option<FileId> {
         self.text
             .as_ref()
-            .map(|text| Version { digest: Digest::of(text.as_bytes()), executable: false })
+            .map(|text| FileId { digest: Digest::of(text.as_bytes()), executable: false })
     }
 }

@@ -5,8 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::installation::Installation;
 use super::lock::Lock;
-use super::site::Site;
 use crate::base::error::{Error, Result};
 use crate::model::platforms::Platforms;
 use crate::model::reference::is_own_location;
@@ -28,14 +28,18 @@ struct UserFolder {
 }
 
 impl UserFolders {
-    pub(crate) fn new(env: &Env, site: &Site, platforms: &Platforms) -> Result<Self> {
+    pub(crate) fn new(
+        env: &Env,
+        installation: &Installation,
+        platforms: &Platforms,
+    ) -> Result<Self> {
         let mut known = Vec::new();
         // A host with no home variable comes first, so that `~/` means the real home.
         let mut platforms: Vec<_> = platforms.all().iter().collect();
         platforms.sort_by_key(|platform| platform.home.is_some());
         for platform in platforms {
-            for spelling in platform.written_paths(site.scope) {
-                let real = site.locate(env, platform, spelling)?;
+            for spelling in platform.written_paths(installation.scope) {
+                let real = installation.locate(env, platform, spelling)?;
                 let qualified = format!("{}:{spelling}", platform.id);
                 known.push(UserFolder { spelling: spelling.to_owned(), qualified, real });
             }

@@ -13,7 +13,7 @@ use crate::model::platform::Scope;
 use crate::ops::add::{self, ItemSelection, ListedItem, ListedPlugin, ResolvedSource, SourceArg};
 use crate::ops::facts;
 use crate::plan::Plan;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 
 /// Add skills, agents, rules, MCP servers and hooks from a git repository, a folder or the bundled pack
 ///
@@ -80,8 +80,10 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         exclude_files: args.exclude_files,
     };
     if args.list {
-        let site = context.site().or_else(|_| Site::at(&context.env.cwd, Scope::Project))?;
-        let workspace = Workspace::read(&context.env, &site)?;
+        let installation = context
+            .installation()
+            .or_else(|_| Installation::at(&context.env.cwd, Scope::Project))?;
+        let workspace = Workspace::read(&context.env, &installation)?;
         let resolved = locate(&workspace, &context.sources(), &typed, args.preview)?;
         return list(context.ui, &workspace, &resolved);
     }
@@ -98,7 +100,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         .collect();
     let mut selection =
         ItemSelection { items, plugins: args.plugin, all: args.all, alias: args.alias };
-    let mut driver = Driver::open(context, &args.layer.site(context, &[])?, args.preview)?;
+    let mut driver = Driver::open(context, &args.layer.installation(context, &[])?, args.preview)?;
     let mut request = || {
         let workspace = &driver.session.workspace;
         let resolved = locate(workspace, &driver.sources, &typed, args.preview)?;
@@ -117,7 +119,8 @@ fn plan_with_costs(driver: &mut Driver, request: &Request) -> Result<Plan> {
     let context = driver.context;
     let mut plan = driver.plan(request)?;
     let workspace = &driver.session.workspace;
-    let manifest = parse_manifest(&workspace.site, request.manifest.as_deref().unwrap_or(""))?;
+    let manifest =
+        parse_manifest(&workspace.installation, request.manifest.as_deref().unwrap_or(""))?;
     let additions = facts::additions(workspace, &manifest, &driver.sources, &plan)?;
     // A library that cannot be read is for `list` and `doctor` to report.
     if let Ok(library) = Library::read(&context.env, context.global) {

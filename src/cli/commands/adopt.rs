@@ -6,7 +6,7 @@ use crate::cli::{Context, Exit};
 use crate::engine::trust;
 use crate::ops::adopt;
 use crate::plan::Plan;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 
 /// Take over another tool's install, or a hand-written skill or agent, keeping every edit
 ///
@@ -23,8 +23,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let site = if context.global { context.site()? } else { Site::here(&context.env)? };
-    let mut driver = Driver::open(context, &site, args.preview)?;
+    let installation =
+        if context.global { context.installation()? } else { Installation::here(&context.env)? };
+    let mut driver = Driver::open(context, &installation, args.preview)?;
     driver.always_confirms = true;
     let workspace = &driver.session.workspace;
     let adoption = match &args.path {
@@ -43,7 +44,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let finished = driver.finish("adopt", plan)?;
     if finished.was_applied {
         trust::remember(&context.env, &allowed_folders)?;
-        context.register(&site);
+        context.register(&installation);
     }
     Ok(finished.exit())
 }

@@ -8,7 +8,7 @@ use crate::engine::{Mode, trust};
 use crate::model::platform::Scope;
 use crate::ops::add::SourceArg;
 use crate::ops::build;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 
 /// Render a source for each host into a folder, with no manifest, lock or baseline
 #[derive(Debug, clap::Args)]
@@ -40,7 +40,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     let started = Instant::now();
     let writes = args.preview.mode() == Mode::Write;
-    let out = Site::at(&context.env.cwd.join(&args.out), Scope::Project)?;
+    let out = Installation::at(&context.env.cwd.join(&args.out), Scope::Project)?;
     let sources = context.sources();
     if let Some(folder) = trust::named_folder(&context.env, &args.source, None) {
         sources.consent.allow(&folder);

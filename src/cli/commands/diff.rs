@@ -32,9 +32,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let site = personal::site_with(&context.env, context.site()?, &args.names)?;
+    let installation = personal::site_with(&context.env, context.installation()?, &args.names)?;
     let ui = context.ui;
-    let session = context.session(&site, Mode::Read)?;
+    let session = context.session(&installation, Mode::Read)?;
     let sources = context.sources();
     let diff = if args.upstream {
         let workspace = &session.workspace;

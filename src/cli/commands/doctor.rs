@@ -21,11 +21,12 @@ pub(crate) struct Args {
 const MAX_DETAILS: usize = 8;
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (ui, site) = (context.ui, context.site()?);
-    let session = context.session(&site, Mode::Read)?;
+    let (ui, installation) = (context.ui, context.installation()?);
+    let session = context.session(&installation, Mode::Read)?;
     let mut checks = doctor::check_site(&session)?;
     if session.workspace.manifest.hooks.enabled && !context.global {
-        let is_installed = hook::script_of(&site)?.is_some_and(|script| script.is_installed());
+        let is_installed =
+            hook::script_of(&installation)?.is_some_and(|script| script.is_installed());
         let fault =
             (!is_installed).then(|| "git's pre-commit hook does not ask the gate".to_owned());
         checks.push(Check::new(

@@ -22,7 +22,7 @@ use crate::model::platforms::Platforms;
 use crate::runner::budget::Budget;
 use crate::runner::host::{Access, Host, SignIn};
 use crate::runner::keys::Keys;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::project_root;
 
 /// Test whether hosts load a skill when they should, and what it produces
@@ -75,7 +75,7 @@ pub(crate) fn run(mut args: Args, context: &Context) -> Result<Exit> {
         hint::print(*ui, &suite);
         return Ok(Exit::Done);
     }
-    let workspace = Workspace::read(env, &Site::here(env)?)?;
+    let workspace = Workspace::read(env, &Installation::here(env)?)?;
     let mut config = workspace.manifest.forge.clone();
     args.caps.apply(&mut config);
     config.jobs = args.jobs.unwrap_or(config.jobs);

@@ -14,17 +14,17 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (ui, site) = (
+    let (ui, installation) = (
         context.ui,
         if args.layer.local {
-            args.layer.site(context, &[])?
+            args.layer.installation(context, &[])?
         } else {
-            context.site_with_history()?
+            context.installation_with_history()?
         },
     );
-    let reader = Reader::open(&site, || context.announce_wait())?;
+    let reader = Reader::open(&installation, || context.announce_wait())?;
     reader.interruption.iter().for_each(|note| ui.warn(note));
-    let entries = history::list(&site)?;
+    let entries = history::list(&installation)?;
     if ui.json {
         ui.print_json(&serde_json::json!({ "entries": entries }));
     } else if entries.is_empty() {

@@ -13,7 +13,7 @@ use crate::cli::{Context, Exit, connect};
 use crate::engine::BuiltIn;
 use crate::engine::Mode;
 use crate::manifest::Manifest;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::env::Env;
 use crate::sys::files;
 use crate::workflow::hook::caller::Caller;
@@ -107,11 +107,20 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             }
         }
         Command::Run { name, event, plugin_root, calling } => {
-            let site =
-                if context.global { Some(Site::global(&context.env)?.root) } else { plugin_root };
+            let installation = if context.global {
+                Some(Installation::global(&context.env)?.root)
+            } else {
+                plugin_root
+            };
             let mut reply = json!({});
             if let Some(caller) = calling.identify(&context.env)? {
-                reply = installed::answer(&caller, site.as_deref(), &name, &event, read_event());
+                reply = installed::answer(
+                    &caller,
+                    installation.as_deref(),
+                    &name,
+                    &event,
+                    read_event(),
+                );
             }
             ui.bytes(format!("{reply}\n").as_bytes());
         }
@@ -146,9 +155,9 @@ fn read_event() -> Value {
 }
 
 fn switch(context: &Context, enabled: bool, preview: Preview) -> Result<Exit> {
-    let (site, ui) = (context.site()?, context.ui);
-    let script = script_of(&site)?;
-    let exit = connect::switch(context, &site, BuiltIn::Hooks, enabled, preview)?.exit();
+    let (installation, ui) = (context.installation()?, context.ui);
+    let script = script_of(&installation)?;
+    let exit = connect::switch(context, &installation, BuiltIn::Hooks, enabled, preview)?.exit();
     let Some(script) = script else {
         if enabled {
             ui.warn("outside git the hooks cannot tell what has changed; after `git init`, run `skillfoundry hook install` again");
@@ -166,18 +175,25 @@ fn switch(context: &Context, enabled: bool, preview: Preview) -> Result<Exit> {
         (Mode::Write, true) => script.install().map(|()| "Changed")?,
         (Mode::Write, false) => script.remove().map(|()| "Changed")?,
     };
-    ui.status(format!("{verb} git's hook, `{}`", files::shown(&script.path, &site.root)));
+    ui.status(format!("{verb} git's hook, `{}`", files::shown(&script.path, &installation.root)));
     Ok(if preview.check { Exit::Findings } else { exit })
 }
 
-pub(crate) fn script_of(site: &Site) -> Result<Option<Script>> {
-    Script::of(&Project { root: site.root.clone(), env: Env::capture(Some(&site.root))? })
+pub(crate) fn script_of(installation: &Installation) -> Result<Option<Script>> {
+    Script::of(&Project {
+        root: installation.root.clone(),
+        env: Env::capture(Some(&installation.root))?,
+    })
 }
 
 /// After `undo`, since git's hook is no part of a plan. It is never added unasked.
-pub(crate) fn follow_manifest(context: &Context, site: &Site, was_enabled: bool) -> Result<()> {
-    match (was_enabled, are_enabled(site)) {
-        (true, false) => remove_script(site),
+pub(crate) fn follow_manifest(
+    context: &Context,
+    installation: &Installation,
+    was_enabled: bool,
+) -> Result<()> {
+    match (was_enabled, are_enabled(installation)) {
+        (true, false) => remove_script(installation),
         (false, true) => {
             context.ui.hint("`skillfoundry hook install` puts git's hook back too");
             Ok(())
@@ -186,10 +202,10 @@ pub(crate) fn follow_manifest(context: &Context, site: &Site, was_enabled: bool)
     }
 }
 
-pub(crate) fn remove_script(site: &Site) -> Result<()> {
-    script_of(site)?.map_or(Ok(()), |script| script.remove())
+pub(crate) fn remove_script(installation: &Installation) -> Result<()> {
+    script_of(installation)?.map_or(Ok(()), |script| script.remove())
 }
 
-pub(crate) fn are_enabled(site: &Site) -> bool {
-    Manifest::read(&site.root).ok().flatten().is_some_and(|manifest| manifest.hooks.enabled)
+pub(crate) fn are_enabled(installation: &Installation) -> bool {
+    Manifest::read(&installation.root).ok().flatten().is_some_and(|manifest| manifest.hooks.enabled)
 }

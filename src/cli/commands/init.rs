@@ -12,7 +12,7 @@ use crate::model::platform::Scope;
 use crate::ops::init::{self, Options, Recommendation};
 use crate::ops::{catalog, dotfiles, personal};
 use crate::plan::{Action, Plan};
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 
 /// Set a project up and install the bundled skills and agents
 ///
@@ -52,32 +52,35 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
                 Error::new("`--local` is for the project that you are in").hint("use `-C DIR`")
             );
         }
-        let driver = Driver::open(context, &args.layer.site(context, &[])?, args.preview)?;
+        let driver = Driver::open(context, &args.layer.installation(context, &[])?, args.preview)?;
         let request =
             |driver: &Driver| personal::add_platforms(&driver.session.workspace, &args.platform);
         return Ok(driver.run("init", request)?.exit());
     }
-    let site = if context.global {
-        Site::global(env)?
+    let installation = if context.global {
+        Installation::global(env)?
     } else {
-        Site::at(&env.cwd.join(args.dir.unwrap_or_default()), Scope::Project)?
+        Installation::at(&env.cwd.join(args.dir.unwrap_or_default()), Scope::Project)?
     };
-    if site.root.is_file() {
-        return Err(
-            Error::new(format!("`{}` is a file", site.root.display())).hint("give a folder")
-        );
+    if installation.root.is_file() {
+        return Err(Error::new(format!("`{}` is a file", installation.root.display()))
+            .hint("give a folder"));
     }
     // Every question comes before the first write, so that giving up leaves nothing behind.
-    let before = Workspace::read(env, &site)
-        .or_else(|_| Ok::<_, Error>(context.session(&site, args.preview.mode())?.workspace))?;
+    let before = Workspace::read(env, &installation).or_else(|_| {
+        Ok::<_, Error>(context.session(&installation, args.preview.mode())?.workspace)
+    })?;
     before.platforms.choose(&args.platform)?;
     let is_new = before.manifest_file.text.is_none();
     let mut options = Options { platforms: args.platform, bare: args.bare, extra: Vec::new() };
     if options.platforms.is_empty() && is_new {
         options.platforms = pick_platforms(ui, &before)?;
     }
-    let stacks =
-        if site.scope == Scope::Project { crate::stack::detect(&site.root) } else { Vec::new() };
+    let stacks = if installation.scope == Scope::Project {
+        crate::stack::detect(&installation.root)
+    } else {
+        Vec::new()
+    };
     let mut recommended =
         if args.bare || !is_new { Vec::new() } else { init::recommendations(&before, &stacks) };
     recommended.retain(|it| it.evidence.is_some() || (stacks.is_empty() && ui.can_prompt()));
@@ -94,24 +97,24 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         recommended.clear();
     }
 
-    let was_there = site.root.exists();
-    let mut driver = Driver::open(context, &site, args.preview)?;
+    let was_there = installation.root.exists();
+    let mut driver = Driver::open(context, &installation, args.preview)?;
     driver.always_confirms = true;
     driver.json.insert("recommended".into(), serde_json::json!(recommended));
     let packs = if is_new { catalog::for_stacks(&stacks) } else { Vec::new() };
     driver.json.insert("catalog".into(), serde_json::json!(packs));
     let finished = driver.run("init", |driver| init::request(&driver.session.workspace, &options));
-    if !was_there && !site.is_set_up() {
-        let _ = fs_err::remove_dir(&site.root);
+    if !was_there && !installation.is_set_up() {
+        let _ = fs_err::remove_dir(&installation.root);
     }
     let finished = finished?;
     if finished.was_applied {
-        context.register(&site);
+        context.register(&installation);
     }
     if finished.was_applied && !ui.json && !ui.quiet {
         next_steps(
             ui,
-            &context.session(&site, Mode::Read)?.workspace,
+            &context.session(&installation, Mode::Read)?.workspace,
             &finished.plan,
             &recommended,
         )?;
@@ -133,10 +136,12 @@ fn from_dotfiles(context: &Context, folder: &std::path::Path) -> Result<Exit> {
             Error::new("`--from` sets up your user-level library").hint("pass `--global` too")
         );
     }
-    let site = Site::global(&context.env)?;
-    let changes = dotfiles::changes(&site, &context.env.cwd.join(folder))?;
-    context.session(&site, Mode::Write)?.apply(&Plan { changes, ..Plan::default() }, "init")?;
-    let driver = Driver::open(context, &site, Preview::default())?;
+    let installation = Installation::global(&context.env)?;
+    let changes = dotfiles::changes(&installation, &context.env.cwd.join(folder))?;
+    context
+        .session(&installation, Mode::Write)?
+        .apply(&Plan { changes, ..Plan::default() }, "init")?;
+    let driver = Driver::open(context, &installation, Preview::default())?;
     Ok(driver.run("sync", |_| Ok(Request::default()))?.exit())
 }
 
@@ -178,7 +183,9 @@ fn next_steps(
         let folders: Vec<&str> =
             Kind::ALL.into_iter().filter_map(|kind| Some(target.slot(kind)?.location())).collect();
         let trust = match &target.platform.trust {
-            Some(step) if workspace.site.scope == Scope::Project => Some(format!("{step}; then ")),
+            Some(step) if workspace.installation.scope == Scope::Project => {
+                Some(format!("{step}; then "))
+            }
             _ => None,
         }
         .into_iter();
@@ -201,12 +208,14 @@ fn next_steps(
             it.id.name
         ));
     }
-    if workspace.site.scope == Scope::Global {
+    if workspace.installation.scope == Scope::Global {
         return Ok(());
     }
     let gate = &workspace.manifest.gate;
     let commands = crate::manifest::gate::Tier::ALL.iter().flat_map(|tier| gate.commands(*tier));
-    for missing in crate::stack::missing_tools(commands, &workspace.site.root, &workspace.env) {
+    for missing in
+        crate::stack::missing_tools(commands, &workspace.installation.root, &workspace.env)
+    {
         ui.warn(missing);
     }
     let hand_written = crate::library::hand_written(workspace);
@@ -222,7 +231,7 @@ fn next_steps(
         ui.status("The gate's hooks are opt-in: `skillfoundry hook install` turns them on.");
     }
     let top = |change: &crate::plan::Change| {
-        workspace.site.label(&change.path).split('/').next().map(str::to_owned)
+        workspace.installation.label(&change.path).split('/').next().map(str::to_owned)
     };
     let to_commit: BTreeSet<String> = plan.visible_changes().filter_map(top).collect();
     if !to_commit.is_empty() {

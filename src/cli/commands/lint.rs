@@ -19,7 +19,7 @@ use crate::model::item::Kind;
 use crate::model::platform::Platform;
 use crate::model::platforms::Platforms;
 use crate::source::git::Address;
-use crate::state::site::user_path;
+use crate::state::installation::user_path;
 use crate::sys::env::Env;
 use crate::sys::files;
 

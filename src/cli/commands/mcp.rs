@@ -9,7 +9,7 @@ use crate::cli::{Context, Exit, connect};
 use crate::engine::BuiltIn;
 use crate::manifest::Manifest;
 use crate::ops::approval;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::env::Env;
 use crate::workflow::project::Project;
 use crate::workflow::{gate, story};
@@ -56,7 +56,7 @@ enum Command {
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let switch = |enabled, preview| {
-        connect::switch(context, &context.site()?, BuiltIn::Server, enabled, preview)
+        connect::switch(context, &context.installation()?, BuiltIn::Server, enabled, preview)
     };
     match args.command {
         None if context.global => {
@@ -90,8 +90,9 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
 
 /// Another client may start the server anywhere, and with another `PATH`.
 fn print_entry(context: &Context) -> Result<()> {
-    let project = if context.global { None } else { Site::around(&context.env)? };
-    let folder = project.iter().flat_map(|site| ["-C".into(), site.root.to_string_lossy()]);
+    let project = if context.global { None } else { Installation::around(&context.env)? };
+    let folder =
+        project.iter().flat_map(|installation| ["-C".into(), installation.root.to_string_lossy()]);
     let args: Vec<_> = folder.chain(["mcp".into()]).collect();
     let entry =
         serde_json::json!({ "command": std::env::current_exe()?.to_string_lossy(), "args": args });
@@ -105,7 +106,7 @@ fn approve(context: &Context, revoke: bool) -> Result<Exit> {
     let project = (!context.global).then(|| Project::find(env));
     let root = project
         .as_ref()
-        .map_or_else(|| Site::global(env).map(|it| it.root), |it| Ok(it.root.clone()))?;
+        .map_or_else(|| Installation::global(env).map(|it| it.root), |it| Ok(it.root.clone()))?;
     let manifest = Manifest::read(&root)?.unwrap_or_default();
     let mut commands: Vec<String> = Vec::new();
     if !revoke && let Some(project) = &project {

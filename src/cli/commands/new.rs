@@ -8,7 +8,7 @@ use crate::model::item::{Item, ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::platform::Scope;
 use crate::ops::own;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::files;
 
 /// Start a skill, an agent, a rule, an MCP server or a hook
@@ -47,23 +47,23 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let said = own::Starter { description: args.description, paths: args.paths };
     let starter = |workspace: &Workspace| own::starter(workspace, &id, &said);
     if !args.layer.local
-        && let Some(site) = pack_around(context)?
+        && let Some(installation) = pack_around(context)?
     {
-        let files = starter(&Workspace::read(&context.env, &site)?)?;
+        let files = starter(&Workspace::read(&context.env, &installation)?)?;
         let path = own::path_in_pack(&id)?;
         let item = Item::new(id, Some(path), files);
-        return in_pack(&site, &item, args.preview, context);
+        return in_pack(&installation, &item, args.preview, context);
     }
-    let site = args.layer.site(context, &[])?;
-    let mut driver = Driver::open(context, &site, args.preview)?;
+    let installation = args.layer.installation(context, &[])?;
+    let mut driver = Driver::open(context, &installation, args.preview)?;
     let workspace = &driver.session.workspace;
     let item = starter(workspace).and_then(|files| own::item(workspace, &id, files));
-    let main = item.as_ref().map(|item| site.path(&item.source_path(kind.main_file())));
+    let main = item.as_ref().map(|item| installation.path(&item.source_path(kind.main_file())));
     let main = files::shown(&main.unwrap_or_default(), &context.env.cwd);
     driver.json.insert("path".into(), main.as_str().into());
     let finished = driver.run("new", |driver| {
         let (workspace, item, mut request) = (&driver.session.workspace, item?, Request::default());
-        own::refuse_existing(&site.root, &item)?;
+        own::refuse_existing(&installation.root, &item)?;
         own::save(workspace, item, &mut request).map(|()| request)
     })?;
     if finished.was_applied && !context.ui.json {
@@ -75,23 +75,28 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
 
 /// The pack that the item goes into, unless this is a project. A manifest that names no host and
 /// no source, as one with only `[lint]`, is a pack's.
-fn pack_around(context: &Context) -> Result<Option<Site>> {
+fn pack_around(context: &Context) -> Result<Option<Installation>> {
     if context.global {
         return Ok(None);
     }
-    let Some(site) = Site::around(&context.env)? else {
-        return Site::at(&context.env.cwd, Scope::Project).map(Some);
+    let Some(installation) = Installation::around(&context.env)? else {
+        return Installation::at(&context.env.cwd, Scope::Project).map(Some);
     };
-    let manifest = Manifest::read(&site.root)?;
+    let manifest = Manifest::read(&installation.root)?;
     let is_pack = manifest.is_some_and(|it| it.platforms.is_empty() && it.sources.is_empty());
-    Ok(is_pack.then_some(site))
+    Ok(is_pack.then_some(installation))
 }
 
-fn in_pack(site: &Site, item: &Item, preview: Preview, context: &Context) -> Result<Exit> {
-    own::refuse_existing(&site.root, item)?;
+fn in_pack(
+    installation: &Installation,
+    item: &Item,
+    preview: Preview,
+    context: &Context,
+) -> Result<Exit> {
+    own::refuse_existing(&installation.root, item)?;
     let writes = preview.mode() == Mode::Write;
     if writes {
-        for (path, blob) in own::source_files(&site.root, item, &[])? {
+        for (path, blob) in own::source_files(&installation.root, item, &[])? {
             files::write_atomically(&path, blob.bytes().unwrap_or_default())?;
         }
     }

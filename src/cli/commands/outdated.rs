@@ -13,7 +13,7 @@ use crate::model::name::Name;
 use crate::model::platform::Scope;
 use crate::ops::outdated::{self, Outdated, Versions};
 use crate::ops::projects::{self, Project};
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 
 /// Show each source's locked, wanted and newest version, and exit 1 if one is behind
 ///
@@ -39,7 +39,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         return Ok(in_projects(context, &projects, &names));
     }
     let ui = context.ui;
-    let workspace = context.session(&context.site()?, Mode::Read)?.workspace;
+    let workspace = context.session(&context.installation()?, Mode::Read)?.workspace;
     let known = &workspace.manifest.sources;
     if let Some(name) = names.iter().find(|name| !known.contains_key(name.as_str())) {
         let error = Error::new(format!("the manifest has no source `{name}`"));
@@ -107,12 +107,13 @@ fn in_project(
     sources: &Sources,
     names: &[String],
 ) -> Result<Outdated> {
-    let site = Site::at(root, Scope::Project)?;
-    if !site.is_set_up() {
+    let installation = Installation::at(root, Scope::Project)?;
+    if !installation.is_set_up() {
         return Err(Error::new("the project is gone")
             .hint("`skillfoundry projects prune` forgets the projects that are gone"));
     }
-    let session = Session::open(&context.env, &site, Mode::Read, || context.announce_wait())?;
+    let session =
+        Session::open(&context.env, &installation, Mode::Read, || context.announce_wait())?;
     Ok(outdated::check(&session.workspace, sources, names))
 }
 

@@ -12,7 +12,7 @@ use crate::cli::paths::{project_row, shown};
 use crate::cli::ui::table;
 use crate::cli::{Context, Exit};
 use crate::ops::projects::{self, Amendment, Project};
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 
 /// Manage the list of projects that `--all` works through
 ///
@@ -77,7 +77,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let env = &context.env;
     let or_here = |folders: Vec<PathBuf>| {
         if folders.is_empty() {
-            Ok::<_, Error>(vec![Site::find(env, false)?.root])
+            Ok::<_, Error>(vec![Installation::find(env, false)?.root])
         } else {
             Ok(folders)
         }

@@ -5,7 +5,7 @@ use crate::base::text::{count, one_line};
 use crate::cli::ui::{ACCENT, Ui, styled};
 use crate::cli::{Context, Exit, patch};
 use crate::ops::proposals::{self, Waiting};
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 
 /// Review the changes to skills that agents have proposed
 ///
@@ -48,7 +48,8 @@ enum Decision {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let all = proposals::waiting(&context.env, &Site::in_reach(&context.env, context.global)?)?;
+    let all =
+        proposals::waiting(&context.env, &Installation::in_reach(&context.env, context.global)?)?;
     let (ids, decision) = match args.command {
         None => return review(context, &all),
         Some(Command::Accept { ids }) => (ids, Decision::Accept),
@@ -84,7 +85,7 @@ fn decide(context: &Context, waiting: &Waiting, decision: &Decision) -> serde_js
     };
     match done {
         Ok((status, history)) => {
-            let global = if waiting.site.scope.is_global() { " --global" } else { "" };
+            let global = if waiting.installation.scope.is_global() { " --global" } else { "" };
             let undo =
                 history.map(|entry| format!("; `skillfoundry undo{global} {entry}` takes it back"));
             ui.status(format!("{}: {status}{}", heading(waiting), undo.unwrap_or_default()));
@@ -98,8 +99,8 @@ fn decide(context: &Context, waiting: &Waiting, decision: &Decision) -> serde_js
 }
 
 fn heading(waiting: &Waiting) -> String {
-    let Waiting { id, proposal, site, .. } = waiting;
-    let whose = if site.scope.is_global() { "global skill" } else { "skill" };
+    let Waiting { id, proposal, installation, .. } = waiting;
+    let whose = if installation.scope.is_global() { "global skill" } else { "skill" };
     format!("{id}  {} the {whose} `{}`", proposal.verb(), proposal.skill)
 }
 
@@ -107,8 +108,8 @@ fn review(context: &Context, all: &[Waiting]) -> Result<Exit> {
     let ui = context.ui;
     if ui.json {
         let entry = |it: &Waiting| {
-            let Waiting { id, site, time, proposal } = it;
-            json!({ "id": id, "skill": proposal.skill, "scope": site.scope, "action": proposal.verb(), "reason": proposal.reason, "time": time, "patch": proposal.patch() })
+            let Waiting { id, installation, time, proposal } = it;
+            json!({ "id": id, "skill": proposal.skill, "scope": installation.scope, "action": proposal.verb(), "reason": proposal.reason, "time": time, "patch": proposal.patch() })
         };
         ui.print_json(&json!({ "proposals": all.iter().map(entry).collect::<Vec<_>>() }));
         return Ok(Exit::Done);

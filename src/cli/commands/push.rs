@@ -33,11 +33,14 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let site =
-        personal::site_with(&context.env, context.site()?, std::slice::from_ref(&args.name))?;
+    let installation = personal::site_with(
+        &context.env,
+        context.installation()?,
+        std::slice::from_ref(&args.name),
+    )?;
     let ui = context.ui;
     let options = PushOptions { branch: args.branch, message: args.message, from: args.from };
-    let session = context.session(&site, Mode::Read)?;
+    let session = context.session(&installation, Mode::Read)?;
     let push = Push::prepare(&session, &context.sources(), &args.name, options)?;
     drop(session);
     let Push { id, url, branch, .. } = &push;

@@ -28,7 +28,8 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let options = Options { names: args.names, platforms: args.platform, force: args.force };
-    let driver = Driver::open(context, &args.layer.site(context, &options.names)?, args.preview)?;
+    let driver =
+        Driver::open(context, &args.layer.installation(context, &options.names)?, args.preview)?;
     let plan = plan(&driver, &options);
     Ok(driver.finish("remove", plan)?.exit())
 }

@@ -35,7 +35,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         return all_projects::status(context, projects, &request, args.check);
     }
     let ui = context.ui;
-    let session = context.session(&args.layer.site(context, &request.only)?, Mode::Read)?;
+    let session = context.session(&args.layer.installation(context, &request.only)?, Mode::Read)?;
     let plan = session.plan(&request, &Sources::offline(&context.env), &hold, None)?;
     let items = status::of(&plan);
     let exit = Exit::findings_if(status::needs_attention(&plan) || (args.check && plan.is_pending));

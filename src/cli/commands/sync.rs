@@ -57,8 +57,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             Change { command: "sync", request: &request, preview, on_conflict, rollout, no_edits };
         return all_projects::change(context, projects, &change);
     }
-    let site = args.layer.site(context, &request.only)?;
-    let mut driver = Driver::open(context, &site, args.preview)?;
+    let installation = args.layer.installation(context, &request.only)?;
+    let mut driver = Driver::open(context, &installation, args.preview)?;
     driver.on_conflict = args.on_conflict;
     let mut plan = driver.plan(&request);
     if args.no_edits
@@ -68,8 +68,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     let finished = driver.finish("sync", plan)?;
     if finished.was_applied {
-        context.register(&site);
+        context.register(&installation);
     }
-    let own = personal::repeat(context, &site, "sync", &request, args.preview)?;
+    let own = personal::repeat(context, &installation, "sync", &request, args.preview)?;
     Ok(finished.exit().max(own))
 }

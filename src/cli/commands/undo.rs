@@ -24,25 +24,28 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let ui = context.ui;
-    let site = if args.layer.local {
-        args.layer.site(context, &[])?
+    let installation = if args.layer.local {
+        args.layer.installation(context, &[])?
     } else {
-        context.site_with_history()?
+        context.installation_with_history()?
     };
-    let writer =
-        (!args.dry_run).then(|| Writer::open(&site, || context.announce_wait())).transpose()?;
-    let reader =
-        args.dry_run.then(|| Reader::open(&site, || context.announce_wait())).transpose()?;
+    let writer = (!args.dry_run)
+        .then(|| Writer::open(&installation, || context.announce_wait()))
+        .transpose()?;
+    let reader = args
+        .dry_run
+        .then(|| Reader::open(&installation, || context.announce_wait()))
+        .transpose()?;
     let recovered = writer.iter().flat_map(|it| &it.recovered);
     for note in recovered.chain(reader.iter().flat_map(|it| &it.interruption)) {
         ui.warn(note);
     }
-    let undo = undo::plan(&context.env, &site, args.id)?;
+    let undo = undo::plan(&context.env, &installation, args.id)?;
     let past = &undo.entry;
     let refusal = undo.refusal();
     let files = undo.changes.iter().filter(|change| change.role != Role::Local).count();
     let summary = format!("took back {}, `{}`", past.id, past.header.command);
-    let had_hooks = hook::are_enabled(&site);
+    let had_hooks = hook::are_enabled(&installation);
     let history = match writer {
         Some(writer) if refusal.is_none() && files > 0 => {
             writer.apply(&undo.changes, "undo", &summary)?
@@ -58,12 +61,12 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             ui.status(format!("{verb} {}, `{}` ({}): {}", past.id, past.header.command, past.header.summary, count(files, "file")));
         }
     }
-    hook::follow_manifest(context, &site, had_hooks)?;
+    hook::follow_manifest(context, &installation, had_hooks)?;
     if history.is_some() {
         if args.layer.local {
-            personal::hide_copies(&context.env, &site)?;
+            personal::hide_copies(&context.env, &installation)?;
         }
-        context.follow_personal(&site);
+        context.follow_personal(&installation);
     }
     Ok(Exit::findings_if(refusal.is_some()))
 }

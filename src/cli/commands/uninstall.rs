@@ -17,8 +17,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let site = context.site()?;
-    let mut driver = Driver::open(context, &site, args.preview)?;
+    let installation = context.installation()?;
+    let mut driver = Driver::open(context, &installation, args.preview)?;
     driver.always_confirms = true;
     driver.keeps_history = false;
     let had_hooks = driver.session.workspace.manifest.hooks.enabled;
@@ -30,11 +30,11 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     });
     let finished = driver.finish("uninstall", plan)?;
     if finished.was_applied && had_hooks {
-        hook::remove_script(&site)?;
+        hook::remove_script(&installation)?;
     }
     if finished.was_applied {
         Registry::change(&context.env, |Registry { projects, .. }| {
-            projects.retain(|project| *project != site.root);
+            projects.retain(|project| *project != installation.root);
         })?;
     }
     Ok(finished.exit())

@@ -71,8 +71,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         };
         return all_projects::change(context, projects, &change);
     }
-    let site = args.layer.site(context, &request.only)?;
-    let mut driver = Driver::open(context, &site, args.preview)?;
+    let installation = args.layer.installation(context, &request.only)?;
+    let mut driver = Driver::open(context, &installation, args.preview)?;
     driver.on_conflict = args.on_conflict;
     let has_pack = driver.session.workspace.manifest.sources.contains_key(BUNDLED);
     if has_pack {
@@ -85,6 +85,6 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     if has_pack && !context.ui.json {
         context.ui.status(format!("The bundled pack is that of release {RELEASE}; `skillfoundry self-update` gets a newer one"));
     }
-    let own = personal::repeat(context, &site, "update", &request, args.preview)?;
+    let own = personal::repeat(context, &installation, "update", &request, args.preview)?;
     Ok(finished.exit().max(own))
 }

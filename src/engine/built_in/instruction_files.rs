@@ -76,7 +76,7 @@ pub(super) fn choose(
 
 impl<'a> Project<'a> {
     fn read(&mut self, workspace: &Workspace, files: &SharedFiles, file: &'a str) -> Result<()> {
-        let label = workspace.site.relabel(file)?;
+        let label = workspace.installation.relabel(file)?;
         let is_ours = workspace.lock.shared_files.get(&label).is_some_and(|file| file.created);
         if let Some(own) = files.snapshot(&label)?.text.as_deref().map(section::outside)
             && !(is_ours && own.is_empty())

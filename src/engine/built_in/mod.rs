@@ -88,7 +88,7 @@ pub(super) fn place(
     files: &SharedFiles,
     failures: &mut Vec<Error>,
 ) {
-    let is_in_project = workspace.site.scope == Scope::Project;
+    let is_in_project = workspace.installation.scope == Scope::Project;
     let targets = &renderer.targets;
     for built_in in BuiltIn::ALL.into_iter().filter(|built_in| built_in.is_on(manifest)) {
         match built_in {

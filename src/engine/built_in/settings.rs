@@ -20,7 +20,8 @@ pub(super) fn entries(
 ) -> BTreeMap<Slot, Blob> {
     let hosts: Vec<&Platform> = targets.0.iter().map(|target| &target.platform).collect();
     let mut entries = BTreeMap::new();
-    for place in routes::settings_places(&workspace.env, &workspace.site, &hosts, files_of) {
+    for place in routes::settings_places(&workspace.env, &workspace.installation, &hosts, files_of)
+    {
         match place {
             Ok(place) => {
                 for (pointer, value) in place.file.entries {

@@ -48,7 +48,7 @@ pub(super) fn hold_shared_files(workspace: &Workspace, jobs: &[Job], plans: &mut
         if !matches!(plan.outcome.action, Action::Added | Action::Updated | Action::Merged) {
             continue;
         }
-        let is_ours = |path: &Path| path.starts_with(workspace.site.path(SHARED_FILES));
+        let is_ours = |path: &Path| path.starts_with(workspace.installation.path(SHARED_FILES));
         let replaces_files = plan.changes.iter().any(|it| it.before.is_some() && is_ours(&it.path));
         let held = jobs.iter().zip(&*plans).find_map(|(job, plan)| {
             let uses_them = job.linked.as_ref().is_some_and(|item| {

@@ -18,7 +18,10 @@ pub(crate) struct HeldConflicts {
 
 impl HeldConflicts {
     pub(crate) fn read(workspace: &Workspace) -> Result<Self> {
-        let file = TextSnapshot::read(local::child(&workspace.site.local, local::HELD_CONFLICTS)?)?;
+        let file = TextSnapshot::read(local::child(
+            &workspace.installation.local,
+            local::HELD_CONFLICTS,
+        )?)?;
         let held = file
             .text()
             .lines()

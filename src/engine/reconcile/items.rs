@@ -338,9 +338,9 @@ fn slots_of(workspace: &Workspace, host: &str) -> Result<Vec<Slot>> {
     let targets = workspace.renderer(std::slice::from_ref(&platform.id))?.targets;
     let mut slots: Vec<Slot> = Kind::ALL.into_iter().flat_map(|kind| targets.slots(kind)).collect();
     let locked = || workspace.lock.entries.values().flat_map(|entry| entry.slots());
-    let paths = platform.written_paths(workspace.site.scope);
+    let paths = platform.written_paths(workspace.installation.scope);
     let locations: Vec<String> = paths
-        .filter_map(|path| workspace.site.locate(&workspace.env, platform, path).ok())
+        .filter_map(|path| workspace.installation.locate(&workspace.env, platform, path).ok())
         .collect();
     slots.extend(
         locked()

@@ -13,7 +13,7 @@ use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
 use crate::model::reference::SHARED_FILES;
 use crate::model::warning::Warning;
-use crate::source::references::{self, Installation, Links};
+use crate::source::references::{self, Links, Usage};
 use crate::source::{Offer, Source};
 use crate::state::baseline::Baseline;
 use crate::state::lock::LockedItem;
@@ -37,7 +37,7 @@ impl<'a> Linking<'a, '_> {
         if offers.is_empty() {
             return;
         }
-        let root = self.workspace.site.root.to_string_lossy();
+        let root = self.workspace.installation.root.to_string_lossy();
         let memo = Memo::open(&self.workspace.env, &["references", &root, self.id.as_str()]);
         let mut links = self.link(&offers, &self.installed(jobs), &memo);
         memo.save();
@@ -71,14 +71,13 @@ impl<'a> Linking<'a, '_> {
     fn link(self, offers: &[&Offer], installed: &BTreeMap<ItemId, ItemId>, memo: &Memo) -> Links {
         let folder = match &self.opened.origin {
             Origin::Own(folder) | Origin::Folder(folder) => {
-                folder.strip_prefix(&self.workspace.site.root).ok()
+                folder.strip_prefix(&self.workspace.installation.root).ok()
             }
             Origin::Bundled | Origin::Team(_) | Origin::Git { .. } => None,
         };
         let folder = folder.map(|folder| folder.to_string_lossy().replace('\\', "/"));
-        let installation =
-            Installation { source_id: self.id, installed, in_project: folder.as_deref() };
-        references::link(self.source, offers, &installation, memo)
+        let usage = Usage { source_id: self.id, installed, in_project: folder.as_deref() };
+        references::link(self.source, offers, &usage, memo)
     }
 
     /// From the source's id of each item that will be installed, to the id that it will have.
@@ -97,7 +96,7 @@ impl<'a> Linking<'a, '_> {
 
     fn shared_job(self, id: &ItemId, item: Result<Item>, jobs: &Jobs) -> Result<Job<'a>> {
         let mut item = item?;
-        self.workspace.site.relabel(SHARED_FILES)?;
+        self.workspace.installation.relabel(SHARED_FILES)?;
         let locked = self.workspace.lock.entry(id);
         if let Some(locked) = locked {
             if locked.source != *self.id {
@@ -139,20 +138,22 @@ pub(super) fn only_adding<'a>(workspace: &Workspace, job: &Job<'a>) -> Job<'a> {
 
 /// Items that stay at their locked versions still need the shared files that were locked with them.
 fn add_locked_files(workspace: &Workspace, item: &mut Item, wins: Wins) -> Result<()> {
-    let site = &workspace.site;
+    let installation = &workspace.installation;
     let id = &item.id.clone();
     let Some(locked) = workspace.lock.entry(id) else { return Ok(()) };
-    let old = Baseline::read(&site.baseline_file(id))?.item(id.kind, locked).ok_or_else(|| {
-        Error::new("its baseline is missing or altered").hint("run `skillfoundry update` first")
-    })?;
+    let old = Baseline::read(&installation.baseline_file(id))?.item(id.kind, locked).ok_or_else(
+        || Error::new("its baseline is missing or altered").hint("run `skillfoundry update` first"),
+    )?;
     for (path, mut blob) in old.files {
         if wins == Wins::New && item.files.contains_key(&path) {
             continue;
         }
         // No baseline holds a binary, but its copy does.
         if !blob.is_known() {
-            let mut copies =
-                locked.copies.iter().map(|slot| path.under(&site.path(&slot.path(&id.name))));
+            let mut copies = locked
+                .copies
+                .iter()
+                .map(|slot| path.under(&installation.path(&slot.path(&id.name))));
             let is_same = |found: &Blob| found.digest() == blob.digest();
             let Some(found) = copies.find_map(|file| Blob::read(&file).ok().filter(is_same)) else {
                 continue;

@@ -101,8 +101,8 @@ impl<'a> LockBuilder<'a> {
                 "`{LOCK_FILE}` holds git's conflict markers, which writing it again resolves"
             ));
         }
-        let must_write =
-            has_markers || (file.text.is_none() && (workspace.site.is_set_up() || lock_changed));
+        let must_write = has_markers
+            || (file.text.is_none() && (workspace.installation.is_set_up() || lock_changed));
         plan.is_pending = must_write
             || plan.visible_changes().any(|change| change.role != Role::Record)
             || (lock_changed && !differs_in_edits_only(&workspace.lock, &self.lock));
@@ -142,7 +142,7 @@ impl<'a> LockBuilder<'a> {
     fn write_inline_baselines(&self, plan: &mut Plan) -> Result<()> {
         let inline = self.workspace.lock.inline_baselines.iter();
         for (id, (files, rendered)) in inline.filter(|(id, _)| self.lock.entries.contains_key(id)) {
-            let stored = Baseline::read(&self.workspace.site.baseline_file(id))?;
+            let stored = Baseline::read(&self.workspace.installation.baseline_file(id))?;
             if stored.version.is_none()
                 && !plan.changes.iter().any(|change| change.path == stored.path)
             {
@@ -155,8 +155,10 @@ impl<'a> LockBuilder<'a> {
 
     /// Keeps the baselines out of diffs, for as long as there are any.
     fn write_attributes(&self, plan: &mut Plan) -> Result<()> {
-        let file =
-            TextSnapshot::read(local::child(&self.workspace.site.baselines, ".gitattributes")?)?;
+        let file = TextSnapshot::read(local::child(
+            &self.workspace.installation.baselines,
+            ".gitattributes",
+        )?)?;
         if self.lock.entries.is_empty() && text::to_lf(file.text()) == baseline::ATTRIBUTES {
             plan.changes.extend(Change::of_text(&file, None, Role::Generated));
         } else if !self.lock.entries.is_empty() && file.text.is_none() {

@@ -47,11 +47,11 @@ pub(crate) fn plan(
     person: Option<Resolver>,
 ) -> Result<Plan> {
     let manifest = parse_manifest(
-        &workspace.site,
+        &workspace.installation,
         request.manifest.as_deref().unwrap_or(workspace.manifest_file.text()),
     )?;
     let is_uninstall = request.goal == Goal::Uninstall;
-    let shared_files = SharedFiles::new(&workspace.site);
+    let shared_files = SharedFiles::new(&workspace.installation);
     let mut renderer = workspace.renderer(if is_uninstall { &[] } else { &manifest.platforms })?;
     let opened = open::open_sources(workspace, &manifest, request, sources, &renderer)?;
     let Selection { jobs, configs, mut failures, notes, mut changes } =
@@ -63,7 +63,7 @@ pub(crate) fn plan(
         built_in::place(workspace, &manifest, &mut renderer, &shared_files, &mut failures);
     }
 
-    let git = GitView::new(&workspace.site);
+    let git = GitView::new(&workspace.installation);
     let observer = Observer::new(workspace, request, &git, &shared_files);
     let planning = Planning::new(observer, request, &renderer, sources, &opened)?;
     changes.extend(request.changes.iter().cloned());

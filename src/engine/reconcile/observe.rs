@@ -46,23 +46,23 @@ impl<'a> Observer<'a> {
 
     /// An item's baseline and the texts of its edits, with no copies yet.
     pub(super) fn stores(&self, id: &ItemId) -> Result<OnDisk> {
-        let Workspace { site, lock, record, .. } = self.workspace;
-        let mut baseline = Baseline::read(&site.baseline_file(id))?;
+        let Workspace { installation, lock, record, .. } = self.workspace;
+        let mut baseline = Baseline::read(&installation.baseline_file(id))?;
         if baseline.version.is_none()
             && let Some((files, rendered)) = lock.inline_baselines.get(id)
         {
             baseline.files.clone_from(files);
             baseline.rendered.clone_from(rendered);
         }
-        let mut local_texts = Baseline::read(&site.texts_file(id))?;
+        let mut local_texts = Baseline::read(&installation.texts_file(id))?;
         local_texts.rendered.extend(
             record.inline_baselines.get(id).into_iter().flat_map(|(_, texts)| texts.clone()),
         );
-        let mut edit_store = EditStore::read(&site.edits_file(id))?;
+        let mut edit_store = EditStore::read(&installation.edits_file(id))?;
         for name in lock.entry(id).into_iter().flat_map(|entry| &entry.former_names) {
             let former = ItemId { kind: id.kind, name: name.clone() };
             if lock.entry(&former).is_none() {
-                edit_store.absorb(EditStore::read(&site.edits_file(&former))?);
+                edit_store.absorb(EditStore::read(&installation.edits_file(&former))?);
             }
         }
         Ok(OnDisk { copies: Actual::new(), baseline, edit_store, local_texts })
@@ -127,7 +127,7 @@ impl<'a> Observer<'a> {
         expected: &BTreeSet<&RelPath>,
         known_texts: impl Fn() -> Vec<Blob>,
     ) -> Result<ActualCopy> {
-        let path = self.workspace.site.path(&slot.path(name));
+        let path = self.workspace.installation.path(&slot.path(name));
         if slot.is_folder() {
             return actual::read_folder(path, expected, self.git);
         }

@@ -24,7 +24,7 @@ pub(super) fn deletions(observer: &Observer, inputs: &ItemInputs) -> Result<Vec<
         }
         let slots = locked.copies.iter().filter(|slot| slot.is_folder());
         for slot in slots.filter(|slot| !inputs.moved_to.contains_key(slot)) {
-            let path = workspace.site.path(&slot.path(name));
+            let path = workspace.installation.path(&slot.path(name));
             let copy = actual::read_folder(path, &BTreeSet::new(), observer.git)?;
             let Some(folder) = copy.folder() else { continue };
             if !are_all_ours(observer, inputs, folder.files.values())? {

@@ -156,7 +156,7 @@ fn reject_source_in_host_folder(
 ) -> Result<()> {
     let Origin::Folder(source) = origin else { return Ok(()) };
     for place in Kind::ALL.into_iter().flat_map(|kind| renderer.targets.slots(kind)) {
-        let folder = workspace.site.path(place.location());
+        let folder = workspace.installation.path(place.location());
         if source.starts_with(&folder)
             || (folder.starts_with(source) && !host_folders(workspace).contains(&folder))
         {

@@ -10,8 +10,8 @@ use crate::manifest::{self, personal};
 use crate::model::item::is_litter;
 use crate::plan::{Action, Change, PartChange, Plan, Role, State};
 use crate::state::git_exclude;
+use crate::state::installation::InstallationLayer;
 use crate::state::lock::Lock;
-use crate::state::site::SiteLayer;
 use crate::sys::git;
 
 /// The label of each file and folder that holds a copy.
@@ -27,8 +27,8 @@ pub(super) fn keep_private(
     part_changes: &[PartChange],
     plan: &mut Plan,
 ) -> Result<()> {
-    let site = &workspace.site;
-    if site.layer == SiteLayer::Team {
+    let installation = &workspace.installation;
+    if installation.layer == InstallationLayer::Team {
         return Ok(());
     }
     if let Some(PartChange { name, slot, .. }) = part_changes.first() {
@@ -38,12 +38,12 @@ pub(super) fn keep_private(
             Error::new(message).hint("add it for the team, or for yourself with `--global`")
         );
     }
-    git_exclude::repository(&site.root)?;
-    let team = Workspace::read(&workspace.env, &site.in_layer(SiteLayer::Team))?;
+    git_exclude::repository(&installation.root)?;
+    let team = Workspace::read(&workspace.env, &installation.in_layer(InstallationLayer::Team))?;
     plan.team_labels = copy_labels(&team.lock);
     plan.private_labels = copy_labels(lock);
     plan.private_labels.insert(personal::FILE.to_owned());
-    let tracked = git::output(git::command(&site.root).args(["ls-files", "-z"]))?;
+    let tracked = git::output(git::command(&installation.root).args(["ls-files", "-z"]))?;
     let tracked = String::from_utf8_lossy(&tracked);
     let tracked: BTreeSet<&str> = tracked.split('\0').collect();
     if tracked.contains(personal::FILE) {
@@ -55,9 +55,9 @@ pub(super) fn keep_private(
     }
     let team_labels = &plan.team_labels;
     let is_the_teams = |change: &Change| {
-        let mut above = change.path.ancestors().take_while(|it| *it != site.root);
-        tracked.contains(&*site.label(&change.path))
-            || above.any(|it| team_labels.contains(&site.label(it)))
+        let mut above = change.path.ancestors().take_while(|it| *it != installation.root);
+        tracked.contains(&*installation.label(&change.path))
+            || above.any(|it| team_labels.contains(&installation.label(it)))
     };
     // The team has since put its own file where a personal copy was.
     plan.changes.retain(|change| change.after.is_some() || !is_the_teams(change));
@@ -66,12 +66,14 @@ pub(super) fn keep_private(
         .iter()
         .find(|it| it.action == Action::Added && team.lock.entries.contains_key(&it.id));
     let clash = match added {
-        Some(outcome) if site.layer == SiteLayer::Personal => Some(outcome.id.to_string()),
+        Some(outcome) if installation.layer == InstallationLayer::Personal => {
+            Some(outcome.id.to_string())
+        }
         _ => plan
             .changes
             .iter()
             .find(|it| is_the_teams(it))
-            .map(|it| format!("`{}`", site.label(&it.path))),
+            .map(|it| format!("`{}`", installation.label(&it.path))),
     };
     clash.map_or(Ok(()), |what| {
         Err(Error::new(format!("{what} is the team's, in `{}`", manifest::LOCK_FILE))
@@ -82,7 +84,7 @@ pub(super) fn keep_private(
 /// Takes away the git-ignored copies of each item that is turned off. One with an edit that only
 /// this checkout has stays where it is.
 pub(super) fn remove_disabled(workspace: &Workspace, record: &Lock, plan: &mut Plan) -> Result<()> {
-    let site = &workspace.site;
+    let installation = &workspace.installation;
     for outcome in &mut plan.outcomes {
         let id = &outcome.id;
         let is_disabled = workspace.disabled.iter().any(|word| id.answers_to(word));
@@ -91,11 +93,11 @@ pub(super) fn remove_disabled(workspace: &Workspace, record: &Lock, plan: &mut P
             continue;
         }
         let slots = entry.copies.iter().filter(|slot| !slot.is_in_shared_file());
-        for copy in slots.map(|slot| site.path(&slot.path(&id.name))) {
+        for copy in slots.map(|slot| installation.path(&slot.path(&id.name))) {
             let main =
                 if id.kind.is_folder() { copy.join(id.kind.main_file()) } else { copy.clone() };
-            if !git_exclude::is_ignored(&site.root, &main)
-                || git_exclude::is_tracked(&site.root, &copy)
+            if !git_exclude::is_ignored(&installation.root, &main)
+                || git_exclude::is_tracked(&installation.root, &copy)
             {
                 continue;
             }

@@ -52,7 +52,8 @@ pub(super) fn resolve_absent<'a>(
         } else if let Some(error) = obstacle(chooser, job, entry) {
             hold(job, error);
         } else {
-            let baseline = Baseline::read(&chooser.workspace.site.baseline_file(&job.old)).ok();
+            let baseline =
+                Baseline::read(&chooser.workspace.installation.baseline_file(&job.old)).ok();
             let main = baseline.and_then(|mut it| it.files.remove(job.id.kind.main_file()));
             gone.push(Gone { job, entry, body: body(main.as_ref()).to_owned() });
         }

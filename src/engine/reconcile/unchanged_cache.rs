@@ -56,14 +56,16 @@ impl<'a> UnchangedCache<'a> {
         for place in renderer.routes.servers.iter().flatten() {
             place.label.hash(&mut bytes);
         }
-        let memo =
-            Memo::open(&workspace.env, &["project", &workspace.site.local.to_string_lossy()]);
+        let memo = Memo::open(
+            &workspace.env,
+            &["project", &workspace.installation.local.to_string_lossy()],
+        );
         Self { workspace, request, memo, settings: Digest::exact(&bytes.0) }
     }
 
     /// `None` if the item must be planned in any case.
     pub(super) fn key(&self, job: &Job) -> Option<Digest> {
-        let Workspace { site, lock, record, .. } = self.workspace;
+        let Workspace { installation, lock, record, .. } = self.workspace;
         let entry = lock.entry(&job.id)?;
         let is_plain = matches!(job.want, Want::Keep | Want::Take(..))
             && job.id == job.old
@@ -82,12 +84,12 @@ impl<'a> UnchangedCache<'a> {
         let mut stamp = |path: &Path| {
             memo::stamp(&std::fs::symlink_metadata(path).ok()?).map(|stamp| bytes.write(&stamp))
         };
-        stamp(&site.baseline_file(&job.id))?;
+        stamp(&installation.baseline_file(&job.id))?;
         for slot in entry.rendered.keys().filter_map(Part::host_slot) {
-            stamp(&site.path(&slot.path(&job.id.name)))?;
+            stamp(&installation.path(&slot.path(&job.id.name)))?;
         }
         for slot in entry.copies.iter().filter(|slot| slot.is_folder()) {
-            let top = site.path(&slot.path(&job.id.name));
+            let top = installation.path(&slot.path(&job.id.name));
             stamp(&top)?;
             let mut path = top.clone();
             for within in subfolders(entry, slot).into_iter().chain(shared_files(entry)) {

@@ -161,9 +161,9 @@ fn parse(
             .hint("to read the folder's repository, give it as a `file://` URL"));
     } else if local.is_dir() {
         let folder = files::resolve(&local.join(typed.path.as_deref().unwrap_or(".")))?;
-        let root = &workspace.site.root;
+        let root = &workspace.installation.root;
         // A relative path works for teammates. One that was typed in full is meant to stay put.
-        let stays_put = workspace.site.scope == Scope::Global
+        let stays_put = workspace.installation.scope == Scope::Global
             || (Path::new(&typed.source).is_absolute() && !folder.starts_with(root));
         let path =
             if stays_put { folder.display().to_string() } else { relative_to(root, &folder) };

@@ -107,11 +107,11 @@ pub(super) fn is_in_host_folder(workspace: &Workspace, path: &Path) -> bool {
 
 /// Whether a folder is a host's own, such as `.claude/commands`, or looks meant for it.
 fn owns(workspace: &Workspace, host: &Platform, folder: &Path) -> bool {
-    let site = &workspace.site;
-    let for_items = Kind::ALL.into_iter().filter_map(|kind| host.folder(kind, site.scope));
+    let installation = &workspace.installation;
+    let for_items = Kind::ALL.into_iter().filter_map(|kind| host.folder(kind, installation.scope));
     let rule_slots = host.rules.routes.iter().filter_map(|route| route.project.as_ref());
     let for_rules = rule_slots.filter(|slot| !slot.is_in_shared_file()).map(|slot| slot.location());
     let mut own = for_items.chain(for_rules).chain(host.detect.paths.iter().map(String::as_str));
-    own.any(|path| folder.starts_with(site.path(path)))
-        || host.dead_files.keys().any(|dead| folder.starts_with(site.path(dead.location())))
+    own.any(|path| folder.starts_with(installation.path(path)))
+        || host.dead_files.keys().any(|dead| folder.starts_with(installation.path(dead.location())))
 }

@@ -21,7 +21,7 @@ use crate::ops::{init, own};
 use crate::source::discover::{Shape, identify_file};
 use crate::state::git::{Git, Tracking};
 use crate::state::git_view::GitView;
-use crate::state::site::STATE_FOLDER;
+use crate::state::installation::STATE_FOLDER;
 use crate::sys::files;
 
 /// An item as the project's own source is to hold it.
@@ -35,13 +35,13 @@ struct Found {
 
 /// An item in a host's folder is moved, since hosts would otherwise see it twice. Any other is copied.
 pub(crate) fn from_path(workspace: &Workspace, typed: &Path) -> Result<Adoption> {
-    let site = &workspace.site;
+    let installation = &workspace.installation;
     let mut path = files::resolve(&workspace.env.cwd.join(typed))?;
     if path.ends_with(SKILL_FILE) {
         path.pop();
     }
     let shown = files::shown(&path, &workspace.env.cwd);
-    if path.starts_with(site.path(STATE_FOLDER)) {
+    if path.starts_with(installation.path(STATE_FOLDER)) {
         return Err(Error::new(format!("`{shown}` is the project's own already"))
             .hint("run `skillfoundry sync`"));
     }
@@ -67,13 +67,13 @@ pub(crate) fn from_path(workspace: &Workspace, typed: &Path) -> Result<Adoption>
     }
     adoption.keep_serving(workspace, &served)?;
     let item = own::item(workspace, &found.id, found.files)?;
-    own::refuse_existing(&site.root, &item)?;
+    own::refuse_existing(&installation.root, &item)?;
     let source = item.source_path(item.id.kind.main_file());
     adoption.notes.push(format!("{} now has its source in `{source}`; edit it there", item.id));
-    let git = GitView::new(site);
+    let git = GitView::new(installation);
     let original = if found.file.is_some() { path } else { path.join(SKILL_FILE) };
     if git.tracking(&original)? == Tracking::Ignored
-        && git.tracking(&site.path(&source))? != Tracking::Ignored
+        && git.tracking(&installation.path(&source))? != Tracking::Ignored
     {
         adoption.notes.push(format!(
             "git ignored `{shown}`, and its text is now in files that git commits; `skillfoundry undo` takes that back"
@@ -123,7 +123,7 @@ fn links_to(workspace: &Workspace, kind: Kind, path: &Path) -> Result<Vec<PathBu
 }
 
 fn read_folder(workspace: &Workspace, path: &Path, shown: &str) -> Result<Found> {
-    let folder = SkillFolder::read(&workspace.site, path, &Tree::new())?;
+    let folder = SkillFolder::read(&workspace.installation, path, &Tree::new())?;
     let folder_name = path.file_name().unwrap_or_default().to_string_lossy();
     let skill = document::decode(folder.files[SKILL_FILE].bytes())
         .and_then(|text| Skill::parse(text, &folder_name))

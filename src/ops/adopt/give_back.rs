@@ -43,7 +43,7 @@ fn note_own_items_left(workspace: &Workspace, plan: &mut Plan) {
     let own = workspace.lock.entries.values().filter(|entry| entry.source.as_str() == PROJECT);
     let paths = own.filter_map(|entry| entry.path.as_ref());
     let left: Vec<_> =
-        paths.filter(|path| !is_emptied(plan, &path.under(&workspace.site.root))).collect();
+        paths.filter(|path| !is_emptied(plan, &path.under(&workspace.installation.root))).collect();
     if !left.is_empty() {
         let left = short_list(&left, 5);
         plan.notes.push(format!("your own items stay in {left}, where no host reads them"));
@@ -69,7 +69,7 @@ fn put_back(workspace: &Workspace, id: &ItemId, adopted: &Adopted, plan: &mut Pl
         }
         plan.notes.push(format!(
             "{id} is back in `{}`, where it was adopted",
-            workspace.site.label(target)
+            workspace.installation.label(target)
         ));
     }
     for link in paths(&adopted.links)? {
@@ -110,11 +110,11 @@ struct Present {
 impl Present {
     /// `None` if this checkout has neither its source nor a copy.
     fn find(workspace: &Workspace, id: &ItemId, plan: &Plan) -> Result<Option<Self>> {
-        let site = &workspace.site;
+        let installation = &workspace.installation;
         let entry = &workspace.lock.entries[id];
         let own_source = match &entry.path {
             Some(path) if entry.source.as_str() == PROJECT => {
-                Some(files::resolve_inside(&site.root, &path.under(&site.root))?)
+                Some(files::resolve_inside(&installation.root, &path.under(&installation.root))?)
             }
             _ => None,
         };
@@ -132,7 +132,7 @@ impl Present {
                     .any(|copy| deletion(plan, &file.under(copy)).is_some())
             };
             let has_copies = workspace.copies_of(id).iter().any(|copy| copy.is_dir());
-            for file in read::list(site, &place)? {
+            for file in read::list(installation, &place)? {
                 let is_left_out =
                     own_source.is_none() && file.file_name() == folder_hash::NOT_INSTALLED;
                 if !is_left_out && (!has_copies || is_installed(&file)) {

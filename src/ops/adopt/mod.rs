@@ -21,7 +21,7 @@ use crate::base::text::short_list;
 use crate::engine::{Sources, Workspace};
 
 pub(crate) fn has_other_install(workspace: &Workspace) -> bool {
-    workspace.site.path(skills_lock::FILE).is_file() || shell_install::is_present(workspace)
+    workspace.installation.path(skills_lock::FILE).is_file() || shell_install::is_present(workspace)
 }
 
 pub(crate) fn from_other_tools(workspace: &Workspace, sources: &Sources) -> Result<Adoption> {

@@ -13,7 +13,7 @@ use crate::model::item::{SKILL_FILE, is_litter};
 use crate::scan::secrets;
 use crate::state::git::{Git, Tracking};
 use crate::state::git_view::GitView;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::files;
 
 pub(super) struct SkillFolder {
@@ -26,18 +26,21 @@ pub(super) struct SkillFolder {
 
 impl SkillFolder {
     /// `stock` are upstream's files, none of which is private.
-    pub(super) fn read(site: &Site, folder: &Path, stock: &Tree) -> Result<Self> {
+    pub(super) fn read(installation: &Installation, folder: &Path, stock: &Tree) -> Result<Self> {
         let main = folder.join(SKILL_FILE);
         if read_file(&main)?.is_none() {
-            return Err(Error::new(format!("`{}` has no `{SKILL_FILE}`", site.label(folder))));
+            return Err(Error::new(format!(
+                "`{}` has no `{SKILL_FILE}`",
+                installation.label(folder)
+            )));
         }
-        let git = GitView::new(site);
+        let git = GitView::new(installation);
         let is_ignored = |file: &Path| Ok::<_, Error>(git.tracking(file)? == Tracking::Ignored);
         let mut read =
             Self { files: Tree::new(), private: Vec::new(), is_ignored: is_ignored(&main)? };
         // Where git would commit no file of the skill, it cannot tell the private ones from the rest.
         let is_outside_git = read.is_ignored || !git.sees(folder);
-        for path in list(site, folder)? {
+        for path in list(installation, folder)? {
             let file = path.under(folder);
             let is_private = if path.as_str() == SKILL_FILE || stock.contains_key(&path) {
                 false
@@ -71,7 +74,7 @@ pub(super) fn read_file(path: &Path) -> Result<Option<Blob>> {
 }
 
 /// Every file below a folder, apart from litter.
-pub(super) fn list(site: &Site, folder: &Path) -> Result<Vec<RelPath>> {
+pub(super) fn list(installation: &Installation, folder: &Path) -> Result<Vec<RelPath>> {
     let is_wanted = |name: &str| !is_litter(name) && !is_git_folder(name);
     let walk = WalkDir::new(folder).min_depth(1).into_iter();
     let mut paths = Vec::new();
@@ -81,13 +84,14 @@ pub(super) fn list(site: &Site, folder: &Path) -> Result<Vec<RelPath>> {
             continue;
         }
         let path = RelPath::from_native(entry.relative_path())
-            .map_err(|error| error.context(site.label(folder)).hint("rename it"))?;
+            .map_err(|error| error.context(installation.label(folder)).hint("rename it"))?;
         if !entry.file_type().is_file() {
-            return Err(Error::new(format!("`{}/{path}` is a link", site.label(folder)))
+            return Err(Error::new(format!("`{}/{path}` is a link", installation.label(folder)))
                 .hint("replace it with the file that it leads to"));
         }
         if paths.len() == limits::FILES_PER_ITEM {
-            let message = format!("`{}` has more than {} files", site.label(folder), paths.len());
+            let message =
+                format!("`{}` has more than {} files", installation.label(folder), paths.len());
             return Err(Error::new(message).hint("move out those that the skill does not need"));
         }
         paths.push(path);

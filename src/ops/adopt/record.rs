@@ -14,7 +14,7 @@ use crate::base::rel_path::RelPath;
 use crate::base::text;
 use crate::engine::Workspace;
 use crate::model::platform::Scope;
-use crate::state::site::STATE_FOLDER;
+use crate::state::installation::STATE_FOLDER;
 use crate::state::snapshot::TextSnapshot;
 use crate::sys::files;
 
@@ -71,7 +71,7 @@ impl Record {
     /// An absent file reads as an empty record.
     pub(super) fn read(workspace: &Workspace) -> Result<(TextSnapshot, Self)> {
         let label = format!("{STATE_FOLDER}/{FILE_NAME}");
-        let file = TextSnapshot::read(workspace.site.top_file(&label)?)?;
+        let file = TextSnapshot::read(workspace.installation.top_file(&label)?)?;
         let Some(saved) = &file.text else { return Ok((file, Self::default())) };
         let record: Self = serde_json::from_str(text::without_bom(saved)).map_err(|error| {
             Error::new(format!("`{label}` is damaged: {error}")).hint("restore it from git")
@@ -95,7 +95,7 @@ impl Record {
 pub(super) fn label(workspace: &Workspace, path: &Path) -> String {
     match real_home(workspace).filter(|home| path.starts_with(home)) {
         Some(home) => format!("~/{}", files::shown(path, &home)),
-        None => workspace.site.label(path),
+        None => workspace.installation.label(path),
     }
 }
 
@@ -108,13 +108,13 @@ pub(super) fn path(workspace: &Workspace, label: &str) -> Result<PathBuf> {
     let invalid =
         || Error::new(format!("`{label}` in `{FILE_NAME}` is not a path in a host's folder"));
     let (folder, name) = label.rsplit_once('/').ok_or_else(invalid)?;
-    let site = &workspace.site;
-    Ok(RelPath::new(name)?.under(&site.path(&site.relabel(folder)?)))
+    let installation = &workspace.installation;
+    Ok(RelPath::new(name)?.under(&installation.path(&installation.relabel(folder)?)))
 }
 
-/// The home folder, if the site is the user's library.
+/// The home folder, if the installation is the user's library.
 fn real_home(workspace: &Workspace) -> Option<PathBuf> {
-    if workspace.site.scope != Scope::Global {
+    if workspace.installation.scope != Scope::Global {
         return None;
     }
     files::resolve(&workspace.env.home().ok()?).ok()

@@ -41,7 +41,7 @@ pub(super) fn is_present(workspace: &Workspace) -> bool {
 
 fn marked_folders(workspace: &Workspace) -> impl Iterator<Item = &'static str> {
     let is_marked =
-        |folder: &&str| workspace.site.path(folder).with_file_name(MARKERS[0]).is_file();
+        |folder: &&str| workspace.installation.path(folder).with_file_name(MARKERS[0]).is_file();
     FOLDERS.into_iter().filter(is_marked)
 }
 
@@ -49,16 +49,17 @@ pub(super) fn take_over(workspace: &Workspace, adoption: &mut Adoption) -> Resul
     if !is_present(workspace) {
         return Ok(());
     }
-    let site = &workspace.site;
+    let installation = &workspace.installation;
     let stock = checkout(workspace).map(Stock::read);
     let mut folders = BTreeSet::new();
     let mut tally = Tally::default();
     for label in marked_folders(workspace) {
-        let folder = site.path(&site.relabel(label)?);
+        let folder = installation.path(&installation.relabel(label)?);
         remove_stock(workspace, label, &folder, stock.as_ref(), adoption, &mut tally)?;
         // The markers stay until stock files can be recognised, so that `adopt` can be run again.
         if stock.is_some() {
-            let above = site.path(&site.relabel(label.split('/').next().unwrap_or(label))?);
+            let above =
+                installation.path(&installation.relabel(label.split('/').next().unwrap_or(label))?);
             for marker in MARKERS.map(|name| above.join(name)) {
                 if let Some(blob) = read_file(&marker)? {
                     adoption.delete_file(marker, &blob);
@@ -111,7 +112,7 @@ fn remove_stock(
             continue;
         }
         let Some(files) = files_in(&skill)?.filter(|files| files.iter().all(is_stock)) else {
-            tally.kept.push(workspace.site.label(&skill));
+            tally.kept.push(workspace.installation.label(&skill));
             continue;
         };
         tally.removed += 1;
@@ -134,7 +135,7 @@ fn add_bundled_pack(adoption: &mut Adoption) -> Result<()> {
 
 /// The user's checkout of that tool. One inside the project would make every file look stock.
 fn checkout(workspace: &Workspace) -> Option<PathBuf> {
-    let root = &workspace.site.root;
+    let root = &workspace.installation.root;
     let text = files::read_text(&root.join(CONFIG)).ok()??;
     let config: serde_json::Value = toml::parse(&text, CONFIG).ok()?;
     let folder = files::resolve(&root.join(config["framework"]["source"].as_str()?)).ok()?;
@@ -194,10 +195,11 @@ fn files_in(unit: &Path) -> Result<Option<Vec<(PathBuf, Blob)>>> {
 
 /// Its block ignores all of `.skillfoundry/`, where its private logs are. Those stay ignored.
 fn stop_ignoring_our_files(workspace: &Workspace, adoption: &mut Adoption) -> Result<()> {
-    let site = &workspace.site;
-    let stored = TextSnapshot::read(site.top_file(".gitignore")?)?;
-    let is_ours =
-        |name: &&str| *name == "baseline" || !site.path(".skillfoundry").join(name).exists();
+    let installation = &workspace.installation;
+    let stored = TextSnapshot::read(installation.top_file(".gitignore")?)?;
+    let is_ours = |name: &&str| {
+        *name == "baseline" || !installation.path(".skillfoundry").join(name).exists()
+    };
     let exceptions = COMMITTED
         .into_iter()
         .filter(is_ours)

@@ -57,7 +57,7 @@ struct Taken {
 
 /// The file, and its JSON if it exists.
 pub(super) fn read(workspace: &Workspace) -> Result<(TextSnapshot, Option<Value>)> {
-    let file = TextSnapshot::read(workspace.site.top_file(FILE)?)?;
+    let file = TextSnapshot::read(workspace.installation.top_file(FILE)?)?;
     let Some(saved) = &file.text else { return Ok((file, None)) };
     let lock: Value = serde_json::from_str(text::without_bom(saved)).map_err(|it| damaged(&it))?;
     if !lock["version"].as_u64().is_some_and(|version| (1..=NEWEST_FORMAT).contains(&version)) {
@@ -129,7 +129,7 @@ fn add_to(
     let mut adopted = Adopted { skills_lock: Some(entry), ..Adopted::default() };
     for (path, folder) in taken.folders {
         adoption.delete_files(&path, &folder.files);
-        adoption.notes.extend(folder.note_on_private_files(&workspace.site.label(&path)));
+        adoption.notes.extend(folder.note_on_private_files(&workspace.installation.label(&path)));
         adopted.folders.push(record::label(workspace, &path));
     }
     for link in taken.links {
@@ -184,7 +184,7 @@ fn take(workspace: &Workspace, sources: &Sources, name: &str, locked: &Locked) -
         Error::new("it is not installed here").hint("add it with `skillfoundry add`")
     })?;
     let stock = current.map(|item| item.files.clone()).unwrap_or_default();
-    let installed = SkillFolder::read(&workspace.site, first, &stock)?.files;
+    let installed = SkillFolder::read(&workspace.installation, first, &stock)?.files;
 
     let hash = &locked.computed_hash;
     let skill_path = locked.skill_path.as_deref();
@@ -194,7 +194,7 @@ fn take(workspace: &Workspace, sources: &Sources, name: &str, locked: &Locked) -
         if found.is_some() || resembles(&installed, &stock) {
             sources.consent.allow(folder);
         }
-        sources.consent.check(&workspace.site, folder)?;
+        sources.consent.check(&workspace.installation, folder)?;
     }
     let is_unedited = folder_hash::matches(&installed, hash);
     let is_version_known = found.is_some() || is_unedited;
@@ -226,7 +226,9 @@ fn new_id(workspace: &Workspace, name: &str) -> Result<ItemId> {
 
 fn source_arg(workspace: &Workspace, locked: &Locked) -> Result<SourceArg> {
     let source = match locked.source_type.as_str() {
-        "local" => files::resolve(&workspace.site.root.join(&locked.source))?.display().to_string(),
+        "local" => {
+            files::resolve(&workspace.installation.root.join(&locked.source))?.display().to_string()
+        }
         "github" | "gitlab" | "git" => locked.source_url.as_ref().unwrap_or(&locked.source).clone(),
         other => {
             let message =
@@ -253,8 +255,8 @@ fn read_copies(
     let mut folders = Vec::new();
     let mut adopted = AdoptedFiles { public: stock.clone(), private: stock.clone() };
     for path in paths {
-        let folder = SkillFolder::read(&workspace.site, &path, stock)?;
-        let in_copy = |error: Error| error.context(workspace.site.label(&path));
+        let folder = SkillFolder::read(&workspace.installation, &path, stock)?;
+        let in_copy = |error: Error| error.context(workspace.installation.label(&path));
         gather(&item.id, stock, &folder.files, &mut adopted.private).map_err(in_copy)?;
         if !folder.is_ignored {
             gather(&item.id, stock, &folder.files, &mut adopted.public).map_err(in_copy)?;

@@ -20,8 +20,8 @@ use crate::ops::add::{self, SourceArg};
 use crate::plan::{Action, Change, Outcome, PartChange, Plan, Role};
 use crate::render::Renderer;
 use crate::source::Source;
-use crate::source::references::{self, Installation};
-use crate::state::site::Site;
+use crate::source::references::{self, Usage};
+use crate::state::installation::Installation;
 use crate::sys::env::Env;
 use crate::sys::memo::Memo;
 use output::Files;
@@ -43,7 +43,7 @@ pub(crate) struct Built {
 }
 
 impl Built {
-    pub(crate) fn apply(&self, out: &Site, on_wait: impl FnOnce()) -> Result<()> {
+    pub(crate) fn apply(&self, out: &Installation, on_wait: impl FnOnce()) -> Result<()> {
         if !self.plan.changes.is_empty() {
             let writer = Writer::open(out, on_wait)?;
             let applied = writer.apply(&self.plan.changes, "build", "built");
@@ -55,16 +55,21 @@ impl Built {
     }
 }
 
-pub(crate) fn plan(env: &Env, sources: &Sources, out: &Site, options: &Options) -> Result<Built> {
+pub(crate) fn plan(
+    env: &Env,
+    sources: &Sources,
+    out: &Installation,
+    options: &Options,
+) -> Result<Built> {
     if out.is_set_up() {
         return Err(Error::new(format!("`{}` is a project", out.root.display()))
             .hint("install into it with `skillfoundry add`, or build into another folder"));
     }
     // The overrides and the names of sources are those of the working folder.
-    let here = Workspace::read(env, &Site::here(env)?)?;
+    let here = Workspace::read(env, &Installation::here(env)?)?;
     let located = add::locate(&here, sources, &options.source)?;
     let origin = Origin::new(&here, &located.id, &located.config)?;
-    let out = Workspace { site: out.clone(), ..here };
+    let out = Workspace { installation: out.clone(), ..here };
     // Opened as from the output folder, a source that holds it leaves earlier builds out.
     let source = sources.open(&out, &origin, &located.config)?;
     let (renderer, identity) = if options.as_plugin {
@@ -72,8 +77,8 @@ pub(crate) fn plan(env: &Env, sources: &Sources, out: &Site, options: &Options) 
     } else {
         (out.renderer(&options.platforms)?, None)
     };
-    let memo = Memo::open(&out.env, &["build", &out.site.root.to_string_lossy()]);
-    let folder = Folder { site: &out.site, memo, force: options.force };
+    let memo = Memo::open(&out.env, &["build", &out.installation.root.to_string_lossy()]);
+    let folder = Folder { installation: &out.installation, memo, force: options.force };
     let (items, broken) = linked_items(&located.id, &source);
     let build = |(id, item): (ItemId, Result<Item>)| {
         let mut outcome = Outcome::new(id, located.id.clone(), false);
@@ -144,7 +149,7 @@ fn assemble(results: Vec<(Outcome, Result<BuiltItem>)>, shared: Result<Vec<Chang
 
 /// The output folder.
 struct Folder<'a> {
-    site: &'a Site,
+    installation: &'a Installation,
     /// Tells an earlier build's files from any other.
     memo: Memo,
     force: bool,
@@ -156,7 +161,7 @@ impl Folder<'_> {
         let mut changes = Vec::new();
         let mut foreign = Vec::new();
         for (label, blob) in files {
-            let path = self.site.path(&label);
+            let path = self.installation.path(&label);
             if path.is_symlink() {
                 return Err(Error::new(format!("`{label}` is a link")).hint("delete it"));
             }
@@ -191,8 +196,8 @@ pub(crate) fn linked_items(
 ) -> (Items, BTreeMap<ItemId, Vec<String>>) {
     let offers: Vec<_> = source.offers.iter().collect();
     let installed = offers.iter().map(|offer| (offer.id.clone(), offer.id.clone())).collect();
-    let installation = Installation { source_id, installed: &installed, in_project: None };
-    let mut links = references::link(source, &offers, &installation, &Memo::default());
+    let usage = Usage { source_id, installed: &installed, in_project: None };
+    let mut links = references::link(source, &offers, &usage, &Memo::default());
     let mut items = Items::new();
     for offer in offers {
         let item = links.items.remove(&offer.id).map_or_else(|| source.item(offer).cloned(), Ok);

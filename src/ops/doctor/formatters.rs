@@ -80,7 +80,8 @@ const FORMATTERS: [Formatter; 5] = [
 
 /// One check for each formatter that the project configures.
 pub(super) fn checks(workspace: &Workspace) -> Vec<Check> {
-    let read = |name: &str| files::read_text(&workspace.site.root.join(name)).ok().flatten();
+    let read =
+        |name: &str| files::read_text(&workspace.installation.root.join(name)).ok().flatten();
     let mut checks = Vec::new();
     for formatter in &FORMATTERS {
         let config = formatter.configs.iter().find_map(|(name, sign)| {
@@ -89,7 +90,7 @@ pub(super) fn checks(workspace: &Workspace) -> Vec<Check> {
         let Some((config_file, config)) = config else { continue };
         // All of these formatters skip what `.gitignore` names.
         let ignore_texts = [Some(".gitignore"), formatter.ignore_file].map(|name| read(name?));
-        let ignored = matcher(&workspace.site.root, ignore_texts.iter().flatten());
+        let ignored = matcher(&workspace.installation.root, ignore_texts.iter().flatten());
         let mut folders = folders_with_scripts(workspace, formatter, &ignored);
         if formatter.ignore_file.is_none() {
             folders.retain(|folder| !config.contains(folder.split('/').next().unwrap_or(folder)));
@@ -134,7 +135,7 @@ fn folders_with_scripts(
         for copy in workspace.copies_of(id).into_iter().filter(|copy| copy.is_dir()) {
             let mut paths = walkdir::WalkDir::new(&copy).into_iter().flatten();
             if paths.any(|entry| is_formatted(&entry.into_path())) {
-                folders.extend(copy.parent().map(|folder| workspace.site.label(folder)));
+                folders.extend(copy.parent().map(|folder| workspace.installation.label(folder)));
             }
         }
     }

@@ -25,9 +25,12 @@ pub(crate) fn check_hosts(library: &Library, named: &[String]) -> Result<Vec<Che
     let warnings = render_warnings(workspace)?;
     let mut checks = Vec::new();
     for platform in hosts {
-        let sites = library.project.iter().chain(&library.global);
-        let of_site = |site| Kind::ALL.map(|kind| folders_read(site, platform, kind)).concat();
-        let folders: Vec<PathBuf> = sites.flat_map(of_site).filter(|it| it.is_dir()).collect();
+        let installations = library.project.iter().chain(&library.global);
+        let of_installation = |installation| {
+            Kind::ALL.map(|kind| folders_read(installation, platform, kind)).concat()
+        };
+        let folders: Vec<PathBuf> =
+            installations.flat_map(of_installation).filter(|it| it.is_dir()).collect();
         let seen = library.entries.iter().filter(|entry| entry.lies_in(&folders)).collect();
         let host = Host { platform, workspace, report: lint(workspace, platform, &folders)?, seen };
         let all = [
@@ -73,7 +76,7 @@ fn render_warnings(workspace: &Workspace) -> Result<Vec<(Name, Warning)>> {
     let renderer = workspace.renderer(&workspace.manifest.platforms)?;
     let mut warnings = Vec::new();
     for (id, entry) in workspace.lock.entries.iter().filter(|(id, _)| id.kind == Kind::Agent) {
-        let item = Baseline::read(&workspace.site.baseline_file(id))?.item(id.kind, entry);
+        let item = Baseline::read(&workspace.installation.baseline_file(id))?.item(id.kind, entry);
         if let Some(rendered) =
             item.and_then(|item| crate::kind::render(&renderer, &item, &id.name).ok())
         {
@@ -90,7 +93,7 @@ impl Host<'_> {
         let chosen = self.workspace.platforms.choose(&manifest.platforms).unwrap_or_default();
         let is_chosen = chosen.iter().any(|host| host.id == *id);
         let fault = (!is_chosen).then(|| "it is not one of the manifest's `platforms`".to_owned());
-        let global = if self.workspace.site.scope.is_global() { " --global" } else { "" };
+        let global = if self.workspace.installation.scope.is_global() { " --global" } else { "" };
         let remedy = format!("run `skillfoundry init{global} --platform {id}`");
         Check::new("installed for", fault.into_iter().collect(), remedy)
     }
@@ -103,17 +106,18 @@ impl Host<'_> {
     }
 
     fn dead_files(&self) -> Check {
-        let site = &self.workspace.site;
+        let installation = &self.workspace.installation;
         let mut faults = Vec::new();
         let mut remedies = Vec::new();
         for (place, remedy) in &self.platform.dead_files {
-            if site.scope.is_global() {
+            if installation.scope.is_global() {
                 break;
             }
-            let Ok(folder) = site.relabel(place.location()) else { continue };
-            let entries = std::fs::read_dir(site.path(&folder)).into_iter().flatten().flatten();
+            let Ok(folder) = installation.relabel(place.location()) else { continue };
+            let entries =
+                std::fs::read_dir(installation.path(&folder)).into_iter().flatten().flatten();
             let is_dead = |name: &String| match place.suffix().strip_prefix('/') {
-                Some(inside) => site.path(&folder).join(name).join(inside).is_file(),
+                Some(inside) => installation.path(&folder).join(name).join(inside).is_file(),
                 None => name.ends_with(place.suffix()),
             };
             let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
@@ -213,7 +217,7 @@ impl Host<'_> {
             }
         }
         let why = "only the running host knows what you have trusted".to_owned();
-        if steps.is_empty() || self.workspace.site.scope.is_global() {
+        if steps.is_empty() || self.workspace.installation.scope.is_global() {
             return None;
         }
         Some(Check::not_checked("trust", why, steps.join("; ")))

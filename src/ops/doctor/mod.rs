@@ -29,7 +29,7 @@ pub(crate) fn check_site(session: &Session) -> Result<Vec<Check>> {
     }
     let remedy = "`skillfoundry status` says more, and `skillfoundry sync` mends what it can";
     let mut checks = vec![Check::new("installed files", faults, remedy)];
-    if workspace.site.scope == Scope::Project {
+    if workspace.installation.scope == Scope::Project {
         let remedy = "change `.gitignore` so that these are committed: a teammate merges from them";
         checks.push(Check::new("committed state", ignored_state(workspace), remedy));
         checks.extend(formatters::checks(workspace));
@@ -39,13 +39,15 @@ pub(crate) fn check_site(session: &Session) -> Result<Vec<Check>> {
 }
 
 fn ignored_state(workspace: &Workspace) -> Vec<String> {
-    let (site, git) = (&workspace.site, GitView::new(&workspace.site));
-    let baselines = workspace.lock.entries.keys().map(|id| site.baseline_file(id));
-    let paths =
-        [manifest::FILE, LOCK_FILE].map(|name| site.path(name)).into_iter().chain(baselines);
+    let (installation, git) = (&workspace.installation, GitView::new(&workspace.installation));
+    let baselines = workspace.lock.entries.keys().map(|id| installation.baseline_file(id));
+    let paths = [manifest::FILE, LOCK_FILE]
+        .map(|name| installation.path(name))
+        .into_iter()
+        .chain(baselines);
     let ignored: Vec<_> = paths
         .filter(|it| git.tracking(it) == Ok(Tracking::Ignored))
-        .map(|it| site.label(&it))
+        .map(|it| installation.label(&it))
         .collect();
     let fault = (!ignored.is_empty()).then(|| format!("git ignores {}", short_list(&ignored, 3)));
     fault.into_iter().collect()

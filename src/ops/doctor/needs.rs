@@ -42,7 +42,7 @@ fn servers(workspace: &Workspace) -> Result<Vec<(&ItemId, Server)>> {
         if id.kind != Kind::Mcp || entry.source.as_str() == BUILT_IN {
             continue;
         }
-        let item = Baseline::read(&workspace.site.baseline_file(id))?.item(id.kind, entry);
+        let item = Baseline::read(&workspace.installation.baseline_file(id))?.item(id.kind, entry);
         let text = item.as_ref().and_then(|item| item.main()).and_then(Blob::text);
         let entries = text.and_then(|text| server::entries(text).ok()).unwrap_or_default();
         servers.extend(entries.values().filter_map(|entry| Some((id, Server::parse(entry).ok()?))));
@@ -61,7 +61,8 @@ fn lacks(workspace: &Workspace, id: &ItemId, server: &Server) -> Vec<String> {
     if let Transport::Stdio { command, .. } = &server.transport
         && let Ok(program) = command[0].spell(|_| Err(()))
     {
-        let is_in_project = program.contains('/') && workspace.site.root.join(&program).is_file();
+        let is_in_project =
+            program.contains('/') && workspace.installation.root.join(&program).is_file();
         if !is_in_project && workspace.env.find_program(&program).is_none() {
             faults.push(format!("{id} starts `{program}`, which is not on `PATH`"));
         }
@@ -71,15 +72,18 @@ fn lacks(workspace: &Workspace, id: &ItemId, server: &Server) -> Vec<String> {
 
 /// Lint sees one rule at a time, while a host's limit is on the whole file.
 fn overlong_files(workspace: &Workspace) -> Result<Vec<String>> {
-    let site = &workspace.site;
+    let installation = &workspace.installation;
     let mut faults = Vec::new();
     for host in workspace.platforms.choose(&workspace.manifest.platforms)? {
         for route in &host.rules.routes {
-            let (Some(limit), Some(slot)) = (route.max_bytes, site.scope.route(route)) else {
+            let (Some(limit), Some(slot)) = (route.max_bytes, installation.scope.route(route))
+            else {
                 continue;
             };
-            let Ok(label) = site.locate(&workspace.env, host, slot.location()) else { continue };
-            let size = site.path(&label).metadata().map_or(0, |file| file.len());
+            let Ok(label) = installation.locate(&workspace.env, host, slot.location()) else {
+                continue;
+            };
+            let size = installation.path(&label).metadata().map_or(0, |file| file.len());
             if workspace.lock.shared_files.contains_key(&label) && size > limit as u64 {
                 faults.push(format!(
                     "`{label}` has {size} bytes, and {} reads only {limit}",

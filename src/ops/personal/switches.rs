@@ -13,11 +13,11 @@ use crate::library::folders_read;
 use crate::model::item::ItemId;
 use crate::model::platform::{Platform, Switch};
 use crate::state::git_exclude;
-use crate::state::site::{Site, SiteLayer, user_path};
+use crate::state::installation::{Installation, InstallationLayer, user_path};
 use crate::sys::env::Env;
 use crate::sys::files;
 
-/// In the personal site's folder, the entries that we have written.
+/// In the personal installation's folder, the entries that we have written.
 const RECORD_FILE: &str = "switches.json";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -27,13 +27,17 @@ struct Setting {
     value: Value,
 }
 
-/// The team's site, the personal one and the mirror.
+/// The team's installation, the personal one and the mirror.
 struct Layers([Workspace; 3]);
 
 impl Layers {
-    fn read(env: &Env, site: &Site) -> Result<Self> {
-        let read = |layer| Workspace::read(env, &site.in_layer(layer));
-        Ok(Self([read(SiteLayer::Team)?, read(SiteLayer::Personal)?, read(SiteLayer::Mirror)?]))
+    fn read(env: &Env, installation: &Installation) -> Result<Self> {
+        let read = |layer| Workspace::read(env, &installation.in_layer(layer));
+        Ok(Self([
+            read(InstallationLayer::Team)?,
+            read(InstallationLayer::Personal)?,
+            read(InstallationLayer::Mirror)?,
+        ]))
     }
 
     fn own(&self) -> &Workspace {
@@ -56,7 +60,7 @@ impl Layers {
 
     /// `None` if the host has no switch for the item, or none outside a file that the team shares.
     fn settings(&self, host: &Platform, id: &ItemId) -> Result<Option<Vec<Setting>>> {
-        let Workspace { env, site, .. } = self.own();
+        let Workspace { env, installation, .. } = self.own();
         let copies = self.copies(host, id);
         if copies.is_empty() {
             return Ok(Some(Vec::new()));
@@ -68,7 +72,7 @@ impl Layers {
         };
         // A cloned project's override must not choose what we write in the user's home.
         let file = match file.starts_with('~') {
-            true if !site
+            true if !installation
                 .root
                 .join(format!(".skillfoundry/platforms/{}.toml", host.id))
                 .exists() =>
@@ -76,9 +80,11 @@ impl Layers {
                 files::resolve(&user_path(env, host, file)?)?
             }
             true => return Ok(None),
-            false => site.path(&site.relabel(file)?),
+            false => installation.path(&installation.relabel(file)?),
         };
-        if file.starts_with(&site.root) && git_exclude::is_tracked(&site.root, &file) {
+        if file.starts_with(&installation.root)
+            && git_exclude::is_tracked(&installation.root, &file)
+        {
             return Ok(None);
         }
         let setting = |copy: &PathBuf| {
@@ -107,8 +113,8 @@ fn filled(template: &Value, fill: &dyn Fn(&str) -> String) -> Value {
 }
 
 /// Writes the entries for what is turned off, and takes back those for what no longer is.
-pub(super) fn update(env: &Env, site: &Site) -> Result<()> {
-    let layers = Layers::read(env, site)?;
+pub(super) fn update(env: &Env, installation: &Installation) -> Result<()> {
+    let layers = Layers::read(env, installation)?;
     let own = layers.own();
     let installed: BTreeSet<&ItemId> =
         layers.0.iter().flat_map(|it| it.lock.entries.keys()).collect();
@@ -119,9 +125,9 @@ pub(super) fn update(env: &Env, site: &Site) -> Result<()> {
             wanted.extend(layers.settings(host, id)?.unwrap_or_default());
         }
     }
-    let record = own.site.local.join(RECORD_FILE);
+    let record = own.installation.local.join(RECORD_FILE);
     // A record that git brought is a stranger's, and could name any file.
-    let text = if git_exclude::is_tracked(&site.root, &record) {
+    let text = if git_exclude::is_tracked(&installation.root, &record) {
         None
     } else {
         files::read_text(&record)?
@@ -130,10 +136,10 @@ pub(super) fn update(env: &Env, site: &Site) -> Result<()> {
     if old.is_empty() && wanted.is_empty() {
         return Ok(());
     }
-    let in_project = wanted.iter().filter(|it| it.file.starts_with(&site.root));
+    let in_project = wanted.iter().filter(|it| it.file.starts_with(&installation.root));
     git_exclude::update(
-        &site.root,
-        &in_project.map(|it| site.label(&it.file)).collect(),
+        &installation.root,
+        &in_project.map(|it| installation.label(&it.file)).collect(),
         &BTreeSet::new(),
     )?;
     let (mut written, stale): (Vec<_>, Vec<_>) =
@@ -184,8 +190,12 @@ impl Setting {
 }
 
 /// One warning for each item that some host goes on loading.
-pub(super) fn unswitched(env: &Env, site: &Site, ids: &[ItemId]) -> Result<Vec<String>> {
-    let layers = Layers::read(env, site)?;
+pub(super) fn unswitched(
+    env: &Env,
+    installation: &Installation,
+    ids: &[ItemId],
+) -> Result<Vec<String>> {
+    let layers = Layers::read(env, installation)?;
     let mut warnings = Vec::new();
     for id in ids {
         let mut hosts = Vec::new();

@@ -21,7 +21,7 @@ use crate::model::platform::Scope;
 use crate::ops::commit::{CommitOptions, Committed, PendingCommit};
 use crate::ops::{personal, pin};
 use crate::plan::{Outcome, Plan, Resolver, State};
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::env::Env;
 
 pub(crate) struct BatchRun<'a> {
@@ -155,7 +155,7 @@ impl BatchRun<'_> {
             {
                 return Ok(());
             }
-            let workspace = Workspace::read(self.env, &Site::at(root, Scope::Project)?)?;
+            let workspace = Workspace::read(self.env, &Installation::at(root, Scope::Project)?)?;
             let Some(request) = self.request_for(&workspace) else { return Ok(()) };
             let request = self.rollout.request(&workspace, sources, request)?;
             let manifest = request.manifest.as_deref().map_or(Ok(manifest), Manifest::parse)?;
@@ -206,13 +206,15 @@ impl BatchRun<'_> {
         accepted: &BTreeSet<Risk>,
         watcher: &dyn Watcher,
     ) -> Result<()> {
-        // Opening a site to write makes its folder, so one that went in the meantime is left.
+        // Opening an installation to write makes its folder, so one that went in the meantime is left.
         result.project.gone = super::is_gone(&result.project.root);
         if result.project.gone {
             return Ok(());
         }
-        let site = Site::at(&result.project.root, Scope::Project)?;
-        let session = Session::open(self.env, &site, self.mode, || watcher.waits_for(&site.root))?;
+        let installation = Installation::at(&result.project.root, Scope::Project)?;
+        let session = Session::open(self.env, &installation, self.mode, || {
+            watcher.waits_for(&installation.root)
+        })?;
         let Some(request) = self.request_for(&session.workspace) else {
             result.lacks_names = true;
             result.plan.notes.extend(session.interruption.clone());
@@ -242,7 +244,7 @@ impl BatchRun<'_> {
         });
         session.close(true).and(carried_out)?;
         if result.was_applied {
-            result.plan.notes.extend(personal::follow(self.env, &site)?);
+            result.plan.notes.extend(personal::follow(self.env, &installation)?);
         }
         Ok(())
     }

@@ -13,7 +13,7 @@ use crate::base::error::{Error, Result};
 use crate::engine::trust;
 use crate::manifest;
 use crate::model::name::Name;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::env::Env;
 use crate::sys::{files, local};
 use crate::user::registry::Registry;
@@ -121,7 +121,7 @@ pub(crate) fn root_to_add(env: &Env, folder: &Path) -> Result<PathBuf> {
         let message = format!("the path `{}` is not Unicode", root.display());
         return Err(Error::new(message).hint("rename the folder"));
     }
-    if root == Site::global(env)?.root {
+    if root == Installation::global(env)?.root {
         return Err(Error::new(format!("`{}` is your user-level library", root.display()))
             .hint("commands reach it with `--global`"));
     }

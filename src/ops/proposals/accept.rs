@@ -13,24 +13,24 @@ use crate::manifest::source::PROJECT;
 use crate::merge::{self, Style};
 use crate::ops::{own, remove, status};
 use crate::plan::{Change, Plan, Role};
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::env::Env;
 
 /// Gives the entry of the history that `undo` takes back.
 /// With [`Mode::Read`], only finds out whether it could be done.
 pub(crate) fn apply(
     env: &Env,
-    site: &Site,
+    installation: &Installation,
     proposal: &Proposal,
     mode: Mode,
 ) -> Result<Option<u64>> {
-    let session = Session::open(env, site, mode, || ())?;
+    let session = Session::open(env, installation, mode, || ())?;
     let applied = plan(&session, proposal).and_then(|plan| {
         if mode == Mode::Read {
             return Ok(None);
         }
         let history = session.apply(&plan, &format!("{} {}", proposal.verb(), proposal.skill))?;
-        log::append(env, site, &proposal.skill, log::Kind::Applied, &proposal.reason)?;
+        log::append(env, installation, &proposal.skill, log::Kind::Applied, &proposal.reason)?;
         Ok(history)
     });
     session.close(true)?;
@@ -52,13 +52,13 @@ fn plan(session: &Session, proposal: &Proposal) -> Result<Plan> {
             remove::request(workspace, &Sources::offline(&workspace.env), &options, &[])?
         }
         Action::Undelete(entry) => {
-            let undo = undo::plan(&workspace.env, &workspace.site, Some(entry))?;
+            let undo = undo::plan(&workspace.env, &workspace.installation, Some(entry))?;
             let refusal = undo.refusal();
             return refusal.map_or(Ok(Plan { changes: undo.changes, ..Plan::default() }), Err);
         }
     };
     // Only this skill changes, even if the manifest asks for other work too.
-    if workspace.site.is_set_up() {
+    if workspace.installation.is_set_up() {
         request.only.push(id.qualified());
     }
     let plan = session.plan(&request, &Sources::offline(&workspace.env), &hold, None)?;
@@ -90,7 +90,7 @@ fn save(session: &Session, proposal: &Proposal, files: Tree) -> Result<Request> 
     let gone =
         gone.filter_map(|(path, _)| Some((path.clone(), files.get(path)?.clone()))).collect();
     for (path, blob) in
-        own::source_files(&workspace.site.root, &own::item(workspace, &id, gone)?, &[])?
+        own::source_files(&workspace.installation.root, &own::item(workspace, &id, gone)?, &[])?
     {
         request.changes.extend(Change::of_file(path, Some(blob.version), None, Role::Precious));
     }

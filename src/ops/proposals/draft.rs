@@ -40,7 +40,7 @@ pub(crate) fn newest_files(library: &Library, entry: &library::Entry) -> Result<
     library.files(entry)
 }
 
-/// One skill in one site, whether it exists or not.
+/// One skill in one installation, whether it exists or not.
 pub(crate) struct Subject<'a> {
     workspace: &'a Workspace,
     id: ItemId,
@@ -73,7 +73,7 @@ impl<'a> Subject<'a> {
             Some(entry) => Err(Error::new(format!("{} is hand-written, and not managed", self.id))
                 .hint(format!(
                     "edit it as a file, or ask the user to run `skillfoundry adopt {}`",
-                    self.workspace.site.label(&entry.copies[0])
+                    self.workspace.installation.label(&entry.copies[0])
                 ))),
             None => Ok(self),
         }
@@ -142,7 +142,7 @@ impl<'a> Subject<'a> {
 
     /// The entries of the history that changed it, newest first.
     pub(crate) fn backups(&self) -> Result<Vec<HistoryEntry>> {
-        history::touching(&self.workspace.site, &self.folders()?)
+        history::touching(&self.workspace.installation, &self.folders()?)
     }
 
     /// Takes it back to how it was before one of its backups, or before the newest.
@@ -154,7 +154,8 @@ impl<'a> Subject<'a> {
                     .hint("`list_backups` shows those that it has")
             })?;
         let reason = format!("restore it to before entry {} of the history", past.id);
-        let mut overlay = history::files_before(&self.workspace.site, past.id, &self.folders()?)?;
+        let mut overlay =
+            history::files_before(&self.workspace.installation, past.id, &self.folders()?)?;
         if overlay.get(SKILL_FILE).is_some_and(Option::is_none) {
             return self.delete(&reason);
         } else if self.is_installed() {

@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::base::text;
 use crate::model::name::Name;
 use crate::scan::secrets;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::env::Env;
 use crate::sys::files;
 
@@ -34,10 +34,16 @@ pub(crate) enum Kind {
     Rejected,
 }
 
-pub(crate) fn append(env: &Env, site: &Site, skill: &Name, kind: Kind, text: &str) -> Result<()> {
+pub(crate) fn append(
+    env: &Env,
+    installation: &Installation,
+    skill: &Name,
+    kind: Kind,
+    text: &str,
+) -> Result<()> {
     let text = text::cut(&secrets::redact(text), MAX_TEXT_CHARS);
     let event = Event { time: Timestamp::now(), skill: skill.clone(), kind, text };
-    let path = file(env, site)?;
+    let path = file(env, installation)?;
     fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
     // One write, which starts a line of its own whatever a killed writer left.
     let line = format!("\n{}", serde_json::json!(event));
@@ -49,10 +55,10 @@ pub(crate) fn append(env: &Env, site: &Site, skill: &Name, kind: Kind, text: &st
 }
 
 /// Oldest first.
-pub(crate) fn read(env: &Env, sites: &[Site]) -> Result<Vec<Event>> {
+pub(crate) fn read(env: &Env, installations: &[Installation]) -> Result<Vec<Event>> {
     let mut events: Vec<Event> = Vec::new();
-    for site in sites {
-        let bytes = files::optional(fs_err::read(file(env, site)?))?.unwrap_or_default();
+    for installation in installations {
+        let bytes = files::optional(fs_err::read(file(env, installation)?))?.unwrap_or_default();
         events.extend(
             bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()),
         );
@@ -61,6 +67,6 @@ pub(crate) fn read(env: &Env, sites: &[Site]) -> Result<Vec<Event>> {
     Ok(events)
 }
 
-fn file(env: &Env, site: &Site) -> Result<PathBuf> {
-    Ok(env.data_folder_for(&site.root)?.join("feedback.jsonl"))
+fn file(env: &Env, installation: &Installation) -> Result<PathBuf> {
+    Ok(env.data_folder_for(&installation.root)?.join("feedback.jsonl"))
 }

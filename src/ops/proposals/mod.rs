@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use crate::base::error::{Error, Result};
 use crate::engine::Mode;
 use crate::ops::approval::Approval;
-use crate::state::site::Site;
+use crate::state::installation::Installation;
 use crate::sys::env::Env;
 use crate::sys::files;
 pub(crate) use proposal::Proposal;
@@ -20,7 +20,7 @@ pub(crate) use proposal::Proposal;
 #[derive(Debug, Clone)]
 pub(crate) struct Waiting {
     pub id: String,
-    pub site: Site,
+    pub installation: Installation,
     pub time: Timestamp,
     pub proposal: Proposal,
 }
@@ -33,25 +33,31 @@ pub(crate) enum Submitted {
 
 /// Applies the proposal if the user has turned review off, and else stores it. It fails either way if
 /// it could not be applied.
-pub(crate) fn submit(env: &Env, site: &Site, proposal: &Proposal) -> Result<Submitted> {
-    if Approval::read(env, &site.root)?.skips_review {
-        return accept::apply(env, site, proposal, Mode::Write).map(Submitted::Applied);
+pub(crate) fn submit(
+    env: &Env,
+    installation: &Installation,
+    proposal: &Proposal,
+) -> Result<Submitted> {
+    if Approval::read(env, &installation.root)?.skips_review {
+        return accept::apply(env, installation, proposal, Mode::Write).map(Submitted::Applied);
     }
-    accept::apply(env, site, proposal, Mode::Read)?;
-    let id = proposal.id(site.scope);
+    accept::apply(env, installation, proposal, Mode::Read)?;
+    let id = proposal.id(installation.scope);
     files::write_atomically(
-        &file(env, site, &id)?,
+        &file(env, installation, &id)?,
         serde_json::json!(proposal).to_string().as_bytes(),
     )?;
-    log::append(env, site, &proposal.skill, log::Kind::Proposed, &proposal.reason)?;
+    log::append(env, installation, &proposal.skill, log::Kind::Proposed, &proposal.reason)?;
     Ok(Submitted::Waiting(id))
 }
 
 /// Oldest first.
-pub(crate) fn waiting(env: &Env, sites: &[Site]) -> Result<Vec<Waiting>> {
+pub(crate) fn waiting(env: &Env, installations: &[Installation]) -> Result<Vec<Waiting>> {
     let mut all = Vec::new();
-    for site in sites {
-        for entry in files::optional(fs_err::read_dir(folder(env, site)?))?.into_iter().flatten() {
+    for installation in installations {
+        for entry in
+            files::optional(fs_err::read_dir(folder(env, installation)?))?.into_iter().flatten()
+        {
             let entry = entry?;
             let path = entry.path();
             // It may be half written, or have been decided since the folder was listed.
@@ -65,7 +71,12 @@ pub(crate) fn waiting(env: &Env, sites: &[Site]) -> Result<Vec<Waiting>> {
             })?;
             let modified = entry.metadata().and_then(|it| it.modified()).ok();
             let time = modified.and_then(|time| time.try_into().ok()).unwrap_or_default();
-            all.push(Waiting { id: proposal.id(site.scope), site: site.clone(), time, proposal });
+            all.push(Waiting {
+                id: proposal.id(installation.scope),
+                installation: installation.clone(),
+                time,
+                proposal,
+            });
         }
     }
     all.sort_by_key(|waiting| waiting.time);
@@ -74,21 +85,21 @@ pub(crate) fn waiting(env: &Env, sites: &[Site]) -> Result<Vec<Waiting>> {
 
 impl Waiting {
     pub(crate) fn accept(&self, env: &Env) -> Result<Option<u64>> {
-        let history = accept::apply(env, &self.site, &self.proposal, Mode::Write)?;
-        files::optional(fs_err::remove_file(file(env, &self.site, &self.id)?))?;
+        let history = accept::apply(env, &self.installation, &self.proposal, Mode::Write)?;
+        files::optional(fs_err::remove_file(file(env, &self.installation, &self.id)?))?;
         Ok(history)
     }
 
     pub(crate) fn reject(&self, env: &Env, reason: &str) -> Result<()> {
-        files::optional(fs_err::remove_file(file(env, &self.site, &self.id)?))?;
-        log::append(env, &self.site, &self.proposal.skill, log::Kind::Rejected, reason)
+        files::optional(fs_err::remove_file(file(env, &self.installation, &self.id)?))?;
+        log::append(env, &self.installation, &self.proposal.skill, log::Kind::Rejected, reason)
     }
 }
 
-fn folder(env: &Env, site: &Site) -> Result<PathBuf> {
-    Ok(env.data_folder_for(&site.root)?.join("proposals"))
+fn folder(env: &Env, installation: &Installation) -> Result<PathBuf> {
+    Ok(env.data_folder_for(&installation.root)?.join("proposals"))
 }
 
-fn file(env: &Env, site: &Site, id: &str) -> Result<PathBuf> {
-    Ok(folder(env, site)?.join(format!("{id}.json")))
+fn file(env: &Env, installation: &Installation, id: &str) -> Result<PathBuf> {
+    Ok(folder(env, installation)?.join(format!("{id}.json")))
 }

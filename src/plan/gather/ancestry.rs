@@ -3,7 +3,7 @@
 //! Git moves a tracked file together with the lock. It leaves any other file as this checkout last
 //! wrote it.
 
-use crate::base::content::{Blob, Version};
+use crate::base::content::{Blob, FileId};
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::model::part::Part;
@@ -34,7 +34,7 @@ impl PartInputs<'_> {
     /// What this checkout last wrote to the copy for this part. The outer `None` means that it has
     /// no record of the copy.
     #[expect(clippy::option_option, reason = "no record and no file are different answers")]
-    pub(super) fn written(&self, copy: &ParsedCopy) -> Option<Option<Version>> {
+    pub(super) fn written(&self, copy: &ParsedCopy) -> Option<Option<FileId>> {
         let record = self.context.inputs.last_written?;
         let knows_copy = record.slots().any(|slot| slot == copy.slot);
         knows_copy.then(|| record.written(self.part, copy.slot))
@@ -170,7 +170,7 @@ impl PartInputs<'_> {
     fn staged_if_stale(&self, copy: &ParsedCopy) -> Result<Option<Blob>> {
         let Some(staged) = self.staged(copy)? else { return Ok(None) };
         let is_staged =
-            |version: Option<Version>| version.is_some_and(|it| it.digest == staged.digest());
+            |version: Option<FileId>| version.is_some_and(|it| it.digest == staged.digest());
         if is_staged(version_of(self.locked)) {
             return Ok(None);
         }

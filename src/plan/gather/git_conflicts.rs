@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use crate::base::content::{Blob, Version};
+use crate::base::content::{Blob, FileId};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::model::part::{self, Part};
 use crate::plan::context::{Context, gained_markers};
@@ -14,7 +14,7 @@ use crate::plan::three_way::{Sides, Unresolved};
 use crate::state::lock::LockedItem;
 
 /// The outcome of each merge so far. Copies mostly have the same conflict, which is asked about once.
-type Merges = HashMap<[Option<Version>; 3], Option<Blob>>;
+type Merges = HashMap<[Option<FileId>; 3], Option<Blob>>;
 
 pub(crate) fn merge_again(
     context: &Context,

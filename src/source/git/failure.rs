@@ -7,7 +7,7 @@ use crate::base::text::printable;
 
 use super::url::{SIGN_IN, redact};
 
-const MOST_LINES: usize = 12;
+const MAX_LINES: usize = 12;
 const LONGEST_LINE: usize = 500;
 
 pub(crate) enum Failure {
@@ -76,7 +76,7 @@ pub(crate) fn message(output: &Output) -> String {
         .filter(|line| !line.is_empty() && *line != "remote:" && !is_progress(line))
         .map(|line| &line[..line.floor_char_boundary(LONGEST_LINE)])
         .collect();
-    let last = &lines[lines.len().saturating_sub(MOST_LINES)..];
+    let last = &lines[lines.len().saturating_sub(MAX_LINES)..];
     if last.is_empty() {
         return format!("git ended with {}", output.status);
     }

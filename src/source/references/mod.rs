@@ -27,7 +27,7 @@ use resolve::{Map, Meaning, Meanings};
 const MAX_NAME_STEM: usize = 55;
 
 /// One project's use of a source.
-pub(crate) struct Installation<'a> {
+pub(crate) struct Usage<'a> {
     pub source_id: &'a Name,
     /// From the source's id of each item that will be installed, to the id that it will have.
     pub installed: &'a BTreeMap<ItemId, ItemId>,
@@ -47,25 +47,16 @@ pub(crate) struct Links {
 
 struct Linker<'a> {
     map: Map<'a>,
-    installation: &'a Installation<'a>,
+    usage: &'a Usage<'a>,
     /// For each plugin's root, the paths that are needed there.
     needed: BTreeMap<String, BTreeSet<String>>,
     /// The roots of plugins with hooks. Their scripts are given the root's variable, and run in any folder.
     hooked: BTreeSet<String>,
 }
 
-pub(crate) fn link(
-    source: &Source,
-    offers: &[&Offer],
-    installation: &Installation,
-    memo: &Memo,
-) -> Links {
-    let mut linker = Linker {
-        map: Map::new(source),
-        installation,
-        needed: BTreeMap::new(),
-        hooked: BTreeSet::new(),
-    };
+pub(crate) fn link(source: &Source, offers: &[&Offer], usage: &Usage, memo: &Memo) -> Links {
+    let mut linker =
+        Linker { map: Map::new(source), usage, needed: BTreeMap::new(), hooked: BTreeSet::new() };
     let (offers, settings): (Vec<&Offer>, Vec<&Offer>) =
         offers.iter().partition(|offer| resolve::is_markdown(offer.id.kind.main_file()));
     let meanings = meanings(&linker.map, &offers, memo);
@@ -120,7 +111,7 @@ fn meanings(map: &Map, offers: &[&Offer], memo: &Memo) -> Vec<Meanings> {
 impl Linker<'_> {
     /// Fills in an item's references and what it requires. Returns the references that are broken.
     fn bind(&mut self, offer: &Offer, item: &mut Item, meanings: Meanings) -> BTreeSet<String> {
-        let installed = self.installation.installed;
+        let installed = self.usage.installed;
         let declared = offer.requires().iter().filter_map(|it| self.map.source.resolve(it, offer));
         let mut requires: BTreeSet<ItemId> =
             declared.map(|it| installed.get(&it.id).unwrap_or(&it.id)).cloned().collect();
@@ -189,7 +180,7 @@ impl Linker<'_> {
     /// The installed skill that holds a path, and the path within it.
     fn installed_skill<'p>(&self, path: &'p str) -> Option<(&Name, &'p str)> {
         let skill = self.map.skill_around(path)?;
-        Some((&self.installation.installed.get(&skill.id)?.name, below(skill.path_text(), path)?))
+        Some((&self.usage.installed.get(&skill.id)?.name, below(skill.path_text(), path)?))
     }
 
     /// `None` if the file must not be installed.
@@ -201,7 +192,7 @@ impl Linker<'_> {
                 anchor,
             });
         }
-        if shared::is_loaded_unasked(path) && self.installation.in_project.is_none() {
+        if shared::is_loaded_unasked(path) && self.usage.in_project.is_none() {
             return None;
         }
         Some(self.shared_target(self.map.root_around(path), path, [path.to_owned()].into(), anchor))
@@ -214,9 +205,7 @@ impl Linker<'_> {
         used: BTreeSet<String>,
         anchor: Anchor,
     ) -> Target {
-        if let Some(path) =
-            self.installation.in_project.and_then(|folder| resolve_dots(folder, path))
-        {
+        if let Some(path) = self.usage.in_project.and_then(|folder| resolve_dots(folder, path)) {
             return Target::Path { folder: Folder::Project, path, anchor };
         }
         self.needed.entry(root.to_owned()).or_default().extend(used);
@@ -226,7 +215,7 @@ impl Linker<'_> {
 
     /// `SOURCE` for the files at a source's top, and `SOURCE-FOLDER` for those of a plugin below it.
     fn shared_name(&self, root: &str) -> Name {
-        let source_id = self.installation.source_id;
+        let source_id = self.usage.source_id;
         let folder = match below(&self.map.source.folder, root) {
             Some(rest) => rest.strip_prefix("plugins/").unwrap_or(rest),
             None if root.is_empty() => "top",

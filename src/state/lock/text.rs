@@ -9,7 +9,7 @@ use serde::de::{self, IntoDeserializer, MapAccess, Visitor};
 
 use super::types::{Lock, LockedItem, LockedSource, PrivateEdit, SharedFile};
 use super::v1;
-use crate::base::content::Version;
+use crate::base::content::FileId;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::rel_path::RelPath;
@@ -52,9 +52,9 @@ struct ItemTable {
     #[serde(default)]
     found: Vec<Slot>,
     #[serde(default)]
-    file: BTreeMap<RelPath, Version>,
+    file: BTreeMap<RelPath, FileId>,
     #[serde(default)]
-    host: BTreeMap<Slot, Version>,
+    host: BTreeMap<Slot, FileId>,
     #[serde(default)]
     edit: BTreeMap<RelPath, String>,
     #[serde(default)]
@@ -194,7 +194,7 @@ fn by_part<Stored, Value>(
     shared.chain(hosts).map(|(part, value)| Ok((part, parse(value)?))).collect()
 }
 
-fn parse_edit(text: &str) -> Result<Option<Version>> {
+fn parse_edit(text: &str) -> Result<Option<FileId>> {
     if text == DELETED { Ok(None) } else { text.parse().map(Some) }
 }
 
@@ -301,7 +301,7 @@ impl LockedItem {
     }
 }
 
-fn edit_value(version: Option<Version>) -> String {
+fn edit_value(version: Option<FileId>) -> String {
     version.map_or_else(|| quoted(DELETED), |version| format!("\"{version}\""))
 }
 

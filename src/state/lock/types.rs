@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use crate::base::content::{Blob, Tree, Version};
+use crate::base::content::{Blob, FileId, Tree};
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::rel_path::RelPath;
@@ -103,9 +103,9 @@ pub(crate) struct LockedItem {
     /// Slots that were filled before we came, which a removal leaves alone.
     pub preexisting: Vec<Slot>,
     /// Each part as rendered from upstream.
-    pub rendered: BTreeMap<Part, Version>,
+    pub rendered: BTreeMap<Part, FileId>,
     /// The parts that the team has changed. `None` is a deletion.
-    pub edits: BTreeMap<Part, Option<Version>>,
+    pub edits: BTreeMap<Part, Option<FileId>>,
     /// The parts that differ again in git-ignored copies. Always empty in the committed lock.
     pub private: BTreeMap<Part, PrivateEdit>,
 }
@@ -113,7 +113,7 @@ pub(crate) struct LockedItem {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct PrivateEdit {
     /// `None` is a deletion.
-    pub version: Option<Version>,
+    pub version: Option<FileId>,
     /// The copies that have it. There are none while git ignores no copy.
     pub slots: Vec<Slot>,
 }
@@ -139,12 +139,12 @@ impl LockedItem {
     }
 
     /// A part as everyone in the team has it: rendered, or with the recorded edit.
-    pub(crate) fn public(&self, part: &Part) -> Option<Version> {
+    pub(crate) fn public(&self, part: &Part) -> Option<FileId> {
         self.edits.get(part).copied().unwrap_or_else(|| self.rendered.get(part).copied())
     }
 
     /// A part as it was written to one slot.
-    pub(crate) fn written(&self, part: &Part, slot: &Slot) -> Option<Version> {
+    pub(crate) fn written(&self, part: &Part, slot: &Slot) -> Option<FileId> {
         match self.private.get(part) {
             Some(edit) if edit.slots.contains(slot) => edit.version,
             _ => self.public(part),

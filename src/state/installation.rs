@@ -15,18 +15,18 @@ pub(crate) const STATE_FOLDER: &str = ".skillfoundry";
 
 /// Every path in it is real, with no link on the way.
 #[derive(Debug, Clone)]
-pub(crate) struct Site {
+pub(crate) struct Installation {
     /// Holds the manifest.
     pub root: PathBuf,
     pub scope: Scope,
     pub baselines: PathBuf,
     pub local: PathBuf,
-    pub layer: SiteLayer,
+    pub layer: InstallationLayer,
 }
 
-/// Whose items a site holds. Each layer of a project has a manifest and a lock of its own.
+/// Whose items an installation holds. Each layer of a project has a manifest and a lock of its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum SiteLayer {
+pub(crate) enum InstallationLayer {
     /// What the project commits, or the user's library.
     Team,
     /// One person's own items.
@@ -35,7 +35,7 @@ pub(crate) enum SiteLayer {
     Mirror,
 }
 
-impl SiteLayer {
+impl InstallationLayer {
     /// The folder that holds the layer's baselines and own items.
     pub(crate) fn state_folder(self) -> &'static str {
         match self {
@@ -46,33 +46,43 @@ impl SiteLayer {
     }
 }
 
-impl Site {
+impl Installation {
     /// The folder need not exist yet.
     pub(crate) fn at(root: &Path, scope: Scope) -> Result<Self> {
         let root = files::resolve(root)?;
         let baselines = resolve_own(&root, scope, &root.join(STATE_FOLDER).join("baseline"))?;
-        Ok(Self { local: local::locate(&root)?, baselines, root, scope, layer: SiteLayer::Team })
+        Ok(Self {
+            local: local::locate(&root)?,
+            baselines,
+            root,
+            scope,
+            layer: InstallationLayer::Team,
+        })
     }
 
     /// Another layer of the same project.
     #[must_use]
-    pub(crate) fn in_layer(&self, layer: SiteLayer) -> Self {
+    pub(crate) fn in_layer(&self, layer: InstallationLayer) -> Self {
         let state = self.path(layer.state_folder());
-        let local = if layer == SiteLayer::Team { self.path(local::FOLDER) } else { state.clone() };
+        let local =
+            if layer == InstallationLayer::Team { self.path(local::FOLDER) } else { state.clone() };
         let other = Self { baselines: state.join("baseline"), local, layer, ..self.clone() };
         match layer {
-            SiteLayer::Team => Self::at(&self.root, self.scope).unwrap_or(other),
-            SiteLayer::Personal | SiteLayer::Mirror => other,
+            InstallationLayer::Team => Self::at(&self.root, self.scope).unwrap_or(other),
+            InstallationLayer::Personal | InstallationLayer::Mirror => other,
         }
     }
 
     /// Where the layer keeps a file that the team's has at the top.
     fn top_path(&self, name: &str) -> PathBuf {
         match (self.layer, name) {
-            (SiteLayer::Personal, manifest::FILE) => self.root.join(manifest::personal::FILE),
-            (SiteLayer::Personal | SiteLayer::Mirror, manifest::FILE | manifest::LOCK_FILE) => {
-                self.local.join(name)
+            (InstallationLayer::Personal, manifest::FILE) => {
+                self.root.join(manifest::personal::FILE)
             }
+            (
+                InstallationLayer::Personal | InstallationLayer::Mirror,
+                manifest::FILE | manifest::LOCK_FILE,
+            ) => self.local.join(name),
             _ => self.root.join(name),
         }
     }
@@ -160,7 +170,7 @@ impl Site {
         self.root.join(Path::new(label).components().collect::<PathBuf>())
     }
 
-    /// The real path of a file at the top of the site.
+    /// The real path of a file at the top of the installation.
     pub(crate) fn top_file(&self, name: &str) -> Result<PathBuf> {
         resolve_own(&self.root, self.scope, &self.top_path(name))
     }
