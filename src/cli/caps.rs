@@ -58,7 +58,7 @@ pub(crate) fn agree(ui: Ui) -> Result<bool> {
 }
 
 /// A flag that the first Ctrl-C sets, so that a run stops in good order. The second ends it at once.
-pub fn interrupt_flag() -> Result<Arc<AtomicBool>> {
+pub(crate) fn interrupt_flag() -> Result<Arc<AtomicBool>> {
     let interrupt = Arc::new(AtomicBool::new(false));
     for &signal in TERM_SIGNALS {
         signal_hook::flag::register_conditional_default(signal, Arc::clone(&interrupt))?;

@@ -78,7 +78,7 @@ impl<'a> Picker<'a> {
             }
             Key::Char(' ') | Key::Tab => self.toggle(),
             Key::Char(typed) if !typed.is_control() => {
-                self.set_filter(format!("{}{typed}", self.filter))
+                self.set_filter(format!("{}{typed}", self.filter));
             }
             Key::ArrowRight => self.picked.extend(self.members()),
             Key::ArrowLeft => self.picked.retain(|index| !self.shown.contains(index)),
@@ -152,7 +152,7 @@ impl<'a> Picker<'a> {
 mod tests {
     use super::*;
 
-    /// Twenty groups of thirty. Row 40 alone is about PostgreSQL.
+    /// Twenty groups of thirty. Row 40 alone is about a database.
     fn rows() -> Vec<Row> {
         let row = |index: usize| Row {
             label: if index == 40 {

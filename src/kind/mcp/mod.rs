@@ -101,10 +101,14 @@ fn replace_in_strings(value: &mut Value, old: &str, new: &str) {
     match value {
         Value::String(text) => *text = text.replace(old, new),
         Value::Array(elements) => {
-            elements.iter_mut().for_each(|it| replace_in_strings(it, old, new));
+            for element in elements {
+                replace_in_strings(element, old, new);
+            }
         }
         Value::Object(fields) => {
-            fields.values_mut().for_each(|it| replace_in_strings(it, old, new));
+            for field in fields.values_mut() {
+                replace_in_strings(field, old, new);
+            }
         }
         _ => {}
     }

@@ -161,7 +161,9 @@ fn a_long_text_with_no_unique_line_merges_exactly() {
 #[test]
 fn a_diff_that_runs_out_of_steps_is_coarse_and_still_right() {
     let noise = |seed: usize| -> Vec<&str> {
-        (0..60_000_usize).map(|at| ["a", "b"][(at * at / seed).count_ones() as usize % 2]).collect()
+        (0..240_000_usize)
+            .map(|at| ["a", "b"][(at * at / seed).count_ones() as usize % 2])
+            .collect()
     };
     let [old, new] = [noise(3), noise(7)];
     let operations = super::diff_operations(&old, &new);

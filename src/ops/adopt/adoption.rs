@@ -11,6 +11,7 @@ use crate::library::folders_any_host_reads;
 use crate::manifest::Manifest;
 use crate::model::item::Kind;
 use crate::model::platform::Platform;
+use crate::model::slot::Slot;
 use crate::ops::init;
 use crate::plan::{Change, NodeId, Role};
 use crate::state::snapshot::TextSnapshot;
@@ -110,7 +111,7 @@ fn owns(workspace: &Workspace, host: &Platform, folder: &Path) -> bool {
     let installation = &workspace.installation;
     let for_items = Kind::ALL.into_iter().filter_map(|kind| host.folder(kind, installation.scope));
     let rule_slots = host.rules.routes.iter().filter_map(|route| route.project.as_ref());
-    let for_rules = rule_slots.filter(|slot| !slot.is_in_shared_file()).map(|slot| slot.location());
+    let for_rules = rule_slots.filter(|slot| !slot.is_in_shared_file()).map(Slot::location);
     let mut own = for_items.chain(for_rules).chain(host.detect.paths.iter().map(String::as_str));
     own.any(|path| folder.starts_with(installation.path(path)))
         || host.dead_files.keys().any(|dead| folder.starts_with(installation.path(dead.location())))

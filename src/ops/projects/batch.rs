@@ -213,7 +213,7 @@ impl BatchRun<'_> {
         }
         let installation = Installation::at(&result.project.root, Scope::Project)?;
         let session = Session::open(self.env, &installation, self.mode, || {
-            watcher.waits_for(&installation.root)
+            watcher.waits_for(&installation.root);
         })?;
         let Some(request) = self.request_for(&session.workspace) else {
             result.lacks_names = true;

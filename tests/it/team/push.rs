@@ -1,4 +1,4 @@
-use super::{follow, following, release};
+use super::{following, release};
 use crate::support::project::CLAUDE;
 
 #[test]
@@ -59,7 +59,7 @@ fn a_patch_applies_three_way_and_through_a_link() {
         sandbox.link("../pack/skills/s/style.md", "../../common/style.md");
         release(&sandbox, 30, "v1.0.1");
         if is_git {
-            follow(&sandbox, ".", "");
+            super::follow(&sandbox, ".", "");
         } else {
             sandbox.run("init --bare -p claude").ok();
             sandbox.run("add ../pack").ok();
