@@ -148,6 +148,31 @@ fn check(cases: Vec<Case>) {
     }
 }
 
+#[rustfmt::skip]
+fn configuration() -> Vec<Case> {
+    let rule = |text: &str| at(".claude/rules/style.md", text);
+    let scoped = |glob: &str| rule(&format!("---\npaths: [\"{glob}\"]\n---\nBe brief.\n"));
+    let server = |entry: &str| at(".mcp.json", format!(r#"{{"mcpServers": {{"docs": {entry}}}}}"#));
+    let with_token = |value: &str| server(&format!(r#"{{"command": "serve", "env": {{"API_TOKEN": "{value}"}}}}"#));
+    let hook = |group: &str| at("hooks/hooks.json", format!(r#"{{"hooks": {{"Stop": [{group}]}}}}"#));
+    let command = r#"{"hooks": [{"type": "command", "command": "make"}]}"#;
+    vec![
+        ("warning unportable-glob", scoped("./src/**"), scoped("src/**")),
+        ("warning bare-mention", rule("Install @types/node first.\n"), rule("Install `@types/node` first.\n")),
+        ("warning rule-too-long", rule(&"Be brief.\n".repeat(4000)), rule("Be brief.\n")),
+        ("error invalid-json", server(""), server(r#"{"command": "serve",}"#)),
+        ("error invalid-server", server("{}"), server(r#"{"command": "serve"}"#)),
+        ("error literal-secret", with_token(&["q8Zr2Lx9Vb", "4Nw7Kd1Ty6Hm3"].concat()), with_token("${API_TOKEN}")),
+        ("error invalid-hook", hook(r#"{"command": "make"}"#), hook(command)),
+        ("warning unportable-hook", hook(r#"{"hooks": [{"type": "prompt", "prompt": "Safe?"}]}"#), hook(command)),
+    ]
+}
+
+#[test]
+fn rules_of_configuration() {
+    check(configuration());
+}
+
 #[test]
 fn rules_of_syntax_and_fields() {
     check(syntax_and_fields());
@@ -165,7 +190,8 @@ fn rules_of_text_and_safety() {
 
 #[test]
 fn every_rule_has_a_case() {
-    let cases = [syntax_and_fields(), agents_and_layout(), text_and_safety()].concat();
+    let cases =
+        [syntax_and_fields(), agents_and_layout(), text_and_safety(), configuration()].concat();
     let tested: BTreeSet<&str> =
         cases.iter().map(|it| it.0.split_once(' ').unwrap().1).chain(ON_UNIX).collect();
     // The reference is generated from the rules.
