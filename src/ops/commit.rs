@@ -20,6 +20,7 @@ use crate::manifest::{self, Manifest};
 use crate::model::item::ItemId;
 use crate::model::name::Name;
 use crate::plan::{Action, Outcome, Plan, State};
+use crate::state::installation::Installation;
 use crate::sys::git::{self, Repository};
 
 /// Several projects may share one repository, whose index takes one writer at a time.
@@ -63,6 +64,7 @@ impl PendingCommit {
         let dirty = commit.uncommitted(&workspace.installation.root)?;
         let ours = Ownership { workspace, plan, commit: &commit, dirty: &dirty }.divide()?;
         commit.files.extend(ours);
+        commit.check_index(&workspace.installation)?;
         if !commit.files.is_empty() {
             commit.check_branch()?;
         }
@@ -140,12 +142,36 @@ impl PendingCommit {
         Ok(())
     }
 
+    /// Text that is staged, and changed again in the work tree, exists only in git's index.
+    fn check_index(&self, installation: &Installation) -> Result<()> {
+        let is_partly_staged = |code: &str| !code.contains([' ', '?']);
+        let status = self.status(&installation.root)?;
+        let at_risk = status
+            .iter()
+            .filter(|(code, path)| is_partly_staged(code) && self.files.contains(path));
+        let labels: Vec<String> = at_risk.map(|(_, path)| installation.label(path)).collect();
+        if labels.is_empty() {
+            return Ok(());
+        }
+        let files = short_list(&labels, 4);
+        Err(Error::new(format!(
+            "the commit would replace what you have staged in {files}, so nothing was changed"
+        ))
+        .hint("commit or stash it first"))
+    }
+
     /// Every file below `folder` that is staged, changed or untracked.
     fn uncommitted(&self, folder: &Path) -> Result<BTreeSet<PathBuf>> {
+        Ok(self.status(folder)?.into_iter().map(|(_, path)| path).collect())
+    }
+
+    /// The same files, each with git's two letters for its state in the index and the work tree.
+    fn status(&self, folder: &Path) -> Result<Vec<(String, PathBuf)>> {
         let mut git = self.git(&["status", "--porcelain", "-z", "-uall", "--no-renames", "--"]);
         let listing = git::output(git.arg(folder))?;
         let listing = String::from_utf8_lossy(&listing);
-        Ok(listing.split('\0').filter_map(|line| Some(self.top.join(line.get(3..)?))).collect())
+        let entry = |line: &str| Some((line.get(..2)?.to_owned(), self.top.join(line.get(3..)?)));
+        Ok(listing.split('\0').filter_map(entry).collect())
     }
 }
 

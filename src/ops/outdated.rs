@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::pin;
+use super::{personal, pin};
 use crate::base::error::{Error, Result};
 use crate::engine::reconcile::job::Want;
 use crate::engine::reconcile::{open, select};
@@ -41,9 +41,27 @@ pub(crate) struct Outdated {
     pub errors: Vec<Error>,
 }
 
-/// `names` are sources. With none, every source outside the project is checked.
+/// `names` are sources. With none, every source outside the project is checked, those of the
+/// personal layer too.
 pub(crate) fn check(workspace: &Workspace, sources: &Sources, names: &[String]) -> Outdated {
     let mut outdated = Outdated::default();
+    check_layer(workspace, sources, names, &mut outdated);
+    match personal::existing(&workspace.installation)
+        .map(|own| Workspace::read(&workspace.env, &own))
+    {
+        Some(Ok(own)) => check_layer(&own, sources, names, &mut outdated),
+        Some(Err(error)) => outdated.errors.push(error),
+        None => {}
+    }
+    outdated
+}
+
+fn check_layer(
+    workspace: &Workspace,
+    sources: &Sources,
+    names: &[String],
+    outdated: &mut Outdated,
+) {
     for (id, config) in &workspace.manifest.sources {
         if !names.is_empty() && !names.contains(&id.to_string()) {
             continue;
@@ -55,7 +73,6 @@ pub(crate) fn check(workspace: &Workspace, sources: &Sources, names: &[String]) 
             ),
         }
     }
-    outdated
 }
 
 /// The distinct commits that a source's items are locked at.

@@ -41,11 +41,16 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let ui = context.ui;
     let workspace = context.session(&context.installation()?, Mode::Read)?.workspace;
     let known = &workspace.manifest.sources;
-    if let Some(name) = names.iter().find(|name| !known.contains_key(name.as_str())) {
+    let Outdated { sources, errors } = outdated::check(&workspace, &context.sources(), &names);
+    let is_known = |name: &str| {
+        known.contains_key(name) || sources.iter().any(|it| it.source.as_str() == name)
+    };
+    if errors.is_empty()
+        && let Some(name) = names.iter().find(|name| !is_known(name))
+    {
         let error = Error::new(format!("the manifest has no source `{name}`"));
         return Err(error.suggest(name, known.keys().map(Name::as_str)));
     }
-    let Outdated { sources, errors } = outdated::check(&workspace, &context.sources(), &names);
     if ui.json {
         ui.print_json(&json!({ "sources": sources, "errors": errors }));
     } else {

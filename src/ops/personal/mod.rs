@@ -94,7 +94,8 @@ pub(crate) fn set_disabled(
         }
     }
     notes.extend(follow(env, installation)?);
-    notes.extend(switches::unswitched(env, installation, if is_off { &ids } else { &[] })?);
+    let check = if is_off { switches::unswitched } else { switches::still_off };
+    notes.extend(check(env, installation, &ids)?);
     Ok((ids, notes))
 }
 

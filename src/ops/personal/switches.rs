@@ -27,6 +27,13 @@ struct Setting {
     value: Value,
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+struct Written {
+    setting: Setting,
+    /// The user's own value, which ours replaced.
+    replaced: Option<Value>,
+}
+
 /// The team's installation, the personal one and the mirror.
 struct Layers([Workspace; 3]);
 
@@ -132,7 +139,7 @@ pub(super) fn update(env: &Env, installation: &Installation) -> Result<()> {
     } else {
         files::read_text(&record)?
     };
-    let old: Vec<Setting> = text.and_then(|it| serde_json::from_str(&it).ok()).unwrap_or_default();
+    let old: Vec<Written> = text.and_then(|it| serde_json::from_str(&it).ok()).unwrap_or_default();
     if old.is_empty() && wanted.is_empty() {
         return Ok(());
     }
@@ -143,13 +150,14 @@ pub(super) fn update(env: &Env, installation: &Installation) -> Result<()> {
         &BTreeSet::new(),
     )?;
     let (mut written, stale): (Vec<_>, Vec<_>) =
-        old.into_iter().partition(|it| wanted.contains(it));
-    for setting in &stale {
-        setting.take_back()?;
+        old.into_iter().partition(|it| wanted.contains(&it.setting));
+    for Written { setting, replaced } in &stale {
+        setting.take_back(replaced.as_ref())?;
     }
     for setting in wanted {
-        if setting.write()? && !written.contains(&setting) {
-            written.push(setting);
+        if let Some(new) = setting.write()? {
+            written.retain(|old| old.setting != new.setting);
+            written.push(new);
         }
     }
     files::write_atomically(&record, serde_json::json!(written).to_string().as_bytes())
@@ -160,24 +168,38 @@ impl Setting {
         entry::find(&editor.parse()?, &self.pointer, std::slice::from_ref(&self.value))
     }
 
-    /// Returns whether the file lacked it. One that the user wrote is not ours to take back.
-    fn write(&self) -> Result<bool> {
+    fn is_in_its_file(&self) -> Result<bool> {
+        let Some(text) = files::read_text(&self.file)? else { return Ok(false) };
+        let name = self.file.to_string_lossy();
+        let editor = Editor::new(&name, &text);
+        Ok(self.current(&editor)?.as_ref() == Some(&self.value))
+    }
+
+    /// `None` if the file has it already. One that the user wrote is not ours to take back.
+    fn write(&self) -> Result<Option<Written>> {
         let name = self.file.to_string_lossy();
         let mut editor = Editor::new(&name, &files::read_text(&self.file)?.unwrap_or_default());
         let current = self.current(&editor)?;
         if current.as_ref() == Some(&self.value) {
-            return Ok(false);
+            return Ok(None);
         }
         editor.replace(&self.pointer, current.as_ref(), &self.value)?;
-        files::write_atomically(&self.file, editor.text().as_bytes()).map(|()| true)
+        files::write_atomically(&self.file, editor.text().as_bytes())?;
+        // In a list, our element is added to the user's, and replaces none.
+        let replaced = if entry::is_list(&self.pointer) { None } else { current };
+        Ok(Some(Written { setting: self.clone(), replaced }))
     }
 
-    fn take_back(&self) -> Result<()> {
+    fn take_back(&self, replaced: Option<&Value>) -> Result<()> {
         let Some(text) = files::read_text(&self.file)? else { return Ok(()) };
         let name = self.file.to_string_lossy();
         let mut editor = Editor::new(&name, &text);
         if self.current(&editor)?.as_ref() != Some(&self.value) {
             return Ok(());
+        }
+        if let Some(replaced) = replaced {
+            editor.replace(&self.pointer, Some(&self.value), replaced)?;
+            return files::write_atomically(&self.file, editor.text().as_bytes());
         }
         editor.remove(&self.pointer, &self.value)?;
         let top = self.pointer.split('/').take(2).collect::<Vec<_>>().join("/");
@@ -209,6 +231,30 @@ pub(super) fn unswitched(
                 "{id} stays on in {}: we know no switch there that is yours alone",
                 hosts.join(", ")
             ));
+        }
+    }
+    Ok(warnings)
+}
+
+/// One warning for each setting of the user's own that keeps an item off.
+pub(super) fn still_off(
+    env: &Env,
+    installation: &Installation,
+    ids: &[ItemId],
+) -> Result<Vec<String>> {
+    let layers = Layers::read(env, installation)?;
+    let mut warnings = Vec::new();
+    for id in ids {
+        for host in layers.hosts()? {
+            for setting in layers.settings(host, id)?.unwrap_or_default() {
+                if setting.is_in_its_file()? {
+                    let file = installation.label(&setting.file);
+                    warnings.push(format!(
+                        "{id} stays off in {}: delete its entry in `{file}`",
+                        host.name
+                    ));
+                }
+            }
         }
     }
     Ok(warnings)

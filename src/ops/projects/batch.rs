@@ -243,10 +243,41 @@ impl BatchRun<'_> {
             Ok(())
         });
         session.close(true).and(carried_out)?;
+        let is_whole = self.request.only.is_empty() && self.rollout.to.is_none();
+        if is_whole
+            && !result.awaits_review
+            && let Some(own) = personal::existing(&installation)
+        {
+            self.run_personal(&own, result, sources, accepted)?;
+        }
         if result.was_applied {
             result.plan.notes.extend(personal::follow(self.env, &installation)?);
         }
         Ok(())
+    }
+
+    /// Does the same in the project's personal layer, which is never committed.
+    fn run_personal(
+        &self,
+        own: &Installation,
+        result: &mut ProjectResult,
+        sources: &Sources,
+        accepted: &BTreeSet<Risk>,
+    ) -> Result<()> {
+        let session = Session::open(self.env, own, self.mode, || ())?;
+        let plan = session.plan(&self.request.clone(), sources, self.policy, None)?;
+        if self.mode == Mode::Write {
+            result.awaits_review = risks_of(&plan).any(|risk| !accepted.contains(&risk));
+            if !result.awaits_review {
+                session.apply(&plan, self.command)?;
+            }
+        }
+        result.files += plan.visible_changes().count();
+        result.was_applied &= !result.awaits_review;
+        result.plan.is_pending |= plan.is_pending;
+        result.plan.outcomes.extend(plan.outcomes);
+        result.plan.failures.extend(plan.failures);
+        session.close(true)
     }
 
     /// `None` if the request names items, and the project has none of them.

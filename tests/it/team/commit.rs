@@ -84,3 +84,16 @@ fn a_commit_that_a_hook_refused_can_be_made_again() {
     sandbox.run("update --commit").ok();
     assert_eq!(sandbox.git("status --porcelain"), "");
 }
+
+#[test]
+fn text_that_only_the_index_has_stops_the_commit() {
+    let sandbox = following("--version ^1");
+    let clean = sandbox.read(CLAUDE);
+    sandbox.write(CLAUDE, format!("{clean}Only staged.\n"));
+    sandbox.git("add -A");
+    sandbox.write(CLAUDE, &clean);
+    release(&sandbox, 3, "v1.1.0");
+    sandbox.run("update --commit").exits(2).says("what you have staged");
+    assert!(sandbox.git(&format!("show :{CLAUDE}")).contains("Only staged."));
+    assert_eq!(sandbox.read(CLAUDE), clean);
+}

@@ -117,3 +117,31 @@ fn dotfiles_set_a_machine_up_with_their_edits() {
     new.run("init -g --from ../dotfiles").ok();
     assert_eq!(new.snapshot("../home/.claude"), old.snapshot("../home/.claude"));
 }
+
+#[test]
+fn enable_gives_back_the_users_own_setting_and_names_one_that_keeps_the_item_off() {
+    let sandbox = committed("claude");
+    let file = ".claude/settings.local.json";
+    let own = "{ \"skillOverrides\": { \"s\": \"name-only\", \"t\": \"off\" } }\n";
+    sandbox.write(file, own);
+    sandbox.run("disable s t").ok();
+    assert!(!sandbox.read(file).contains("name-only"));
+    sandbox.run("enable s t").ok().says("skill `t` stays off").never_says("`s` stays off");
+    assert_eq!(sandbox.read(file), own);
+}
+
+#[test]
+fn a_personal_source_that_is_behind_is_seen_and_updated_with_every_project() {
+    let sandbox = super::with_pack();
+    sandbox.run("init --bare -p claude").ok();
+    sandbox.commit(".");
+    sandbox.run(&format!("add {} --version ^1 --local", sandbox.url("../pack.git"))).ok();
+    super::release(&sandbox, 3, "v1.1.0");
+    for command in ["outdated", "outdated pack", "outdated --all", "update --all --check"] {
+        sandbox.run(command).exits(1);
+    }
+    sandbox.run("update --all").ok();
+    assert!(sandbox.read(CLAUDE).contains("New in v1.1.0"));
+    sandbox.run("outdated").ok();
+    leaves_no_trace(&sandbox);
+}
