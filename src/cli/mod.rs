@@ -9,6 +9,7 @@ mod connect;
 mod context;
 mod diagnostics;
 mod driver;
+mod format;
 mod gate_report;
 pub mod help;
 mod library_entry;

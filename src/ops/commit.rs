@@ -1,6 +1,6 @@
 //! Committing what an update changed, and nothing else that is in the work tree or the index.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
@@ -61,10 +61,11 @@ impl PendingCommit {
         let files = plan.visible_changes().map(|change| change.path.clone()).collect();
         let mut commit = Self { top, branch: options.branch.clone(), files };
         commit.check_repository()?;
-        let dirty = commit.uncommitted(&workspace.installation.root)?;
+        let status = commit.uncommitted(&workspace.installation.root)?;
+        let dirty = status.keys().cloned().collect();
         let ours = Ownership { workspace, plan, commit: &commit, dirty: &dirty }.divide()?;
         commit.files.extend(ours);
-        commit.check_index(&workspace.installation)?;
+        commit.check_index(&workspace.installation, &status)?;
         if !commit.files.is_empty() {
             commit.check_branch()?;
         }
@@ -76,7 +77,7 @@ impl PendingCommit {
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let changed = self.uncommitted(&before.installation.root)?;
         let mut list = tempfile::NamedTempFile::new()?;
-        let paths: Vec<&PathBuf> = changed.intersection(&self.files).collect();
+        let paths: Vec<&PathBuf> = changed.keys().filter(|it| self.files.contains(*it)).collect();
         if paths.is_empty() {
             return Ok(None);
         }
@@ -143,13 +144,16 @@ impl PendingCommit {
     }
 
     /// Text that is staged, and changed again in the work tree, exists only in git's index.
-    fn check_index(&self, installation: &Installation) -> Result<()> {
+    fn check_index(
+        &self,
+        installation: &Installation,
+        status: &BTreeMap<PathBuf, String>,
+    ) -> Result<()> {
         let is_partly_staged = |code: &str| !code.contains([' ', '?']);
-        let status = self.status(&installation.root)?;
         let at_risk = status
             .iter()
-            .filter(|(code, path)| is_partly_staged(code) && self.files.contains(path));
-        let labels: Vec<String> = at_risk.map(|(_, path)| installation.label(path)).collect();
+            .filter(|(path, code)| is_partly_staged(code) && self.files.contains(*path));
+        let labels: Vec<String> = at_risk.map(|(path, _)| installation.label(path)).collect();
         if labels.is_empty() {
             return Ok(());
         }
@@ -160,17 +164,13 @@ impl PendingCommit {
         .hint("commit or stash it first"))
     }
 
-    /// Every file below `folder` that is staged, changed or untracked.
-    fn uncommitted(&self, folder: &Path) -> Result<BTreeSet<PathBuf>> {
-        Ok(self.status(folder)?.into_iter().map(|(_, path)| path).collect())
-    }
-
-    /// The same files, each with git's two letters for its state in the index and the work tree.
-    fn status(&self, folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+    /// Every file below `folder` that is staged, changed or untracked, with git's two letters for its
+    /// state in the index and the work tree.
+    fn uncommitted(&self, folder: &Path) -> Result<BTreeMap<PathBuf, String>> {
         let mut git = self.git(&["status", "--porcelain", "-z", "-uall", "--no-renames", "--"]);
         let listing = git::output(git.arg(folder))?;
         let listing = String::from_utf8_lossy(&listing);
-        let entry = |line: &str| Some((line.get(..2)?.to_owned(), self.top.join(line.get(3..)?)));
+        let entry = |line: &str| Some((self.top.join(line.get(3..)?), line.get(..2)?.to_owned()));
         Ok(listing.split('\0').filter_map(entry).collect())
     }
 }

@@ -4,6 +4,7 @@ mod annotations;
 mod contract;
 
 use crate::base::error::Result;
+use crate::cli::format::Format;
 use crate::cli::gate_report;
 use crate::cli::{Context, Exit};
 use crate::manifest::gate::Tier;
@@ -54,17 +55,6 @@ pub(crate) struct Args {
     /// How to print the findings
     #[arg(long, value_enum, default_value_t, conflicts_with_all = ["json", "setup", "contract", "dry_run"])]
     format: Format,
-}
-
-#[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Human,
-    Json,
-    /// Annotations for GitHub Actions
-    Github,
-    /// SARIF 2.1.0, for code scanning
-    Sarif,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::base::error::{Error, Result};
 use crate::base::text::{count, short_list};
+use crate::cli::format::Format;
 use crate::cli::ui::{self, Ui};
 use crate::cli::{Context, Exit, diagnostics, source_arg};
 use crate::lint::disk::{self, Fix, Request};
@@ -57,17 +58,6 @@ pub(crate) struct Args {
     /// Print a rule's reason, an example and the fix
     #[arg(long, value_name = "RULE", conflicts_with_all = ["paths", "fix", "format"])]
     explain: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Human,
-    Json,
-    /// Annotations for GitHub Actions
-    Github,
-    /// SARIF 2.1.0, for code scanning
-    Sarif,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {

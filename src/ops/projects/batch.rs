@@ -265,7 +265,7 @@ impl BatchRun<'_> {
         accepted: &BTreeSet<Risk>,
     ) -> Result<()> {
         let session = Session::open(self.env, own, self.mode, || ())?;
-        let plan = session.plan(&self.request.clone(), sources, self.policy, None)?;
+        let plan = session.plan(self.request, sources, self.policy, None)?;
         if self.mode == Mode::Write {
             result.awaits_review = risks_of(&plan).any(|risk| !accepted.contains(&risk));
             if !result.awaits_review {
