@@ -2,7 +2,9 @@
 
 use std::num::NonZeroU64;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
 
 use signal_hook::consts::TERM_SIGNALS;
 
@@ -57,12 +59,25 @@ pub(crate) fn agree(ui: Ui) -> Result<bool> {
     ui.confirm("Start?", false)
 }
 
+/// One Ctrl-C arrives several times under npx: from the terminal, and from each parent that
+/// forwards it. Signals closer together than this count as one.
+const REPEAT_DELAY: Duration = Duration::from_millis(300);
+
 /// A flag that the first Ctrl-C sets, so that a run stops in good order. The second ends it at once.
 pub(crate) fn interrupt_flag() -> Result<Arc<AtomicBool>> {
     let interrupt = Arc::new(AtomicBool::new(false));
+    let next_is_fatal = Arc::new(AtomicBool::new(false));
     for &signal in TERM_SIGNALS {
-        signal_hook::flag::register_conditional_default(signal, Arc::clone(&interrupt))?;
+        signal_hook::flag::register_conditional_default(signal, Arc::clone(&next_is_fatal))?;
         signal_hook::flag::register(signal, Arc::clone(&interrupt))?;
     }
+    let watched = Arc::clone(&interrupt);
+    thread::spawn(move || {
+        while !watched.load(Ordering::Relaxed) {
+            thread::sleep(REPEAT_DELAY);
+        }
+        thread::sleep(REPEAT_DELAY);
+        next_is_fatal.store(true, Ordering::Relaxed);
+    });
     Ok(interrupt)
 }

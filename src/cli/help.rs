@@ -7,34 +7,54 @@ use super::commands::{FIRST_STEPS, HEADINGS};
 use super::reference::{Page, Reference};
 use crate::base::text::one_line;
 
-/// The command line, with a help that lists the commands under their headings.
-pub fn grouped() -> Command {
+/// The command line, with a help that describes the first steps and names the other commands under
+/// their headings. A verbose help describes them all.
+pub fn grouped(is_verbose: bool) -> Command {
     let root = Cli::command();
-    let styles = root.get_styles();
-    let header = styles.get_header();
-    let literal = styles.get_literal();
-    let width = visible(&root).map(|command| command.get_name().len()).max().unwrap_or(0);
-
-    let first_steps = FIRST_STEPS.iter().filter_map(|name| root.find_subcommand(name)).collect();
-    let mut sections = Vec::new();
-    for (heading, commands) in [("Start here", first_steps)].into_iter().chain(groups(&root)) {
-        let mut section = format!("{header}{heading}:{header:#}");
-        for command in &commands {
-            let about = command.get_about().cloned().unwrap_or_default();
-            let line = format!("\n  {literal}{:width$}{literal:#}  {about}", command.get_name());
-            section += &line;
-        }
-        if !commands.is_empty() {
-            sections.push(section);
-        }
+    let header = root.get_styles().get_header();
+    let first_steps: Vec<_> =
+        FIRST_STEPS.iter().filter_map(|name| root.find_subcommand(name)).collect();
+    let mut sections = vec![("Start here", descriptions(&root, &first_steps))];
+    if is_verbose {
+        let described = groups(&root).map(|(heading, it)| (heading, descriptions(&root, &it)));
+        sections.extend(described);
+    } else {
+        sections.push(("More commands", other_names(&root)));
     }
+    let sections: Vec<_> = sections
+        .iter()
+        .map(|(heading, lines)| format!("{header}{heading}:{header:#}\n{}", lines.join("\n")))
+        .collect();
     let template = format!(
         "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{{before-help}}\
          {header}Options for every command:{header:#}\n{{options}}{{after-help}}"
     );
-    root.help_template(template)
-        .before_help(sections.join("\n\n"))
-        .after_help("Run `skillfoundry COMMAND --help` for a command's options and examples.")
+    root.help_template(template).before_help(sections.join("\n\n")).after_help(
+        "`skillfoundry COMMAND --help` has options and examples; `--help -v` describes every command.",
+    )
+}
+
+/// A line for each command, with what it does.
+fn descriptions(root: &Command, commands: &[&Command]) -> Vec<String> {
+    let literal = root.get_styles().get_literal();
+    let width = commands.iter().map(|command| command.get_name().len()).max().unwrap_or(0);
+    let line = |command: &&Command| {
+        let about = command.get_about().cloned().unwrap_or_default();
+        format!("  {literal}{:width$}{literal:#}  {about}", command.get_name())
+    };
+    commands.iter().map(line).collect()
+}
+
+/// A line for each heading, with the names of its commands that are not first steps.
+fn other_names(root: &Command) -> Vec<String> {
+    let literal = root.get_styles().get_literal();
+    let width = HEADINGS.iter().map(|(heading, _)| heading.len()).max().unwrap_or(0);
+    let line = |(heading, commands): (&str, Vec<&Command>)| {
+        let names = commands.into_iter().map(Command::get_name);
+        let names: Vec<_> = names.filter(|name| !FIRST_STEPS.contains(name)).collect();
+        format!("  {heading:width$}  {literal}{}{literal:#}", names.join(", "))
+    };
+    groups(root).map(line).collect()
 }
 
 fn visible(parent: &Command) -> impl Iterator<Item = &Command> {
@@ -85,10 +105,13 @@ fn page(command: &Command, shows: impl Fn(&Arg) -> bool) -> Page {
 }
 
 fn describe(arg: &Arg) -> (String, String) {
-    let spelling = match (arg.get_short(), arg.get_long()) {
+    let mut spelling = match (arg.get_short(), arg.get_long()) {
         (Some(short), Some(_)) => format!("-{short}, {arg}"),
         _ => arg.to_string(),
     };
+    for alias in arg.get_visible_aliases().unwrap_or_default() {
+        spelling = spelling.replacen("--", &format!("--{alias}, --"), 1);
+    }
     let help = arg.get_long_help().or(arg.get_help()).map(ToString::to_string);
     let mut meaning = one_line(&help.unwrap_or_default());
     if arg.get_action().takes_values() {

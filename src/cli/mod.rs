@@ -69,9 +69,11 @@ pub fn main() -> ExitCode {
 
 /// Prints the help, the version or a mistake. Only then is the grouped help worth building.
 fn print_usage(error: clap::Error) -> ExitCode {
+    // Parsing stops at `--help`, so clap does not say whether `--verbose` was given.
+    let is_verbose = std::env::args_os().any(|word| word == "-v" || word == "--verbose");
     let usage = match error.kind() {
         ErrorKind::DisplayVersion => error,
-        _ => help::grouped().try_get_matches().err().unwrap_or(error),
+        _ => help::grouped(is_verbose).try_get_matches().err().unwrap_or(error),
     };
     let written = usage.print().and_then(|()| std::io::stdout().flush());
     if let Err(error) = written.or_else(|error| ui::check_write_error(&error)) {

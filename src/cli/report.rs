@@ -9,6 +9,8 @@ use serde::Serialize;
 use super::ui::{ACCENT, BAD, FAINT, GOOD, NOTICE, Ui, styled};
 use crate::base::error::Error;
 use crate::base::text::{count, printable, short_list};
+use crate::manifest::source::BUNDLED;
+use crate::model::copy_warning::CopyWarning;
 use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::platform::Scope;
@@ -284,8 +286,19 @@ pub(crate) fn warnings(ui: Ui, plan: &Plan) {
         ui.warn(note);
     }
     let mut by_text: BTreeMap<String, (&Warning, Vec<&Outcome>)> = BTreeMap::new();
+    let mut lenient_hosts = BTreeSet::new();
     for outcome in &plan.outcomes {
+        let is_brief = !ui.verbose && outcome.source.as_str() == BUNDLED;
         for warning in &outcome.warnings {
+            // These are facts about a host, and nothing that a user could mend in our own pack.
+            match warning {
+                Warning::Unenforced { host, .. } if is_brief => {
+                    lenient_hosts.insert(host.name.as_str());
+                    continue;
+                }
+                Warning::Copy(CopyWarning::NoHost) if is_brief => continue,
+                _ => {}
+            }
             let (_, group) = by_text.entry(warning.to_string()).or_insert((warning, Vec::new()));
             if group.last().is_none_or(|last| last.id != outcome.id) {
                 group.push(outcome);
@@ -313,6 +326,13 @@ pub(crate) fn warnings(ui: Ui, plan: &Plan) {
         } else {
             format!("{line} (and {more} like it; see `--verbose`)")
         });
+    }
+    if !lenient_hosts.is_empty() {
+        let hosts = Vec::from_iter(lenient_hosts).join(", ");
+        ui.status(styled(
+            FAINT,
+            format!("An agent's limits are not all enforced in {hosts}: see `skillfoundry doctor`"),
+        ));
     }
 }
 

@@ -1,5 +1,7 @@
 //! Upgrading this program, by running its installer again from the address that it came from.
 
+mod manager;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -10,6 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::sys::env::Env;
 use crate::sys::files;
+pub(crate) use manager::{Manager, OnPath};
 
 /// The installers write the address into this file, beside the binary.
 const ORIGIN: &str = ".skillfoundry-origin";
@@ -34,19 +37,14 @@ pub(crate) struct Upgrade {
 }
 
 impl Installation {
-    pub(crate) fn current(env: &Env) -> Result<Self> {
+    /// Fails if no installer of ours put it there, and then says how else to get `version`.
+    pub(crate) fn current(env: &Env, version: &str) -> Result<Self> {
         let binary = files::resolve(&std::env::current_exe()?)?;
         let folder = binary.parent().unwrap_or(&binary).to_owned();
         let origin = files::read_text(&folder.join(ORIGIN))?.unwrap_or_default();
         let origin = text::without_bom(&origin).trim();
         if origin.is_empty() {
-            let binary = binary.display();
-            return Err(Error::new(format!(
-                "`{binary}` was built by cargo or copied here, so it has no address to update from"
-            ))
-            .hint(format!(
-                "repeat your `cargo install`, or install a release with `{INSTALLER}`"
-            )));
+            return Err(not_ours(&binary, version));
         }
         let address = env.var(ADDRESS_VARIABLE).unwrap_or(origin).trim_end_matches('/');
         // As in the installers, a repository's page of releases stands for its latest one.
@@ -133,6 +131,18 @@ impl Installation {
         } else {
             Err(cannot(&String::from_utf8_lossy(&output.stderr)))
         }
+    }
+}
+
+fn not_ours(binary: &Path, version: &str) -> Error {
+    let shown = binary.display();
+    match Manager::detect(binary) {
+        Some(manager) => Error::new(format!("{manager} installed `{shown}`, and must update it"))
+            .hint(manager.upgrade_hint(version)),
+        None => Error::new(format!(
+            "`{shown}` was built by cargo or copied here, so it has no address to update from"
+        ))
+        .hint(format!("repeat your `cargo install`, or install a release with `{INSTALLER}`")),
     }
 }
 

@@ -4,7 +4,7 @@ use crate::cli::driver::{Driver, Preview};
 use crate::cli::personal::Local;
 use crate::cli::picker::{self, Row};
 use crate::cli::ui::{Ui, table};
-use crate::cli::{Context, Exit, source_arg};
+use crate::cli::{Context, Exit, connect, source_arg};
 use crate::engine::parse_manifest;
 use crate::engine::{Mode, Request, Sources, Workspace, trust};
 use crate::library::Library;
@@ -12,10 +12,10 @@ use crate::model::item::Kind;
 use crate::model::platform::Scope;
 use crate::ops::add::{self, ItemSelection, ListedItem, ListedPlugin, ResolvedSource, SourceArg};
 use crate::ops::facts;
-use crate::plan::Plan;
+use crate::plan::{Outcome, Plan};
 use crate::state::installation::Installation;
 
-/// Add skills, agents, rules, MCP servers and hooks from a git repository, a folder or the bundled pack
+/// Add skills, agents, rules, MCP servers and hooks from git, a folder or the bundled pack
 ///
 /// Picking none, off a terminal, takes every skill and agent, and follows upstream's additions.
 #[derive(Debug, clap::Args)]
@@ -111,7 +111,13 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         add::request(workspace, &driver.sources, &resolved, &selection)
     };
     let plan = request().and_then(|request| plan_with_costs(&mut driver, &request));
-    Ok(driver.finish("add", plan)?.exit())
+    let finished = driver.finish("add", plan)?;
+    // Every host but Claude reaches a hook through `skillfoundry hook run`.
+    let is_new_hook = |it: &Outcome| it.id.kind == Kind::Hook && !it.is_installed;
+    if finished.was_applied && finished.plan.outcomes.iter().any(is_new_hook) {
+        connect::warn_unless_on_path(context);
+    }
+    Ok(finished.exit())
 }
 
 /// Says what the new items cost, before anyone is asked to agree.

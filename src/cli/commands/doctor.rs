@@ -16,6 +16,9 @@ pub(crate) struct Args {
     /// Hosts to check [default: the manifest's]
     #[arg(value_name = "PLATFORM", value_delimiter = ',')]
     platforms: Vec<String>,
+    /// The same, spelled as in other commands
+    #[arg(short, long, value_name = "PLATFORM", value_delimiter = ',')]
+    platform: Vec<String>,
 }
 
 const MAX_DETAILS: usize = 8;
@@ -37,7 +40,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     checks.extend(doctor::check_hosts(
         &Library::read(&context.env, context.global)?,
-        &args.platforms,
+        &[args.platforms, args.platform].concat(),
     )?);
     let with = |status| checks.iter().filter(|check| check.status == status).count();
     let [ok, failed, warnings, unknown] =

@@ -38,7 +38,13 @@ pub(crate) struct Args {
     #[arg(value_name = "SKILL")]
     skills: Vec<String>,
     /// Run the cases in this host, given as HOST or HOST:MODEL
-    #[arg(long = "host", value_name = "HOST", value_delimiter = ',')]
+    #[arg(
+        short = 'p',
+        long = "host",
+        visible_alias = "platform",
+        value_name = "HOST",
+        value_delimiter = ','
+    )]
     hosts: Vec<String>,
     /// The model for each host that names none
     #[arg(long, value_name = "MODEL", requires = "hosts")]

@@ -42,7 +42,13 @@ pub(crate) struct Args {
     #[arg(long, value_name = "TEXT", conflicts_with = "prd")]
     idea: Option<String>,
     /// A host, as HOST or HOST:MODEL; repeat it to fall back on the next
-    #[arg(long, value_name = "HOST")]
+    #[arg(
+        short = 'p',
+        long,
+        visible_alias = "platform",
+        value_name = "HOST",
+        value_delimiter = ','
+    )]
     host: Vec<String>,
     /// The model of each host that names none, whatever a story's complexity
     #[arg(long, value_name = "MODEL")]

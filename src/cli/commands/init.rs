@@ -230,6 +230,11 @@ fn next_steps(
     if plan.outcomes.iter().any(|outcome| outcome.action == Action::Added) {
         ui.status("The gate's hooks are opt-in: `skillfoundry hook install` turns them on.");
     }
+    if let Some(remedy) = crate::release::OnPath::check(&workspace.env).remedy() {
+        ui.status(format!(
+            "Agents will run `skillfoundry`, which is not on your `PATH`: {remedy}."
+        ));
+    }
     let top = |change: &crate::plan::Change| {
         workspace.installation.label(&change.path).split('/').next().map(str::to_owned)
     };

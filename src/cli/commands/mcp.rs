@@ -9,6 +9,7 @@ use crate::cli::{Context, Exit, connect};
 use crate::engine::BuiltIn;
 use crate::manifest::Manifest;
 use crate::ops::approval;
+use crate::release::Manager;
 use crate::state::installation::Installation;
 use crate::sys::env::Env;
 use crate::workflow::project::Project;
@@ -93,9 +94,18 @@ fn print_entry(context: &Context) -> Result<()> {
     let project = if context.global { None } else { Installation::around(&context.env)? };
     let folder =
         project.iter().flat_map(|installation| ["-C".into(), installation.root.to_string_lossy()]);
-    let args: Vec<_> = folder.chain(["mcp".into()]).collect();
-    let entry =
-        serde_json::json!({ "command": std::env::current_exe()?.to_string_lossy(), "args": args });
+    let mut args: Vec<_> = folder.chain(["mcp".into()]).collect();
+    let binary = std::env::current_exe()?;
+    let mut command = binary.to_string_lossy();
+    // A path into npx's cache would not last.
+    if Manager::detect(&binary) == Some(Manager::Npx) {
+        command = "npx".into();
+        args.splice(
+            0..0,
+            ["--yes", concat!("skillfoundry@", env!("CARGO_PKG_VERSION"))].map(Into::into),
+        );
+    }
+    let entry = serde_json::json!({ "command": command, "args": args });
     let settings = serde_json::json!({ "mcpServers": { "skillfoundry": entry } });
     context.ui.bytes(format!("{settings:#}\n").as_bytes());
     Ok(())

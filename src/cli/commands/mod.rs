@@ -45,7 +45,7 @@ use super::{Context, Exit};
 use crate::base::error::Result;
 
 /// The commands that `--help` leads with.
-pub const FIRST_STEPS: [&str; 5] = ["init", "add", "update", "status", "lint"];
+pub const FIRST_STEPS: [&str; 6] = ["init", "add", "update", "status", "undo", "lint"];
 
 /// Declares `Command` and `HEADINGS` from one table of help headings and their commands.
 macro_rules! commands {

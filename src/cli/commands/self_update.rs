@@ -5,6 +5,8 @@ use crate::cli::{Context, Exit};
 use crate::release::Installation;
 
 /// Upgrade this program, from the address that it was installed from
+///
+/// If npm, Homebrew or cargo installed it, this names that manager's command and changes nothing.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  skillfoundry self-update\n  skillfoundry self-update 0.1.0")]
 pub(crate) struct Args {
@@ -15,7 +17,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let Context { env, ui, .. } = context;
-    let installation = Installation::current(env)?;
+    let installation = Installation::current(env, &args.release)?;
     let address = installation.shown_address();
     if context.offline && installation.is_remote() {
         return Err(Error::new(format!("cannot reach `{address}` with `--offline`"))

@@ -7,6 +7,7 @@ use crate::engine::Workspace;
 use crate::manifest::source::BUILT_IN;
 use crate::model::item::{ItemId, Kind};
 use crate::model::server::{self, Server, Transport};
+use crate::release::OnPath;
 use crate::state::baseline::Baseline;
 
 /// Each check is left out where nothing that it is about is installed.
@@ -20,10 +21,9 @@ pub(super) fn check(workspace: &Workspace) -> Result<Vec<Check>> {
     }
     let has_hooks = workspace.lock.entries.keys().any(|id| id.kind == Kind::Hook);
     if has_hooks || workspace.manifest.hooks.enabled || workspace.manifest.mcp.enabled {
-        let is_absent = workspace.env.find_program("skillfoundry").is_none();
-        let fault =
-            is_absent.then(|| "the hosts start `skillfoundry`, which is not on `PATH`".into());
-        checks.push(Check::new("program", fault.into_iter().collect(), "add its folder to `PATH`"));
+        let remedy = OnPath::check(&workspace.env).remedy();
+        let fault = remedy.map(|_| "the hosts start `skillfoundry`, which is not on `PATH`".into());
+        checks.push(Check::new("program", fault.into_iter().collect(), remedy.unwrap_or_default()));
     }
     let faults = overlong_files(workspace)?;
     if !faults.is_empty() {

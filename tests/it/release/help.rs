@@ -10,7 +10,7 @@ use crate::support::{Run, Sandbox};
 #[test]
 fn help_lists_each_command_under_its_heading() {
     let sandbox = Sandbox::new();
-    let help = sandbox.run("--help").ok().says("--global").stdout;
+    let help = sandbox.run("--help -v").ok().says("--global").stdout;
     for command in Cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
         let name = command.get_name();
         let module = name.replace('-', "_");
@@ -19,6 +19,24 @@ fn help_lists_each_command_under_its_heading() {
         let section = help.split("\n\n").find(|it| it.starts_with(&format!("{heading}:\n")));
         assert!(section.unwrap().contains(&format!("\n  {name}  ")), "no `{name}` in:\n{help}");
     }
+}
+
+#[test]
+fn the_plain_help_names_each_command_once_on_one_screen() {
+    let sandbox = Sandbox::new();
+    let help = sandbox.run("--help").ok().stdout;
+    assert!(help.lines().count() <= 40 && help.lines().all(|line| line.len() <= 100), "{help}");
+    let [first, others] = [2, 3].map(|section| help.split("\n\n").nth(section).unwrap());
+    let first = first.lines().skip(1).filter_map(|line| line.split_whitespace().next());
+    let others =
+        others.lines().skip(1).flat_map(|line| line.rsplit("  ").next().unwrap().split(", "));
+    let mut named: Vec<_> = first.chain(others).collect();
+    let root = Cli::command();
+    let commands = root.get_subcommands().filter(|command| !command.is_hide_set());
+    let mut commands: Vec<_> = commands.map(clap::Command::get_name).collect();
+    named.sort_unstable();
+    commands.sort_unstable();
+    assert_eq!(named, commands);
     assert_eq!(sandbox.run("help").ok().stdout, help);
     assert_eq!(sandbox.run("").exits(2).stderr, help);
 }
@@ -54,4 +72,15 @@ fn a_closed_pipe_is_success() {
         drop(reader);
         assert_eq!(Run::of(sandbox.command(args).stdout(writer)).ok().stderr, "");
     }
+}
+
+#[test]
+fn init_fits_on_one_screen_and_does_not_warn_about_the_bundled_pack() {
+    for platforms in ["all,opencode,kilo,qwen,pi", "pi"] {
+        let sandbox = Sandbox::new();
+        let run = sandbox.run(&format!("init --platform {platforms}")).ok().never_says("warning");
+        assert!(run.stderr.lines().count() <= 24, "{}", run.stderr);
+    }
+    Sandbox::new().run("init -p codex").ok().says("not all enforced in Codex");
+    Sandbox::new().run("init -p codex -v").ok().says("Codex enforces no limit on an agent");
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::server::serve;
-use crate::support::{Run, Sandbox};
+use crate::support::{BINARY, Run, Sandbox};
 
 pub(super) const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -73,6 +73,14 @@ impl Machine {
         let path = self.sandbox.path(path);
         Run::of(self.sandbox.program("sh").args(["-c", write]).arg(&path).arg(body)).ok();
         path
+    }
+
+    /// Puts the real program into a folder. A child copies it, for the same reason.
+    pub(super) fn copy_binary(&self, folder: &str) -> PathBuf {
+        let folder = self.sandbox.path(folder);
+        fs::create_dir_all(&folder).unwrap();
+        Run::of(self.sandbox.program("cp").arg(BINARY).arg(&folder)).ok();
+        folder.join("skillfoundry")
     }
 
     /// Stands in for a program of the system.

@@ -1,9 +1,10 @@
 //! Getting the program and finding your way in it: installers, `self-update`, help, completions.
 //!
-//! Tests that need PowerShell, zsh or fish are ignored by default. `.ci/run` installs those and
+//! Tests that need PowerShell, zsh, fish or npm are ignored by default. `.ci/run` installs those and
 //! runs them.
 
 mod completions;
+mod flags;
 mod help;
 #[cfg(unix)]
 mod install_ps1;
@@ -13,6 +14,8 @@ mod install_sh;
 mod installers;
 #[cfg(unix)]
 mod machine;
+#[cfg(unix)]
+mod npm;
 mod reference;
 #[cfg(unix)]
 mod self_update;

@@ -67,3 +67,22 @@ fn a_failure_is_reported_and_changes_nothing() {
 fn a_binary_that_cargo_built_is_left_to_cargo() {
     Sandbox::new().run("self-update").exits(2).says("built by cargo").says("`cargo install`");
 }
+
+#[test]
+fn a_package_manager_is_left_to_update_its_own_install() {
+    let machine = Machine::new(Installer::Sh);
+    let record = "[v1]\n\"skillfoundry 0.1.0 (path+file:///src)\" = [\"skillfoundry\"]\n";
+    machine.sandbox.write("cargo/.crates.toml", record);
+    machine.sandbox.write("other/.crates.toml", record.replace("skillfoundry", "other"));
+    for (folder, hint) in [
+        ("lib/node_modules/skillfoundry-linux-x86_64", "`npm install --global skillfoundry@2.0.0`"),
+        (".npm/_npx/1f/node_modules/skillfoundry-linux-x86_64", "`npx skillfoundry@2.0.0`"),
+        ("brew/Cellar/skillfoundry/0.1.0/bin", "`brew upgrade skillfoundry`"),
+        ("cargo/bin", "`cargo binstall`"),
+        ("other/bin", "`install.sh`"),
+    ] {
+        let binary = machine.copy_binary(folder);
+        Run::of(machine.command(&binary).args(["self-update", "v2.0.0"])).exits(2).says(hint);
+        fs::remove_file(binary).unwrap();
+    }
+}
