@@ -149,6 +149,11 @@ fn is_spelled_so(installation: &Installation, path: &Path) -> bool {
 }
 
 impl Undo {
+    /// What the history shows of it.
+    pub(crate) fn summary(&self) -> String {
+        format!("took back {}, `{}`", self.entry.id, self.entry.header.command)
+    }
+
     pub(crate) fn refusal(&self) -> Option<Error> {
         (!self.blockers.is_empty()).then(|| {
             let message = format!(

@@ -124,6 +124,12 @@ pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     (distance <= most).then_some(word)
 }
 
+/// A commit's id as people write it. Any other version stays whole.
+pub(crate) fn short_commit(version: &str) -> &str {
+    let is_commit = version.len() >= 40 && version.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if is_commit { &version[..7] } else { version }
+}
+
 /// One word for a POSIX shell.
 pub fn single_quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))

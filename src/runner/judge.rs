@@ -66,6 +66,8 @@ impl Run<'_> {
         let count = commands(&report).count();
         let seconds = commands(&report).map(|ran| ran.seconds).sum();
         self.log.record(story.map(|it| it.id.as_str()), Event::Commands { count, seconds })?;
+        let tiers = report.tiers.iter().map(Into::into).collect();
+        self.log.record(story.map(|it| it.id.as_str()), Event::Gate { tiers })?;
 
         if let Some(reason) = first_block(&report) {
             return Ok(Err(Setback { reason, details: details(&report) }));

@@ -177,6 +177,7 @@ fn carry_over(story: &Story, last: Option<&StoryState>) -> PlannedStory {
         id: story.id.clone(),
         title: story.title.clone(),
         covers: story.covers.clone(),
+        depends_on: story.depends_on.clone(),
         attempts: last.map_or(0, |last| last.attempts),
         spend: last.map_or(unseen, StoryState::spend),
         outcome,

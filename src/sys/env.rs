@@ -82,6 +82,15 @@ impl Env {
     }
 }
 
+/// A path, from `~` where it lies in the home folder.
+pub(crate) fn shown(env: &Env, path: &Path) -> String {
+    match env.home().ok().and_then(|home| path.strip_prefix(home).ok()) {
+        Some(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
+        Some(rest) => Path::new("~").join(rest).display().to_string(),
+        None => path.display().to_string(),
+    }
+}
+
 fn no_home(_: etcetera::HomeDirError) -> Error {
     Error::new("cannot find your home folder").hint("set `HOME` or `SKILLFOUNDRY_HOME`")
 }

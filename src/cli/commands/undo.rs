@@ -44,11 +44,10 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let past = &undo.entry;
     let refusal = undo.refusal();
     let files = undo.changes.iter().filter(|change| change.role != Role::Local).count();
-    let summary = format!("took back {}, `{}`", past.id, past.header.command);
     let had_hooks = hook::are_enabled(&installation);
     let history = match writer {
         Some(writer) if refusal.is_none() && files > 0 => {
-            writer.apply(&undo.changes, "undo", &summary)?
+            writer.apply(&undo.changes, "undo", &undo.summary())?
         }
         _ => None,
     };

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::manifest::gate::Tier;
 use crate::runner::budget::Cap;
 use crate::runner::host::Failure;
 use crate::runner::spend::Spend;
+use crate::workflow::gate::{TierReport, TierStatus};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Entry {
@@ -64,6 +66,10 @@ pub(crate) enum Event {
         count: usize,
         seconds: f64,
     },
+    /// The gate has judged some work.
+    Gate {
+        tiers: Vec<TierResult>,
+    },
     /// The work cannot land as it is.
     Setback {
         reason: String,
@@ -86,6 +92,25 @@ pub(crate) enum Event {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct TierResult {
+    pub tier: Tier,
+    pub name: String,
+    pub status: TierStatus,
+    pub summary: String,
+}
+
+impl From<&TierReport> for TierResult {
+    fn from(report: &TierReport) -> Self {
+        Self {
+            tier: report.tier,
+            name: report.name.to_owned(),
+            status: report.status,
+            summary: report.summary.clone(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Requirement {
     pub id: String,
     pub text: String,
@@ -96,6 +121,8 @@ pub(crate) struct PlannedStory {
     pub id: String,
     pub title: String,
     pub covers: Vec<String>,
+    #[serde(default)]
+    pub depends_on: Vec<String>,
     /// This and `spend` are the sums of earlier runs.
     pub attempts: u32,
     pub spend: Spend,

@@ -93,6 +93,15 @@ impl Runs {
         Ok(is_running)
     }
 
+    /// Deletes the log of a run that has ended. Its branches and work trees stay.
+    pub(crate) fn delete(&self, id: &str) -> Result<()> {
+        if self.is_running(id)? {
+            return Err(Error::new(format!("the run {id} is still going on"))
+                .hint(format!("stop it first, with `skillfoundry forge stop {id}`")));
+        }
+        Ok(fs_err::remove_dir_all(self.run_folder(id)?)?)
+    }
+
     fn run_folder(&self, id: &str) -> Result<PathBuf> {
         let folder = self.folder.join(id);
         let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
@@ -162,7 +171,8 @@ fn redact(value: &mut Value, keys: &Keys) {
         Value::Array(values) => values.iter_mut().for_each(|value| redact(value, keys)),
         Value::Object(fields) => {
             // A stand-in key such as `security` must not spoil a value that has to be read back.
-            let is_fixed = |name: &str| ["event", "kind", "step", "status", "cap"].contains(&name);
+            let is_fixed =
+                |name: &str| ["event", "kind", "step", "status", "cap", "tier"].contains(&name);
             for (_, value) in fields.iter_mut().filter(|(name, _)| !is_fixed(name)) {
                 redact(value, keys);
             }

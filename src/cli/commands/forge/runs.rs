@@ -1,4 +1,4 @@
-//! `skillfoundry forge status` and `forge stop`.
+//! `skillfoundry forge status`, `forge stop` and `forge delete`.
 
 use std::time::{Duration, Instant};
 
@@ -33,6 +33,13 @@ pub(super) enum Command {
         /// A run's id, or a PRD [default: all of this project's runs]
         run: Option<String>,
     },
+    /// Delete a finished run's log and report, keeping its branches and work trees
+    #[command(after_help = "Example:
+  skillfoundry forge delete 20270104-091500123-3f9a")]
+    Delete {
+        /// A run's id
+        run: String,
+    },
 }
 
 pub(super) fn run(command: Command, project: &Project, ui: Ui) -> Result<Exit> {
@@ -51,6 +58,14 @@ pub(super) fn run(command: Command, project: &Project, ui: Ui) -> Result<Exit> {
         Command::Stop { run } => {
             let ids = run.map_or_else(|| runs.ids(), |name| Ok(vec![find(&runs, &name)?.id]))?;
             stop(&runs, ids, ui)?;
+        }
+        Command::Delete { run } => {
+            runs.delete(&run)?;
+            if ui.json {
+                ui.print_json(&json!({ "deleted": run }));
+            } else {
+                ui.status(format!("Deleted the log of {run}"));
+            }
         }
     }
     Ok(Exit::Done)
