@@ -82,3 +82,10 @@ pub fn explain(message: &str) -> Error {
 pub fn value(json: &serde_json::Value) -> Option<toml_edit::Value> {
     serde::Serialize::serialize(json, toml_edit::ser::ValueSerializer::new()).ok()
 }
+
+/// Each comment, with its `#`, in order.
+pub fn comments(source: &str) -> Vec<&str> {
+    let tokens = toml_parser::Source::new(source).lex();
+    let comments = tokens.filter(|it| it.kind() == toml_parser::lexer::TokenKind::Comment);
+    comments.map(|it| source[it.span().start()..it.span().end()].trim_end()).collect()
+}

@@ -11,8 +11,9 @@ use crate::base::text::{count, printable, short_list};
 use crate::cli::driver::{OnConflict, Preview};
 use crate::cli::paths::{project_row, short_commit, shown};
 use crate::cli::ui::{FAINT, NOTICE, Stopwatch, Ui, styled, table};
-use crate::cli::{Context, Exit, report};
+use crate::cli::{Context, Exit, personal, report};
 use crate::engine::{Mode, Request, Sources};
+use crate::model::item::ItemId;
 use crate::model::risk;
 use crate::ops::projects::{
     self, BatchRun, Project, ProjectResult, ProjectStatus, Risk, Rollout, Watcher,
@@ -32,6 +33,11 @@ pub(crate) struct Reach {
 }
 
 impl Reach {
+    /// The flag as it was typed, after a space.
+    pub(crate) fn flag(&self) -> String {
+        self.group.as_ref().map_or_else(|| " --all".to_owned(), |name| format!(" --group {name}"))
+    }
+
     /// `None` if the command is about this project alone.
     pub(crate) fn projects(&self, context: &Context) -> Result<Option<Vec<Project>>> {
         if !self.all && self.group.is_none() {
@@ -121,12 +127,9 @@ fn run(
     let results = batch.run(projects, sources, &progress);
     progress.hide();
     let mut results = results?;
-    for result in &mut results {
-        if view.no_edits {
-            status::refuse_edits(&mut result.plan);
-        }
-        if let Some(branch) = result.commit.as_ref().and_then(|commit| commit.branch.clone()) {
-            result.project.branch = Some(branch);
+    if view.no_edits {
+        for result in &mut results {
+            status::refuse_edits(&mut result.plan, &result.personal_items);
         }
     }
     let errors = unmet(batch.request, &results);
@@ -167,6 +170,14 @@ fn unmet(request: &Request, results: &[ProjectResult]) -> Vec<Error> {
 }
 
 fn as_json(result: &ProjectResult, view: &View) -> Value {
+    let mut items = (view.items)(result);
+    for item in items.as_array_mut().into_iter().flatten() {
+        let is_it =
+            |id: &ItemId| item["kind"] == id.kind.as_str() && item["name"] == id.name.as_str();
+        if result.personal_items.iter().any(is_it) {
+            personal::mark(item);
+        }
+    }
     json!({
         "root": result.project.root.to_string_lossy(),
         "branch": result.project.branch,
@@ -176,7 +187,7 @@ fn as_json(result: &ProjectResult, view: &View) -> Value {
         "files": result.files,
         "history": result.history,
         "commit": result.commit,
-        "items": (view.items)(result),
+        "items": items,
         "warnings": result.plan.notes,
         "errors": status::errors(&result.plan),
     })

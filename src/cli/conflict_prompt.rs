@@ -29,6 +29,25 @@ pub(crate) fn ask(ui: Ui, question: &Question) -> Answer {
             if quoted.is_empty() { "    (nothing)\n" } else { &quoted }
         ));
     }
+    let choices = choices(question);
+    let labels: Vec<String> = choices.iter().map(|(label, _)| label.clone()).collect();
+    loop {
+        let Ok(picked) = ui.select("Which text do you want to keep", &labels) else {
+            return Answer::Hold;
+        };
+        match (&choices[picked].1, question.clash) {
+            (None, Some(clash)) => match edit(ui, clash, ours, theirs) {
+                Ok(text) => return Answer::Text(text),
+                Err(error) => ui.error(&error),
+            },
+            (answer, _) => return answer.clone().unwrap_or(Answer::Hold),
+        }
+    }
+}
+
+/// Each label with its answer. `None` opens the editor.
+fn choices(question: &Question) -> Vec<(String, Option<Answer>)> {
+    let (ours, theirs) = question.sides.labels();
     let mut choices = match question.sides {
         Sides::Upstream => vec![
             ("Ours: keep your text".to_owned(), Some(Answer::Ours)),
@@ -54,19 +73,7 @@ pub(crate) fn ask(ui: Ui, question: &Question) -> Answer {
     }
     choices.extend(question.clash.map(|_| ("Edit: settle it in $EDITOR".to_owned(), None)));
     choices.push(("Skip: hold the item at its old version".to_owned(), Some(Answer::Hold)));
-    let labels: Vec<String> = choices.iter().map(|(label, _)| label.clone()).collect();
-    loop {
-        let Ok(picked) = ui.select("Which text do you want to keep", &labels) else {
-            return Answer::Hold;
-        };
-        match (&choices[picked].1, question.clash) {
-            (None, Some(clash)) => match edit(ui, clash, ours, theirs) {
-                Ok(text) => return Answer::Text(text),
-                Err(error) => ui.error(&error),
-            },
-            (answer, _) => return answer.clone().unwrap_or(Answer::Hold),
-        }
-    }
+    choices
 }
 
 fn both(clash: &Clash) -> String {
@@ -94,4 +101,44 @@ fn edit(ui: Ui, clash: &Clash, ours: &str, theirs: &str) -> Result<String> {
         edited.push('\n');
     }
     Ok(edited)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::merge::{self, Chunk, Style};
+    use crate::model::item::ItemId;
+
+    /// The file that "Both" gives, or `None` if it is not on offer.
+    fn keeping_both(base: &str, ours: &str, theirs: &str) -> Option<String> {
+        let item = ItemId::parse("skill:s").unwrap();
+        let settle = |chunk| match chunk {
+            Chunk::Clean(text) => Some(text),
+            Chunk::Clash(clash) => {
+                let sides = Sides::Upstream;
+                let question =
+                    Question { item: &item, file: "SKILL.md", sides, clash: Some(&clash), why: "" };
+                match choices(&question).into_iter().find(|it| it.0.starts_with("Both"))?.1 {
+                    Some(Answer::Text(text)) => Some(text),
+                    other => panic!("\"Both\" answers {other:?}"),
+                }
+            }
+        };
+        merge::merge(base, ours, theirs, Style::for_file("SKILL.md"))
+            .into_iter()
+            .map(settle)
+            .collect()
+    }
+
+    #[test]
+    fn both_keeps_our_text_and_then_theirs_on_lines_of_their_own() {
+        let [base, ours, theirs] = ["Old", "Mine", "New"].map(|it| format!("Top\n\n{it}\n\nEnd\n"));
+        assert_eq!(keeping_both(&base, &ours, &theirs).unwrap(), "Top\n\nMine\nNew\n\nEnd\n");
+        assert_eq!(keeping_both("Old", "Mine", "New").unwrap().trim_end(), "Mine\nNew");
+    }
+
+    #[test]
+    fn both_is_not_offered_against_a_deletion() {
+        assert_eq!(keeping_both("Top\nOld\nEnd\n", "Top\nMine\nEnd\n", "Top\nEnd\n"), None);
+    }
 }

@@ -1,5 +1,6 @@
 //! What every command that changes files does around its request: plan, ask, apply, report.
 
+use super::personal::LayerReport;
 use super::spinner::Spinner;
 use super::ui::Stopwatch;
 use super::{Context, Exit, conflict_prompt, report};
@@ -138,6 +139,8 @@ pub(crate) struct Driver<'a> {
     pub commit: Option<CommitOptions>,
     /// Further fields of the JSON report.
     pub json: serde_json::Map<String, serde_json::Value>,
+    /// Whether the caller prints the JSON report, as one with those of other layers.
+    defers_json: bool,
     stopwatch: Stopwatch,
 }
 
@@ -145,6 +148,8 @@ pub(crate) struct Finished {
     pub plan: Plan,
     pub exit: Exit,
     pub was_applied: bool,
+    /// The deferred JSON report.
+    json: serde_json::Value,
 }
 
 impl<'a> Driver<'a> {
@@ -174,8 +179,18 @@ impl<'a> Driver<'a> {
             keeps_history: true,
             commit: None,
             json,
+            defers_json: false,
             stopwatch,
         })
+    }
+
+    /// For one turn of `personal::in_each`.
+    pub(crate) fn open_layer(
+        context: &'a Context,
+        installation: &Installation,
+        preview: Preview,
+    ) -> Result<Self> {
+        Ok(Self { defers_json: true, ..Self::open(context, installation, preview)? })
     }
 
     pub(crate) fn plan(&self, request: &Request) -> Result<Plan> {
@@ -231,7 +246,8 @@ impl<'a> Driver<'a> {
         let was_applied = finished.as_ref().is_ok_and(|finished| finished.was_applied);
         let installation = self.session.workspace.installation.clone();
         self.session.close(self.keeps_history || !was_applied)?;
-        if was_applied {
+        // After an uninstall there is nothing to follow.
+        if was_applied && self.keeps_history {
             self.context.follow_personal(&installation);
         }
         finished
@@ -264,7 +280,8 @@ impl<'a> Driver<'a> {
                 true,
             )? {
                 ui.status("Nothing was changed");
-                return Ok(Finished { plan, exit: Exit::Findings, was_applied: false });
+                let json = serde_json::Value::Null;
+                return Ok(Finished { plan, exit: Exit::Findings, was_applied: false, json });
             }
         }
         let history = if writes { self.session.apply(&plan, command)? } else { None };
@@ -278,13 +295,19 @@ impl<'a> Driver<'a> {
             json.insert("commit".into(), serde_json::json!(committed));
         }
         let done = report::Done { was_applied: writes, history, took: self.stopwatch.elapsed() };
-        report::result(ui, &self.session.workspace.installation, &plan, &done, &json);
+        let mut deferred = serde_json::Value::Null;
+        if ui.json && self.defers_json {
+            deferred =
+                serde_json::json!(report::Json::of(&workspace.installation, &plan, &done, &json));
+        } else {
+            report::result(ui, &workspace.installation, &plan, &done, &json);
+        }
         if let Some(Committed { id, subject, .. }) = committed
             && !ui.json
         {
             ui.status(format!("Committed as {}: {subject}", super::paths::short_commit(&id)));
         }
-        Ok(Finished { exit: self.preview.exit(&plan), plan, was_applied: writes })
+        Ok(Finished { exit: self.preview.exit(&plan), plan, was_applied: writes, json: deferred })
     }
 }
 
@@ -292,5 +315,9 @@ impl Finished {
     /// For a command that has nothing more to say.
     pub(crate) fn exit(self) -> Exit {
         self.exit
+    }
+
+    pub(crate) fn report(self) -> LayerReport {
+        LayerReport { exit: self.exit, json: self.json }
     }
 }

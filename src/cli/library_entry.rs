@@ -11,7 +11,7 @@ use crate::engine::{Mode, Request, Sources, hold};
 use crate::library::{Entry, Layer, Library};
 use crate::model::item::ItemId;
 use crate::ops::facts::Facts;
-use crate::ops::pin;
+use crate::ops::{personal, pin};
 use crate::plan::State;
 use crate::sys::files;
 
@@ -28,6 +28,9 @@ pub(crate) struct Shown<'a> {
     /// An item that is not managed has nothing to differ from, and counts as clean.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<State>,
+    /// Whether this person has turned it off in the project.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub disabled: bool,
     pub description: &'a str,
     pub paths: Vec<String>,
     pub shadowing: Vec<String>,
@@ -61,6 +64,9 @@ impl<'a> Shown<'a> {
                 .and_then(|(workspace, source)| pin::current(workspace, source.as_str())),
             managed: entry.source.is_some(),
             state,
+            disabled: library
+                .workspace(entry.layer)
+                .is_some_and(|it| personal::is_disabled(it, &entry.id)),
             description: &entry.description,
             paths: entry.copies.iter().map(path).collect(),
             shadowing: library.shadowing(entry),
@@ -77,6 +83,8 @@ impl<'a> Shown<'a> {
     /// Empty for an item that is not managed.
     pub(crate) fn state_cell(&self) -> String {
         match self.state {
+            Some(State::Clean) if self.disabled => "disabled".to_owned(),
+            Some(state) if self.disabled => format!("{}, disabled", state.as_str()),
             Some(state) if self.managed => state.as_str().to_owned(),
             _ => String::new(),
         }

@@ -2,11 +2,9 @@
 
 use super::paths::short_commit;
 use super::ui::{Ui, table};
+use crate::base::text::count;
 use crate::model::cost::Cost;
-use crate::ops::review::{ItemNews, Review, SourceNews};
-
-/// Of one source's commits, unless the output is verbose.
-const MAX_SUBJECTS: usize = 30;
+use crate::ops::review::{ItemNews, MAX_SUBJECTS, Review, SourceNews};
 
 pub(crate) fn print(ui: Ui, review: &Review) {
     for source in &review.sources {
@@ -17,6 +15,9 @@ pub(crate) fn print(ui: Ui, review: &Review) {
         }
         if source.subjects.len() > shown {
             ui.out(format!("  and {} more", source.subjects.len() - shown));
+        }
+        if source.other_commits > 0 {
+            ui.out(format!("  and {} to other files", count(source.other_commits, "commit")));
         }
         let items = || review.items.iter().filter(|item| item.source == source.source);
         ui.raw(&table(&items().map(row).collect::<Vec<_>>()));

@@ -112,7 +112,7 @@ impl Session {
         let installation = &self.workspace.installation;
         let Some(writer) = self.writer else { return Ok(()) };
         if self.workspace.lock_file.path.exists()
-            || installation.layer != InstallationLayer::Team
+            || (keep_history && installation.layer != InstallationLayer::Team)
             || (keep_history
                 && (installation.is_set_up() || !history::list(installation)?.is_empty()))
         {

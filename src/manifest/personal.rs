@@ -10,7 +10,8 @@ use crate::base::toml;
 use crate::model::name::Name;
 
 pub(crate) const FILE: &str = "skillfoundry.local.toml";
-pub(crate) const BLANK: &str = "# Yours alone, in this project. Git does not see this file.\n";
+pub(crate) const BLANK: &str =
+    "# Yours alone, in this project. Git does not see this file.\nplatforms = []\n";
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -1,7 +1,6 @@
 //! Committing what an update changed, and nothing else that is in the work tree or the index.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write as _;
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -10,17 +9,17 @@ use std::sync::{Mutex, PoisonError};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::pin;
+use super::commit_message::{self, Pins};
 use crate::base::error::{Error, Result};
 use crate::base::text::short_list;
 use crate::base::toml;
 use crate::engine::{Origin, Workspace};
-use crate::manifest::source::BUILT_IN;
 use crate::manifest::{self, Manifest};
 use crate::model::item::ItemId;
 use crate::model::name::Name;
-use crate::plan::{Action, Outcome, Plan, State};
+use crate::plan::{Action, Plan, State};
 use crate::state::installation::Installation;
+use crate::state::lock;
 use crate::sys::git::{self, Repository};
 
 /// Several projects may share one repository, whose index takes one writer at a time.
@@ -28,6 +27,7 @@ static TURN: Mutex<()> = Mutex::new(());
 /// What git keeps in its folder while an operation waits for the user.
 const UNFINISHED: [&str; 5] =
     ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+const COMMIT_HOOKS: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct CommitOptions {
@@ -88,8 +88,8 @@ impl PendingCommit {
             let mut git = self.git(args);
             git::output(git.args(["--pathspec-file-nul", "--pathspec-from-file"]).arg(list.path()))
         };
-        let (subject, body) =
-            message(before, &Workspace::read(&before.env, &before.installation)?, plan);
+        let after = Workspace::read(&before.env, &before.installation)?;
+        let (subject, body) = self.message(&after, plan);
         if let Some(branch) = self.branch.as_ref().filter(|it| !self.is_on(it)) {
             self.ask(&["switch", "--quiet", "--no-track", "--create", branch])?;
         }
@@ -98,11 +98,44 @@ impl PendingCommit {
             .and_then(|_| with_paths(&["commit", "--quiet", "--only", "-m", &subject, "-m", &body]))
             .map_err(|error| {
                 let _ = with_paths(&["reset", "--quiet"]);
-                error
-                    .context("the files are updated, but not committed")
-                    .hint("mend that, and run `skillfoundry update --commit` again")
+                self.explain_failure(error)
             })?;
         Ok(Some(Committed { id: self.ask(&["rev-parse", "HEAD"])?, branch: self.branch, subject }))
+    }
+
+    /// Compares with the last commit, since an earlier command may have made some of the changes.
+    fn message(&self, after: &Workspace, plan: &Plan) -> (String, String) {
+        let manifest = self.committed_text(&after.manifest_file.path);
+        let manifest = manifest.and_then(|it| Manifest::parse(&it).ok()).unwrap_or_default();
+        let lock = self.committed_text(&after.lock_file.path);
+        let lock = lock.and_then(|it| lock::parse(&it).ok()).unwrap_or_default();
+        let old = Pins { manifest: &manifest, lock: &lock };
+        commit_message::write(old, Pins { manifest: &after.manifest, lock: &after.lock }, plan)
+    }
+
+    fn explain_failure(&self, error: Error) -> Error {
+        let place = self.branch.as_ref().map(|it| format!(" on the branch `{it}`"));
+        let hooks: Vec<&str> = COMMIT_HOOKS.into_iter().filter(|it| self.has_hook(it)).collect();
+        let hint = match &hooks[..] {
+            [] => "mend that, and run the same command again".to_owned(),
+            _ => format!(
+                "git's hook {} may have refused it; mend that, and run the same command again",
+                short_list(&hooks, COMMIT_HOOKS.len())
+            ),
+        };
+        let context =
+            format!("the files are updated{}, but not committed", place.unwrap_or_default());
+        error.context(context).hint(hint)
+    }
+
+    fn has_hook(&self, name: &str) -> bool {
+        let path = self.ask(&["rev-parse", "--git-path", &format!("hooks/{name}")]);
+        path.is_ok_and(|path| self.top.join(path).is_file())
+    }
+
+    fn committed_text(&self, file: &Path) -> Option<String> {
+        let label = crate::sys::files::shown(file, &self.top);
+        self.ask(&["cat-file", "blob", &format!("HEAD:{label}")]).ok()
     }
 
     fn git(&self, args: &[&str]) -> Command {
@@ -190,11 +223,13 @@ impl Ownership<'_> {
         let mut ours: BTreeSet<PathBuf> = self.below(&workspace.installation.baselines).collect();
         ours.extend(self.below(&workspace.lock_file.path));
         let mut theirs = BTreeSet::new();
-        let manifest = self.below(&workspace.manifest_file.path);
-        if self.has_only_new_sources() {
-            ours.extend(manifest);
-        } else {
-            theirs.extend(manifest);
+        let manifest = &workspace.manifest_file.path;
+        if self.dirty.contains(manifest) {
+            match self.manifest_change() {
+                ManifestChange::Sources => ours.extend([manifest.clone()]),
+                ManifestChange::Comments => {}
+                ManifestChange::Other => theirs.extend([manifest.clone()]),
+            }
         }
         let is_lock_dirty = self.dirty.contains(&workspace.lock_file.path);
         for (id, entry) in &workspace.lock.entries {
@@ -273,20 +308,41 @@ impl Ownership<'_> {
         !path.exists() && path.iter().any(is_named)
     }
 
-    /// Whether the manifest differs from the committed one in `[sources]` at most.
-    fn has_only_new_sources(&self) -> bool {
-        let file = &self.workspace.manifest_file;
-        let label = crate::sys::files::shown(&file.path, &self.commit.top);
+    fn manifest_change(&self) -> ManifestChange {
+        let Workspace { manifest_file, manifest, .. } = self.workspace;
+        let current = manifest_file.text();
+        let values = |text: &str| toml::parse::<Value>(text, manifest::FILE).ok();
+        let Some(committed) = self.commit.committed_text(&manifest_file.path) else {
+            return ManifestChange::Other;
+        };
+        // The text that our own commands would have made of the committed one.
+        let Ok(expected) = manifest::edit::set_sources(&committed, &manifest.sources) else {
+            return ManifestChange::Other;
+        };
         let settings = |text: &str| {
-            let mut table: serde_json::Map<String, Value> =
-                toml::parse(text, manifest::FILE).ok()?;
-            table.remove("sources");
+            let mut table = values(text)?;
+            table.as_object_mut()?.remove("sources");
             Some(table)
         };
-        let committed = self.commit.ask(&["cat-file", "blob", &format!("HEAD:{label}")]);
-        committed
-            .is_ok_and(|it| Manifest::parse(&it).is_ok() && settings(&it) == settings(file.text()))
+        if values(&committed) == values(current) {
+            ManifestChange::Comments
+        } else if settings(&expected) == settings(current)
+            && toml::comments(&expected) == toml::comments(current)
+        {
+            ManifestChange::Sources
+        } else {
+            ManifestChange::Other
+        }
     }
+}
+
+/// How the manifest differs from the committed one.
+enum ManifestChange {
+    /// In `[sources]` alone, as after `add` or `update --to`. The lock depends on that.
+    Sources,
+    /// In comments and layout alone, which can stay uncommitted.
+    Comments,
+    Other,
 }
 
 /// The variables that give a commit elsewhere the author and committer that git uses in `folder`.
@@ -305,35 +361,4 @@ pub(super) fn identity(folder: &Path) -> Result<Vec<(String, String)>> {
         variables.push((format!("{role}_EMAIL"), email.to_owned()));
     }
     Ok(variables)
-}
-
-/// The subject, and a body that lists each source's items.
-fn message(before: &Workspace, after: &Workspace, plan: &Plan) -> (String, String) {
-    let changed: Vec<&Outcome> =
-        plan.outcomes.iter().filter(|outcome| outcome.action != Action::Unchanged).collect();
-    let mut subjects = Vec::new();
-    let mut body = String::new();
-    let ids = after.manifest.sources.keys().chain(changed.iter().map(|it| &it.source));
-    for id in ids.collect::<BTreeSet<_>>() {
-        let [old, new] = [before, after].map(|workspace| pin::current(workspace, id.as_str()));
-        let items: Vec<_> = changed.iter().filter(|outcome| outcome.source == *id).collect();
-        if items.is_empty() && old == new {
-            continue;
-        }
-        let moved_from = old.as_ref().filter(|_| old != new).map(|old| format!(" from {old}"));
-        let to = new.map_or_else(String::new, |new| format!(" to {new}"));
-        let _ = writeln!(body, "{id}{}{to}:", moved_from.unwrap_or_default());
-        for outcome in items {
-            let _ = writeln!(body, "- {} {}", outcome.action.as_str(), outcome.id);
-        }
-        body.push('\n');
-        if id.as_str() != BUILT_IN {
-            subjects.push(format!("{id}{to}"));
-        }
-    }
-    let subject = match subjects.len() {
-        1 | 2 => format!("Update {}", subjects.join(" and ")),
-        _ => "Update skills".to_owned(),
-    };
-    (subject, body)
 }

@@ -22,6 +22,7 @@ use crate::model::reference::{self, Respelling};
 use crate::plan::{Answer, Edits, Question, Sides};
 use crate::render::references;
 use crate::state::baseline::Baseline;
+use crate::state::installation::InstallationLayer;
 
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Diff {
@@ -100,8 +101,10 @@ fn edits_for(
     from: Option<String>,
 ) -> Result<Diff> {
     let workspace = &session.workspace;
+    // A personal item has only git-ignored copies, so there all but secrets may be sent.
+    let share = workspace.installation.layer != InstallationLayer::Team;
     let plan = session.plan(
-        &Request { only: names.to_vec(), from, ..Request::default() },
+        &Request { only: names.to_vec(), from, share, ..Request::default() },
         sources,
         &keep_ours,
         None,
@@ -117,7 +120,10 @@ fn edits_for(
                     references::respellings(&renderer, old, &outcome.id.name, file)
                 };
                 let yours = if audience == Audience::User { &edits.yours } else { &edits.public };
-                if digest_of(yours) != digest_of(&edits.yours) {
+                let is_partial = digest_of(yours) != digest_of(&edits.yours);
+                if is_partial && share {
+                    item.left_out.push("what may hold a secret stays in this checkout".to_owned());
+                } else if is_partial {
                     item.left_out.push(format!(
                         "what only git-ignored copies hold is private until `skillfoundry sync {} --share`",
                         outcome.id.name

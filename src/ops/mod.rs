@@ -9,6 +9,7 @@ pub(crate) mod build;
 pub(crate) mod cache;
 pub(crate) mod catalog;
 pub(crate) mod commit;
+mod commit_message;
 pub(crate) mod connect;
 pub(crate) mod diff;
 pub(crate) mod doctor;

@@ -32,6 +32,8 @@ pub(crate) struct Versions {
     /// What there is, whatever the manifest asks for.
     pub newest: String,
     pub behind: bool,
+    /// Whether the locked tag now names a commit with other items.
+    pub tag_moved: bool,
 }
 
 #[derive(Debug, Default)]
@@ -46,12 +48,11 @@ pub(crate) struct Outdated {
 pub(crate) fn check(workspace: &Workspace, sources: &Sources, names: &[String]) -> Outdated {
     let mut outdated = Outdated::default();
     check_layer(workspace, sources, names, &mut outdated);
-    match personal::existing(&workspace.installation)
-        .map(|own| Workspace::read(&workspace.env, &own))
-    {
-        Some(Ok(own)) => check_layer(&own, sources, names, &mut outdated),
-        Some(Err(error)) => outdated.errors.push(error),
-        None => {}
+    if let Some(layer) = personal::existing(&workspace.installation) {
+        match Workspace::read(&workspace.env, &layer) {
+            Ok(own) => check_layer(&own, sources, names, &mut outdated),
+            Err(error) => outdated.errors.push(error),
+        }
     }
     outdated
 }
@@ -73,6 +74,22 @@ fn check_layer(
             ),
         }
     }
+}
+
+/// A warning for each source that has a release past its pin, for a preview that would otherwise call
+/// it unchanged. `names` are items or sources; with none, all count.
+pub(crate) fn past_pins(workspace: &Workspace, sources: &Sources, names: &[String]) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (id, config) in &workspace.manifest.sources {
+        if (names.is_empty() || names.contains(&id.to_string()))
+            && let Some(newest) = (Check { workspace, sources, id, config }).release_past_pin()
+        {
+            notes.push(format!(
+                "{newest} of `{id}` is out, past its pin; `skillfoundry update {id} --to {newest}` takes it"
+            ));
+        }
+    }
+    notes
 }
 
 /// The distinct commits that a source's items are locked at.
@@ -137,6 +154,7 @@ impl Check<'_> {
             wanted: wanted.to_owned(),
             newest: newest.to_owned(),
             behind: has_news || (newest != wanted && self.has_news_at(newest)?),
+            tag_moved: false,
         })
     }
 
@@ -154,11 +172,40 @@ impl Check<'_> {
                 tag.map(|(tag, _)| tag.as_str()).or(commits.first().copied()).map(str::to_owned)
             }
         };
+        let is_same_tag = locked.as_deref() == Some(wanted);
         // A tag can be moved, so an equal name does not prove equal items.
-        let behind = locked.as_deref() != Some(wanted)
-            || refs.tags.get(&newest).is_some_and(|it| it != commit)
-            || self.has_news_at(commit)?;
-        Ok(Versions { source: self.id.clone(), locked, wanted: wanted.to_owned(), newest, behind })
+        let has_news = is_same_tag && self.has_news_at(commit)?;
+        Ok(Versions {
+            source: self.id.clone(),
+            behind: !is_same_tag
+                || has_news
+                || refs.tags.get(&newest).is_some_and(|it| it != commit),
+            tag_moved: has_news && self.has_every_pick(),
+            locked,
+            wanted: wanted.to_owned(),
+            newest,
+        })
+    }
+
+    /// An item that the manifest names and the lock lacks is news too, with no change upstream.
+    fn has_every_pick(&self) -> bool {
+        let entries = || self.workspace.lock.entries.iter().filter(|(_, it)| it.source == *self.id);
+        self.config.picks().all(|pick| entries().any(|(id, entry)| entry.origin(id.kind) == pick))
+    }
+
+    /// The newest release, if the source's tag or range keeps `update` from taking it.
+    fn release_past_pin(&self) -> Option<String> {
+        let origin = Origin::new(self.workspace, self.id, self.config).ok()?;
+        let Origin::Git { url, reference, range, .. } = &origin else { return None };
+        let repository = self.sources.repository(url).ok()?;
+        let wanted = match range {
+            Some(range) => repository.newest_tag(range).ok()?,
+            None => ReleaseTag::parse(reference.as_ref()?)?.tag,
+        };
+        let refs = repository.refs().ok()?;
+        let commit = refs.tags.get(&wanted)?;
+        let newest = self.newest_release(refs, &wanted);
+        if refs.tags.get(&newest)? == commit { None } else { Some(newest) }
     }
 
     /// The newest release that is no pre-release, or `wanted` if that is newer.
@@ -190,7 +237,14 @@ impl Check<'_> {
             (_, false) => (None, FOLDER_AS_LOCKED),
         };
         let source = self.id.clone();
-        Ok(Versions { source, locked, wanted: wanted.into(), newest: wanted.into(), behind })
+        Ok(Versions {
+            source,
+            locked,
+            wanted: wanted.into(),
+            newest: wanted.into(),
+            behind,
+            tag_moved: false,
+        })
     }
 
     fn has_news_at(&self, commit: &str) -> Result<bool> {

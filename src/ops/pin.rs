@@ -2,15 +2,20 @@
 
 use crate::base::error::{Error, Result};
 use crate::engine::{Origin, Refresh, Request, Sources, Workspace};
-use crate::manifest;
 use crate::manifest::source::SourceConfig;
+use crate::manifest::{self, Manifest};
 use crate::model::name::Name;
 use crate::model::release_tag::VersionRange;
+use crate::state::lock::Lock;
 
 /// The tag that a source's range is locked at, or else the ref that it follows.
 pub(crate) fn current(workspace: &Workspace, source: &str) -> Option<String> {
-    let tag = workspace.lock.sources.get(source).and_then(|locked| locked.tag.clone());
-    tag.or_else(|| workspace.manifest.sources.get(source)?.reference.clone())
+    locked(&workspace.manifest, &workspace.lock, source)
+}
+
+pub(super) fn locked(manifest: &Manifest, lock: &Lock, source: &str) -> Option<String> {
+    let tag = lock.sources.get(source).and_then(|locked| locked.tag.clone());
+    tag.or_else(|| manifest.sources.get(source)?.reference.clone())
 }
 
 /// The request that moves `source` to `target`, a ref or a range, and takes no other source's news.

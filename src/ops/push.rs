@@ -67,9 +67,16 @@ impl Push {
         }
         let versions = edit.files.iter().map(|it| format!("{} {:?}", it.path, it.new.as_ref()));
         let digest = Digest::of_all(versions.collect::<Vec<_>>()).to_string();
-        let branch = options
-            .branch
-            .unwrap_or_else(|| format!("skillfoundry/{}-{}", entry.name, &digest[..7]));
+        let default_branch = format!("skillfoundry/{}-{}", entry.name, &digest[..7]);
+        if options.branch.is_none()
+            && repository.refs().is_ok_and(|refs| refs.commit(&default_branch).is_some())
+        {
+            return Err(Error::new(format!(
+                "`{url}` already has this edit, on `{default_branch}`"
+            ))
+            .hint("to send it again, name a new branch with `--branch`"));
+        }
+        let branch = options.branch.unwrap_or(default_branch);
         repository.check_new_branch(&branch)?;
         let binaries =
             edit.files.iter().filter(|it| it.is_binary).map(|it| it.path.clone()).collect();

@@ -18,6 +18,11 @@ use crate::render::Renderer;
 use crate::source::Revision;
 use crate::{kind, lint};
 
+/// Beyond this many commits, those that change none of the reviewed items are only counted.
+pub(crate) const MAX_SUBJECTS: usize = 30;
+/// How many items' paths fit on git's command line everywhere.
+const MAX_PATHS: usize = 100;
+
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Review {
     pub sources: Vec<SourceNews>,
@@ -35,6 +40,8 @@ pub(crate) struct SourceNews {
     pub new_ref: Option<String>,
     /// Of upstream's commits, newest first.
     pub subjects: Vec<String>,
+    /// How many commits are left out of `subjects`, because they change none of the items.
+    pub other_commits: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -69,8 +76,11 @@ pub(crate) fn review(
             old_ref: pin::current(workspace, id.as_str()),
             new_ref: None,
             subjects: Vec::new(),
+            other_commits: 0,
         };
-        if let Err(error) = add_history(workspace, manifest, sources, &mut news) {
+        let paths: Vec<&str> =
+            diff.items.iter().filter(|item| item.source == *id).filter_map(path_upstream).collect();
+        if let Err(error) = add_history(workspace, manifest, sources, &paths, &mut news) {
             review.errors.push(error.context(format!("cannot list the commits of `{id}`")));
         }
         review.sources.push(news);
@@ -82,6 +92,7 @@ fn add_history(
     workspace: &Workspace,
     manifest: &Manifest,
     sources: &Sources,
+    item_paths: &[&str],
     news: &mut SourceNews,
 ) -> Result<()> {
     let Some(config) = manifest.sources.get(&news.source) else { return Ok(()) };
@@ -103,11 +114,27 @@ fn add_history(
     {
         locked.extend(repository.refs()?.tags.get(tag).map(String::as_str));
     }
-    let folder = folder.as_ref().map_or("", RelPath::as_str);
-    let (old, subjects) = repository.log_since(&locked, news.new_ref.as_deref(), folder)?;
+    let folder: Vec<&str> = folder.iter().map(RelPath::as_str).collect();
+    let (old, subjects) = repository.log_since(&locked, news.new_ref.as_deref(), &folder)?;
     news.old = old;
     news.subjects = subjects;
+    if news.subjects.len() > MAX_SUBJECTS && (1..=MAX_PATHS).contains(&item_paths.len()) {
+        let (_, of_items) = repository.log_since(&locked, news.new_ref.as_deref(), item_paths)?;
+        if !of_items.is_empty() {
+            news.other_commits = news.subjects.len().saturating_sub(of_items.len());
+            news.subjects = of_items;
+        }
+    }
     Ok(())
+}
+
+/// An item's folder or file, from the top of its repository.
+fn path_upstream(item: &ItemDiff) -> Option<&str> {
+    let main = item.main_path.as_deref()?;
+    if main.ends_with(item.id.kind.main_file()) && item.id.kind.is_folder() {
+        return Some(main.rsplit_once('/').map_or(".", |(folder, _)| folder));
+    }
+    Some(main)
 }
 
 fn item_news(renderer: &Renderer, diff: &ItemDiff) -> ItemNews {

@@ -42,11 +42,15 @@ pub(crate) fn needs_attention(plan: &Plan) -> bool {
 }
 
 /// Makes each edited item a failure, for a team that wants its copies exactly as upstream has them.
-pub(crate) fn refuse_edits(plan: &mut Plan) {
+/// The `personal` items are not the team's concern.
+pub(crate) fn refuse_edits(plan: &mut Plan, personal: &BTreeSet<ItemId>) {
     for item in
         of(plan).into_iter().filter(|item| item.state == State::Edited || !item.edits.is_empty())
     {
         let ItemStatus { id, edits, .. } = item;
+        if personal.contains(&id) {
+            continue;
+        }
         let name = &id.name;
         plan.failures.push(Error::new(format!("{id} is edited: {}", edits.join(", "))).hint(format!(
             "`skillfoundry push {name}` sends the edit upstream, and `skillfoundry restore {name}` drops it"

@@ -1,7 +1,7 @@
 //! Our block in git's `info/exclude`, which hides a person's own files and is never committed.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::base::error::{Error, Result};
 use crate::sys::file_lock::FileLock;
@@ -20,22 +20,50 @@ pub(crate) fn update(
     team: &BTreeSet<String>,
 ) -> Result<()> {
     let top = repository(root)?.top;
-    let file = git::output(git::command(&top).args(["rev-parse", "--git-path", "info/exclude"]))?;
-    let file = files::resolve(&top.join(String::from_utf8_lossy(&file).trim_end()))?;
+    let file = exclude_file(&top)?;
     // Several projects and work trees may share the file, so each has a block of its own.
     let _lock = FileLock::acquire(&file.with_file_name("skillfoundry.lock"), || ())?;
-    let start = format!("# skillfoundry: personal files in {}\n", root.display());
     let text = files::read_text(&file)?.unwrap_or_default();
-    let (before, rest) = text.split_once(&start).unwrap_or((&text, ""));
-    let (block, after) = rest.split_once(END).unwrap_or(("", rest));
-    let old = block.lines().map(|line| top.join(line.replace('\\', "").trim_start_matches('/')));
-    let mut paths: BTreeSet<_> = old.filter(|path| path.exists()).collect();
+    let [before, block, after] = split(&text, root);
+    let mut paths = existing_paths(block, &top);
     paths.extend(labels.iter().map(|label| root.join(label)));
     paths.retain(|path| !team.contains(&files::shown(path, root)));
     let lines: String = paths.iter().map(|path| pattern(&files::shown(path, &top))).collect();
     let gap = if before.is_empty() || before.ends_with('\n') { "" } else { "\n" };
-    let new = format!("{before}{gap}{start}{lines}{END}{after}");
+    let new = if lines.is_empty() {
+        format!("{before}{after}")
+    } else {
+        format!("{before}{gap}{}{lines}{END}{after}", start(root))
+    };
     if new == text { Ok(()) } else { files::write_atomically(&file, new.as_bytes()) }
+}
+
+/// The files and folders that the project's block hides.
+pub(crate) fn hidden(root: &Path) -> Result<BTreeSet<PathBuf>> {
+    let top = repository(root)?.top;
+    let text = files::read_text(&exclude_file(&top)?)?.unwrap_or_default();
+    Ok(existing_paths(split(&text, root)[1], &top))
+}
+
+fn exclude_file(top: &Path) -> Result<PathBuf> {
+    let file = git::output(git::command(top).args(["rev-parse", "--git-path", "info/exclude"]))?;
+    files::resolve(&top.join(String::from_utf8_lossy(&file).trim_end()))
+}
+
+fn start(root: &Path) -> String {
+    format!("# skillfoundry: personal files in {}\n", root.display())
+}
+
+/// The text before the project's block, within it, and after it.
+fn split<'a>(text: &'a str, root: &Path) -> [&'a str; 3] {
+    let (before, rest) = text.split_once(&start(root)).unwrap_or((text, ""));
+    let (block, after) = rest.split_once(END).unwrap_or(("", rest));
+    [before, block, after]
+}
+
+fn existing_paths(block: &str, top: &Path) -> BTreeSet<PathBuf> {
+    let paths = block.lines().map(|line| top.join(line.replace('\\', "").trim_start_matches('/')));
+    paths.filter(|path| path.exists()).collect()
 }
 
 pub(crate) fn repository(root: &Path) -> Result<Repository> {

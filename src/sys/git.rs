@@ -59,7 +59,10 @@ pub fn stdout_of(output: std::process::Output) -> Result<Vec<u8>> {
     if output.status.success() {
         return Ok(output.stdout);
     }
-    let message = format!("git failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+    let message = match String::from_utf8_lossy(&output.stderr).trim() {
+        "" => format!("git failed with no message ({})", output.status),
+        said => format!("git failed: {said}"),
+    };
     Err(Error::new(message).with_kind(ErrorKind::Git))
 }
 

@@ -1,12 +1,13 @@
 use std::io::IsTerminal;
 
 use crate::base::error::Result;
+use crate::cli::personal::{LayerReport, in_each};
 use crate::cli::{Context, Exit, patch};
-use crate::engine::{Mode, Request};
-use crate::manifest::Manifest;
-use crate::ops::personal;
+use crate::engine::{Mode, Request, parse_manifest};
+use crate::ops::diff::{self, Diff};
+use crate::ops::personal::{self, Target};
 use crate::ops::review::{self, Review};
-use crate::ops::{diff, pin};
+use crate::ops::{outdated, pin};
 
 /// Show your edits, or upstream's changes, as a patch that applies in the source
 #[derive(Debug, clap::Args)]
@@ -32,37 +33,47 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let installation = personal::site_with(&context.env, context.installation()?, &args.names)?;
-    let ui = context.ui;
-    let session = context.session(&installation, Mode::Read)?;
+    let targets = personal::targets(&context.env, &context.installation()?, &args.names)?;
+    in_each(context, &targets, move |target| in_layer(&args, context, target))
+}
+
+fn in_layer(args: &Args, context: &Context, target: &Target) -> Result<LayerReport> {
+    let Target { installation, names } = target;
+    let session = context.session(installation, Mode::Read)?;
+    let workspace = &session.workspace;
     let sources = context.sources();
-    let diff = if args.upstream {
-        let workspace = &session.workspace;
-        let mut manifest = workspace.manifest.clone();
-        if let Some(target) = &args.to {
-            let moved = pin::request(
-                workspace,
-                &sources,
-                pin::one_source(&args.names)?,
-                target,
-                &Request::default(),
-            )?;
-            manifest = moved.manifest.map_or(Ok(manifest), |text| Manifest::parse(&text))?;
-        }
-        let diff = diff::upstream(workspace, &manifest, &sources, &args.names)?;
-        if args.stat {
-            return Ok(stat(context, &review::review(workspace, &manifest, &sources, diff)?));
-        }
-        diff
-    } else {
-        diff::edits(&session, &sources, &args.names, args.from)?
-    };
     if let Some(note) = &session.interruption {
-        ui.warn(note);
+        context.ui.warn(note);
     }
+    if !args.upstream {
+        let diff = diff::edits(&session, &sources, names, args.from.clone())?;
+        return Ok(patches(context, &diff, "Nothing is edited"));
+    }
+    let mut manifest = workspace.manifest.clone();
+    if let Some(to) = &args.to {
+        let source = pin::one_source(&args.names)?;
+        if let Some(text) =
+            pin::request(workspace, &sources, source, to, &Request::default())?.manifest
+        {
+            manifest = parse_manifest(installation, &text)?;
+        }
+    } else {
+        for note in outdated::past_pins(workspace, &sources, names) {
+            context.ui.warn(note);
+        }
+    }
+    let diff = diff::upstream(workspace, &manifest, &sources, names)?;
+    if args.stat {
+        return Ok(stat(context, &review::review(workspace, &manifest, &sources, diff)?));
+    }
+    Ok(patches(context, &diff, "Nothing is new upstream"))
+}
+
+fn patches(context: &Context, diff: &Diff, if_empty: &str) -> LayerReport {
+    let ui = context.ui;
+    let exit = Exit::findings_if(!diff.errors.is_empty());
     if ui.json {
-        ui.print_json(&diff);
-        return Ok(Exit::findings_if(!diff.errors.is_empty()));
+        return LayerReport { exit, json: serde_json::json!(diff) };
     }
     let is_for_people = std::io::stdout().is_terminal()
         || anstream::ColorChoice::global() == anstream::ColorChoice::Always;
@@ -80,16 +91,14 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         ui.error(error);
     }
     if diff.items.is_empty() && diff.errors.is_empty() {
-        ui.status(if args.upstream { "Nothing is new upstream" } else { "Nothing is edited" });
+        ui.status(if_empty);
     }
-    Ok(Exit::findings_if(!diff.errors.is_empty()))
+    LayerReport { exit, json: serde_json::Value::Null }
 }
 
-fn stat(context: &Context, review: &Review) -> Exit {
+fn stat(context: &Context, review: &Review) -> LayerReport {
     let ui = context.ui;
-    if ui.json {
-        ui.print_json(review);
-    } else {
+    if !ui.json {
         crate::cli::review::print(ui, review);
         for error in &review.errors {
             ui.error(error);
@@ -98,5 +107,8 @@ fn stat(context: &Context, review: &Review) -> Exit {
             ui.status("Nothing is new upstream");
         }
     }
-    Exit::findings_if(!review.errors.is_empty())
+    LayerReport {
+        exit: Exit::findings_if(!review.errors.is_empty()),
+        json: serde_json::json!(review),
+    }
 }

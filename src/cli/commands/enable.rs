@@ -6,7 +6,7 @@ use crate::cli::{Context, Exit, personal};
 #[command(after_help = "Example:\n  skillfoundry enable pdf")]
 pub(crate) struct Args {
     /// Items, or sources for all their items
-    #[arg(value_name = "ITEM", required = true, conflicts_with = "global")]
+    #[arg(value_name = "ITEM", required = true)]
     names: Vec<String>,
 }
 

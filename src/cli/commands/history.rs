@@ -1,9 +1,11 @@
 use crate::apply::Reader;
 use crate::apply::history::{self, HistoryEntry};
 use crate::base::error::Result;
-use crate::cli::personal::Local;
+use crate::cli::personal::{LayerReport, Local, in_each};
 use crate::cli::ui::table;
 use crate::cli::{Context, Exit};
+use crate::ops::personal::Target;
+use crate::state::installation::Installation;
 
 /// List the changes that can be undone in this checkout, newest first
 #[derive(Debug, clap::Args)]
@@ -14,19 +16,22 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (ui, installation) = (
-        context.ui,
-        if args.layer.local {
-            args.layer.installation(context, &[])?
-        } else {
-            context.installation_with_history()?
-        },
-    );
-    let reader = Reader::open(&installation, || context.announce_wait())?;
+    let layers = args.layer.histories(context)?.into_iter();
+    let targets: Vec<Target> =
+        layers.map(|installation| Target { installation, names: Vec::new() }).collect();
+    in_each(context, &targets, |target| in_layer(context, &target.installation))
+}
+
+fn in_layer(context: &Context, installation: &Installation) -> Result<LayerReport> {
+    let ui = context.ui;
+    let reader = Reader::open(installation, || context.announce_wait())?;
     reader.interruption.iter().for_each(|note| ui.warn(note));
-    let entries = history::list(&installation)?;
+    let entries = history::list(installation)?;
     if ui.json {
-        ui.print_json(&serde_json::json!({ "entries": entries }));
+        return Ok(LayerReport {
+            exit: Exit::Done,
+            json: serde_json::json!({ "entries": entries }),
+        });
     } else if entries.is_empty() {
         ui.status("This checkout has no history yet");
     } else {
@@ -37,5 +42,5 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         };
         ui.raw(&table(&entries.iter().map(row).collect::<Vec<_>>()));
     }
-    Ok(Exit::Done)
+    Ok(LayerReport { exit: Exit::Done, json: serde_json::Value::Null })
 }

@@ -36,7 +36,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     let Args { names, reach } = args;
     if let Some(projects) = reach.projects(context)? {
-        return Ok(in_projects(context, &projects, &names));
+        return Ok(in_projects(context, &projects, &names, &reach.flag()));
     }
     let ui = context.ui;
     let workspace = context.session(&context.installation()?, Mode::Read)?.workspace;
@@ -53,13 +53,13 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     if ui.json {
         ui.print_json(&json!({ "sources": sources, "errors": errors }));
-    } else {
+    } else if !sources.is_empty() {
         ui.raw(&table(&[vec![heading()], sources.iter().map(row).collect()].concat()));
     }
-    Ok(conclude(context, &sources.iter().collect::<Vec<_>>(), &errors))
+    Ok(conclude(context, &sources.iter().collect::<Vec<_>>(), &errors, ""))
 }
 
-fn in_projects(context: &Context, projects: &[Project], names: &[String]) -> Exit {
+fn in_projects(context: &Context, projects: &[Project], names: &[String], reach: &str) -> Exit {
     let sources = context.sources();
     let check = |project: &Project| {
         in_project(context, &project.root, &sources, names)
@@ -100,10 +100,10 @@ fn in_projects(context: &Context, projects: &[Project], names: &[String]) -> Exi
     if context.ui.json {
         let report = json!({ "sources": entries, "projects": by_project, "errors": errors });
         context.ui.print_json(&report);
-    } else {
+    } else if !all.is_empty() {
         context.ui.raw(&table(&rows));
     }
-    conclude(context, &all, &errors)
+    conclude(context, &all, &errors, reach)
 }
 
 fn in_project(
@@ -128,12 +128,17 @@ fn heading() -> Vec<String> {
 
 fn row(versions: &Versions) -> Vec<String> {
     let locked = versions.locked.as_deref().unwrap_or("-");
-    let mark = if versions.behind { "behind" } else { "" };
+    let mark = match versions {
+        Versions { tag_moved: true, .. } => "behind: the tag was moved",
+        Versions { behind: true, .. } => "behind",
+        _ => "",
+    };
     let [locked, wanted, newest] = [locked, &versions.wanted, &versions.newest].map(short_commit);
     [versions.source.as_str(), locked, wanted, newest, mark].map(str::to_owned).into()
 }
 
-fn conclude(context: &Context, all: &[&Versions], errors: &[Error]) -> Exit {
+/// `reach` is the flag that takes a hinted command to the same projects.
+fn conclude(context: &Context, all: &[&Versions], errors: &[Error], reach: &str) -> Exit {
     let ui = context.ui;
     let behind: Vec<_> = all.iter().filter(|versions| versions.behind).collect();
     if !ui.json {
@@ -147,7 +152,12 @@ fn conclude(context: &Context, all: &[&Versions], errors: &[Error]) -> Exit {
         }
         if let Some(pinned) = behind.iter().find(|it| it.wanted != it.newest) {
             let Versions { source, newest, .. } = pinned;
-            ui.hint(format!("`skillfoundry update {source} --to {newest}` moves a pin"));
+            ui.hint(format!("`skillfoundry update {source} --to {newest}{reach}` moves a pin"));
+        }
+        if let Some(Versions { source, wanted, .. }) = behind.iter().find(|it| it.tag_moved) {
+            ui.hint(format!(
+                "upstream has changed what {wanted} holds; review that with `skillfoundry diff {source} --upstream`"
+            ));
         }
     }
     Exit::findings_if(!behind.is_empty() || !errors.is_empty())

@@ -30,7 +30,13 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let library = Library::read(&context.env, context.global)?;
     let entry = library.find(&args.name)?;
     let shown = Shown::new(context, &library, entry, &states(context, &library, &[&entry.id])?);
-    let files = library.files(entry)?;
+    let files = library.files(entry).map_err(|error| {
+        if shown.disabled {
+            error.hint(format!("it is turned off; run `skillfoundry enable {}`", entry.id.name))
+        } else {
+            error
+        }
+    })?;
     let main = files.get(entry.id.kind.main_file()).and_then(|blob| blob.text()).unwrap_or("");
     let workspace = if shown.managed { library.workspace(entry.layer) } else { None };
     let origin = workspace.and_then(|workspace| origin_of(workspace, &entry.id));

@@ -3,11 +3,12 @@ use std::collections::BTreeMap;
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::cli::all_projects::{self, Reach};
-use crate::cli::personal::Local;
+use crate::cli::personal::{self, LayerReport, Local};
 use crate::cli::ui::table;
 use crate::cli::{Context, Exit, report};
 use crate::engine::{Mode, Request, Sources, hold};
 use crate::model::name::Name;
+use crate::ops::personal::Target;
 use crate::ops::pin;
 use crate::ops::status::{self, ItemStatus};
 use crate::plan::State;
@@ -34,11 +35,17 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     if let Some(projects) = args.reach.projects(context)? {
         return all_projects::status(context, projects, &request, args.check);
     }
+    let targets = args.layer.targets(context, &request.only)?;
+    personal::in_each(context, &targets, |target| in_layer(context, target, args.check))
+}
+
+fn in_layer(context: &Context, target: &Target, check: bool) -> Result<LayerReport> {
     let ui = context.ui;
-    let session = context.session(&args.layer.installation(context, &request.only)?, Mode::Read)?;
+    let session = context.session(&target.installation, Mode::Read)?;
+    let request = Request { only: target.names.clone(), ..Request::default() };
     let plan = session.plan(&request, &Sources::offline(&context.env), &hold, None)?;
     let items = status::of(&plan);
-    let exit = Exit::findings_if(status::needs_attention(&plan) || (args.check && plan.is_pending));
+    let exit = Exit::findings_if(status::needs_attention(&plan) || (check && plan.is_pending));
     let workspace = &session.workspace;
     let refs: BTreeMap<&Name, String> = (workspace.manifest.sources.keys())
         .filter_map(|id| Some((id, pin::current(workspace, id.as_str())?)))
@@ -46,8 +53,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     if ui.json {
         let sources: Vec<_> =
             refs.iter().map(|(id, it)| serde_json::json!({ "source": id, "ref": it })).collect();
-        ui.print_json(&serde_json::json!({ "pending": plan.is_pending, "items": items, "sources": sources, "warnings": plan.notes, "errors": status::errors(&plan) }));
-        return Ok(exit);
+        let json = serde_json::json!({ "pending": plan.is_pending, "items": items, "sources": sources, "warnings": plan.notes, "errors": status::errors(&plan) });
+        return Ok(LayerReport { exit, json });
     }
     let row = |item: &ItemStatus| {
         vec![
@@ -78,5 +85,5 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             report::tally(&plan)
         ));
     }
-    Ok(exit)
+    Ok(LayerReport { exit, json: serde_json::Value::Null })
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use crate::base::error::Result;
 use crate::cli::all_projects::{self, Change, Reach};
 use crate::cli::driver::{Driver, OnConflict, Preview};
@@ -6,6 +8,7 @@ use crate::cli::{Context, Exit};
 use crate::engine::Request;
 use crate::ops::projects::{self, Rollout};
 use crate::ops::status;
+use crate::state::installation::InstallationLayer;
 
 /// Make the files match the manifest and the lock, and carry edits across hosts
 ///
@@ -57,19 +60,21 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             Change { command: "sync", request: &request, preview, on_conflict, rollout, no_edits };
         return all_projects::change(context, projects, &change);
     }
-    let installation = args.layer.installation(context, &request.only)?;
-    let mut driver = Driver::open(context, &installation, args.preview)?;
-    driver.on_conflict = args.on_conflict;
-    let mut plan = driver.plan(&request);
-    if args.no_edits
-        && let Ok(plan) = &mut plan
-    {
-        status::refuse_edits(plan);
-    }
-    let finished = driver.finish("sync", plan)?;
-    if finished.was_applied {
-        context.register(&installation);
-    }
-    let own = personal::repeat(context, &installation, "sync", &request, args.preview)?;
-    Ok(finished.exit().max(own))
+    personal::in_each(context, &args.layer.targets(context, &request.only)?, |target| {
+        let installation = &target.installation;
+        let mut driver = Driver::open_layer(context, installation, args.preview)?;
+        driver.on_conflict = args.on_conflict;
+        let mut plan = driver.plan(&Request { only: target.names.clone(), ..request.clone() });
+        if args.no_edits
+            && (args.layer.local || installation.layer == InstallationLayer::Team)
+            && let Ok(plan) = &mut plan
+        {
+            status::refuse_edits(plan, &BTreeSet::new());
+        }
+        let finished = driver.finish("sync", plan)?;
+        if finished.was_applied {
+            context.register(installation);
+        }
+        Ok(finished.report())
+    })
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use super::hook;
 use crate::apply::{Reader, Writer, undo};
 use crate::base::error::Result;
@@ -6,6 +8,7 @@ use crate::cli::personal::Local;
 use crate::cli::{Context, Exit};
 use crate::ops::personal;
 use crate::plan::Role;
+use crate::state::installation::InstallationLayer;
 
 /// Take back a past change, unless that would discard work done since
 ///
@@ -24,11 +27,15 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let ui = context.ui;
-    let installation = if args.layer.local {
-        args.layer.installation(context, &[])?
-    } else {
-        context.installation_with_history()?
-    };
+    let layers = args.layer.histories(context)?;
+    // An id is one of the first layer's. Without one, the newest entry of any layer is meant.
+    let newest = if args.id.is_none() { personal::newest_entries(&layers)? } else { Vec::new() };
+    let installation = newest.first().map_or(&layers[0], |(layer, _)| layer).clone();
+    let is_personal = installation.layer == InstallationLayer::Personal;
+    let mut disabled_before = BTreeSet::new();
+    if is_personal {
+        disabled_before = personal::disabled(&context.env, &installation)?;
+    }
     let writer = (!args.dry_run)
         .then(|| Writer::open(&installation, || context.announce_wait()))
         .transpose()?;
@@ -40,7 +47,13 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     for note in recovered.chain(reader.iter().flat_map(|it| &it.interruption)) {
         ui.warn(note);
     }
-    let undo = undo::plan(&context.env, &installation, args.id)?;
+    let mut id = args.id;
+    if id.is_none() {
+        // Asked again now that the lock is held, since another command may have just finished.
+        let newest = personal::newest_entries(std::slice::from_ref(&installation))?;
+        id = newest.first().map(|(_, entry)| entry.id);
+    }
+    let undo = undo::plan(&context.env, &installation, id)?;
     let past = &undo.entry;
     let refusal = undo.refusal();
     let files = undo.changes.iter().filter(|change| change.role != Role::Local).count();
@@ -57,13 +70,26 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         None if files == 0 => ui.status(format!("Nothing to do: the files are already as they were before entry {}", past.id)),
         None => {
             let verb = if args.dry_run { "Would undo" } else { "Undid" };
-            ui.status(format!("{verb} {}, `{}` ({}): {}", past.id, past.header.command, past.header.summary, count(files, "file")));
+            let place = if is_personal { " in your personal layer" } else { "" };
+            ui.status(format!("{verb} {}{place}, `{}` ({}): {}", past.id, past.header.command, past.header.summary, count(files, "file")));
+            if let [_, (_, other)] = &newest[..]
+                && is_personal
+                && other.header.command == past.header.command
+            {
+                ui.hint(format!("`skillfoundry undo {}` takes back the last `{}` of the team's items", other.id, other.header.command));
+            }
         }
     }
     hook::follow_manifest(context, &installation, had_hooks)?;
     if history.is_some() {
-        if args.layer.local {
+        if is_personal {
             personal::hide_copies(&context.env, &installation)?;
+            let disabled = personal::disabled(&context.env, &installation)?;
+            let switched: Vec<_> =
+                disabled.symmetric_difference(&disabled_before).cloned().collect();
+            for note in personal::switch_copies(&context.env, &installation, &switched)? {
+                ui.warn(note);
+            }
         }
         context.follow_personal(&installation);
     }

@@ -1,9 +1,12 @@
 use super::hook;
-use crate::base::error::Result;
-use crate::cli::driver::{Driver, Preview};
+use crate::base::error::{Error, Result};
+use crate::cli::driver::{Driver, Finished, Preview};
+use crate::cli::personal::in_each;
 use crate::cli::{Context, Exit};
-use crate::engine::{Goal, Request};
+use crate::engine::{Goal, Mode, Request};
 use crate::ops::adopt;
+use crate::ops::personal::{self, Target};
+use crate::state::installation::InstallationLayer;
 use crate::user::registry::Registry;
 
 /// Remove all of skillfoundry's files from the project, and keep your own work
@@ -17,10 +20,43 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let installation = context.installation()?;
-    let mut driver = Driver::open(context, &installation, args.preview)?;
-    driver.always_confirms = true;
-    driver.keeps_history = false;
+    let Args { preview } = args;
+    let layers = personal::layers_to_uninstall(&context.installation()?).into_iter();
+    let targets: Vec<Target> =
+        layers.map(|installation| Target { installation, names: Vec::new() }).collect();
+    in_each(context, &targets, |Target { installation, .. }| {
+        let mut driver = Driver::open_layer(context, installation, preview)?;
+        driver.always_confirms = true;
+        driver.keeps_history = false;
+        let finished = match installation.layer {
+            InstallationLayer::Team => remove_team(driver)?,
+            InstallationLayer::Personal | InstallationLayer::Mirror => remove_personal(driver)?,
+        };
+        Ok(finished.report())
+    })
+}
+
+fn remove_personal(driver: Driver) -> Result<Finished> {
+    let installation = driver.session.workspace.installation.clone();
+    let writes = driver.preview.mode() == Mode::Write;
+    let keep_manifest = personal::has_own_comments(&driver.session.workspace);
+    let request = Request { goal: Goal::Uninstall, keep_manifest, ..Request::default() };
+    let finished = driver.run("uninstall", |_| Ok(request))?;
+    if finished.was_applied {
+        personal::take_back_settings(&installation)?;
+    }
+    if writes && finished.exit != Exit::Done {
+        return Err(Error::new(
+            "your personal layer is still installed, so the team's was left too",
+        )
+        .hint("no command would find yours without it"));
+    }
+    Ok(finished)
+}
+
+fn remove_team(driver: Driver) -> Result<Finished> {
+    let context = driver.context;
+    let installation = driver.session.workspace.installation.clone();
     let had_hooks = driver.session.workspace.manifest.hooks.enabled;
     let keep_manifest = crate::ops::remove::has_own_settings(&driver.session.workspace)?;
     let request = Request { goal: Goal::Uninstall, keep_manifest, ..Request::default() };
@@ -37,5 +73,5 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             projects.retain(|project| *project != installation.root);
         })?;
     }
-    Ok(finished.exit())
+    Ok(finished)
 }

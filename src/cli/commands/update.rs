@@ -8,6 +8,7 @@ use crate::manifest::source::BUNDLED;
 use crate::ops::commit::CommitOptions;
 use crate::ops::pin;
 use crate::ops::projects::Rollout;
+use crate::plan::Plan;
 use crate::source::RELEASE;
 
 /// Take upstream's changes, and keep your edits
@@ -71,20 +72,28 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         };
         return all_projects::change(context, projects, &change);
     }
-    let installation = args.layer.installation(context, &request.only)?;
-    let mut driver = Driver::open(context, &installation, args.preview)?;
-    driver.on_conflict = args.on_conflict;
-    let has_pack = driver.session.workspace.manifest.sources.contains_key(BUNDLED);
-    if has_pack {
-        driver.json.insert("bundled_release".to_owned(), RELEASE.into());
-    }
-    driver.commit.clone_from(&rollout.commit);
-    let finished = driver.run("update", |driver| {
-        rollout.request(&driver.session.workspace, &driver.sources, request.clone())
-    })?;
-    if has_pack && !context.ui.json {
-        context.ui.status(format!("The bundled pack is that of release {RELEASE}; `skillfoundry self-update` gets a newer one"));
-    }
-    let own = personal::repeat(context, &installation, "update", &request, args.preview)?;
-    Ok(finished.exit().max(own))
+    personal::in_each(context, &args.layer.targets(context, &request.only)?, |target| {
+        let mut driver = Driver::open_layer(context, &target.installation, args.preview)?;
+        driver.on_conflict = args.on_conflict;
+        driver.commit = rollout.commit_in(&target.installation).cloned();
+        let has_pack = driver.session.workspace.manifest.sources.contains_key(BUNDLED);
+        if has_pack {
+            driver.json.insert("bundled_release".to_owned(), RELEASE.into());
+        }
+        let plan =
+            plan(&driver, rollout, Request { only: target.names.clone(), ..request.clone() });
+        let finished = driver.finish("update", plan)?;
+        if has_pack && !context.ui.json {
+            context.ui.status(format!("The bundled pack is that of release {RELEASE}; `skillfoundry self-update` gets a newer one"));
+        }
+        Ok(finished.report())
+    })
+}
+
+fn plan(driver: &Driver, rollout: &Rollout, request: Request) -> Result<Plan> {
+    let workspace = &driver.session.workspace;
+    let request = rollout.request(workspace, &driver.sources, request)?;
+    let mut plan = driver.plan(&request)?;
+    plan.notes.extend(rollout.notes(workspace, &driver.sources, &request, driver.preview.mode()));
+    Ok(plan)
 }

@@ -28,7 +28,8 @@ use crate::engine::{Goal, Request, Sources, SuppliedItem, Workspace, parse_manif
 use crate::manifest::source::{BUILT_IN, SourceConfig};
 use crate::manifest::{self, Manifest};
 use crate::model::name::Name;
-use crate::plan::{Change, ItemPlan, PartChange, Plan, Resolver, Role};
+use crate::plan::{Answer, Change, ItemPlan, PartChange, Plan, Resolver, Role};
+use crate::render::Renderer;
 use crate::state::git_view::GitView;
 use crate::state::shared_files::SharedFiles;
 use held_conflicts::HeldConflicts;
@@ -53,6 +54,8 @@ pub(crate) fn plan(
     let is_uninstall = request.goal == Goal::Uninstall;
     let shared_files = SharedFiles::new(&workspace.installation);
     let mut renderer = workspace.renderer(if is_uninstall { &[] } else { &manifest.platforms })?;
+    let with_handover = hand_over_mirror(workspace, request, sources, &renderer)?;
+    let request = with_handover.as_ref().unwrap_or(request);
     let opened = open::open_sources(workspace, &manifest, request, sources, &renderer)?;
     let Selection { jobs, configs, mut failures, notes, mut changes } =
         select::select(workspace, &manifest, request, &opened)?;
@@ -64,7 +67,7 @@ pub(crate) fn plan(
     }
 
     let git = GitView::new(&workspace.installation);
-    let observer = Observer::new(workspace, request, &git, &shared_files);
+    let observer = Observer::new(workspace, request, &git, &shared_files)?;
     let planning = Planning::new(observer, request, &renderer, sources, &opened)?;
     changes.extend(request.changes.iter().cloned());
     let mut collector = Collector {
@@ -96,6 +99,7 @@ pub(crate) fn plan(
     if request.only.is_empty() {
         locks.set_layout(&renderer);
     }
+    personal::explain_obstacles(workspace, &renderer, &mut plan);
     personal::remove_disabled(workspace, locks.record(), &mut plan)?;
     personal::keep_private(workspace, locks.lock(), &part_changes, &mut plan)?;
     shared_parts::plan(workspace, &shared_files, part_changes, &mut locks, &mut plan)?;
@@ -104,6 +108,26 @@ pub(crate) fn plan(
     locks.write(is_uninstall, &mut plan)?;
     takeover::join(&mut plan.changes)?;
     Ok(plan)
+}
+
+/// The request, with the deletion of each unedited copy of the mirror that the team's replaces.
+fn hand_over_mirror(
+    workspace: &Workspace,
+    request: &Request,
+    sources: &Sources,
+    renderer: &Renderer,
+) -> Result<Option<Request>> {
+    if !request.only.is_empty() {
+        return Ok(None);
+    }
+    let Some((mirror, copies)) = personal::mirror_in_the_way(workspace, renderer) else {
+        return Ok(None);
+    };
+    let uninstall = Request { goal: Goal::Uninstall, ..Request::default() };
+    let mut changes = plan(&mirror, &uninstall, sources, &|_| Answer::Hold, None)?.changes;
+    changes.retain(|it| it.after.is_none() && copies.iter().any(|copy| it.path.starts_with(copy)));
+    changes.extend(request.changes.iter().cloned());
+    Ok(Some(Request { changes, ..request.clone() }))
 }
 
 /// `installed` are the jobs for the built-in items in the lock that the request is about.
@@ -206,7 +230,7 @@ fn plan_manifest(
         if request.keep_manifest {
             plan.notes.push(format!(
                 "`{}` has settings or comments of yours, so it stays",
-                manifest::FILE
+                workspace.installation.label(&file.path)
             ));
         } else {
             plan.changes.extend(Change::of_text(file, None, Role::Rewritten));

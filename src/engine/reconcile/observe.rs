@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
-use super::takeover;
+use super::{personal, takeover};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::Result;
 use crate::base::rel_path::RelPath;
@@ -26,6 +26,8 @@ pub(super) struct Observer<'a> {
     shared_files: &'a SharedFiles<'a>,
     /// What the request itself deletes.
     deleted: HashSet<&'a Path>,
+    /// The labels of copies that belong to another layer now, and read as absent.
+    handed_over: BTreeSet<String>,
 }
 
 impl<'a> Observer<'a> {
@@ -34,14 +36,15 @@ impl<'a> Observer<'a> {
         request: &'a Request,
         git: &'a dyn Git,
         shared_files: &'a SharedFiles<'a>,
-    ) -> Self {
+    ) -> Result<Self> {
         let deleted = request.changes.iter().filter(|change| change.after.is_none());
-        Self {
+        Ok(Self {
             workspace,
             git,
             shared_files,
             deleted: deleted.map(|change| change.path.as_path()).collect(),
-        }
+            handed_over: personal::teams_copies(workspace)?,
+        })
     }
 
     /// An item's baseline and the texts of its edits, with no copies yet.
@@ -127,7 +130,11 @@ impl<'a> Observer<'a> {
         expected: &BTreeSet<&RelPath>,
         known_texts: impl Fn() -> Vec<Blob>,
     ) -> Result<ActualCopy> {
-        let path = self.workspace.installation.path(&slot.path(name));
+        let label = slot.path(name);
+        let path = self.workspace.installation.path(&label);
+        if self.handed_over.contains(&label) {
+            return Ok(ActualCopy { path, content: Content::Absent });
+        }
         if slot.is_folder() {
             return actual::read_folder(path, expected, self.git);
         }

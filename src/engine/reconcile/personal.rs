@@ -4,11 +4,15 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::base::content::Blob;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::short_list;
 use crate::engine::Workspace;
 use crate::manifest::{self, personal};
-use crate::model::item::is_litter;
+use crate::model::copy_warning::CopyWarning;
+use crate::model::item::{ItemId, is_litter};
+use crate::model::warning::Warning;
 use crate::plan::{Action, Change, PartChange, Plan, Role, State};
+use crate::render::Renderer;
 use crate::state::git_exclude;
 use crate::state::installation::InstallationLayer;
 use crate::state::lock::Lock;
@@ -18,6 +22,71 @@ use crate::sys::git;
 fn copy_labels(lock: &Lock) -> BTreeSet<String> {
     let items = lock.entries.iter();
     items.flat_map(|(id, entry)| entry.slots().map(|it| it.outermost().path(&id.name))).collect()
+}
+
+/// For the mirror, the copies that have become the team's, and so are no edit of its own.
+pub(super) fn teams_copies(workspace: &Workspace) -> Result<BTreeSet<String>> {
+    let installation = &workspace.installation;
+    if installation.layer != InstallationLayer::Mirror {
+        return Ok(BTreeSet::new());
+    }
+    let team = Workspace::read(&workspace.env, &installation.in_layer(InstallationLayer::Team))?;
+    Ok(copy_labels(&team.lock))
+}
+
+/// The mirror, and its copies in the places where the team is about to get its own. `None` unless the
+/// team has just chosen a host that was this person's alone.
+pub(super) fn mirror_in_the_way(
+    workspace: &Workspace,
+    renderer: &Renderer,
+) -> Option<(Workspace, Vec<PathBuf>)> {
+    let installation = &workspace.installation;
+    if installation.layer != InstallationLayer::Team {
+        return None;
+    }
+    let mirror = installation.in_layer(InstallationLayer::Mirror);
+    if !mirror.is_set_up() {
+        return None;
+    }
+    // A damaged mirror must not stop the team's work. It is reported when it is synced.
+    let mirror = Workspace::read(&workspace.env, &mirror).ok()?;
+    let locked = copy_labels(&workspace.lock);
+    let wanted = mirror.lock.entries.keys().flat_map(|id| planned_labels(renderer, id));
+    let wanted: BTreeSet<String> = wanted.filter(|label| !locked.contains(label)).collect();
+    let copies: Vec<PathBuf> =
+        copy_labels(&mirror.lock).intersection(&wanted).map(|it| installation.path(it)).collect();
+    if copies.is_empty() { None } else { Some((mirror, copies)) }
+}
+
+/// Says so where what is in the way of a team's item is a personal copy.
+pub(super) fn explain_obstacles(workspace: &Workspace, renderer: &Renderer, plan: &mut Plan) {
+    let installation = &workspace.installation;
+    let is_obstacle = |problem: &Error| problem.kind == ErrorKind::Occupied;
+    let mut blocked =
+        plan.outcomes.iter_mut().filter(|it| it.problems.iter().any(is_obstacle)).peekable();
+    if installation.layer != InstallationLayer::Team || blocked.peek().is_none() {
+        return;
+    }
+    let hidden = git_exclude::hidden(&installation.root).unwrap_or_default();
+    for outcome in blocked {
+        let mut labels = planned_labels(renderer, &outcome.id);
+        labels.retain(|label| hidden.contains(&installation.path(label)));
+        if labels.is_empty() {
+            continue;
+        }
+        let message = format!(
+            "{} is your personal copy, with text that the team's lacks, so it was left alone",
+            short_list(&labels, 3)
+        );
+        let hint =
+            "move it away, or `remove --local` an item of your own; then run `skillfoundry sync`";
+        outcome.problems.retain(|problem| !is_obstacle(problem));
+        outcome.problems.push(Error::new(message).with_kind(ErrorKind::Occupied).hint(hint));
+    }
+}
+
+fn planned_labels(renderer: &Renderer, id: &ItemId) -> Vec<String> {
+    renderer.targets.slots(id.kind).into_iter().map(|it| it.outermost().path(&id.name)).collect()
 }
 
 /// Keeps a personal plan off the team's files, and names what git must not see.
@@ -39,6 +108,15 @@ pub(super) fn keep_private(
         );
     }
     git_exclude::repository(&installation.root)?;
+    // Every edit of a personal item is private, and there is no team to share it with.
+    for outcome in &mut plan.outcomes {
+        outcome.warnings.retain(|warning| {
+            !matches!(
+                warning,
+                Warning::Copy(CopyWarning::PrivateEdits { .. } | CopyWarning::SecretEdits(_))
+            )
+        });
+    }
     let team = Workspace::read(&workspace.env, &installation.in_layer(InstallationLayer::Team))?;
     plan.team_labels = copy_labels(&team.lock);
     plan.private_labels = copy_labels(lock);
@@ -96,9 +174,10 @@ pub(super) fn remove_disabled(workspace: &Workspace, record: &Lock, plan: &mut P
         for copy in slots.map(|slot| installation.path(&slot.path(&id.name))) {
             let main =
                 if id.kind.is_folder() { copy.join(id.kind.main_file()) } else { copy.clone() };
-            if !git_exclude::is_ignored(&installation.root, &main)
-                || git_exclude::is_tracked(&installation.root, &copy)
-            {
+            // A personal copy is hidden from git whenever it is written.
+            let is_ignored = installation.layer != InstallationLayer::Team
+                || git_exclude::is_ignored(&installation.root, &main);
+            if !is_ignored || git_exclude::is_tracked(&installation.root, &copy) {
                 continue;
             }
             plan.changes.retain(|change| !change.path.starts_with(&copy));

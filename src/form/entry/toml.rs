@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 use toml_edit::{Item, TableLike};
-use toml_parser::lexer::TokenKind;
 
 use super::syntax::{IN_LIST, Syntax};
 use crate::base::error::{Error, Result};
@@ -70,10 +69,7 @@ impl Syntax for Toml<'_> {
     }
 
     fn count_comments(&self, text: &str) -> usize {
-        toml_parser::Source::new(text)
-            .lex()
-            .filter(|token| token.kind() == TokenKind::Comment)
-            .count()
+        crate::base::toml::comments(text).len()
     }
 }
 

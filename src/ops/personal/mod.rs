@@ -3,37 +3,27 @@
 //! It is two more installations in the project's folder, each with a lock of its own. The personal installation holds
 //! the person's items. The mirror holds the team's items, for the hosts that only this person uses.
 
+mod layers;
 mod switches;
 
+use std::collections::BTreeSet;
+
+use layers::SWITCH_COPIES;
+pub(crate) use layers::{
+    Target, existing, layers, layers_with_history, newest_entries, site_with, targets,
+};
+
 use crate::base::error::{Error, Result};
-use crate::engine::{Mode, Refresh, Request, Session, Sources, Workspace, hold};
+use crate::base::toml;
+use crate::engine::{Goal, Mode, Refresh, Request, Session, Sources, Workspace, hold};
 use crate::manifest::{self, personal};
 use crate::model::item::ItemId;
 use crate::model::platform::Scope;
 use crate::ops::status;
-use crate::plan::Plan;
+use crate::plan::{Action, Plan};
 use crate::state::git_exclude;
 use crate::state::installation::{Installation, InstallationLayer};
 use crate::sys::env::Env;
-
-/// The project's personal installation, if this person has one.
-pub(crate) fn existing(installation: &Installation) -> Option<Installation> {
-    let personal = installation.in_layer(InstallationLayer::Personal);
-    (installation.scope == Scope::Project && personal.is_set_up()).then_some(personal)
-}
-
-/// The personal installation if it alone has the named items, and otherwise `installation`.
-pub(crate) fn site_with(
-    env: &Env,
-    installation: Installation,
-    names: &[String],
-) -> Result<Installation> {
-    let Some(personal) = existing(&installation) else { return Ok(installation) };
-    let team = Workspace::read(env, &installation)?;
-    let own = Workspace::read(env, &personal)?;
-    let is_personal = |name: &String| team.installed(name).is_err() && own.installed(name).is_ok();
-    Ok(if !names.is_empty() && names.iter().all(is_personal) { personal } else { installation })
-}
 
 pub(crate) fn manifest_text(workspace: &Workspace) -> &str {
     workspace.manifest_file.text.as_deref().unwrap_or(personal::BLANK)
@@ -81,27 +71,59 @@ pub(crate) fn set_disabled(
     let command = if is_off { "disable" } else { "enable" };
     let request = Request { manifest: Some(manifest), ..Request::default() };
     let mut notes = carry_out(env, &own_site, command, &request, |_| true)?;
-    for (workspace, installation) in [(&own, &own_site), (&team, installation)] {
-        let installed = ids.iter().filter(|id| workspace.lock.entries.contains_key(id));
-        let request =
-            Request { only: installed.map(ItemId::qualified).collect(), ..Request::default() };
-        // Work that is pending in the team's own files waits for a `sync`.
-        let is_unseen = |plan: &Plan| {
-            plan.visible_changes().all(|it| git_exclude::is_ignored(&installation.root, &it.path))
-        };
-        if !request.only.is_empty() {
-            notes.extend(carry_out(env, installation, command, &request, is_unseen)?);
-        }
-    }
+    notes.extend(switch_copies(env, installation, &ids)?);
     notes.extend(follow(env, installation)?);
     let check = if is_off { switches::unswitched } else { switches::still_off };
     notes.extend(check(env, installation, &ids)?);
     Ok((ids, notes))
 }
 
+/// The items that this person has turned off.
+pub(crate) fn disabled(env: &Env, installation: &Installation) -> Result<BTreeSet<ItemId>> {
+    let mut ids = BTreeSet::new();
+    for layer in layers(&installation.in_layer(InstallationLayer::Team)) {
+        let workspace = Workspace::read(env, &layer)?;
+        ids.extend(workspace.lock.entries.keys().filter(|id| is_disabled(&workspace, id)).cloned());
+    }
+    Ok(ids)
+}
+
+pub(crate) fn is_disabled(workspace: &Workspace, id: &ItemId) -> bool {
+    workspace.disabled.iter().any(|word| id.answers_to(word))
+}
+
+/// Takes away or brings back the git-ignored copies of items that were turned off or on. Returns warnings.
+pub(crate) fn switch_copies(
+    env: &Env,
+    installation: &Installation,
+    ids: &[ItemId],
+) -> Result<Vec<String>> {
+    let mut notes = Vec::new();
+    for layer in layers(&installation.in_layer(InstallationLayer::Team)) {
+        let lock = Workspace::read(env, &layer)?.lock;
+        let installed = ids.iter().filter(|id| lock.entries.contains_key(id));
+        let request =
+            Request { only: installed.map(ItemId::qualified).collect(), ..Request::default() };
+        // Work that is pending in the team's own files waits for a `sync`.
+        let is_unseen = |plan: &Plan| {
+            layer.layer != InstallationLayer::Team
+                || plan.visible_changes().all(|it| git_exclude::is_ignored(&layer.root, &it.path))
+        };
+        if !request.only.is_empty() {
+            notes.extend(carry_out(env, &layer, SWITCH_COPIES, &request, is_unseen)?);
+        }
+    }
+    Ok(notes)
+}
+
 /// Brings the mirror and the hosts' switches into line with the project. Returns warnings.
+///
+/// Both are derived from the personal manifest, so they follow its `undo` and its deletion too.
 pub(crate) fn follow(env: &Env, installation: &Installation) -> Result<Vec<String>> {
-    let Some(own_site) = existing(installation) else { return Ok(Vec::new()) };
+    let own_site = installation.in_layer(InstallationLayer::Personal);
+    if installation.scope != Scope::Project || !(own_site.is_set_up() || own_site.local.exists()) {
+        return Ok(Vec::new());
+    }
     let team = Workspace::read(env, &installation.in_layer(InstallationLayer::Team))?;
     let own = Workspace::read(env, &own_site)?;
     let shared = team.platforms.choose(&team.manifest.platforms)?;
@@ -109,21 +131,43 @@ pub(crate) fn follow(env: &Env, installation: &Installation) -> Result<Vec<Strin
     extra.retain(|host| !shared.iter().any(|it| it.id == host.id));
     let mirror = installation.in_layer(InstallationLayer::Mirror);
     let mut notes = Vec::new();
-    if !extra.is_empty() || mirror.is_set_up() {
+    if !extra.is_empty() && team.lock.entries.keys().any(|id| id.kind.loads_on_demand()) {
         let ids: Vec<&str> = extra.iter().map(|host| host.id.as_str()).collect();
-        let has_items =
-            !ids.is_empty() && team.lock.entries.keys().any(|id| id.kind.loads_on_demand());
-        let text = manifest::edit::set(
-            if has_items { "[sources.team]\n" } else { "" },
-            &["platforms"],
-            &ids.into(),
-        )?;
+        let text = manifest::edit::set("[sources.team]\n", &["platforms"], &ids.into())?;
         let request =
             Request { manifest: Some(text), refresh: Refresh::Everything, ..Request::default() };
         notes = carry_out(env, &mirror, "sync", &request, |_| true)?;
+    } else if mirror.is_set_up() {
+        let request = Request { goal: Goal::Uninstall, ..Request::default() };
+        notes = carry_out(env, &mirror, "uninstall", &request, |_| true)?;
     }
     switches::update(env, installation)?;
     Ok(notes)
+}
+
+/// The layers that `uninstall` removes, in order. The team's is last, since no command finds the
+/// others without it.
+pub(crate) fn layers_to_uninstall(installation: &Installation) -> Vec<Installation> {
+    let private = [InstallationLayer::Personal, InstallationLayer::Mirror];
+    let mut layers = private.map(|layer| installation.in_layer(layer)).to_vec();
+    layers.retain(|layer| layer.scope == Scope::Project && layer.is_set_up());
+    layers.push(installation.clone());
+    layers
+}
+
+/// Whether the personal manifest has a comment that the user wrote. Commands write all its keys.
+pub(crate) fn has_own_comments(workspace: &Workspace) -> bool {
+    toml::comments(workspace.manifest_file.text()).iter().any(|it| !personal::BLANK.contains(it))
+}
+
+/// Takes back what an uninstalled layer wrote outside its own files: the hosts' switches, and the
+/// lines in git's `info/exclude` for files that are gone.
+pub(crate) fn take_back_settings(installation: &Installation) -> Result<()> {
+    let own_site = installation.in_layer(InstallationLayer::Personal);
+    switches::take_back_all(&own_site)?;
+    // It stays if it holds the person's own items.
+    let _ = fs_err::remove_dir(&own_site.local);
+    git_exclude::update(&installation.root, &BTreeSet::new(), &BTreeSet::new())
 }
 
 /// Hides the personal copies that an `undo` has brought back.
@@ -131,7 +175,7 @@ pub(crate) fn hide_copies(env: &Env, installation: &Installation) -> Result<()> 
     let own = Workspace::read(env, installation)?;
     let copies = own.lock.entries.keys().flat_map(|id| own.copies_of(id));
     let labels = copies.map(|copy| installation.label(&copy)).chain([personal::FILE.to_owned()]);
-    git_exclude::update(&installation.root, &labels.collect(), &std::collections::BTreeSet::new())
+    git_exclude::update(&installation.root, &labels.collect(), &BTreeSet::new())
 }
 
 /// Applies a request without the network or a question, and returns its problems as warnings.
@@ -145,11 +189,16 @@ fn carry_out(
     let session = Session::open(env, installation, Mode::Write, || ())?;
     let plan = session.plan(request, &Sources::offline(env), &hold, None)?;
     let mut notes: Vec<String> = status::errors(&plan).iter().map(Error::to_string).collect();
+    for kept in plan.outcomes.iter().filter(|outcome| outcome.action == Action::Kept) {
+        notes.push(format!("{}: it has an edit of yours, so it is left as your own", kept.id));
+        notes.extend(kept.warnings.iter().map(|warning| format!("{}: {warning}", kept.id)));
+    }
     if may_apply(&plan) {
         session.apply(&plan, command)?;
     } else {
         notes
             .push("the project has work pending; `skillfoundry sync` does it, and this too".into());
     }
+    session.close(!plan.deletes_history)?;
     Ok(notes)
 }

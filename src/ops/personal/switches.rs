@@ -1,6 +1,6 @@
 //! Turning an item off in a host's own settings, where its copy must stay because git tracks it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -34,6 +34,14 @@ struct Written {
     replaced: Option<Value>,
 }
 
+/// Why an item stays on in a host.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Obstacle {
+    NoSwitch,
+    /// The switch is in a file that git tracks, with this label.
+    TrackedFile(String),
+}
+
 /// The team's installation, the personal one and the mirror.
 struct Layers([Workspace; 3]);
 
@@ -65,17 +73,17 @@ impl Layers {
         copies.filter(|copy| copy.exists() && is_read(copy)).collect()
     }
 
-    /// `None` if the host has no switch for the item, or none outside a file that the team shares.
-    fn settings(&self, host: &Platform, id: &ItemId) -> Result<Option<Vec<Setting>>> {
+    /// The settings that turn an item off in a host.
+    fn settings(&self, host: &Platform, id: &ItemId) -> Result<Result<Vec<Setting>, Obstacle>> {
         let Workspace { env, installation, .. } = self.own();
         let copies = self.copies(host, id);
         if copies.is_empty() {
-            return Ok(Some(Vec::new()));
+            return Ok(Ok(Vec::new()));
         }
         let Some(Switch { file, pointer, value, .. }) =
             host.switches.iter().find(|it| it.kind == id.kind)
         else {
-            return Ok(None);
+            return Ok(Err(Obstacle::NoSwitch));
         };
         // A cloned project's override must not choose what we write in the user's home.
         let file = match file.starts_with('~') {
@@ -86,13 +94,13 @@ impl Layers {
             {
                 files::resolve(&user_path(env, host, file)?)?
             }
-            true => return Ok(None),
+            true => return Ok(Err(Obstacle::NoSwitch)),
             false => installation.path(&installation.relabel(file)?),
         };
         if file.starts_with(&installation.root)
             && git_exclude::is_tracked(&installation.root, &file)
         {
-            return Ok(None);
+            return Ok(Err(Obstacle::TrackedFile(installation.label(&file))));
         }
         let setting = |copy: &PathBuf| {
             let value = filled(value, &|text| {
@@ -105,7 +113,7 @@ impl Layers {
                 value,
             }
         };
-        Ok(Some(copies.iter().map(setting).collect()))
+        Ok(Ok(copies.iter().map(setting).collect()))
     }
 }
 
@@ -132,13 +140,24 @@ pub(super) fn update(env: &Env, installation: &Installation) -> Result<()> {
             wanted.extend(layers.settings(host, id)?.unwrap_or_default());
         }
     }
-    let record = own.installation.local.join(RECORD_FILE);
+    write(&own.installation, wanted)
+}
+
+pub(super) fn take_back_all(installation: &Installation) -> Result<()> {
+    write(installation, Vec::new())
+}
+
+/// Makes `wanted` the entries that the personal `installation` has written.
+fn write(installation: &Installation, wanted: Vec<Setting>) -> Result<()> {
+    let record = installation.local.join(RECORD_FILE);
+    let mut text = files::read_text(&record)?;
     // A record that git brought is a stranger's, and could name any file.
-    let text = if git_exclude::is_tracked(&installation.root, &record) {
-        None
-    } else {
-        files::read_text(&record)?
-    };
+    if text.is_some()
+        && (files::resolve(&record)? != record
+            || git_exclude::is_tracked(&installation.root, &record))
+    {
+        text = None;
+    }
     let old: Vec<Written> = text.and_then(|it| serde_json::from_str(&it).ok()).unwrap_or_default();
     if old.is_empty() && wanted.is_empty() {
         return Ok(());
@@ -159,6 +178,10 @@ pub(super) fn update(env: &Env, installation: &Installation) -> Result<()> {
             written.retain(|old| old.setting != new.setting);
             written.push(new);
         }
+    }
+    if written.is_empty() {
+        files::optional(fs_err::remove_file(&record))?;
+        return Ok(());
     }
     files::write_atomically(&record, serde_json::json!(written).to_string().as_bytes())
 }
@@ -220,17 +243,21 @@ pub(super) fn unswitched(
     let layers = Layers::read(env, installation)?;
     let mut warnings = Vec::new();
     for id in ids {
-        let mut hosts = Vec::new();
+        let mut hosts: BTreeMap<Obstacle, Vec<&str>> = BTreeMap::new();
         for host in layers.hosts()? {
-            if layers.settings(host, id)?.is_none() {
-                hosts.push(host.name.as_str());
+            if let Err(obstacle) = layers.settings(host, id)? {
+                hosts.entry(obstacle).or_default().push(&host.name);
             }
         }
-        if !hosts.is_empty() {
-            warnings.push(format!(
-                "{id} stays on in {}: we know no switch there that is yours alone",
-                hosts.join(", ")
-            ));
+        for (obstacle, hosts) in hosts {
+            let reason = match obstacle {
+                Obstacle::NoSwitch => "we know no switch there that is yours alone".to_owned(),
+                Obstacle::TrackedFile(file) => format!(
+                    "its switch goes in `{file}`, which git tracks, so the whole team would get it; \
+                     run `git rm --cached {file}`, and then `skillfoundry sync`"
+                ),
+            };
+            warnings.push(format!("{id} stays on in {}: {reason}", hosts.join(", ")));
         }
     }
     Ok(warnings)

@@ -7,22 +7,22 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::Mutex;
 
-use serde::Serialize;
-
-use super::{Project, thread_count};
+use super::result::{LayerResult, ProjectResult};
+use super::{Project, Rollout, branch, thread_count};
 use crate::base::error::{Error, Result};
 use crate::engine::reconcile::open::open_sources;
-use crate::engine::{Mode, Request, Session, Sources, Workspace, trust};
-use crate::manifest::Manifest;
+use crate::engine::{Mode, Request, Session, Sources, Workspace, parse_manifest, trust};
+use crate::manifest;
 use crate::manifest::source::SourceConfig;
 use crate::model::item::ItemId;
 use crate::model::name::Name;
 use crate::model::platform::Scope;
-use crate::ops::commit::{CommitOptions, Committed, PendingCommit};
-use crate::ops::{personal, pin};
-use crate::plan::{Outcome, Plan, Resolver, State};
+use crate::ops::commit::PendingCommit;
+use crate::ops::personal;
+use crate::plan::{Plan, Resolver};
 use crate::state::installation::Installation;
 use crate::sys::env::Env;
+use crate::sys::files;
 
 pub(crate) struct BatchRun<'a> {
     pub env: &'a Env,
@@ -34,27 +34,6 @@ pub(crate) struct BatchRun<'a> {
     /// What each project's history shows.
     pub command: &'a str,
     pub rollout: &'a Rollout,
-}
-
-/// What `update` does beyond taking upstream's changes.
-#[derive(Debug, Default)]
-pub(crate) struct Rollout {
-    /// The ref or range that the request's one source moves to.
-    pub to: Option<String>,
-    pub commit: Option<CommitOptions>,
-}
-
-impl Rollout {
-    /// The request as it is for one project.
-    pub(crate) fn request(
-        &self,
-        workspace: &Workspace,
-        sources: &Sources,
-        request: Request,
-    ) -> Result<Request> {
-        let Some(target) = &self.to else { return Ok(request) };
-        pin::request(workspace, sources, pin::one_source(&request.only)?, target, &request)
-    }
 }
 
 pub(crate) trait Watcher: Sync {
@@ -75,38 +54,6 @@ pub(crate) struct Risk {
     pub what: Vec<crate::model::risk::Risk>,
 }
 
-/// What became of one project.
-#[derive(Debug)]
-pub(crate) struct ProjectResult {
-    pub project: Project,
-    /// Without its changes, which hold the content of files. A project that could not be worked
-    /// on at all has the reason among the failures.
-    pub plan: Plan,
-    /// How many files change.
-    pub files: usize,
-    pub was_applied: bool,
-    pub history: Option<u64>,
-    pub commit: Option<Committed>,
-    /// Those of the request's names that the project has.
-    pub names: Vec<String>,
-    lacks_names: bool,
-    awaits_review: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum ProjectStatus {
-    Changed,
-    /// It has work to do, which was not done.
-    Pending,
-    Unchanged,
-    /// It has none of the named items.
-    Skipped,
-    Conflict,
-    Failed,
-    Gone,
-}
-
 impl BatchRun<'_> {
     /// One result for each project, in order.
     pub(crate) fn run(
@@ -125,17 +72,23 @@ impl BatchRun<'_> {
         self.run_all(present.collect(), &sources, &BTreeSet::new(), watcher);
 
         let mut risks = BTreeMap::new();
-        for risk in results.iter().flat_map(|result| risks_of(&result.plan)) {
-            *risks.entry(risk).or_default() += 1;
+        for result in &results {
+            let plans = result.awaiting_review.iter().map(|it| &it.plan).chain([&result.plan]);
+            for risk in plans.flat_map(risks_of) {
+                *risks.entry(risk).or_default() += 1;
+            }
         }
         if !risks.is_empty() && watcher.review(&risks)? {
-            let waiting = results.iter_mut().filter(|result| result.awaits_review);
+            let waiting = results.iter_mut().filter(|result| !result.awaiting_review.is_empty());
             self.run_all(waiting.collect(), &sources, &risks.into_keys().collect(), watcher);
         }
-        for result in results.iter_mut().filter(|result| result.awaits_review) {
-            let error = Error::new("nothing was changed, as its new risks were not accepted");
-            let hint = format!("run `skillfoundry {}` there to review them", self.command);
-            result.plan.failures.push(error.hint(hint));
+        for result in &mut results {
+            for mut layer in std::mem::take(&mut result.awaiting_review) {
+                let error = Error::new("nothing was changed, as its new risks were not accepted");
+                let hint = format!("run `skillfoundry {}` there to review them", self.command);
+                layer.plan.failures.push(error.hint(hint));
+                result.add(layer);
+            }
         }
         Ok(results)
     }
@@ -148,26 +101,30 @@ impl BatchRun<'_> {
             Some((git?, reference, version, path, exclude_files))
         };
         let mut fetched = HashSet::new();
-        let mut fetch = |root: &Path| -> Result<()> {
-            let manifest = Manifest::read(root)?.unwrap_or_default();
+        let mut fetch = |installation: &Installation| -> Result<()> {
+            let text = files::read_text(&installation.top_file(manifest::FILE)?)?;
+            let manifest = parse_manifest(installation, &text.unwrap_or_default())?;
             if self.rollout.to.is_none()
                 && manifest.sources.values().filter_map(key).all(|key| fetched.contains(&key))
             {
                 return Ok(());
             }
-            let workspace = Workspace::read(self.env, &Installation::at(root, Scope::Project)?)?;
+            let workspace = Workspace::read(self.env, installation)?;
             let Some(request) = self.request_for(&workspace) else { return Ok(()) };
             let request = self.rollout.request(&workspace, sources, request)?;
-            let manifest = request.manifest.as_deref().map_or(Ok(manifest), Manifest::parse)?;
+            let text = request.manifest.as_deref();
+            let manifest = text.map_or(Ok(manifest), |it| parse_manifest(installation, it))?;
             let renderer = workspace.renderer(&manifest.platforms)?;
             let opened = open_sources(&workspace, &manifest, &request, sources, &renderer)?;
             let read = opened.values().filter(|opened| opened.source.is_some());
             fetched.extend(read.filter_map(|opened| key(&opened.config)));
             Ok(())
         };
-        for project in projects {
+        let installations =
+            projects.iter().flat_map(|it| Installation::at(&it.root, Scope::Project));
+        for layer in installations.flat_map(|it| personal::layers(&it)) {
             // The project's own run meets the same error, and reports it.
-            let _ = fetch(&project.root);
+            let _ = fetch(&layer);
         }
     }
 
@@ -185,8 +142,7 @@ impl BatchRun<'_> {
         let next = || queue.lock().expect("no holder panics").next();
         let work = || {
             while let Some(result) = next() {
-                *result = ProjectResult::new(result.project.clone());
-                if let Err(error) = self.run_one(result, sources, accepted, watcher) {
+                if let Err(error) = self.run_project(result, sources, accepted, watcher) {
                     result.plan.failures.push(error);
                 }
                 watcher.finished_one();
@@ -199,85 +155,86 @@ impl BatchRun<'_> {
         });
     }
 
-    fn run_one(
+    /// Works in each of the project's layers, or after a review in those that awaited it.
+    fn run_project(
         &self,
         result: &mut ProjectResult,
         sources: &Sources,
         accepted: &BTreeSet<Risk>,
         watcher: &dyn Watcher,
     ) -> Result<()> {
+        let mut layers: Vec<Installation> =
+            result.awaiting_review.drain(..).map(|it| it.installation).collect();
         // Opening an installation to write makes its folder, so one that went in the meantime is left.
         result.project.gone = super::is_gone(&result.project.root);
         if result.project.gone {
             return Ok(());
         }
         let installation = Installation::at(&result.project.root, Scope::Project)?;
-        let session = Session::open(self.env, &installation, self.mode, || {
-            watcher.waits_for(&installation.root);
-        })?;
-        let Some(request) = self.request_for(&session.workspace) else {
-            result.lacks_names = true;
-            result.plan.notes.extend(session.interruption.clone());
-            return session.close(true);
-        };
-        result.names.clone_from(&request.only);
-        let workspace = &session.workspace;
-        let request = self.rollout.request(workspace, sources, request);
-        let plan = request.and_then(|request| session.plan(&request, sources, self.policy, None));
-        let carried_out = plan.and_then(|mut plan| {
-            let options = self.rollout.commit.as_ref();
-            let commit = options.map(|it| PendingCommit::new(workspace, &plan, it)).transpose()?;
-            if self.mode == Mode::Write {
-                result.awaits_review = risks_of(&plan).any(|risk| !accepted.contains(&risk));
-                if !result.awaits_review {
-                    result.history = session.apply(&plan, self.command)?;
-                    result.was_applied = true;
-                    match commit.map_or(Ok(None), |commit| commit.finish(workspace, &plan)) {
-                        Ok(commit) => result.commit = commit,
-                        Err(error) => plan.failures.push(error),
-                    }
-                }
-            }
-            result.files = plan.visible_changes().count();
-            result.plan = Plan { changes: Vec::new(), ..plan };
-            Ok(())
-        });
-        session.close(true).and(carried_out)?;
-        let is_whole = self.request.only.is_empty() && self.rollout.to.is_none();
-        if is_whole
-            && !result.awaits_review
-            && let Some(own) = personal::existing(&installation)
-        {
-            self.run_personal(&own, result, sources, accepted)?;
+        if layers.is_empty() {
+            layers = personal::layers(&installation);
         }
+        for layer in &layers {
+            let session =
+                Session::open(self.env, layer, self.mode, || watcher.waits_for(&layer.root))?;
+            if let Err(error) = self.run_layer(&session, result, sources, accepted) {
+                result.fail(layer, error);
+            }
+            session.close(true)?;
+        }
+        result.lacks_names = !self.request.only.is_empty() && result.names.is_empty();
         if result.was_applied {
+            // A commit may have switched to a new branch, even if it then failed.
+            if self.rollout.commit.is_some() {
+                result.project.branch = branch::current(&installation.root);
+            }
             result.plan.notes.extend(personal::follow(self.env, &installation)?);
         }
         Ok(())
     }
 
-    /// Does the same in the project's personal layer, which is never committed.
-    fn run_personal(
+    fn run_layer(
         &self,
-        own: &Installation,
+        session: &Session,
         result: &mut ProjectResult,
         sources: &Sources,
         accepted: &BTreeSet<Risk>,
     ) -> Result<()> {
-        let session = Session::open(self.env, own, self.mode, || ())?;
-        let plan = session.plan(self.request, sources, self.policy, None)?;
-        if self.mode == Mode::Write {
-            result.awaits_review = risks_of(&plan).any(|risk| !accepted.contains(&risk));
-            if !result.awaits_review {
-                session.apply(&plan, self.command)?;
+        let workspace = &session.workspace;
+        let Some(request) = self.request_for(workspace) else {
+            result.plan.notes.extend(session.interruption.clone());
+            return Ok(());
+        };
+        result.names.extend(request.only.iter().cloned());
+        let request = self.rollout.request(workspace, sources, request)?;
+        let mut plan = session.plan(&request, sources, self.policy, None)?;
+        plan.notes.extend(self.rollout.notes(workspace, sources, &request, self.mode));
+        let options = self.rollout.commit_in(&workspace.installation);
+        let commit = options.map(|it| PendingCommit::new(workspace, &plan, it)).transpose()?;
+        let awaits_review =
+            self.mode == Mode::Write && risks_of(&plan).any(|risk| !accepted.contains(&risk));
+        let mut layer = LayerResult {
+            installation: workspace.installation.clone(),
+            files: plan.visible_changes().count(),
+            plan,
+            was_applied: self.mode == Mode::Write && !awaits_review,
+            history: None,
+            commit: None,
+        };
+        if layer.was_applied {
+            layer.history = session.apply(&layer.plan, self.command)?;
+            match commit.map_or(Ok(None), |commit| commit.finish(workspace, &layer.plan)) {
+                Ok(commit) => layer.commit = commit,
+                Err(error) => layer.plan.failures.push(error),
             }
         }
-        result.files += plan.visible_changes().count();
-        result.was_applied &= !result.awaits_review;
-        result.plan.is_pending |= plan.is_pending;
-        result.plan.outcomes.extend(plan.outcomes);
-        result.plan.failures.extend(plan.failures);
-        session.close(true)
+        layer.plan.changes = Vec::new();
+        if awaits_review {
+            result.awaiting_review.push(layer);
+        } else {
+            result.add(layer);
+        }
+        Ok(())
     }
 
     /// `None` if the request names items, and the project has none of them.
@@ -297,54 +254,4 @@ fn risks_of(plan: &Plan) -> impl Iterator<Item = Risk> {
         source: outcome.source.clone(),
         what: outcome.risks.clone(),
     })
-}
-
-impl ProjectResult {
-    fn new(project: Project) -> Self {
-        Self {
-            project,
-            plan: Plan::default(),
-            files: 0,
-            was_applied: false,
-            history: None,
-            commit: None,
-            names: Vec::new(),
-            lacks_names: false,
-            awaits_review: false,
-        }
-    }
-
-    pub(crate) fn is_pending(&self) -> bool {
-        self.plan.is_pending && !self.was_applied
-    }
-
-    pub(crate) fn status(&self) -> ProjectStatus {
-        let is_held = |outcome: &Outcome| outcome.state == State::Conflict;
-        match self {
-            _ if self.project.gone => ProjectStatus::Gone,
-            _ if self.lacks_names => ProjectStatus::Skipped,
-            _ if !self.plan.failures.is_empty() => ProjectStatus::Failed,
-            _ if self.plan.outcomes.iter().any(is_held) => ProjectStatus::Conflict,
-            _ if self.plan.has_problems() => ProjectStatus::Failed,
-            _ if self.is_pending() => ProjectStatus::Pending,
-            _ if self.commit.is_some() || (self.was_applied && self.files > 0) => {
-                ProjectStatus::Changed
-            }
-            _ => ProjectStatus::Unchanged,
-        }
-    }
-}
-
-impl ProjectStatus {
-    pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::Changed => "changed",
-            Self::Pending => "pending",
-            Self::Unchanged => "unchanged",
-            Self::Skipped => "skipped",
-            Self::Conflict => "conflict",
-            Self::Failed => "failed",
-            Self::Gone => "gone",
-        }
-    }
 }

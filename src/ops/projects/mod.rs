@@ -2,6 +2,8 @@
 
 mod batch;
 mod branch;
+mod result;
+mod rollout;
 mod scan;
 
 use std::path::{Path, PathBuf};
@@ -17,7 +19,9 @@ use crate::state::installation::Installation;
 use crate::sys::env::Env;
 use crate::sys::{files, local};
 use crate::user::registry::Registry;
-pub(crate) use batch::{BatchRun, ProjectResult, ProjectStatus, Risk, Rollout, Watcher};
+pub(crate) use batch::{BatchRun, Risk, Watcher};
+pub(crate) use result::{ProjectResult, ProjectStatus};
+pub(crate) use rollout::Rollout;
 pub(crate) use scan::scan;
 
 #[derive(Debug, Clone, Serialize)]

@@ -68,7 +68,10 @@ fn says(output: &Output, phrases: &[&str]) -> bool {
 pub(crate) fn message(output: &Output) -> String {
     let text = redact(&String::from_utf8_lossy(&output.stderr));
     let is_progress = |line: &str| {
-        line.contains("% (") || line.ends_with(", done.") || line.starts_with("remote: Total ")
+        let starts = ["remote: Total ", "Total ", "Delta compression "];
+        line.contains("% (")
+            || line.ends_with(", done.")
+            || starts.iter().any(|it| line.starts_with(it))
     };
     // A progress line ends in CR, and an error may follow it with no line break.
     let lines = text.split(['\r', '\n']).map(str::trim);

@@ -68,5 +68,6 @@ fn short(full: &str) -> &str {
 }
 
 pub(crate) fn suggest(error: Error, typed: &str, refs: &[String]) -> Error {
-    error.suggest(typed, refs.iter().map(|full| short(full)))
+    // The listing has branches and then tags, so in reverse the latest releases come first.
+    error.suggest(typed, refs.iter().rev().map(|full| short(full)))
 }

@@ -86,21 +86,18 @@ impl Repository {
     }
 
     /// The newest of the `locked` commits, and the subjects of the commits that `reference` has
-    /// beyond them, newest first. Only commits that change `folder` count.
+    /// beyond them, newest first. If there are `paths`, only commits that change one count.
     pub(crate) fn log_since(
         &self,
         locked: &[&str],
         reference: Option<&str>,
-        folder: &str,
+        paths: &[&str],
     ) -> Result<(Option<String>, Vec<String>)> {
         let tip = self.fetch_history(reference)?;
         locked.iter().try_for_each(|commit| self.ensure(commit))?;
         let mut git = self.cache.command();
         git.args(["--literal-pathspecs", "rev-list", "--no-merges", "--format=%s", &tip, "--not"]);
-        git.args(locked.iter().filter(|commit| **commit != tip)).arg("--");
-        if !folder.is_empty() {
-            git.arg(folder);
-        }
+        git.args(locked.iter().filter(|commit| **commit != tip)).arg("--").args(paths);
         let log = git::output(&mut git).map_err(|error| self.cannot_read(error))?;
         // Each subject follows a line with its commit's id.
         let log = String::from_utf8_lossy(&log);

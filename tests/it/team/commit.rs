@@ -97,3 +97,35 @@ fn text_that_only_the_index_has_stops_the_commit() {
     assert!(sandbox.git(&format!("show :{CLAUDE}")).contains("Only staged."));
     assert_eq!(sandbox.read(CLAUDE), clean);
 }
+
+#[test]
+fn an_uncommitted_comment_in_the_manifest_is_never_committed() {
+    let sandbox = following("--version ^1");
+    release(&sandbox, 3, "v1.1.0");
+    sandbox.edit("skillfoundry.toml", "\"^1\"", "\"^1\" # Ask before moving this");
+    sandbox.run_changing_nothing("update pack --to v1.1.0 --commit").exits(2).says("uncommitted");
+    sandbox.run("update --commit").ok().says("Committed as");
+    assert_eq!(sandbox.git("status --porcelain"), " M skillfoundry.toml\n");
+    sandbox.edit("skillfoundry.toml", "^1", "^1.1");
+    sandbox.run_changing_nothing("update --commit").exits(2).says("skillfoundry.toml");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_silent_hook_is_named_and_the_retry_has_the_whole_message() {
+    let sandbox = following("--ref v1.0.0");
+    sandbox.delete("../pack/skills/t");
+    release(&sandbox, 3, "v1.1.0");
+    sandbox.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n");
+    sandbox.set_mode(".git/hooks/pre-commit", 0o755);
+    let command = "update pack --to v1.1.0 --all --commit --branch next";
+    sandbox.run(command).exits(1).says("hook `pre-commit`").says("next    failed");
+    sandbox.delete(".git/hooks/pre-commit");
+    sandbox.run(command).ok();
+    assert_eq!(
+        sandbox.git("log -1 --format=%B").trim_end(),
+        "Update pack to v1.1.0\n\npack from v1.0.0 to v1.1.0:\n- updated skill `s`\n- removed skill `t`"
+    );
+    sandbox.run("update pack --to ^1 --commit").ok().says("Update pack to v1.1.0");
+    assert!(sandbox.git("log -1 --format=%b").contains("follows ^1 now"));
+}

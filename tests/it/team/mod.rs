@@ -2,6 +2,7 @@
 
 mod commit;
 mod judging;
+mod layers;
 mod personal;
 mod push;
 mod republish;

@@ -138,3 +138,49 @@ fn a_check_can_cover_nested_projects_and_refuse_edits() {
     sandbox.delete("apps/web/.claude/skills/t");
     sandbox.run("sync --check --recursive").exits(1);
 }
+
+#[test]
+fn a_preview_names_the_release_past_a_pin() {
+    for follows in ["--ref v1.0.0", "--version ~1.0"] {
+        let sandbox = following(follows);
+        sandbox.run("update --check").ok().never_says("past its pin");
+        release(&sandbox, 3, "v1.1.0");
+        for command in ["update --check", "update --all --check", "diff --upstream --stat"] {
+            sandbox.run(command).ok().says("v1.1.0 of `pack` is out, past its pin");
+        }
+        sandbox.run("outdated --all").exits(1).says("--to v1.1.0 --all`");
+    }
+}
+
+#[test]
+fn a_moved_tag_is_explained() {
+    let sandbox = following("--ref v1.0.0");
+    release(&sandbox, 3, "scratch");
+    sandbox.git("-C ../pack.git tag -f v1.0.0 main");
+    sandbox.run("outdated").exits(1).says("the tag was moved").says("diff pack --upstream");
+    sandbox.run("update").ok();
+    sandbox.run("outdated").ok().never_says("moved");
+}
+
+#[test]
+fn a_long_review_lists_the_commits_that_change_the_items() {
+    let sandbox = following("--version ^1");
+    release(&sandbox, 3, "v1.0.1");
+    for number in 0..31 {
+        sandbox.write("../pack/README.md", number.to_string());
+        sandbox.git("-C ../pack add -A");
+        sandbox.git("-C ../pack commit -q -m Readme");
+    }
+    release(&sandbox, 4, "v1.1.0");
+    let review = sandbox.run("diff --upstream --stat").ok();
+    review.says("Rewrite-step-3").says("31 commits to other files").never_says("Readme");
+}
+
+#[test]
+fn projects_with_nothing_to_do_start_no_git() {
+    let sandbox = Sandbox::installed("claude");
+    sandbox.commit(".");
+    let mut command = sandbox.command(&["update", "--all"]);
+    Run::of(command.env("GIT_TRACE", sandbox.path("../trace"))).ok().says("main");
+    assert!(!sandbox.exists("../trace"), "{}", sandbox.read("../trace"));
+}
