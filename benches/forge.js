@@ -4,8 +4,9 @@
 //   echo '{}' > script.json
 //   HOSTS=FOLDER MORE_PATH=FOLDER tests/hosts/with-hosts script.json node benches/forge.js script.json [peer|jobs]
 //
-// MORE_PATH holds `skillfoundry` and `ralphy`. A tool's own time is the run's, less the time that
-// the host and the project's test command took. Shims around those two record it.
+// MORE_PATH holds `skillfoundry` and ralphy's own binary, without npm's launcher. A tool's own time
+// is the run's, less the time in which the host or the project's test command ran. Shims around those
+// two record it.
 const assert = require("node:assert");
 const { execFileSync, spawnSync } = require("node:child_process");
 const fs = require("node:fs");
@@ -16,7 +17,7 @@ const example = require("../tests/hosts/example-project.js");
 const [scriptFile, only] = process.argv.slice(2);
 const ROUNDS = Number(process.env.ROUNDS ?? 5);
 const STORIES = 5;
-const SLOW_REPLY_MS = 10_000;
+const SLOW_REPLY_MS = 5000;
 
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "forge-bench-"));
 const timesFile = path.join(scratch, "times");
@@ -39,7 +40,9 @@ const numbers = (count) => Array.from({ length: count }, (_, index) => index + 1
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 function project(stories, delay) {
-  const rule = (n) => ({ match: `Implement STORY-00${n}`, steps: example.steps(n), delay });
+  // ralphy merges only what the model commits. Under `forge` the host refuses that command.
+  const steps = (n) => [...example.steps(n), { shell: `git add src test && git commit -qm S${n}` }];
+  const rule = (n) => ({ match: `Implement STORY-00${n}`, steps: steps(n), delay });
   fs.writeFileSync(scriptFile, JSON.stringify({ rules: numbers(stories).map(rule) }));
   const cwd = fs.mkdtempSync(path.join(scratch, "project-"));
   example.create(cwd, { host: "claude", stories, storyFlags: () => ["--complexity", "low"] });
@@ -64,7 +67,18 @@ function time(cwd, program, ...args) {
   return { whole, own: whole - covered * 1000 };
 }
 
-const forge = (cwd, ...flags) => time(cwd, "skillfoundry", "forge", "-y", ...flags);
+/** Fails unless a branch has the code of every story. */
+function requireBuilt(cwd, branch, stories) {
+  const files = execFileSync("git", ["ls-tree", "-r", branch], { cwd, encoding: "utf8" });
+  assert.strictEqual(files.match(/\tsrc\/times/g)?.length, stories);
+}
+
+function forge({ stories, delay, jobs }) {
+  const cwd = project(stories, delay);
+  const times = time(cwd, "skillfoundry", "forge", "-y", "--jobs", String(jobs));
+  requireBuilt(cwd, "forge/calc", stories);
+  return times;
+}
 
 function ralphy(...flags) {
   const cwd = project(STORIES);
@@ -72,28 +86,25 @@ function ralphy(...flags) {
   example.write(cwd, "PRD.md", tasks.join(""));
   execFileSync("sh", ["-c", "git add -A && git commit -qm Tasks"], { cwd });
   const times = time(cwd, "ralphy", "--claude", "--prd", "PRD.md", ...flags);
-  const log = execFileSync("git", ["ls-files", "-co"], { cwd, encoding: "utf8" });
-  return { ...times, built: log.match(/^src\/times/gm)?.length ?? 0 };
+  requireBuilt(cwd, "main", STORIES);
+  return times;
 }
 
 if (only !== "jobs") {
   const sides = {
-    "skillfoundry forge": () => forge(project(STORIES)),
+    "skillfoundry forge": () => forge({ stories: STORIES, jobs: 1 }),
     "ralphy, in the checkout": () => ralphy(),
     "ralphy, a work tree for each task": () => ralphy("--parallel", "--max-parallel", "1"),
   };
   const rounds = numbers(ROUNDS).map(() => Object.values(sides).map((run) => run()));
-  console.log("| For each story | Own time | Whole time | Stories built |\n|---|--:|--:|--:|");
+  console.log("| For each story | Own time | Whole time |\n|---|--:|--:|");
   for (const [side, name] of Object.keys(sides).entries()) {
     const each = (key) => (median(rounds.map((round) => round[side][key])) / STORIES).toFixed(0);
-    const built = rounds[0][side].built ?? STORIES;
-    console.log(`| ${name} | ${each("own")} ms | ${each("whole")} ms | ${built} |`);
+    console.log(`| ${name} | ${each("own")} ms | ${each("whole")} ms |`);
   }
 }
 if (only !== "peer") {
-  const [one, four] = ["1", "4"].map(
-    (jobs) => forge(project(4, SLOW_REPLY_MS), "--jobs", jobs).whole,
-  );
+  const [one, four] = [1, 4].map((jobs) => forge({ stories: 4, delay: SLOW_REPLY_MS, jobs }).whole);
   const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
   console.log(
     `\nFour stories: ${seconds(one)} at --jobs 1, ${seconds(four)} at --jobs 4: ${(four / one).toFixed(2)}`,

@@ -34,7 +34,7 @@ impl Git {
     /// A command in `folder`. It runs no hook, since a model may have written one.
     pub(super) fn command_in(&self, folder: &Path) -> Command {
         let mut command = git::command(folder);
-        command.args(["--no-optional-locks", "--literal-pathspecs"]);
+        command.env("GIT_OPTIONAL_LOCKS", "0").arg("--literal-pathspecs");
         command.args(["-c", "core.hooksPath=/dev/null", "-c", "rerere.enabled=false"]);
         command.args(["-c", "submodule.recurse=false"]);
         if !self.has_identity {
@@ -94,15 +94,15 @@ impl Git {
         }
     }
 
-    /// Adds a work tree whose `HEAD` is detached, and returns its git folder.
+    /// Adds a work tree with a detached `HEAD` and no files yet, and returns its git folder.
     pub(super) fn add_tree(&self, top: &Path, commit: &str) -> Result<PathBuf> {
         let _trees = self.trees.lock().unwrap_or_else(PoisonError::into_inner);
         let mut add = self.command_in(&self.repo.top);
         // Forced twice, it replaces the record of a work tree that a killed run left at this path.
-        add.args(["worktree", "add", "--quiet", "--force", "--force", "--detach"]);
+        add.args(["worktree", "add", "--quiet", "--force", "--force", "--detach", "--no-checkout"]);
         text(add.arg(top).arg(commit))?;
-        let link = fs_err::read_to_string(top.join(".git"))?;
-        Ok(top.join(link.trim_start_matches("gitdir:").trim()))
+        let tree = git::LinkedTree::read(top);
+        Ok(tree.ok_or_else(|| Error::new(format!("`{}` is no work tree", top.display())))?.git_dir)
     }
 
     pub(super) fn remove_tree(&self, top: &Path, git_dir: &Path) -> Result<()> {

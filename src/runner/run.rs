@@ -1,6 +1,6 @@
 //! A whole run: check the base, have stories written if there are none, and build them.
 
-use std::sync::mpsc::channel;
+use std::sync::mpsc::{Sender, channel};
 use std::time::{Duration, Instant};
 
 use super::ask::Answer;
@@ -102,7 +102,7 @@ fn build_stories(shared: Shared, stories: &[Story]) -> Result<()> {
                 && let Some(story) = schedule.start_next()
             {
                 let sender = sender.clone();
-                scope.spawn(move || sender.send((story, build_story(shared, story))).is_ok());
+                scope.spawn(move || build_story(shared, story, &sender));
             }
             if schedule.is_idle() {
                 break;
@@ -127,19 +127,24 @@ fn build_stories(shared: Shared, stories: &[Story]) -> Result<()> {
     Ok(())
 }
 
-/// Always returns, so that the schedule never waits for a worker that is gone.
-fn build_story(shared: Shared, story: &Story) -> Outcome {
+/// Always sends one outcome, so that the schedule never waits for a worker that is gone.
+fn build_story<'a>(shared: Shared, story: &'a Story, ended: &Sender<(&'a Story, Outcome)>) {
+    let mut is_sent = false;
     let build = std::panic::AssertUnwindSafe(|| {
-        let outcome = worker::build(shared, story)?;
-        shared.run.log.record(Some(&story.id), Event::StoryEnded(outcome.clone()))?;
-        Ok(outcome)
+        worker::build(shared, story, |outcome| {
+            shared.run.log.record(Some(&story.id), Event::StoryEnded(outcome.clone()))?;
+            is_sent = ended.send((story, outcome)).is_ok();
+            Ok(())
+        })
     });
     let caught =
         std::panic::catch_unwind(build).unwrap_or_else(|_| Err(Error::new("a worker panicked")));
-    caught.unwrap_or_else(|error| {
+    if let Err(error) = caught {
         shared.run.halt(Stop::Error(format!("{}: {error}", story.id)));
-        Outcome::default()
-    })
+    }
+    if !is_sent {
+        let _ = ended.send((story, Outcome::default()));
+    }
 }
 
 /// Logs the stories, each with its attempts, spend and evidence from earlier runs.

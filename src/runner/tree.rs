@@ -11,6 +11,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::git::{self, Git};
+use crate::base::content;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::sys::env::Env;
@@ -87,6 +88,8 @@ impl Tree {
         let record =
             Record { git_dir, base: base.to_owned(), prepared: BTreeMap::new(), is_landing: false };
         let tree = Self::new(git, env, top, record);
+        // Apart from adding it, so that several work trees can be filled at once.
+        tree.run(&["reset", "--quiet", "--hard"])?;
         fs_err::create_dir_all(&tree.project.root)?;
         Ok(tree)
     }
@@ -160,14 +163,12 @@ impl Tree {
     /// The work: all that differs from the base, but for dependencies, build output and what
     /// preparing wrote. Commits that a model or a person made here count as work too.
     pub(super) fn changes(&self) -> Result<Vec<Changed>> {
-        let status =
-            ["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules"];
         let head = files::read_text(&self.record.git_dir.join("HEAD"))?.unwrap_or_default();
-        let mut listed = self.run(&status)?;
+        let mut listed = self.status()?;
         let is_staged = git::entries(&listed).any(|entry| !entry.starts_with([' ', '?']));
         if is_staged || head.trim() != self.record.base {
             self.detach_at(&self.record.base)?;
-            listed = self.run(&status)?;
+            listed = self.status()?;
         }
         let mut changes = Vec::new();
         for entry in git::entries(&listed) {
@@ -182,6 +183,29 @@ impl Tree {
             }
         }
         Ok(changes)
+    }
+
+    /// Also refreshes the index. Until then, each later status reads again every file that was
+    /// checked out in the same second as the index was written.
+    fn status(&self) -> Result<String> {
+        let args = ["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules"];
+        git::text(self.command().env("GIT_OPTIONAL_LOCKS", "1").args(args))
+    }
+
+    /// Equal for as long as the base and these files are. `None` if one is a link or a folder.
+    pub(super) fn fingerprint(&self, changes: &[Changed]) -> Option<Digest> {
+        let mut parts = vec![self.record.base.clone()];
+        for Changed { path, .. } in changes {
+            parts.push(path.clone());
+            match files::optional(self.top.join(path).symlink_metadata()).ok()? {
+                Some(file) if file.is_file() => {
+                    parts.push(format!("{} {}", content::is_executable(&file), self.digest(path)?));
+                }
+                Some(_) => return None,
+                None => parts.push(String::new()),
+            }
+        }
+        Some(Digest::of_all(parts))
     }
 
     /// Moves `HEAD` and the index, and leaves the files as they are.

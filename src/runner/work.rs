@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::context::Run;
 use super::tree::{Changed, Tree};
+use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::manifest;
@@ -24,6 +25,8 @@ pub(super) struct Work<'a> {
     pub head: Option<String>,
     /// The id of that attempt's files.
     pub content: Option<String>,
+    /// Those files' [`Tree::fingerprint`], if this run committed them.
+    fingerprint: Option<Digest>,
     /// The work, as of the last [`Self::commit`].
     pub changes: Vec<Changed>,
     /// Files that had conflicts when the work was last moved.
@@ -66,6 +69,7 @@ impl<'a> Work<'a> {
             branch,
             content: content.transpose()?,
             head,
+            fingerprint: None,
             changes: Vec::new(),
             conflicts: Vec::new(),
             needs_setup,
@@ -81,12 +85,16 @@ impl<'a> Work<'a> {
         let undone: Vec<Changed> =
             changes.extract_if(.., |it| self.is_protected(&it.path, &tooling)).collect();
         self.tree.restore(&undone)?;
-        if (self.head.is_some() || !changes.is_empty())
+        let fingerprint = self.tree.fingerprint(&changes);
+        let is_committed = fingerprint.is_some() && fingerprint == self.fingerprint;
+        if !is_committed
+            && (self.head.is_some() || !changes.is_empty())
             && let content = self.tree.write_tree(&self.tree.record.base, &changes)?
             && self.content.as_ref() != Some(&content)
         {
             self.save(content, None, subject)?;
         }
+        self.fingerprint = fingerprint;
         self.changes = changes;
         Ok(undone.into_iter().map(|changed| changed.path).collect())
     }

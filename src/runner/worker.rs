@@ -30,7 +30,13 @@ pub(super) struct Shared<'a> {
 }
 
 /// Takes a story as far as it goes. Work that has not landed is kept.
-pub(super) fn build(shared: Shared, story: &Story) -> Result<Outcome> {
+///
+/// `report` gets the outcome before the work tree is removed, so that the next story need not wait.
+pub(super) fn build(
+    shared: Shared,
+    story: &Story,
+    report: impl FnOnce(Outcome) -> Result<()>,
+) -> Result<()> {
     let run = shared.run;
     run.step(Some(&story.id), Step::Prepare)?;
     let work = Work::open(run, story, &shared.branch.tip())?;
@@ -59,15 +65,16 @@ pub(super) fn build(shared: Shared, story: &Story) -> Result<Outcome> {
         activity::record(&run.settings.project.env, Some(&work.tree.project.root), finish);
     }
     let is_empty = work.head.is_none() && work.tree.changes().is_ok_and(|it| it.is_empty());
-    if status == Status::Done || (status == Status::Pending && is_empty) {
-        if let Err(error) = work.remove() {
-            run.note(Some(&story.id), format!("its work tree could not be removed: {error}"))?;
-        }
-    } else {
+    let is_kept = status == Status::Failed || (status == Status::Pending && !is_empty);
+    if is_kept {
         outcome.work_tree = Some(work.tree.top.clone());
         outcome.work_branch = work.head.is_some().then(|| work.branch.clone());
     }
-    Ok(outcome)
+    report(outcome)?;
+    if !is_kept && let Err(error) = work.remove() {
+        run.note(Some(&story.id), format!("its work tree could not be removed: {error}"))?;
+    }
+    Ok(())
 }
 
 fn ended(status: StoryStatus, reason: String) -> Outcome {

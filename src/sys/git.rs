@@ -19,6 +19,34 @@ impl Repository {
     }
 }
 
+/// A work tree that `git worktree add` made, read from its files without starting git.
+pub struct LinkedTree {
+    /// Its own git folder, which holds its `HEAD` and index.
+    pub git_dir: PathBuf,
+    /// The real path of the git folder that all the clone's work trees share.
+    pub common: PathBuf,
+}
+
+impl LinkedTree {
+    /// `None` for a main work tree or a submodule.
+    pub fn read(top: &Path) -> Option<Self> {
+        let link = std::fs::read_to_string(top.join(".git")).ok()?;
+        let git_dir = top.join(link.strip_prefix("gitdir:")?.trim());
+        let common = std::fs::read_to_string(git_dir.join("commondir")).ok()?;
+        let common = dunce::canonicalize(git_dir.join(common.trim_end())).ok()?;
+        Some(Self { git_dir, common })
+    }
+
+    /// The id of its commit, unless it is on a branch.
+    pub fn detached_head(&self) -> Option<String> {
+        let head = std::fs::read_to_string(self.git_dir.join("HEAD")).ok()?;
+        let id = head.trim_end();
+        // `git worktree add` writes zeros before it has checked anything out.
+        let is_id = id.bytes().all(|byte| byte.is_ascii_hexdigit()) && id.contains(|c| c != '0');
+        is_id.then(|| id.to_owned())
+    }
+}
+
 /// Whether `folder` is the top of a work tree. Sandboxes leave empty `.git` folders and files
 /// behind, which git passes over too.
 pub fn is_top(folder: &Path) -> bool {

@@ -139,8 +139,10 @@ fn in_main_work_tree(root: &Path) -> Option<PathBuf> {
     if top.join(".git").is_dir() {
         return None;
     }
-    let output = git::output(git::command(&top).args(["rev-parse", "--git-common-dir"])).ok()?;
-    let common = files::resolve(&top.join(String::from_utf8(output).ok()?.trim_end())).ok()?;
+    let common = git::LinkedTree::read(&top).map(|tree| tree.common).or_else(|| {
+        let output = git::output(git::command(&top).args(["rev-parse", "--git-common-dir"]));
+        files::resolve(&top.join(String::from_utf8(output.ok()?).ok()?.trim_end())).ok()
+    })?;
     // A bare repository or a submodule has no main work tree beside its git folder.
     let main = if common.ends_with(".git") { common.parent()? } else { &common };
     Some(main.components().chain(root.strip_prefix(&top).ok()?.components()).collect())

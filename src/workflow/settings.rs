@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use super::change::repo::Repo;
+use super::change::snapshot::Entry;
 use super::change::{Change, Location};
 use crate::base::error::Result;
 use crate::base::{text, toml};
@@ -24,7 +26,7 @@ impl Settings {
         let mut settings = Self::since_head(change)?;
         let (Some(repo), Some(base)) = (&change.repo, &change.base) else { return Ok(settings) };
         if repo.head.as_ref() != Some(base) {
-            settings.hold_to_saved(repo.file_in(base, manifest::FILE)?);
+            settings.hold_to_saved(saved_in(change, repo, base)?);
         }
         Ok(settings)
     }
@@ -36,7 +38,7 @@ impl Settings {
         if let Some((repo, head)) =
             change.repo.as_ref().and_then(|it| Some((it, it.head.as_ref()?)))
         {
-            settings.hold_to_saved(repo.file_in(head, manifest::FILE)?);
+            settings.hold_to_saved(saved_in(change, repo, head)?);
         }
         Ok(settings)
     }
@@ -103,6 +105,19 @@ impl Settings {
             }
         }
     }
+}
+
+/// The manifest in a commit. Git is not asked for one that is the same on disk.
+fn saved_in(change: &Change, repo: &Repo, commit: &str) -> Result<Option<Vec<u8>>> {
+    let is_on_disk = change.location == Location::WorkTree
+        && change.base.as_deref() == Some(commit)
+        && change.pulled.is_none()
+        && change.before.0.get(manifest::FILE).is_some_and(Entry::is_file)
+        && change.file(manifest::FILE).is_none();
+    if is_on_disk && let Some(text) = files::read_text(&change.root.join(manifest::FILE))? {
+        return Ok(Some(text.into_bytes()));
+    }
+    repo.file_in(commit, manifest::FILE)
 }
 
 /// The settings after the change. A manifest that was never staged is read from disk.

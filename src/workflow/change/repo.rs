@@ -42,6 +42,9 @@ impl Repo {
     }
 
     pub(crate) fn open(root: &Path) -> Result<Self> {
+        if let Some(repo) = Self::open_detached(root) {
+            return Ok(repo);
+        }
         let asked = ["--show-toplevel", "--show-prefix", "--git-common-dir", "--revs-only", "HEAD"];
         let answer = git::output(git::command(root).arg("rev-parse").args(asked))?;
         let answer = String::from_utf8_lossy(&answer);
@@ -53,6 +56,19 @@ impl Repo {
             prefix: next().to_owned(),
             common: files::resolve(&root.join(next()))?,
             head: Some(next().to_owned()).filter(|id| !id.is_empty()),
+            index: None,
+        })
+    }
+
+    /// The top of a linked work tree with a detached `HEAD`, which `forge` opens many times a story.
+    fn open_detached(root: &Path) -> Option<Self> {
+        let tree = git::LinkedTree::read(root)?;
+        Some(Self {
+            root: root.to_owned(),
+            top: files::resolve(root).ok()?,
+            prefix: String::new(),
+            head: Some(tree.detached_head()?),
+            common: tree.common,
             index: None,
         })
     }
@@ -80,16 +96,19 @@ impl Repo {
             ))
             .hint("run `skillfoundry gate`, which then takes every file as new"));
         };
-        let fetch = "in CI, fetch the whole history (`fetch-depth: 0`)";
+        if reference == head {
+            return Ok(head.clone());
+        }
         let commit = format!("{reference}^{{commit}}");
-        let id = self.ask(&["rev-parse", "-q", "--verify", "--end-of-options", &commit])?;
-        let id = id.ok_or_else(|| {
-            Error::new(format!("git knows no commit `{reference}`"))
-                .hint(format!("check the name; {fetch}"))
-        })?;
-        self.ask(&["merge-base", &id, head])?.ok_or_else(|| {
-            Error::new(format!("`{reference}` and `HEAD` share no history")).hint(fetch)
-        })
+        if let Some(fork) = self.ask(&["merge-base", "--end-of-options", &commit, head])? {
+            return Ok(fork);
+        }
+        let fetch = "in CI, fetch the whole history (`fetch-depth: 0`)";
+        if self.ask(&["rev-parse", "-q", "--verify", "--end-of-options", &commit])?.is_none() {
+            return Err(Error::new(format!("git knows no commit `{reference}`"))
+                .hint(format!("check the name; {fetch}")));
+        }
+        Err(Error::new(format!("`{reference}` and `HEAD` share no history")).hint(fetch))
     }
 
     /// A commit counts as its own ancestor.

@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::snapshot::{Entry, Mode, Snapshot};
+use super::repo::Repo;
+use super::snapshot::{self, Entry, Mode, Snapshot};
 use super::{Change, role};
 use crate::base::error::{Error, Result};
 use crate::sys::env::Env;
@@ -41,21 +42,18 @@ impl Scratch {
 
         let folder = tempfile::Builder::new().prefix("skillfoundry-copy-").tempdir()?;
         let top = files::resolve(folder.path())?;
-        let mut written = Snapshot::default();
+        let (written, on_disk) = snapshot::both(
+            || change.repo.as_ref().map(|repo| check_out_index(repo, &top)).transpose(),
+            || change.on_disk(),
+        );
+        let written = written?.unwrap_or_default();
+        let on_disk = on_disk?;
         let mut root = top.clone();
         if let Some(repo) = &change.repo {
-            let prefix = format!("--prefix={}/", top.display());
-            git::output(repo.git().current_dir(&repo.top).args([
-                "checkout-index",
-                "--all",
-                &prefix,
-            ]))?;
-            written = Snapshot::from_index(repo)?;
             root.extend(Path::new(&repo.prefix).components());
         }
         fs_err::create_dir_all(&root)?;
         let mut scratch = Self { _folder: folder, _build_lock: build_lock, root, vars: Vec::new() };
-        let on_disk = change.on_disk()?;
         scratch.update(change, &written, wanted, &on_disk)?;
 
         let original_top = change.repo.as_ref().map_or(&change.root, |repo| &repo.top);
@@ -191,6 +189,13 @@ impl Scratch {
         self.vars.push(("PYTHONPATH", joined));
         Ok(())
     }
+}
+
+/// Writes the staged files into `folder`, and returns those of the project.
+fn check_out_index(repo: &Repo, folder: &Path) -> Result<Snapshot> {
+    let prefix = format!("--prefix={}/", folder.display());
+    git::output(repo.git().current_dir(&repo.top).args(["checkout-index", "--all", &prefix]))?;
+    Snapshot::from_index(repo)
 }
 
 /// A folder inside Cargo's own, so that copies compile the dependencies once, and `cargo clean`

@@ -211,7 +211,8 @@ impl<'a> Runner<'a> {
             if let Some(collector) = &mut collector {
                 collector.poll();
             }
-            let pause = (elapsed / 8).clamp(Duration::from_millis(1), Duration::from_millis(25));
+            // The pause delays the verdict, so it stays a small part of the command's time.
+            let pause = (elapsed / 256).clamp(Duration::from_millis(1), Duration::from_millis(25));
             std::thread::sleep(pause);
         }
     }

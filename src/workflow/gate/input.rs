@@ -88,9 +88,8 @@ impl<'a> GateInput<'a> {
         })
     }
 
-    /// The same, for the commits alone.
-    pub(crate) fn committed(&self, repo: &Repo) -> Result<Self> {
-        let change = self.change.committed(repo)?;
+    /// The same settings, for a `change` that holds the commits alone.
+    pub(crate) fn for_commits(&self, change: Change) -> Result<Self> {
         Ok(Self {
             project: self.project,
             finished: finished_stories(&change)?,

@@ -116,8 +116,8 @@ fn judge_commits(input: &GateInput, runner: &mut Runner, report: &mut Report) ->
     let Some(repo) = change.repo.as_ref().filter(|repo| repo.head != change.base) else {
         return Ok(());
     };
-    let committed = input.committed(repo)?;
-    let head = &committed.change.content;
+    let committed = change.committed(repo)?;
+    let head = &committed.content;
     // A new file that is no code is most likely a report of this very job.
     let may_fix = |path: &&str| {
         role::is_checked(path) && (head.0.contains_key(*path) || role::is_source(path))
@@ -125,7 +125,7 @@ fn judge_commits(input: &GateInput, runner: &mut Runner, report: &mut Report) ->
     if !head.differences(&change.content).iter().any(may_fix) {
         return Ok(());
     }
-    let (alone, _) = judge(&committed, runner)?;
+    let (alone, _) = judge(&input.for_commits(committed)?, runner)?;
     for (tier, mut failed) in report.tiers.iter_mut().zip(alone.tiers) {
         if failed.status == TierStatus::Block {
             failed.summary += " in the commits; only uncommitted edits mend that, so commit them";

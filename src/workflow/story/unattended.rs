@@ -3,6 +3,7 @@
 //! Only one run works on a branch at a time. So the branch's name stands in for a token, and a new
 //! run takes over what a killed one left.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::board::Board;
@@ -11,6 +12,8 @@ use super::file::{Status, Story};
 use super::ledger::{Lease, LedgerDir, Pinned, Record, Start};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::manifest::Manifest;
+use crate::manifest::gate::GateConfig;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::change::{Change, Scope};
 use crate::workflow::project::Project;
@@ -41,8 +44,7 @@ impl Leases {
         story: &str,
         prepared: &[String],
     ) -> Result<Result<Brief, String>> {
-        let change = Change::read(tree, Repo::of(tree)?, &Scope::Uncommitted)?;
-        let gate = Settings::judging(&change)?.config;
+        let (start, gate) = start_in(tree, prepared)?;
         let mut board = Board::lock_in(tree, self.ledger_dir.clone())?;
         let story = board.get(story)?.clone();
         if board.record(&story).is_some_and(|record| self.owns(record)) {
@@ -59,15 +61,13 @@ impl Leases {
             return Ok(Err(obstacle.to_string()));
         }
         let mut brief = board.brief(&story)?;
-        let prepared = change.files.iter().filter(|file| prepared.contains(&file.path));
-        let changed = prepared.map(|file| (file.path.clone(), file.id().to_owned())).collect();
         let holder = Some("skillfoundry forge".to_owned());
         *board.ledger.record_mut(&story) = Record {
             status: Status::Claimed,
             checkout: tree.root.clone(),
             run_branch: Some(self.branch.clone()),
             lease: Some(Lease::new(&store::random_id(24), RUN_LEASE_SECONDS, holder)),
-            start: Some(Start { base: change.base.clone(), head: change.base.clone(), changed }),
+            start: Some(start),
             pinned: Some(Pinned { terms: story.terms.clone(), gate, loosened: Vec::new() }),
             failure: None,
         };
@@ -115,6 +115,22 @@ impl Leases {
     fn owns(&self, record: &Record) -> bool {
         record.run_branch.as_ref() == Some(&self.branch)
     }
+}
+
+/// Where a story begins in its work tree, and the gate's settings there.
+fn start_in(tree: &Project, prepared: &[String]) -> Result<(Start, GateConfig)> {
+    let repo = Repo::of(tree)?;
+    let head = repo.as_ref().and_then(|repo| repo.head.clone());
+    let mut start = Start { base: head.clone(), head, changed: BTreeMap::new() };
+    // A run undoes edits to the manifest, so only preparing can have changed it.
+    if prepared.is_empty() {
+        return Ok((start, Manifest::read(&tree.root)?.unwrap_or_default().gate));
+    }
+    let change = Change::read(tree, repo, &Scope::Uncommitted)?;
+    for file in change.files.iter().filter(|file| prepared.contains(&file.path)) {
+        start.changed.insert(file.path.clone(), file.id().to_owned());
+    }
+    Ok((start, Settings::judging(&change)?.config))
 }
 
 impl Story {

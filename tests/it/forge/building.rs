@@ -157,6 +157,16 @@ echo \"check unit$number \\\"\\$(unit)\\\" $number\" >>tests/times${number}_test
 }
 
 #[test]
+fn the_same_files_are_gated_again_as_a_commit() {
+    // In the story's work tree the new file is untracked, so this lint does not see it there.
+    let sandbox = project(&[LOW], "", "");
+    let manifest = sandbox.read("skillfoundry.toml");
+    let lint = "[gate]\nlint = 'test -z \"$(git grep -l times -- src)\"'";
+    sandbox.write("skillfoundry.toml", manifest.replace("[gate]", lint));
+    expect(&sandbox, "--attempts 1", "failed:1").says("in a clean checkout");
+}
+
+#[test]
 fn a_story_moves_on_to_the_next_host() {
     let model = "case $host-$number in codex-1) say 'Too hard.' ;; codex-2) refuse 500 ;; esac";
     let sandbox = project(&[LOW, LOW], "", model);
