@@ -10,12 +10,7 @@ mod queue;
 mod resources;
 mod server;
 mod tool;
+mod transport;
 mod verify;
 
 pub(crate) use server::serve;
-
-fn tools() -> Vec<tool::Tool> {
-    let workflow = queue::tools().into_iter().chain(verify::tools()).chain([map::tool()]);
-    let workflow = workflow.map(tool::Tool::needing_project);
-    library::tools().into_iter().chain(changes::tools()).chain(workflow).collect()
-}

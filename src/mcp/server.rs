@@ -15,8 +15,9 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
 
-use super::resources;
 use super::tool::{Call, Refusal, Reply, Tool};
+use super::transport::Stdio;
+use super::{changes, library, map, queue, resources, verify};
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::sys::env::Env;
@@ -39,9 +40,15 @@ struct Server {
 type Context = RequestContext<RoleServer>;
 type Answer<T> = Result<T, ErrorData>;
 
-/// Returns when the client closes stdin.
+fn tools() -> Vec<Tool> {
+    let workflow = queue::tools().into_iter().chain(verify::tools()).chain([map::tool()]);
+    let workflow = workflow.map(Tool::needing_project);
+    library::tools().into_iter().chain(changes::tools()).chain(workflow).collect()
+}
+
+/// Returns when the client has closed stdin, and has every reply or has stopped reading.
 pub(crate) fn serve(env: &Env) -> Result<()> {
-    let server = Server { env: Arc::new(env.clone()), tools: Arc::new(super::tools()) };
+    let server = Server { env: Arc::new(env.clone()), tools: Arc::new(tools()) };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let failed = |error: &dyn std::fmt::Display| {
         Error::new(format!("the MCP session failed: {error}"))
@@ -50,7 +57,7 @@ pub(crate) fn serve(env: &Env) -> Result<()> {
     let ended = runtime.block_on(async {
         let (replies, relayed) = tokio::io::duplex(64 << 10);
         let relay = tokio::spawn(relay(relayed));
-        let ended = match server.serve((tokio::io::stdin(), replies)).await {
+        let ended = match server.serve(Stdio::new(replies)).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(&error)),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(failed(&error)),

@@ -14,7 +14,8 @@ use crate::support::Sandbox;
 
 pub(crate) struct Client {
     server: Child,
-    lines: Lines<BufReader<ChildStdout>>,
+    /// `None` once the client has stopped reading.
+    lines: Option<Lines<BufReader<ChildStdout>>>,
     last_id: u64,
     notifications: Vec<Value>,
     info: Value,
@@ -27,7 +28,7 @@ impl Client {
 
     fn spawn(command: &mut Command) -> Self {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let lines = BufReader::new(server.stdout.take().unwrap()).lines();
+        let lines = Some(BufReader::new(server.stdout.take().unwrap()).lines());
         let mut client =
             Self { server, lines, last_id: 0, notifications: Vec::new(), info: Value::Null };
         let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "0" } });
@@ -47,7 +48,8 @@ impl Client {
 
     /// Every line on stdout must be a message.
     fn receive(&mut self) -> Value {
-        let message: Value = serde_json::from_str(&self.lines.next().unwrap().unwrap()).unwrap();
+        let line = self.lines.as_mut().unwrap().next().unwrap().unwrap();
+        let message: Value = serde_json::from_str(&line).unwrap();
         assert_eq!(message["jsonrpc"], "2.0");
         message
     }
@@ -98,6 +100,7 @@ impl Client {
 impl Drop for Client {
     fn drop(&mut self) {
         drop(self.server.stdin.take());
+        self.lines = None;
         let status = self.server.wait().unwrap();
         assert!(status.success() || std::thread::panicking());
     }

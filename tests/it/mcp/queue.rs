@@ -120,6 +120,17 @@ fn a_long_call_reports_progress_and_ends_when_cancelled_or_abandoned() {
 }
 
 #[test]
+fn a_request_is_answered_long_after_the_end_of_input() {
+    // Longer than the five seconds that rmcp itself waits.
+    let sandbox = project_with("test = 'sleep 5.5; sh tests/run.sh'");
+    sandbox.run("mcp approve --yes").ok();
+    let mut client = Client::start(&sandbox);
+    let id = client.begin("tools/call", json!({ "name": "run_gate" }));
+    client.server.stdin = None;
+    assert_eq!(client.answer(id)["result"]["structuredContent"]["verdict"], "pass");
+}
+
+#[test]
 fn a_second_client_can_take_a_task_over() {
     let sandbox = project();
     let held = claimed(&mut Client::start(&sandbox), "sh tests/run.sh");
