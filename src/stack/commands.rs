@@ -1,6 +1,6 @@
 //! The gate commands that suit each stack.
 
-use super::{Folder, IDS};
+use super::folder::{Folder, IDS};
 use crate::manifest::gate::Tier;
 
 const LINT: Tier = Tier::T2;

@@ -1,6 +1,7 @@
 //! Detection and proposals, on small projects.
 
 use super::*;
+use crate::sys::files;
 
 fn project(files: &[(&str, &str)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();

@@ -13,13 +13,10 @@ const KNOWN: &[&str] = &[
     "base/error",
     "engine/sources",
     "lint/finding",
-    "mcp/changes",
     "render",
     "source",
     "source/git/address",
     "source/plugin",
-    "stack",
-    "workflow/gate",
     "workflow/memory",
 ];
 
