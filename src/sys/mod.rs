@@ -10,3 +10,4 @@ pub mod local;
 pub mod memo;
 pub(crate) mod process;
 pub mod project_root;
+pub(crate) mod temp_folder;

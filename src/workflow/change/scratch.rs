@@ -14,6 +14,7 @@ use super::{Change, role};
 use crate::base::error::{Error, Result};
 use crate::sys::env::Env;
 use crate::sys::file_lock::FileLock;
+use crate::sys::temp_folder::TempFolder;
 use crate::sys::{files, git};
 
 /// Ignored folders and files that commands need. Build output is not shared: a build of the copy
@@ -22,7 +23,7 @@ const SHARED: [&str; 7] =
     ["node_modules", ".venv", "venv", "vendor", ".bundle", ".env", ".env.test"];
 
 pub(crate) struct Scratch {
-    _folder: tempfile::TempDir,
+    _folder: TempFolder,
     /// Held while the copy uses the build folder that all copies share.
     _build_lock: Option<FileLock>,
     /// The project within the copy.
@@ -40,7 +41,7 @@ impl Scratch {
         let lock = |folder: &PathBuf| FileLock::acquire(&folder.join("copy.lock"), || ());
         let build_lock = shared_build.as_ref().map(lock).transpose()?;
 
-        let folder = tempfile::Builder::new().prefix("skillfoundry-copy-").tempdir()?;
+        let folder = TempFolder::new("copy")?;
         let top = files::resolve(folder.path())?;
         let (written, on_disk) = snapshot::both(
             || change.repo.as_ref().map(|repo| check_out_index(repo, &top)).transpose(),

@@ -3,6 +3,8 @@
 mod activity;
 mod checks;
 mod criteria;
+mod declared;
+mod doctests;
 mod evidence;
 mod flags;
 mod input;

@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::checks;
+use super::declared::Declared;
+use super::doctests::{self, Doctest};
 use super::input::{self, GateInput};
 use super::report::placed;
 use super::reviews::{FileReview, Reviews};
@@ -13,7 +15,6 @@ use crate::base::text;
 use crate::manifest::gate::Tier;
 use crate::scan::secrets;
 use crate::syntax::Test;
-use crate::workflow::change::paths::Paths;
 use crate::workflow::change::role;
 use crate::workflow::change::scratch::Scratch;
 use crate::workflow::command::{Planned, Ran, Runner};
@@ -39,7 +40,7 @@ pub(crate) fn name(input: &GateInput, reviews: &Reviews) -> Vec<Diagnostic> {
         .iter()
         .map(Touched::warning)
         .chain(lost_in_unparsed(reviews))
-        .chain(changed_doctests(reviews, &declared))
+        .chain(lost_doctests(input, reviews, &declared).iter().map(doctest_warning))
         .collect()
 }
 
@@ -51,12 +52,14 @@ pub(crate) fn run(
     runner: &mut Runner,
 ) -> Result<Vec<Diagnostic>> {
     let own_files = || reviews.files.iter().filter(|file| !input.predates_claim(file.text.file));
-    let edited: Vec<&str> = own_files()
-        .filter(|file| {
-            file.text.file.old.is_some() && (file.is_test_file() || file.had_inline_tests())
-        })
-        .map(FileReview::path)
-        .collect();
+    let declared = Declared::new(&[&pinned.story]);
+    let lost = lost_doctests(input, reviews, &declared);
+    let had_tests = |file: &&FileReview| {
+        (file.text.file.old.is_some() && (file.is_test_file() || file.had_inline_tests()))
+            || doctests::is_changed_prose(file)
+            || lost.iter().any(|doctest| doctest.path == file.path())
+    };
+    let edited: Vec<&str> = own_files().filter(had_tests).map(FileReview::path).collect();
     let alters_checks = checks::altered(input, reviews).next().is_some();
     // A new test file can switch old assertions off, and so hide what an edit to old code broke.
     let may_hide = own_files().any(|file| file.is_test_file() && file.text.file.old.is_none())
@@ -71,7 +74,8 @@ pub(crate) fn run(
     {
         return Ok(name(input, reviews));
     }
-    let on_new_code = run_in(&with_old_tests(input, reviews)?, "-old-tests", &commands, runner)?;
+    let on_new_code =
+        run_in(&with_old_tests(input, reviews, &lost)?, "-old-tests", &commands, runner)?;
     let touched = touched(input, reviews);
     let passes_still = |it: &Touched| {
         results(&on_new_code).any(|run| run.has_passed() && run.is_run_of(&it.old.name))
@@ -79,17 +83,9 @@ pub(crate) fn run(
     if on_new_code.iter().all(Ran::passed) && !alters_checks && touched.iter().all(passes_still) {
         return Ok(name(input, reviews));
     }
-    let base = Scratch::new(&input.change, &input.change.before, &input.project.env)?;
-    let at_base = run_in(&base, "-base", &commands, runner)?;
+    let at_base = run_in(&base(input, reviews, &lost)?, "-base", &commands, runner)?;
 
-    let comparison = Comparison {
-        declared: Declared::new(&[&pinned.story]),
-        reviews,
-        edited,
-        alters_checks,
-        at_base,
-        on_new_code,
-    };
+    let comparison = Comparison { declared, reviews, edited, alters_checks, at_base, on_new_code };
     let mut findings = comparison.errors(&pinned.story, &touched);
     let has_results = results(&comparison.at_base).next().is_some();
     for test in &touched {
@@ -104,7 +100,7 @@ pub(crate) fn run(
         }
     }
     findings.extend(lost_in_unparsed(reviews));
-    findings.extend(changed_doctests(reviews, &comparison.declared));
+    findings.extend(lost.iter().map(doctest_warning));
     Ok(findings)
 }
 
@@ -122,19 +118,33 @@ fn results(runs: &[Ran]) -> impl Iterator<Item = &TestResult> {
 }
 
 /// The project as it is now, with the tests as they were before the story.
-fn with_old_tests(input: &GateInput, reviews: &Reviews) -> Result<Scratch> {
+fn with_old_tests(input: &GateInput, reviews: &Reviews, lost: &[Doctest]) -> Result<Scratch> {
     let mut wanted = input.change.content.clone();
     let mut spliced = Vec::new();
     for file in reviews.files.iter().filter(|file| !input.predates_claim(file.text.file)) {
-        if file.is_test_file() {
+        if file.is_test_file() || doctests::is_changed_prose(file) {
             wanted.set(file.path(), file.text.file.old.as_ref());
-        } else {
-            spliced.extend(file.new_code_with_old_tests().map(|text| (file.path(), text)));
+        } else if file.text.file.new.is_some() {
+            let text = file.new_code_with_old_tests();
+            let code = text.as_ref().unwrap_or(&file.text.new);
+            let text = doctests::restored(file.path(), code, lost).or(text);
+            spliced.extend(text.map(|text| (file.path(), text)));
         }
     }
     let copy = Scratch::new(&input.change, &wanted, &input.project.env)?;
     for (path, text) in spliced {
         copy.write(path, text.as_bytes())?;
+    }
+    Ok(copy)
+}
+
+/// The project before the story. The lost doctests are added here too, so that their names match.
+fn base(input: &GateInput, reviews: &Reviews, lost: &[Doctest]) -> Result<Scratch> {
+    let copy = Scratch::new(&input.change, &input.change.before, &input.project.env)?;
+    for file in &reviews.files {
+        if let Some(text) = doctests::restored(file.path(), &file.text.old, lost) {
+            copy.write(file.path(), text.as_bytes())?;
+        }
     }
     Ok(copy)
 }
@@ -292,43 +302,20 @@ fn lost_in_unparsed(reviews: &Reviews) -> Option<Diagnostic> {
     Some(warning.in_file(loser.path()).hint("have a person confirm that none is needed"))
 }
 
-/// A warning for each Python file that has lost or changed an example in a docstring.
-fn changed_doctests(reviews: &Reviews, declared: &Declared) -> Vec<Diagnostic> {
-    fn examples(source: &str) -> impl Iterator<Item = String> {
-        let example = |rest: &str| {
-            let end = ["\n\n", "\"\"\"", "'''"].iter().filter_map(|end| rest.find(end)).min();
-            text::one_line(&rest[..end.unwrap_or(rest.len())])
-        };
-        source.split(">>> ").skip(1).map(example)
-    }
-    let python = || reviews.files.iter().filter(|file| role::extension(file.path()) == "py");
-    let kept: HashSet<String> = python().flat_map(|file| examples(&file.text.new)).collect();
-    let warning = |file: &FileReview| {
-        let lost = examples(&file.text.old).find(|example| !kept.contains(example))?;
-        let message = format!(
-            "the doctest `{}` is changed or gone",
-            store::shortened(&secrets::redact(&lost), 80)
-        );
-        let warning = Diagnostic::warning("old-test-changed", message).in_file(file.path());
-        Some(warning.hint("have a person confirm that this is meant"))
-    };
-    python().filter(|file| !declared.covers(file.path(), "")).filter_map(warning).collect()
+fn lost_doctests<'a>(
+    input: &GateInput,
+    reviews: &'a Reviews,
+    declared: &Declared,
+) -> Vec<Doctest<'a>> {
+    let predates_claim = |path| input.change.file(path).is_some_and(|it| input.predates_claim(it));
+    let mut lost = doctests::lost(reviews);
+    lost.retain(|it| !declared.covers(it.path, it.name) && !predates_claim(it.path));
+    lost
 }
 
-/// The `changes-tests` of stories: files, folders, names of tests, or `FILE::NAME`.
-struct Declared(Vec<String>);
-
-impl Declared {
-    fn new(stories: &[&Story]) -> Self {
-        Self(stories.iter().flat_map(|story| story.terms.changes_tests.clone()).collect())
-    }
-
-    fn covers(&self, path: &str, name: &str) -> bool {
-        let result =
-            TestResult { suite: String::new(), name: name.to_owned(), status: TestStatus::Passed };
-        self.0.iter().any(|entry| {
-            let test = entry.rsplit("::").next().unwrap_or(entry);
-            (!path.is_empty() && Paths::new([entry]).contains(path)) || result.is_run_of(test)
-        })
-    }
+fn doctest_warning(lost: &Doctest) -> Diagnostic {
+    let example = store::shortened(&secrets::redact(&lost.examples[0]), 80);
+    let message = format!("the doctest `{example}` is changed or gone");
+    let warning = Diagnostic::warning("old-test-changed", message).in_file(lost.path);
+    warning.hint("have a person confirm that this is meant")
 }

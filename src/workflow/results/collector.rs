@@ -17,6 +17,7 @@ use crate::base::error::Result;
 use crate::base::text;
 use crate::sys::env::Env;
 use crate::sys::files;
+use crate::sys::temp_folder::TempFolder;
 use crate::workflow::change::paths::Paths;
 use crate::workflow::change::role;
 use crate::workflow::change::snapshot::Snapshot;
@@ -70,7 +71,7 @@ pub(crate) struct Collector<'a> {
     layout: &'a Layout,
     /// Where the command runs.
     root: &'a Path,
-    inbox: tempfile::TempDir,
+    inbox: TempFolder,
     /// The reports that were in the project before the command started.
     earlier: BTreeMap<PathBuf, Stamp>,
     pytest_runs: usize,
@@ -80,7 +81,7 @@ type Stamp = (Option<SystemTime>, u64);
 
 impl<'a> Collector<'a> {
     pub(crate) fn new(layout: &'a Layout, root: &'a Path) -> Result<Self> {
-        let inbox = tempfile::Builder::new().prefix("skillfoundry-results-").tempdir()?;
+        let inbox = TempFolder::new("results")?;
         Ok(Self {
             layout,
             root,
@@ -163,8 +164,7 @@ impl<'a> Collector<'a> {
         }
         let mut results = printed::parse(output);
         for path in paths {
-            let content = files::read_text(&path)?.unwrap_or_default();
-            let found = reports::parse(text::without_bom(&content), self.root);
+            let found = reports::read(&path, self.root);
             results.extend(found.map_err(|error| error.context(files::shown(&path, self.root)))?);
         }
         Ok(results)

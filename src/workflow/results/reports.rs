@@ -1,16 +1,33 @@
 //! Results in report files: JUnit XML, .NET's TRX, and Jest's JSON.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use roxmltree::{Document, Node, ParsingOptions};
 use serde::Deserialize;
 
 use super::{TestResult, TestStatus};
 use crate::base::error::{Error, Result};
 use crate::sys::files;
+use crate::workflow::change::texts::{self, Unread};
 
 /// Paths in the report are made relative to `root`, so that runs in two folders can be compared.
-pub(crate) fn parse(report: &str, root: &Path) -> Result<Vec<TestResult>> {
+pub(crate) fn read(path: &Path, root: &Path) -> Result<Vec<TestResult>> {
+    match texts::read_file(path)? {
+        Ok(report) => parse(&report, root),
+        Err(Unread::TooLarge) => Err(Error::new("it is too large")),
+        Err(Unread::NotText) => Err(Error::new("it holds NUL bytes, as UTF-16 does")),
+    }
+}
+
+fn parse(report: &str, root: &Path) -> Result<Vec<TestResult>> {
+    // Runners copy a test's output into the report, with colour codes that XML forbids.
+    static CONTROLS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[\x01-\x08\x0B\x0C\x0E-\x1F]|&#(?:27|x0*1[bB]);")
+            .expect("the pattern is valid")
+    });
+    let report = &*CONTROLS.replace_all(report.trim_start(), "");
     if report.starts_with('{') {
         return jest(report, root);
     }
@@ -96,6 +113,16 @@ mod tests {
     fn read(report: &str) -> Vec<(String, TestStatus)> {
         let results = parse(report, Path::new("/p")).unwrap();
         results.into_iter().map(|it| (format!("{}|{}", it.suite, it.name), it.status)).collect()
+    }
+
+    #[test]
+    fn colour_codes_a_code_page_and_a_blank_first_line_change_no_result() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let report = b"\n<?xml version='1.0' encoding='ISO-8859-1'?>\
+            <testcase name='a'><failure>\x1b[31mcaf\xe9&#27;[0m</failure></testcase>";
+        std::fs::write(&file, report).unwrap();
+        let results = super::read(file.path(), Path::new("/p")).unwrap();
+        assert_eq!(results, [TestResult::new("", "a", Failed)]);
     }
 
     #[test]

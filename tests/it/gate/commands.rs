@@ -128,3 +128,25 @@ fn a_failure_that_is_fixed_is_remembered_once() {
     assert_eq!(errors.lines().count(), 1);
     assert!(errors.contains("failed with status 1. Fixed in `src/calc.sh`"), "{errors}");
 }
+
+#[test]
+fn a_signal_leaves_no_temporary_folder() {
+    use rustix::process::{Pid, Signal, kill_process};
+
+    let sandbox = project_with("test = 'touch \"$HOME/started\"; sleep 600'");
+    // The staged files then differ from those on disk, so the command runs in a copy.
+    sandbox.write("src/new.sh", "true\n");
+    let temporary = sandbox.path("../temporary");
+    std::fs::create_dir(&temporary).unwrap();
+    let folders = || std::fs::read_dir(&temporary).unwrap().count();
+    for signal in [Signal::TERM, Signal::KILL] {
+        let mut command = sandbox.command(&["gate", "--staged"]);
+        let mut gate = command.env("TMPDIR", &temporary).spawn().unwrap();
+        super::eventually(|| sandbox.exists("../home/started"));
+        assert_eq!(folders(), 2);
+        kill_process(Pid::from_child(&gate), signal).unwrap();
+        gate.wait().unwrap();
+        super::eventually(|| folders() == 0);
+        sandbox.delete("../home/started");
+    }
+}

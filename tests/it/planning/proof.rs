@@ -235,3 +235,22 @@ fn a_changed_doctest_is_named() {
     sandbox.edit("a.py", "1", "2");
     gate(&sandbox, "", "warn").says("the doctest `f() 1` is changed or gone");
 }
+
+#[test]
+fn an_old_doctest_that_fails_on_the_new_code_blocks_a_story() {
+    // The shell stands in for Python's runner: each example's output must be the value returned.
+    let runner = "for value in $(sed -n 's/^ *\\([0-9]\\)$/\\1/p' a.py); do
+        check \"doctest$n\" $value $(sed -n 's/.*return //p' a.py)
+    done\n";
+    let code = "def f():\n    '''\n    >>> f()\n    1\n    '''\n    return 1\n";
+    for (flags, exit) in [(&[][..], 1), (&["--changes-test", "f"], 0)] {
+        let sandbox = project();
+        sandbox.write("a.py", code);
+        sandbox.write("tests/doc_test.sh", runner);
+        let held = start(&sandbox, flags);
+        build(&sandbox);
+        sandbox.write("a.py", code.replace('1', "2"));
+        let run = done(&sandbox, &held).exits(exit);
+        assert_eq!(run.stdout.contains("fails on the new code"), exit == 1, "{}", run.stdout);
+    }
+}
