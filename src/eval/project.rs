@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
-
 use super::suite::Suite;
 use crate::base::content::{Blob, Tree};
 use crate::base::error::Result;
@@ -17,6 +15,7 @@ use crate::model::reference::SHARED_FILES;
 use crate::ops::build;
 use crate::state::installation::Installation;
 use crate::sys::env::Env;
+use crate::sys::temp_folder::TempFolder;
 use crate::sys::{files, git};
 
 /// The files of an install for one host, by their paths in a project.
@@ -61,13 +60,13 @@ pub(super) struct FreshProject {
     /// A real path.
     pub root: PathBuf,
     /// Beside the project, for files of our own.
-    scratch: TempDir,
+    scratch: TempFolder,
     initial: Tree,
 }
 
 impl FreshProject {
     pub(super) fn create(initial: Tree) -> Result<Self> {
-        let scratch = tempfile::Builder::new().prefix("skillfoundry-").tempdir()?;
+        let scratch = TempFolder::new("eval")?;
         let root = files::resolve(scratch.path())?.join("project");
         fs_err::create_dir(&root)?;
         // Hosts look for a project's skills up to the top of its repository.

@@ -15,6 +15,8 @@ pub(crate) struct Report {
     pub outputs: Vec<OutputResult>,
     /// Why some runs were not made.
     pub stopped: Vec<String>,
+    /// The files of cases, and the skills, that could not be read.
+    pub faults: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -76,7 +78,9 @@ impl Report {
     pub(crate) fn has_passed(&self) -> bool {
         let triggers = self.results.iter().map(|result| result.verdict);
         let mut verdicts = triggers.chain(self.outputs.iter().map(|output| output.verdict));
-        self.stopped.is_empty() && verdicts.all(|verdict| verdict == Verdict::Pass)
+        self.stopped.is_empty()
+            && self.faults.is_empty()
+            && verdicts.all(|verdict| verdict == Verdict::Pass)
     }
 }
 

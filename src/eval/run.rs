@@ -1,6 +1,5 @@
 //! Making every run of an evaluation, within the caps.
 
-use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -23,8 +22,6 @@ const MAX_AUTH_ERRORS_IN_A_ROW: usize = 2;
 
 pub(crate) struct Evaluation<'a> {
     pub env: &'a Env,
-    /// The project that is charged for it.
-    pub root: Option<&'a Path>,
     pub suite: &'a Suite,
     pub hosts: &'a [Host],
     pub keys: &'a Keys,
@@ -88,8 +85,8 @@ impl Evaluation<'_> {
     ) -> Result<Report> {
         let bench = |host| -> Result<Bench> {
             let installed = Installed::render(self.env, self.suite, Host::id(host))?;
-            let Self { env, root, keys, allowed, .. } = *self;
-            Ok(Bench { env, root, host, installed, budget, keys, allowed, cancel })
+            let Self { keys, allowed, .. } = *self;
+            Ok(Bench { host, installed, budget, keys, allowed, cancel })
         };
         let benches = self.hosts.iter().map(bench).collect::<Result<Vec<_>>>()?;
         let cells = self.cells();
@@ -150,8 +147,11 @@ impl Evaluation<'_> {
 
     fn report(&self, cells: &[Cell], queue: &Queue) -> Report {
         let reasons = queue.hosts.iter().map(|host| &host.stopped).chain([&queue.stopped]);
-        let mut report =
-            Report { stopped: reasons.flatten().cloned().collect(), ..Report::default() };
+        let mut report = Report {
+            stopped: reasons.flatten().cloned().collect(),
+            faults: self.suite.faults.iter().map(|fault| fault.message.clone()).collect(),
+            ..Report::default()
+        };
         for (Cell { skill, case, host }, outcomes) in cells.iter().zip(&queue.outcomes) {
             let host = self.hosts[*host].label();
             match case {

@@ -25,6 +25,8 @@ pub(crate) struct Suite {
     pub items: Vec<Item>,
     /// Of those skills, and of the rest of the library.
     pub descriptions: BTreeMap<Name, String>,
+    /// Why a file of cases, or a skill, could not be read. The rest is evaluated without it.
+    pub faults: Vec<Error>,
 }
 
 /// A skill under test.
@@ -47,6 +49,7 @@ struct Pool {
     skills: BTreeMap<Name, Candidate>,
     /// The files outside a pack's skills that they refer to.
     shared: Vec<Item>,
+    faults: Vec<Error>,
 }
 
 /// A skill as its author last wrote it.
@@ -62,20 +65,19 @@ impl Suite {
         let mut pool = Pool::new(env, library)?;
         let mut names: Vec<Name> = Vec::new();
         for word in words {
-            names.extend(pool.add_named(env, library, word)?);
+            // A skill that cannot be found may be one that could not be read.
+            let named = pool.add_named(env, library, word);
+            names.extend(named.map_err(|error| pool.faults.first().cloned().unwrap_or(error))?);
         }
-        let Pool { skills: pool, mut shared } = pool;
+        let Pool { skills: pool, mut shared, mut faults } = pool;
         if words.is_empty() {
             names
                 .extend(pool.iter().filter(|(_, it)| it.has_cases()).map(|(name, _)| name.clone()));
         }
         names.sort();
         names.dedup();
-        let subject = |name: &Name| {
-            Subject::new(name, &pool[name])
-                .map_err(|error| error.context(format!("skill `{name}`")))
-        };
-        let subjects = names.iter().map(subject).collect::<Result<_>>()?;
+        let subjects =
+            names.iter().map(|name| Subject::new(name, &pool[name], &mut faults)).collect();
 
         let known =
             library.skills().map(|entry| (entry.id.name.clone(), entry.description.clone()));
@@ -83,27 +85,28 @@ impl Suite {
             pool.iter().map(|(name, it)| (name.clone(), it.description().unwrap_or_default()));
         let descriptions = known.chain(pooled).collect();
         shared.extend(pool.into_values().map(Candidate::without_cases));
-        Ok(Self { subjects, items: shared, descriptions })
+        Ok(Self { subjects, items: shared, descriptions, faults })
     }
 }
 
 impl Subject {
-    fn new(name: &Name, skill: &Candidate) -> Result<Self> {
-        let json = skill.text(TRIGGERS_FILE)?.or(skill.bundled_triggers);
-        let triggers = json.map(evals::parse_triggers).transpose();
-        let triggers = triggers.map_err(|error| error.context(TRIGGERS_FILE))?;
-        let read_tasks = |json| -> Result<Vec<Task>> {
-            let cases = evals::parse_outputs(json)?;
-            cases.into_iter().map(|case| Task::new(case, &skill.item.files)).collect()
-        };
-        let tasks = skill.text(OUTPUTS_FILE)?.map(read_tasks).transpose();
-        let tasks = tasks.map_err(|error| error.context(OUTPUTS_FILE))?;
-        Ok(Self {
+    fn new(name: &Name, skill: &Candidate, faults: &mut Vec<Error>) -> Self {
+        let mut subject = Self {
             name: name.clone(),
-            triggers: triggers.unwrap_or_default(),
-            tasks: tasks.unwrap_or_default(),
+            triggers: Vec::new(),
+            tasks: Vec::new(),
             has_paths: skill.document().is_some_and(|it| it.entry("paths").is_some()),
-        })
+        };
+        let place = |file| format!("skill `{name}`: {file}");
+        match skill.triggers() {
+            Ok(triggers) => subject.triggers = triggers,
+            Err(error) => faults.push(error.context(place(TRIGGERS_FILE))),
+        }
+        match skill.tasks() {
+            Ok(tasks) => subject.tasks = tasks,
+            Err(error) => faults.push(error.context(place(OUTPUTS_FILE))),
+        }
+        subject
     }
 
     pub(crate) fn has_cases(&self) -> bool {
@@ -146,10 +149,19 @@ impl Candidate {
             || [TRIGGERS_FILE, OUTPUTS_FILE].iter().any(|file| self.item.files.contains_key(*file))
     }
 
+    fn triggers(&self) -> Result<Vec<TriggerCase>> {
+        let json = self.text(TRIGGERS_FILE)?.or(self.bundled_triggers);
+        json.map_or(Ok(Vec::new()), evals::parse_triggers)
+    }
+
+    fn tasks(&self) -> Result<Vec<Task>> {
+        let cases = self.text(OUTPUTS_FILE)?.map_or(Ok(Vec::new()), evals::parse_outputs)?;
+        cases.into_iter().map(|case| Task::new(case, &self.item.files)).collect()
+    }
+
     fn text(&self, file: &str) -> Result<Option<&str>> {
         let Some(blob) = self.item.files.get(file) else { return Ok(None) };
-        let bytes = blob.bytes().ok_or_else(|| Error::new(format!("`{file}` is too large")))?;
-        text::decode(bytes).map(Some).map_err(|error| error.context(file))
+        text::decode(blob.bytes().ok_or_else(|| Error::new("the file is too large"))?).map(Some)
     }
 
     fn document(&self) -> Option<Document<'_>> {
@@ -213,18 +225,17 @@ impl Pool {
 
     /// Returns the names of its skills, which replace any of the same name.
     fn add_source(&mut self, source: &Source) -> Result<Vec<Name>> {
-        if let Some(unreadable) = source.unreadable.first() {
-            return Err(unreadable.error.clone());
-        }
+        self.faults.extend(source.unreadable.iter().map(|it| it.error.clone()));
         let mut names = Vec::new();
         let source_id = Name::new(format!("pack{}", self.shared.len()))?;
         for (id, item) in build::linked_items(&source_id, source).0 {
-            match id.kind {
-                Kind::Skill => {
+            match (id.kind, item) {
+                (Kind::Skill, Ok(item)) => {
                     names.push(id.name.clone());
-                    self.skills.insert(id.name, Candidate { item: item?, bundled_triggers: None });
+                    self.skills.insert(id.name, Candidate { item, bundled_triggers: None });
                 }
-                Kind::Files => self.shared.push(item?),
+                (Kind::Files, Ok(item)) => self.shared.push(item),
+                (Kind::Skill | Kind::Files, Err(error)) => self.faults.push(error),
                 _ => {}
             }
         }

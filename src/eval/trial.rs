@@ -1,7 +1,6 @@
 //! One run of one case in one host.
 
 use std::ops::ControlFlow;
-use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use super::project::{FreshProject, Installed};
@@ -16,8 +15,6 @@ use crate::model::name::Name;
 use crate::runner::budget::Budget;
 use crate::runner::host::{Access, Failure, FailureKind, Host, Request, Session};
 use crate::runner::keys::Keys;
-use crate::sys::env::Env;
-use crate::user::activity::{self, Event};
 
 #[derive(Clone, Copy)]
 pub(super) enum Case<'a> {
@@ -42,9 +39,6 @@ pub(super) enum Outcome {
 
 /// All that the runs in one host share.
 pub(super) struct Bench<'a> {
-    pub env: &'a Env,
-    /// The project that is charged for the sessions.
-    pub root: Option<&'a Path>,
     pub host: &'a Host,
     pub installed: Installed,
     pub budget: &'a Budget,
@@ -127,22 +121,7 @@ impl Bench<'_> {
 
     fn session(&self, project: &FreshProject, prompt: &str, access: Access) -> Result<Session> {
         let request = Request { folder: &project.root, prompt, model: None, access };
-        let session = self
-            .host
-            .run(&request, self.budget, self.cancel, &mut |_| ControlFlow::Continue(()))?;
-        // A session that a cap kept from starting took no time, and spent nothing.
-        if !session.time.is_zero() {
-            let event = Event::Session {
-                host: self.host.id().to_owned(),
-                story: None,
-                // A test is no use of a skill.
-                skills: Vec::new(),
-                tokens: session.spend.tokens(),
-                cost: session.spend.cost(),
-            };
-            activity::record(self.env, self.root, event);
-        }
-        Ok(session)
+        self.host.run(&request, self.budget, self.cancel, &mut |_| ControlFlow::Continue(()))
     }
 }
 

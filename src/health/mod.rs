@@ -1,4 +1,4 @@
-//! What the activity log says of each skill, of the gate and of spending. It changes nothing.
+//! What the activity log says of each skill and of the gate, and what was spent. It changes nothing.
 
 mod skill;
 mod totals;
@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::base::error::Result;
 use crate::library::{Entry, Layer, Library};
+use crate::runner::ledger::Ledger;
 use crate::sys::env::Env;
 use crate::sys::project_root;
 use crate::user::activity::{self, Log};
@@ -46,17 +47,18 @@ impl Default for Options {
 }
 
 pub(crate) fn report(env: &Env, library: &Library, options: &Options) -> Result<Report> {
-    let logs = if options.all_projects {
-        activity::read_all(env)?
+    let folders = if options.all_projects {
+        activity::all_folders(env)?
     } else {
-        vec![activity::read(env, project_root::or_work_tree(&env.cwd))?]
+        vec![activity::folder(env, Some(project_root::or_work_tree(&env.cwd)))?]
     };
+    let logs = folders.iter().map(|folder| activity::read(folder)).collect::<Result<Vec<_>>>()?;
     let records = || logs.iter().flat_map(|log| &log.records);
     Ok(Report {
         skills: skills(env, library, &logs, options.stale_days),
         gate: totals::gate_by_week(records()),
         blocks: totals::commonest_blocks(records()),
-        spend: totals::spend_by_month(records()),
+        spend: totals::spend_by_month(folders.iter().map(|folder| Ledger::new(folder)))?,
         records: records().count(),
         damaged: logs.iter().map(|log| log.damaged).sum(),
     })

@@ -8,6 +8,9 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 use serde::Serialize;
 
+use crate::base::error::Result;
+use crate::runner::ledger::Ledger;
+use crate::runner::spend::Spend;
 use crate::user::activity::{Event, Record, Verdict};
 
 #[derive(Debug, Default, Serialize)]
@@ -42,8 +45,23 @@ pub(crate) struct Month {
     pub tokens: Option<u64>,
     /// In US dollars: the sum of those that are known, if any is.
     pub cost: Option<f64>,
+    /// Those that reported none or only a part, which makes the sum a lower bound.
     pub sessions_without_tokens: usize,
     pub sessions_without_cost: usize,
+}
+
+impl Month {
+    fn add(&mut self, spend: Spend) {
+        self.sessions += 1;
+        self.sessions_without_tokens += usize::from(spend.has_unknown_tokens);
+        self.sessions_without_cost += usize::from(spend.has_unknown_cost);
+        if spend.known_tokens > 0 || !spend.has_unknown_tokens {
+            self.tokens = Some(self.tokens.unwrap_or(0).saturating_add(spend.known_tokens));
+        }
+        if spend.known_cost > 0.0 || !spend.has_unknown_cost {
+            *self.cost.get_or_insert(0.0) += spend.known_cost;
+        }
+    }
 }
 
 impl Verdicts {
@@ -85,24 +103,18 @@ pub(super) fn commonest_blocks<'a>(records: impl Iterator<Item = &'a Record>) ->
     blocks
 }
 
-pub(super) fn spend_by_month<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<Month> {
-    let mut months: BTreeMap<Date, Month> = BTreeMap::new();
-    for record in records {
-        let Event::Session { tokens, cost, .. } = record.event else { continue };
-        let first = date(record).first_of_month();
-        let new = || Month { name: first.strftime("%Y-%m").to_string(), ..Month::default() };
-        let month = months.entry(first).or_insert_with(new);
-        month.sessions += 1;
-        match tokens {
-            Some(tokens) => month.tokens = Some(month.tokens.unwrap_or(0).saturating_add(tokens)),
-            None => month.sessions_without_tokens += 1,
-        }
-        match cost {
-            Some(cost) => *month.cost.get_or_insert(0.0) += cost,
-            None => month.sessions_without_cost += 1,
+pub(super) fn spend_by_month(ledgers: impl Iterator<Item = Ledger>) -> Result<Vec<Month>> {
+    let mut months: BTreeMap<String, Month> = BTreeMap::new();
+    for ledger in ledgers {
+        for name in ledger.months()? {
+            let sessions = ledger.sessions(&name)?;
+            let month = months.entry(name.clone()).or_insert(Month { name, ..Month::default() });
+            for session in sessions {
+                month.add(session.spend);
+            }
         }
     }
-    months.into_values().collect()
+    Ok(months.into_values().collect())
 }
 
 fn date(record: &Record) -> Date {

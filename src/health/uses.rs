@@ -162,7 +162,7 @@ mod tests {
 
     fn session(story: &str, skill: &str, tokens: Option<u64>) -> Event {
         let skills = vec![skill.into()];
-        Event::Session { host: "h".into(), story: Some(story.into()), skills, tokens, cost: None }
+        Event::Session { host: "h".into(), story: Some(story.into()), skills, tokens }
     }
 
     fn ends(uses: &Uses) -> Vec<(bool, Option<u64>)> {

@@ -122,8 +122,20 @@ impl WrittenCase {
 }
 
 fn parse<T: DeserializeOwned>(json: &str, example: &str) -> Result<T> {
-    serde_json::from_str(text::without_bom(json))
-        .map_err(|error| Error::new(error.to_string()).hint(format!("the form is `{example}`")))
+    let json = text::without_bom(json);
+    serde_json::from_str(json).map_err(|error| {
+        let line = json.lines().nth(error.line().saturating_sub(1)).unwrap_or_default().trim();
+        let message = if json.trim().is_empty() {
+            "the file is empty".to_owned()
+        } else if line.starts_with("//") || line.starts_with("/*") {
+            format!("line {} is a comment, which JSON does not allow", error.line())
+        } else if line.starts_with("```") {
+            format!("line {} is a Markdown fence, which JSON does not allow", error.line())
+        } else {
+            error.to_string()
+        };
+        Error::new(message).hint(format!("the form is `{example}`"))
+    })
 }
 
 #[cfg(test)]
@@ -161,6 +173,18 @@ mod tests {
         for case in [r#"{"prompt": "p"}"#, r#"{"prompt": "p", "assertions": [{"command": " "}]}"#] {
             let error = parse_outputs(&format!(r#"{{"evals": [{case}]}}"#)).unwrap_err();
             assert!(error.message.contains("case 1 has no check"), "{error}");
+        }
+    }
+
+    #[test]
+    fn what_is_not_json_is_named() {
+        for (json, cause) in [
+            (" \n", "the file is empty"),
+            ("[\n  // none yet\n]", "line 2 is a comment"),
+            ("```json\n[]\n```", "line 1 is a Markdown fence"),
+        ] {
+            let error = parse_triggers(json).unwrap_err();
+            assert!(error.message.starts_with(cause), "{error}");
         }
     }
 

@@ -122,7 +122,6 @@ impl Run<'_> {
             story: story.map(String::from),
             skills: session.skills.clone(),
             tokens: session.spend.tokens(),
-            cost: session.spend.cost(),
         };
         activity::record(&self.settings.project.env, Some(folder), used);
         let ended = Event::Session {

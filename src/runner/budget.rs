@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::Write;
 use std::num::NonZeroU64;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+use super::ledger::{Account, Entry, Ledger};
 use super::spend::{Spend, Tokens};
 use crate::base::error::{Error, Result};
 use crate::manifest::forge::{Dollars, ForgeConfig, TimeLimit};
 use crate::sys::env::Env;
-use crate::sys::files;
+use crate::user::activity;
 use crate::workflow::store;
 
 /// A limit that stops a run.
@@ -81,8 +81,7 @@ impl fmt::Display for Cap {
 pub(crate) struct Budget {
     config: ForgeConfig,
     started: Instant,
-    /// Has a file of [`Entry`] lines for each month, which all the project's runs append to.
-    folder: PathBuf,
+    ledger: Ledger,
     state: Mutex<State>,
 }
 
@@ -96,33 +95,11 @@ struct State {
     unpriced: Option<String>,
 }
 
-/// Whose spend an entry is.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Account {
-    session: String,
-    #[serde(default)]
-    host: String,
-    model: Option<String>,
-}
-
-/// What a session has spent so far. A later line for the same session replaces it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-struct Entry {
-    #[serde(flatten)]
-    account: Account,
-    spend: Spend,
-    /// Kept so that a price that is set later can be applied.
-    #[serde(default)]
-    tokens: Tokens,
-    #[serde(skip)]
-    has_ended: bool,
-}
-
 impl Budget {
     /// `root` is the project whose month is charged. `None` charges the user's own.
     pub(crate) fn new(env: &Env, root: Option<&Path>, config: ForgeConfig) -> Result<Self> {
-        let folder = super::data_folder(env, root)?.join("spend");
-        let budget = Self { config, started: Instant::now(), folder, state: Mutex::default() };
+        let ledger = Ledger::new(&activity::folder(env, root)?);
+        let budget = Self { config, started: Instant::now(), ledger, state: Mutex::default() };
         budget.read_month()?;
         Ok(budget)
     }
@@ -206,24 +183,16 @@ impl Budget {
         has_ended: bool,
     ) -> Result<()> {
         let entry = Entry { account: account.clone(), spend, tokens, has_ended };
-        // The line break comes first, so that a line torn by a kill spoils no later one.
-        let line = format!("\n{}", serde_json::json!(entry));
-        self.state().sessions.insert(account.session.clone(), entry);
-        fs_err::create_dir_all(&self.folder)?;
-        let mut file =
-            fs_err::OpenOptions::new().create(true).append(true).open(self.month_file())?;
-        Ok(file.write_all(line.as_bytes())?)
+        self.state().sessions.insert(account.session.clone(), entry.clone());
+        self.ledger.append(&entry)
     }
 
     fn read_month(&self) -> Result<()> {
-        let text = files::optional(fs_err::read_to_string(self.month_file()))?.unwrap_or_default();
-        let entries = text.lines().filter_map(|line| serde_json::from_str::<Entry>(line).ok());
-        let mut latest: BTreeMap<String, Entry> =
-            entries.map(|entry| (entry.account.session.clone(), entry)).collect();
+        let mut others = self.ledger.sessions(&Ledger::this_month())?;
         let mut state = self.state();
-        latest.retain(|session, _| !state.sessions.contains_key(session));
+        others.retain(|entry| !state.sessions.contains_key(&entry.account.session));
         state.others = Spend::default();
-        for Entry { account, mut spend, tokens, .. } in latest.into_values() {
+        for Entry { account, mut spend, tokens, .. } in others {
             if spend.has_unknown_cost && spend.known_cost <= 0.0 && tokens.total() > 0 {
                 match self.config.price(&account.host, account.model.as_deref()) {
                     Some(price) => spend.known_cost = tokens.cost(&price),
@@ -233,10 +202,6 @@ impl Budget {
             state.others += spend;
         }
         Ok(())
-    }
-
-    fn month_file(&self) -> PathBuf {
-        self.folder.join(format!("{}.jsonl", jiff::Timestamp::now().strftime("%Y-%m")))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -76,7 +76,8 @@ impl Run<'_> {
         if let Some(story) = story.filter(|_| options.story.is_some())
             && let Some(found) = findings(&report).find(|finding| is_loosening(finding, story))
         {
-            let reason = format!("a check was loosened: {}", found.message);
+            let reason =
+                format!("a check was loosened: {}; {}", found.message, remedy(found, story));
             return Ok(Err(Setback { reason, details: details(&report) }));
         }
         Ok(Ok(Passed {
@@ -98,13 +99,24 @@ fn is_loosening(finding: &Diagnostic, story: &Story) -> bool {
     (LOOSENINGS.contains(&finding.rule) && !is_planned) || is_excused_by_model
 }
 
+/// How a person lets a loosening through that the story needs.
+fn remedy(finding: &Diagnostic, story: &Story) -> String {
+    let key = match finding.rule {
+        "old-test-changed" => "changes-tests",
+        "checks-changed" if !role::is_test(&finding.path) => "files",
+        _ => return "undo that, or commit it yourself first".to_owned(),
+    };
+    format!("undo that, or have a person list it under `{key}` in `{}`", story.path)
+}
+
 /// A failing command comes before a finding, which may only follow from it.
 fn first_block(report: &Report) -> Option<String> {
     let blocking = || report.tiers.iter().filter(|tier| tier.status == TierStatus::Block);
     let command = blocking().flat_map(|tier| &tier.commands).find(|ran| !ran.passed());
     let finding =
         blocking().flat_map(|tier| &tier.findings).find(|it| it.severity == Severity::Error);
-    let cause = command.map(Ran::headline).or_else(|| finding.map(line));
+    let cause = command.map(|ran| with_hint(ran.headline(), ran.hint));
+    let cause = cause.or_else(|| finding.map(|it| with_hint(line(it), it.hint.as_deref())));
     (report.verdict == Verdict::Block).then(|| cause.unwrap_or("the gate blocks it".to_owned()))
 }
 
@@ -120,6 +132,13 @@ fn line(finding: &Diagnostic) -> String {
     match finding.path.as_str() {
         "" => finding.message.clone(),
         path => format!("`{path}:{}`: {}", finding.line.max(1), finding.message),
+    }
+}
+
+fn with_hint(line: String, hint: Option<&str>) -> String {
+    match hint {
+        Some(hint) => format!("{line}; {hint}"),
+        None => line,
     }
 }
 
@@ -142,8 +161,12 @@ fn evidence(report: &Report) -> Vec<String> {
 fn details(report: &Report) -> String {
     let mut text = String::new();
     for finding in findings(report) {
-        let label = if finding.severity == Severity::Error { "error" } else { "warning" };
-        let _ = writeln!(text, "{label}: {}", line(finding));
+        // A warning's hint is for a person.
+        let _ = if finding.severity == Severity::Error {
+            writeln!(text, "error: {}", with_hint(line(finding), finding.hint.as_deref()))
+        } else {
+            writeln!(text, "warning: {}", line(finding))
+        };
     }
     for ran in commands(report).filter(|ran| !ran.passed()) {
         let _ = writeln!(text, "`{}` {}\n{}", ran.command, ran.message, ran.excerpt);

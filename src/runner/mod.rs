@@ -1,7 +1,7 @@
 //! `skillfoundry forge`, and the driver that runs a host unattended. It prints nothing.
 //!
 //! ```text
-//! spend, keys, reaper < budget < host < settings < plan
+//! spend, keys, reaper < ledger < budget < host < settings < plan
 //! git < tree;  log, pool, schedule < context < ask < review, planner < landing < worker < run
 //! ```
 //!
@@ -17,6 +17,7 @@ pub(crate) mod idea;
 mod judge;
 pub(crate) mod keys;
 mod landing;
+pub(crate) mod ledger;
 pub(crate) mod log;
 pub(crate) mod plan;
 mod planner;
@@ -40,7 +41,7 @@ use crate::base::error::Result;
 use crate::sys::env::Env;
 use crate::user::activity;
 
-/// Holds a project's runs, work trees and monthly spend. No host may write there.
+/// Holds a project's runs and work trees. No host may write there.
 fn data_folder(env: &Env, root: Option<&Path>) -> Result<PathBuf> {
     Ok(activity::folder(env, root)?.join("forge"))
 }

@@ -1,5 +1,6 @@
 //! A whole run: check the base, have stories written if there are none, and build them.
 
+use std::path::Path;
 use std::sync::mpsc::{Sender, channel};
 use std::time::{Duration, Instant};
 
@@ -29,7 +30,8 @@ const RENEWAL: Duration = Duration::from_secs(RUN_LEASE_SECONDS as u64 / 4);
 
 /// Carries a plan out. An error means that the run could not begin.
 pub(crate) fn execute(settings: &Settings, plan: &Plan, caller: Caller) -> Result<RunState> {
-    let git = Git::new(settings.repo.clone(), Some(lock_branch(settings, plan)?))?;
+    let lock = wait_for_lock(settings, plan, FileLock::try_acquire)?;
+    let git = Git::new(settings.repo.clone(), Some(lock))?;
     if git.branch_head(&plan.branch)? != plan.branch_head {
         return Err(Error::new(format!("`{}` has moved since the plan was made", plan.branch))
             .hint("run this again"));
@@ -52,12 +54,22 @@ pub(crate) fn execute(settings: &Settings, plan: &Plan, caller: Caller) -> Resul
     Ok(state)
 }
 
-fn lock_branch(settings: &Settings, plan: &Plan) -> Result<FileLock> {
+/// Refuses a PRD that another run is building. Writes nothing.
+pub(crate) fn require_idle(settings: &Settings, plan: &Plan) -> Result<()> {
+    wait_for_lock(settings, plan, |path| Ok((!FileLock::is_held(path)).then_some(())))
+}
+
+/// Tries the lock file of the PRD's branch until `attempt` succeeds.
+fn wait_for_lock<T>(
+    settings: &Settings,
+    plan: &Plan,
+    attempt: impl Fn(&Path) -> Result<Option<T>>,
+) -> Result<T> {
     let path = settings.trees.join(format!("{}.lock", plan.prd.id));
     let started = Instant::now();
     while started.elapsed() < MAX_LOCK_WAIT {
-        match FileLock::try_acquire(&path)? {
-            Some(lock) => return Ok(lock),
+        match attempt(&path)? {
+            Some(value) => return Ok(value),
             None => std::thread::sleep(POLL),
         }
     }

@@ -1,5 +1,6 @@
 //! Making a fresh work tree fit to work in: the installed skills, and `[forge] setup`.
 
+use std::io::{Read, Seek};
 use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -80,13 +81,13 @@ impl Run<'_> {
     }
 
     fn run_setup_command(&self, command: &str, root: &Path) -> Result<Option<Setback>> {
-        let output = tempfile::NamedTempFile::new()?;
+        let mut output = tempfile::tempfile()?;
         let mut shell = process::shell(command, root);
         for name in self.settings.keys.names() {
             shell.env_remove(name);
         }
         shell.env(CHECKOUT_VARIABLE, &self.settings.project.root).stdin(Stdio::null());
-        shell.stdout(output.as_file().try_clone()?).stderr(output.as_file().try_clone()?);
+        shell.stdout(output.try_clone()?).stderr(output.try_clone()?);
         let mut process = self.reaper.spawn(shell)?;
         let started = Instant::now();
         let ending = loop {
@@ -98,8 +99,12 @@ impl Run<'_> {
                 None => std::thread::sleep(Duration::from_millis(5)),
             }
         };
-        let printed = String::from_utf8_lossy(&fs_err::read(output.path())?).into_owned();
-        let printed = self.settings.keys.redact(&printed);
+        // Ended first, since it shares the position in the file.
+        drop(process);
+        let mut printed = Vec::new();
+        output.rewind()?;
+        output.read_to_end(&mut printed)?;
+        let printed = self.settings.keys.redact(&String::from_utf8_lossy(&printed));
         let lines: Vec<String> = printed.lines().map(|line| text::cut(line, 300)).collect();
         Ok(Some(Setback {
             reason: format!("the setup command `{}` {ending}", text::one_line(command)),

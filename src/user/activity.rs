@@ -1,4 +1,4 @@
-//! A log of skill loads, stories, gate verdicts and spend, which `health` summarises.
+//! A log of skill loads, stories and gate verdicts, which `health` summarises.
 //!
 //! It is JSON lines in the user's data folder, shared by all the work trees of one clone. It holds
 //! names and numbers, and never a prompt, a path or code.
@@ -55,8 +55,6 @@ pub(crate) enum Event {
         skills: Vec<String>,
         /// Input and output together. `None` if the host did not say.
         tokens: Option<u64>,
-        /// In US dollars. `None` if it is unknown.
-        cost: Option<f64>,
     },
 }
 
@@ -84,21 +82,19 @@ pub(crate) fn record(env: &Env, root: Option<&Path>, event: Event) {
     let _ = folder(env, root).and_then(|folder| append(&folder, &record, MAX_FILE_BYTES));
 }
 
-pub(crate) fn read(env: &Env, root: &Path) -> Result<Log> {
-    read_folder(&folder(env, Some(root))?)
-}
-
-/// The user's own log, and that of each project.
-pub(crate) fn read_all(env: &Env) -> Result<Vec<Log>> {
+/// The user's own data folder, and that of each project.
+pub(crate) fn all_folders(env: &Env) -> Result<Vec<PathBuf>> {
     let own = env.data_folder()?;
-    let mut logs = vec![read_folder(&own)?];
-    for project in files::optional(fs_err::read_dir(own.join("projects")))?.into_iter().flatten() {
-        logs.push(read_folder(&project?.path())?);
+    let projects = files::optional(fs_err::read_dir(own.join("projects")))?;
+    let mut folders = vec![own];
+    for project in projects.into_iter().flatten() {
+        folders.push(project?.path());
     }
-    Ok(logs)
+    Ok(folders)
 }
 
-fn read_folder(folder: &Path) -> Result<Log> {
+/// The log in a data folder.
+pub(crate) fn read(folder: &Path) -> Result<Log> {
     let mut log = Log::default();
     for file in [PREVIOUS_FILE, CURRENT_FILE] {
         let bytes = files::optional(fs_err::read(folder.join(file)))?.unwrap_or_default();
@@ -168,7 +164,7 @@ mod tests {
         let files = std::fs::read_dir(folder.path()).unwrap();
         let bytes: u64 = files.map(|file| file.unwrap().metadata().unwrap().len()).sum();
         assert!((1000..2200).contains(&bytes), "{bytes}");
-        let log = read_folder(folder.path()).unwrap();
+        let log = read(folder.path()).unwrap();
         let trees: Vec<u32> = log.records.iter().map(|record| record.tree).collect();
         assert_eq!(trees, (trees[0]..200).collect::<Vec<_>>());
     }

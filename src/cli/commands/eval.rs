@@ -14,7 +14,7 @@ use crate::cli::ui::{Ui, styled};
 use crate::cli::{Context, Exit};
 use crate::engine::Workspace;
 use crate::eval::run::Evaluation;
-use crate::eval::suite::Suite;
+use crate::eval::suite::{Subject, Suite};
 use crate::library::Library;
 use crate::manifest::forge::ForgeConfig;
 use crate::model::evals::{OUTPUTS_FILE, TRIGGERS_FILE};
@@ -76,10 +76,12 @@ pub(crate) fn run(mut args: Args, context: &Context) -> Result<Exit> {
     let allowed = std::mem::take(&mut args.allow);
     let library = Library::read(env, context.global)?;
     let suite = Suite::read(env, &library, &args.skills)?;
+    print_faults(*ui, &suite)?;
     check_cases(*ui, &suite, &args)?;
+    let without_runs = Exit::findings_if(!suite.faults.is_empty());
     if args.hosts.is_empty() {
         hint::print(*ui, &suite);
-        return Ok(Exit::Done);
+        return Ok(without_runs);
     }
     let workspace = Workspace::read(env, &Installation::here(env)?)?;
     let mut config = workspace.manifest.forge.clone();
@@ -87,7 +89,6 @@ pub(crate) fn run(mut args: Args, context: &Context) -> Result<Exit> {
     config.jobs = args.jobs.unwrap_or(config.jobs);
     let evaluation = Evaluation {
         env,
-        root: Some(project_root::or_work_tree(&env.cwd)),
         suite: &suite,
         hosts: &find_hosts(&args, context, &workspace.platforms, &config)?,
         keys: &Keys::new(env, &workspace.platforms, &config.keep_env),
@@ -102,13 +103,13 @@ pub(crate) fn run(mut args: Args, context: &Context) -> Result<Exit> {
             let sessions = evaluation.total_runs() + evaluation.judge_sessions();
             ui.print_json(&json!({ "sessions": sessions, "commands": check_commands(&suite) }));
         }
-        return Ok(Exit::Done);
+        return Ok(without_runs);
     }
     if !caps::agree(*ui)? {
         ui.status("Nothing was run");
         return Ok(Exit::Findings);
     }
-    let budget = Budget::new(env, evaluation.root, config)?;
+    let budget = Budget::new(env, Some(project_root::or_work_tree(&env.cwd)), config)?;
     let interrupt = caps::interrupt_flag()?;
     let bar = progress_bar(*ui, evaluation.total_runs());
     let report = evaluation.run(&budget, &interrupt, &|| {
@@ -129,6 +130,19 @@ fn parse_rate(typed: &str) -> Result<f64> {
     }
 }
 
+/// The last fault is the command's own error if no case is left to run.
+fn print_faults(ui: Ui, suite: &Suite) -> Result<()> {
+    let Some((last, others)) = suite.faults.split_last() else { return Ok(()) };
+    for fault in others {
+        ui.error(fault);
+    }
+    if !suite.subjects.iter().any(Subject::has_cases) {
+        return Err(last.clone());
+    }
+    ui.error(last);
+    Ok(())
+}
+
 /// Without a host, a named skill needs no cases: its description can still be compared.
 fn check_cases(ui: Ui, suite: &Suite, args: &Args) -> Result<()> {
     let without = suite.subjects.iter().filter(|subject| !subject.has_cases());
@@ -137,7 +151,7 @@ fn check_cases(ui: Ui, suite: &Suite, args: &Args) -> Result<()> {
     if suite.subjects.is_empty() {
         return Err(Error::new("no skill here has cases").hint(how));
     }
-    if !without.is_empty() {
+    if !without.is_empty() && suite.faults.is_empty() {
         let message = format!("there are no cases for {}", short_list(&without, 6));
         if !args.hosts.is_empty() && without.len() == suite.subjects.len() {
             return Err(Error::new(message).hint(how));

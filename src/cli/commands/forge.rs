@@ -89,6 +89,9 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
 fn build(settings: &Settings, prd: Option<&str>, dry_run: bool, context: &Context) -> Result<Exit> {
     let ui = context.ui;
     let plan = Plan::new(settings, prd)?;
+    if !dry_run {
+        run::require_idle(settings, &plan)?;
+    }
     if dry_run || plan.has_work() {
         plan::show(ui, settings, Some(&plan), dry_run);
         if dry_run {

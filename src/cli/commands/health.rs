@@ -110,7 +110,7 @@ fn print_spend(ui: Ui, months: &[Month]) {
     let sum = |known: Option<String>, missing: usize| match known {
         None => "unknown".to_owned(),
         Some(known) if missing == 0 => known,
-        Some(known) => format!("{known}, and {} unknown", count(missing, "session")),
+        Some(known) => format!("at least {known} ({} not fully known)", count(missing, "session")),
     };
     let row = |month: &Month| {
         vec![

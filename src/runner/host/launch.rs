@@ -7,13 +7,13 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde_json::json;
-use tempfile::TempDir;
 
 use super::Host;
 use crate::base::error::Result;
 use crate::base::rel_path::RelPath;
 use crate::base::text;
 use crate::model::headless::Launch;
+use crate::sys::temp_folder::TempFolder;
 use crate::sys::{files, git};
 
 const PROMPT_FILE: &str = "prompt.md";
@@ -47,7 +47,7 @@ struct Filled {
 
 /// The files that a running session needs. Dropping it removes them.
 pub(super) struct SessionFiles {
-    _scratch: TempDir,
+    _scratch: TempFolder,
     in_folder: Vec<PathBuf>,
     pub usage_file: Option<PathBuf>,
 }
@@ -73,7 +73,7 @@ impl Host {
         request: &Request,
         max_cost: Option<f64>,
     ) -> Result<(Command, SessionFiles)> {
-        let scratch = tempfile::Builder::new().prefix("skillfoundry-").tempdir()?;
+        let scratch = TempFolder::new("session")?;
         let folder = scratch.path().to_owned();
         let keys = self.keys.names();
         let values = BTreeMap::from([

@@ -46,7 +46,7 @@ fn known_history() -> String {
             add(now, json!({ "claim": { "story": story } }));
             add(
                 now,
-                json!({ "session": { "host": "h", "story": story, "skills": [skill], "tokens": tokens, "cost": 0.5 } }),
+                json!({ "session": { "host": "h", "story": story, "skills": [skill], "tokens": tokens } }),
             );
             add(now, json!({ "finish": { "story": story, "passed": passed } }));
         }
@@ -56,7 +56,6 @@ fn known_history() -> String {
         ("2020-03-01T23:59:59Z", gate("block", &["T3 failed"])),
         ("2020-03-02T00:00:00Z", gate("block", &["T1 stub", "T3 failed"])),
         ("2020-03-08T12:00:00Z", gate("pass", &[])),
-        ("2020-03-31T12:00:00Z", json!({ "session": { "host": "h", "skills": [], "tokens": 7 } })),
     ] {
         add(time.parse().unwrap(), event);
     }
@@ -68,6 +67,16 @@ fn it_agrees_with_a_history_of_known_content() {
     let sandbox = project(&["bad", "dear", "good", "never", "old", "young"]);
     load(&sandbox, ".", "good");
     std::fs::write(log_file(&sandbox), known_history()).unwrap();
+    let ledger = log_file(&sandbox).with_file_name("forge/spend");
+    std::fs::create_dir_all(&ledger).unwrap();
+    let entry = |session: &str, tokens: u64, cost: f64| {
+        let spend =
+            json!({ "known_tokens": tokens, "known_cost": cost, "has_unknown_cost": cost <= 0.0 });
+        format!("{}\n", json!({ "session": session, "spend": spend }))
+    };
+    std::fs::write(ledger.join("2020-03.jsonl"), entry("a", 7, 0.0)).unwrap();
+    let april = [entry("b", 10, 0.0), entry("c", 500, 1.5), entry("b", 65_000, 30.0)];
+    std::fs::write(ledger.join("2020-04.jsonl"), april.concat()).unwrap();
 
     let report =
         sandbox.run_changing_nothing("health --json").ok().says("1 line of the log").json();
@@ -93,7 +102,7 @@ fn it_agrees_with_a_history_of_known_content() {
     );
     assert_eq!(
         columns(&report["spend"], &["sessions", "tokens", "cost"]),
-        json!([[1, 7, null], [63, 65_500, 31.5]])
+        json!([[1, 7, null], [2, 65_500, 31.5]])
     );
 
     let named = |flags: &str| {

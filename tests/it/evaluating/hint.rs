@@ -62,6 +62,20 @@ fn a_faulty_file_of_cases_is_named_with_its_fault() {
         ("eval_queries.json", utf16, "UTF-16"),
     ] {
         sandbox.write(&format!("skills/s/evals/{file}"), content);
-        sandbox.run("eval").exits(2).says(&format!("skill `s`: evals/{file}")).says(fault);
+        // It cannot run at all only once the trigger cases are faulty too.
+        let exit = if file == "evals.json" { 1 } else { 2 };
+        sandbox.run("eval").exits(exit).says(&format!("skill `s`: evals/{file}")).says(fault);
     }
+}
+
+#[test]
+fn a_faulty_file_of_cases_stops_no_other() {
+    let sandbox = Sandbox::new();
+    sandbox.run("new skill mow-lawn").ok();
+    sandbox.run("new skill s").ok();
+    sandbox.write("skills/s/evals/eval_queries.json", "[");
+    sandbox.write("skills/mow-lawn/evals/evals.json", "");
+    let report = sandbox.run("eval --json").exits(1).says("skill `s`: evals/eval_queries").json();
+    assert_eq!(columns(&report["results"], &["skill"]), json!([["mow-lawn"], ["mow-lawn"]]));
+    assert_eq!(report["faults"][0], "skill `mow-lawn`: evals/evals.json: the file is empty");
 }

@@ -73,6 +73,16 @@ say \"I used $ANTHROPIC_API_KEY\"";
 }
 
 #[test]
+fn a_failure_names_its_remedy_and_the_remedy_works() {
+    let sandbox = project(&[LOW], "", "echo 1 >stray.conf");
+    let remedy = format!("add it to `files` in `{}`", story_path(1));
+    let json = expect(&sandbox, "--attempts 1", "failed:1").json();
+    assert!(json["report"].as_str().unwrap().contains(&remedy), "{json}");
+    sandbox.edit(&story_path(1), "files: [", "files: [stray.conf, ");
+    expect(&sandbox, "", "done:1");
+}
+
+#[test]
 fn weakening_a_test_or_the_gate_lands_nothing() {
     let model = "solve
 case $call in

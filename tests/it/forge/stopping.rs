@@ -76,6 +76,17 @@ fn ctrl_c_stop_and_a_kill_leave_no_process_and_the_same_command_resumes() {
 }
 
 #[test]
+fn a_second_run_is_refused_before_its_plan_and_health_counts_a_killed_session() {
+    let sandbox = project(&[LOW], "", "step; hang");
+    let mut child = start(&sandbox, "");
+    wait_for_log(&sandbox, |log| log.contains("spending"));
+    forge(&sandbox, "").exits(2).says("another run is building `calc`").never_says("STORY-001");
+    child.kill().unwrap();
+    child.wait().unwrap();
+    sandbox.run("health").ok().says("at least 500 (1 session not fully known)");
+}
+
+#[test]
 fn attempts_outlive_their_work_tree() {
     let sandbox = project(&[LOW], "", "echo '# half' >src/times1.sh; say Half.");
     let json = expect(&sandbox, "--attempts 1", "failed:1").json();

@@ -10,9 +10,13 @@ use crate::eval::suite::Suite;
 pub(super) fn print(ui: Ui, suite: &Suite) {
     let hint = hint::rank_cases(suite);
     if ui.json {
-        ui.print_json(
-            &json!({ "hint": true, "results": hint.results, "competing": hint.competing }),
-        );
+        let faults: Vec<&String> = suite.faults.iter().map(|fault| &fault.message).collect();
+        ui.print_json(&json!({
+            "hint": true,
+            "results": hint.results,
+            "competing": hint.competing,
+            "faults": faults,
+        }));
     } else {
         print_table(ui, suite, &hint);
         if ui.verbose || suite.subjects.len() == 1 {
