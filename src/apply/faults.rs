@@ -25,6 +25,6 @@ pub(crate) fn before_write() -> std::io::Result<()> {
 }
 
 #[cfg(not(debug_assertions))]
-pub fn before_write() -> std::io::Result<()> {
+pub(crate) fn before_write() -> std::io::Result<()> {
     Ok(())
 }

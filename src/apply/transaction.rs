@@ -1,6 +1,7 @@
 //! One all-or-nothing set of changes.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -72,13 +73,14 @@ impl Transaction<'_> {
 
     /// The paths to rename into place. A new folder is renamed whole, in place of each file in it.
     fn units(&self) -> Result<BTreeSet<&Path>> {
-        let leaving: HashSet<&Path> = self
+        // Paths are looked up by their bytes, since comparing them part by part is slow.
+        let leaving: HashSet<&OsStr> = self
             .changes
             .iter()
             .filter(|change| change.before.is_some())
-            .map(|change| change.path.as_path())
+            .map(|change| change.path.as_os_str())
             .collect();
-        let mut tops: HashMap<&Path, Option<&Path>> = HashMap::new();
+        let mut tops = HashMap::new();
         let mut units = BTreeSet::new();
         for change in self.changes {
             let top = self.topmost_new(
@@ -96,10 +98,10 @@ impl Transaction<'_> {
     fn topmost_new<'a>(
         &self,
         folder: &'a Path,
-        leaving: &HashSet<&Path>,
-        tops: &mut HashMap<&'a Path, Option<&'a Path>>,
+        leaving: &HashSet<&OsStr>,
+        tops: &mut HashMap<&'a OsStr, Option<&'a Path>>,
     ) -> Result<Option<&'a Path>> {
-        if let Some(top) = tops.get(folder) {
+        if let Some(top) = tops.get(folder.as_os_str()) {
             return Ok(*top);
         }
         let Some(parent) = folder.parent() else { return Ok(None) };
@@ -108,7 +110,7 @@ impl Transaction<'_> {
         }
         let top = match self.topmost_new(parent, leaving, tops)? {
             Some(top) => Some(top),
-            None if leaving.contains(folder) => Some(folder),
+            None if leaving.contains(folder.as_os_str()) => Some(folder),
             None => match files::optional(fs_err::symlink_metadata(folder))? {
                 Some(metadata) if metadata.is_dir() => None,
                 Some(_) => {
@@ -121,7 +123,7 @@ impl Transaction<'_> {
                 None => Some(folder),
             },
         };
-        tops.insert(folder, top);
+        tops.insert(folder.as_os_str(), top);
         Ok(top)
     }
 

@@ -84,8 +84,6 @@ enum Data {
     Memory(Arc<Vec<u8>>),
     /// A large file stays where it is until it is copied.
     Disk(Arc<Path>),
-    /// Made again when it is written, from content that is held anyway.
-    Derived(Arc<dyn Fn() -> Vec<u8> + Send + Sync>),
     /// Only a record of the file is at hand.
     Unknown,
 }
@@ -95,13 +93,6 @@ impl Blob {
         let bytes = bytes.into();
         let version = FileId { digest: Digest::of(&bytes), executable: false };
         Self { version, len: bytes.len() as u64, withheld: 0, data: Data::Memory(Arc::new(bytes)) }
-    }
-
-    /// Content that is made again when it is written, so that it takes no memory until then.
-    /// `make` must give the same bytes each time.
-    pub fn derived(make: impl Fn() -> Vec<u8> + Send + Sync + 'static) -> Self {
-        let Self { version, len, .. } = Self::new(make());
-        Self { version, len, withheld: 0, data: Data::Derived(Arc::new(make)) }
     }
 
     /// Whether a file of this length, which starts like this, is too large to hold.
@@ -175,7 +166,7 @@ impl Blob {
     pub fn bytes(&self) -> Option<&[u8]> {
         match &self.data {
             Data::Memory(bytes) => Some(bytes),
-            Data::Disk(_) | Data::Derived(_) | Data::Unknown => None,
+            Data::Disk(_) | Data::Unknown => None,
         }
     }
 
@@ -193,7 +184,6 @@ impl Blob {
     pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
         let path = match &self.data {
             Data::Memory(bytes) => return out.write_all(bytes),
-            Data::Derived(make) => return out.write_all(&make()),
             Data::Disk(path) => path,
             Data::Unknown => return Err(io::Error::other("the content is not at hand")),
         };

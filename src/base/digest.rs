@@ -72,9 +72,7 @@ fn feed(hasher: &mut Sha256, bytes: &[u8], is_text: bool) {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let digit = |nibble: u8| b"0123456789abcdef"[usize::from(nibble)];
-        let hex = self.0.map(|byte| [digit(byte >> 4), digit(byte & 15)]);
-        f.write_str(std::str::from_utf8(hex.as_flattened()).map_err(|_| fmt::Error)?)
+        f.write_str(const_hex::Buffer::<32>::new().format(&self.0))
     }
 }
 
@@ -88,19 +86,11 @@ impl FromStr for Digest {
     type Err = Error;
 
     fn from_str(hex: &str) -> Result<Self, Error> {
-        let invalid = || Error::new(format!("`{hex}` is not a SHA-256 digest"));
-        let digits: &[u8; 64] = hex.as_bytes().try_into().map_err(|_| invalid())?;
-        let nibble = |digit: u8| {
-            char::from(digit)
-                .to_digit(16)
-                .and_then(|value| u8::try_from(value).ok())
-                .ok_or_else(invalid)
-        };
-        let mut bytes = [0; 32];
-        for (byte, pair) in bytes.iter_mut().zip(digits.chunks_exact(2)) {
-            *byte = nibble(pair[0])? << 4 | nibble(pair[1])?;
+        match const_hex::decode_to_array(hex) {
+            // The library would take a leading `0x` too.
+            Ok(bytes) if hex.len() == 64 => Ok(Self(bytes)),
+            _ => Err(Error::new(format!("`{hex}` is not a SHA-256 digest"))),
         }
-        Ok(Self(bytes))
     }
 }
 

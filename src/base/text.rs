@@ -116,7 +116,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// The known word that a mistyped one most likely meant.
 pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
-    let distance = |word: &str| strsim::damerau_levenshtein(&typed, &word.to_lowercase());
+    let distance = |word: &str| strsim::osa_distance(&typed, &word.to_lowercase());
     let length = typed.chars().count();
     let most = (length / 3).max(1);
     let near = known.into_iter().filter(|word| word.chars().count().abs_diff(length) <= most);

@@ -9,8 +9,7 @@ use super::text::{self, BOM};
 /// Parses into a type. Errors name `file`, the line and, for a mistyped word, the likely one.
 pub fn parse<T: DeserializeOwned>(source: &str, file: &str) -> Result<T> {
     let source = text::without_bom(source);
-    toml_edit::de::from_str(source)
-        .map_err(|error| located(error.message(), error.span(), source, file))
+    ::toml::from_str(source).map_err(|error| located(error.message(), error.span(), source, file))
 }
 
 /// Changes a document, keeping its comments, BOM and line endings.

@@ -99,8 +99,8 @@ impl<'a> Header<'a> {
             value: in_file(item.span()),
         };
         let keys: Vec<Key> = table.iter().map(key).collect();
-        let mut fields: Map<String, Value> = toml_edit::de::from_str(plain)
-            .map_err(|error| invalid(error.message(), error.span()))?;
+        let mut fields: Map<String, Value> =
+            toml::from_str(plain).map_err(|error| invalid(error.message(), error.span()))?;
         let is_text = |value: Value| value.as_str().is_some_and(|text| !text.trim().is_empty());
         let has_body = fields.shift_remove(body_key).is_some_and(is_text);
         let span = keys.iter().find(|key| has_body && key.name == body_key);

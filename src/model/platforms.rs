@@ -1,6 +1,7 @@
 //! The set of known platforms: the embedded ones, with a project's overrides laid over them.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
@@ -11,34 +12,35 @@ use crate::base::{embedded, toml};
 
 /// Sorted by id.
 #[derive(Debug, Clone)]
-pub struct Platforms(Vec<Platform>);
+pub struct Platforms(Arc<[Platform]>);
+
+static EMBEDDED: LazyLock<Platforms> = LazyLock::new(|| {
+    let platform = |(file, _): (&str, _)| {
+        let id = file.trim_end_matches(".toml");
+        let platform = toml::parse(embedded_text(id).unwrap_or_default(), file);
+        let platform = platform.expect("the embedded platforms are valid");
+        Platform { id: id.to_owned(), is_built_in: true, ..platform }
+    };
+    Platforms(embedded::folder("platforms").map(platform).collect())
+});
 
 impl Platforms {
     pub fn embedded() -> Self {
-        Self::with_overrides(&BTreeMap::new()).expect("the embedded platforms are valid")
+        EMBEDDED.clone()
     }
 
     /// `overrides` holds the text of each file in `.skillfoundry/platforms/`, by id.
     pub fn with_overrides(overrides: &BTreeMap<String, String>) -> Result<Self> {
-        let mut tables = BTreeMap::new();
-        for (file, _) in embedded::folder("platforms") {
-            let text = embedded::text(&format!("platforms/{file}")).unwrap_or_default();
-            tables.insert(file.trim_end_matches(".toml"), toml::parse::<Value>(text, file)?);
+        if overrides.is_empty() {
+            return Ok(Self::embedded());
         }
-        let shown = |id: &str| format!(".skillfoundry/platforms/{id}.toml");
+        let mut all = EMBEDDED.0.to_vec();
+        all.retain(|platform| !overrides.contains_key(&platform.id));
         for (id, text) in overrides {
-            Name::new(id).map_err(|error| error.context(shown(id)))?;
-            let table = toml::parse(text, &shown(id))?;
-            lay_over(tables.entry(id).or_insert_with(|| serde_json::json!({ "name": id })), table);
+            all.push(overridden(id, text)?);
         }
-        let platform = |(id, table): (&str, Value)| match serde_json::from_value(table) {
-            Ok(platform) => {
-                let is_built_in = embedded::text(&format!("platforms/{id}.toml")).is_some();
-                Ok(Platform { id: id.to_owned(), is_built_in, ..platform })
-            }
-            Err(error) => Err(toml::explain(&error.to_string()).context(shown(id))),
-        };
-        tables.into_iter().map(platform).collect::<Result<_>>().map(Self)
+        all.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(Self(all.into()))
     }
 
     pub fn all(&self) -> &[Platform] {
@@ -89,6 +91,25 @@ impl Platforms {
             .filter(|platform| (wants_all && platform.in_all) || ids.contains(&&platform.id))
             .collect())
     }
+}
+
+fn embedded_text(id: &str) -> Option<&'static str> {
+    embedded::text(&format!("platforms/{id}.toml"))
+}
+
+/// The embedded platform of this id with `text` laid over it, or else a new one.
+fn overridden(id: &str, text: &str) -> Result<Platform> {
+    let file = format!(".skillfoundry/platforms/{id}.toml");
+    Name::new(id).map_err(|error| error.context(&file))?;
+    let embedded = embedded_text(id);
+    let mut table = match embedded {
+        Some(embedded) => toml::parse(embedded, id)?,
+        None => serde_json::json!({ "name": id }),
+    };
+    lay_over(&mut table, toml::parse(text, &file)?);
+    let platform = serde_json::from_value(table)
+        .map_err(|error| toml::explain(&error.to_string()).context(&file))?;
+    Ok(Platform { id: id.to_owned(), is_built_in: embedded.is_some(), ..platform })
 }
 
 fn lay_over(base: &mut Value, over: Value) {

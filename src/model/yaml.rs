@@ -1,5 +1,7 @@
 //! The only module that knows which YAML library we use.
 
+use std::fmt::Write;
+
 use serde_json::{Map, Value};
 
 #[derive(Debug)]
@@ -82,15 +84,21 @@ pub fn scalar(text: &str) -> String {
 }
 
 pub fn quoted(text: &str) -> String {
-    let escape = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        '\n' => "\\n".to_owned(),
-        c if needs_escape(c) => format!("\\u{:04x}", c as u32),
-        c => c.to_string(),
-    };
-    // Some hosts end the frontmatter at any three dashes, even between quotation marks.
-    let escaped = text.chars().map(escape).collect::<String>().replace("---", "--\\u002d");
-    format!("\"{escaped}\"")
+    let mut quoted = String::with_capacity(text.len() + 2);
+    quoted.push('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => quoted.extend(['\\', c]),
+            '\n' => quoted.push_str("\\n"),
+            // Some hosts end the frontmatter at any three dashes, even between quotation marks.
+            '-' if quoted.ends_with("--") => quoted.push_str("\\u002d"),
+            c if needs_escape(c) => {
+                let _ = write!(quoted, "\\u{:04x}", u32::from(c));
+            }
+            c => quoted.push(c),
+        }
+    }
+    quoted + "\""
 }
 
 pub fn needs_escape(c: char) -> bool {

@@ -46,7 +46,8 @@ pub(crate) fn is_item_folder(name: &str) -> bool {
 }
 
 fn is_among(names: &[&str], folder: &str) -> bool {
-    names.iter().any(|name| name.eq_ignore_ascii_case(folder.trim_matches('_')))
+    let folder = folder.trim_matches('_');
+    names.iter().any(|name| name.eq_ignore_ascii_case(folder))
 }
 
 /// Whether a folder holds tests, fixtures, examples, templates, documentation or translations.

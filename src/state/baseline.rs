@@ -4,7 +4,7 @@
 //! is found by its digest, so an altered one is simply never used.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -98,46 +98,27 @@ impl Baseline {
     }
 }
 
-/// The content of a baseline file. Its bytes are made only when it is written, because holding
-/// them for every item would double the memory that an install takes.
+/// The content of a baseline file.
 pub(crate) fn encode<'a>(
-    files: &Tree,
+    files: &'a Tree,
     adaptation: &Adaptation,
     rendered: impl IntoIterator<Item = &'a Blob>,
 ) -> Blob {
-    let files: Vec<_> = files.iter().map(|(path, blob)| (path.clone(), blob.clone())).collect();
-    let rendered: Vec<Blob> = rendered.into_iter().cloned().collect();
-    let adaptation = adaptation.clone();
-    Blob::derived(move || bytes_of(&files, &adaptation, &rendered))
-}
-
-fn bytes_of<'a>(
-    files: &'a [(RelPath, Blob)],
-    adaptation: &Adaptation,
-    rendered: &[Blob],
-) -> Vec<u8> {
-    let file = |(path, blob): &'a (RelPath, Blob)| {
-        (
-            Cow::Borrowed(path),
-            StoredFile { digest: blob.version, text: blob.text().map(Cow::Borrowed) },
-        )
+    let file = |(path, blob): (&'a RelPath, &'a Blob)| {
+        let text = blob.text().map(Cow::Borrowed);
+        (Cow::Borrowed(path), StoredFile { digest: blob.version, text })
     };
-    let mut rendered: Vec<Cow<str>> =
-        rendered.iter().filter_map(Blob::text).map(Cow::Borrowed).collect();
-    rendered.sort();
-    rendered.dedup();
-    let generated = "by skillfoundry; do not edit".into();
+    let rendered: BTreeSet<&str> = rendered.into_iter().filter_map(Blob::text).collect();
     let stored = BaselineFile {
-        generated,
+        generated: "by skillfoundry; do not edit".into(),
         version: FORMAT,
         files: files.iter().map(file).collect(),
         adaptation: adaptation.clone(),
-        rendered,
+        rendered: rendered.into_iter().map(Cow::Borrowed).collect(),
     };
-    let sizes =
-        files.iter().filter_map(|(_, blob)| blob.bytes()).map(|it| it.len() * 17 / 16 + 200);
+    let sizes = files.values().filter_map(Blob::bytes).map(|it| it.len() * 17 / 16 + 200);
     let mut bytes = Vec::with_capacity(sizes.sum());
     serde_json::to_writer_pretty(&mut bytes, &stored).expect("every key is a string");
     bytes.push(b'\n');
-    bytes
+    Blob::new(bytes)
 }

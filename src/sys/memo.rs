@@ -7,6 +7,7 @@ use std::fmt::Write;
 use std::fs::Metadata;
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::base::digest::Digest;
 use crate::sys::env::Env;
@@ -45,8 +46,15 @@ pub fn stamp(_: &Metadata) -> Option<Stamp> {
 #[derive(Debug, Default)]
 pub struct Memo {
     file: Option<PathBuf>,
-    old: HashMap<Digest, String>,
-    used: Mutex<HashMap<Digest, String>>,
+    old: HashMap<Digest, Answer>,
+    new: Mutex<Vec<(Digest, String)>>,
+}
+
+/// What an earlier run left.
+#[derive(Debug)]
+struct Answer {
+    value: String,
+    was_used: AtomicBool,
 }
 
 impl Memo {
@@ -58,32 +66,37 @@ impl Memo {
             file.as_ref().and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
         let entry = |line: &str| {
             let (key, value) = line.strip_suffix('\n')?.split_once(' ')?;
-            Some((key.parse().ok()?, value.to_owned()))
+            Some((key.parse().ok()?, Answer { value: value.to_owned(), was_used: false.into() }))
         };
         let entries = text.strip_prefix(HEADER).unwrap_or("").split_inclusive('\n');
-        Self { file, old: entries.filter_map(entry).collect(), used: Mutex::default() }
+        Self { file, old: entries.filter_map(entry).collect(), new: Mutex::default() }
     }
 
     pub fn get(&self, key: Digest) -> Option<&str> {
-        let value = self.old.get(&key)?;
-        self.put(key, value.clone());
-        Some(value)
+        let answer = self.old.get(&key)?;
+        answer.was_used.store(true, Ordering::Relaxed);
+        Some(&answer.value)
     }
 
     /// `value` is one line.
     pub fn put(&self, key: Digest, value: String) {
-        self.used.lock().expect("no holder panics").insert(key, value);
+        if self.get(key) != Some(&value) {
+            self.new.lock().expect("no holder panics").push((key, value));
+        }
     }
 
     /// Keeps what this run learned or used. Failing to is no error.
     pub fn save(&self) {
-        let used = self.used.lock().expect("no holder panics");
+        let new = self.new.lock().expect("no holder panics");
         let Some(file) = &self.file else { return };
-        if used.keys().all(|key| self.old.contains_key(key)) {
+        if new.is_empty() {
             return;
         }
+        let used = self.old.iter().filter(|(_, it)| it.was_used.load(Ordering::Relaxed));
+        let used = used.map(|(key, answer)| (key, &answer.value));
         let mut text = HEADER.to_owned();
-        for (key, value) in used.iter() {
+        // Of two lines with one key, the later one counts.
+        for (key, value) in used.chain(new.iter().map(|(key, value)| (key, value))) {
             let _ = writeln!(text, "{key} {value}");
         }
         // Replacing a file in one step makes some file systems flush it, which a cache can spare.

@@ -45,7 +45,8 @@ impl<'a> HostFolders<'a> {
     /// `path` is absolute, and is a skill's folder or an agent's file.
     pub(crate) fn place_of(&self, kind: Kind, path: &Path) -> Option<Place> {
         let path = with_slashes(path);
-        let folders = self.folders.iter().filter(|it| it.0 == kind);
+        // `contains` is much quicker than `rfind`, and most paths lie in no host's folder.
+        let folders = self.folders.iter().filter(|it| it.0 == kind && path.contains(&it.1));
         let (at, folder) = folders.filter_map(|(_, it)| Some((path.rfind(it)?, it))).max()?;
         let root = &path[..=at];
         let rest = &path[at + folder.len()..];

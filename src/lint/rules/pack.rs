@@ -60,6 +60,8 @@ pub(crate) struct Summary {
     description_span: Range<usize>,
     /// The description's words, hashed, each once.
     words: Vec<u64>,
+    /// One bit for each word. Two descriptions differ in at least as many words as bits.
+    word_bits: u128,
     is_listed: bool,
     skills: Vec<(String, Range<usize>)>,
     requires: Vec<(Requirement, Range<usize>)>,
@@ -95,10 +97,23 @@ impl Summary {
             name_span: header.value_span("name"),
             description: description.to_owned(),
             description_span: header.value_span("description"),
+            word_bits: words.iter().fold(0, |bits, word| bits | 1 << (word % 127)),
             words,
             is_listed: input.is_skill() && !header.is_true("disable-model-invocation"),
             skills: skills.into_iter().flatten().map(with_span).collect(),
         }
+    }
+
+    /// Whether the two descriptions share four fifths of their words.
+    fn is_like(&self, other: &Self) -> bool {
+        let both = self.words.len() + other.words.len();
+        // That leaves a ninth of all words unshared at most, which the bits mostly rule out at once.
+        if (self.word_bits ^ other.word_bits).count_ones() as usize * 9 > both {
+            return false;
+        }
+        let is_shared = |word: &&u64| self.words.binary_search(word).is_ok();
+        let shared = other.words.iter().filter(is_shared).count();
+        shared * 5 >= (both - shared) * 4
     }
 }
 
@@ -205,16 +220,11 @@ fn similar(members: Vec<Member>) -> Vec<(usize, Finding)> {
         rarest.sort_unstable();
         rarest.truncate(summary.words.len() / 5 + 1);
         rarest.retain(|(frequency, _)| *frequency > 1);
-        let is_alike = |(.., other): &&Member| {
-            let shared =
-                other.words.iter().filter(|word| summary.words.binary_search(word).is_ok()).count();
-            shared * 5 >= (summary.words.len() + other.words.len() - shared) * 4
-        };
         let mut candidates = rarest
             .iter()
             .filter_map(|(_, word)| by_word.get(word))
             .flat_map(|it| it.iter().rev().take(MAX_CANDIDATES));
-        if let Some((.., other)) = candidates.find(is_alike) {
+        if let Some((.., other)) = candidates.find(|(.., other)| summary.is_like(other)) {
             let message = format!("the description is nearly that of `{}`", other.name);
             found.push((index, SIMILAR.at(summary.description_span.clone(), message)));
         } else {
