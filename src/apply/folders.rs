@@ -39,7 +39,7 @@ pub(crate) fn remember_empty<'a>(
 pub(crate) fn prune<'a>(installation: &Installation, gone: impl Iterator<Item = &'a Path>) {
     let folders: BTreeSet<&Path> = gone.filter_map(Path::parent).collect();
     let kept = if folders.is_empty() { BTreeSet::new() } else { found_empty(installation) };
-    folders.into_par_iter().for_each(|folder| {
+    delete_side_by_side(&Vec::from_iter(folders), |folder| {
         let is_ours = |folder: &&Path| {
             !installation.root.starts_with(folder)
                 && !folder.is_symlink()
@@ -53,26 +53,32 @@ pub(crate) fn prune<'a>(installation: &Installation, gone: impl Iterator<Item = 
     });
 }
 
-/// Deletes a folder's entries in parallel, because each deletion may wait for the disk.
+/// Deletes a folder and all that it holds.
 pub(crate) fn remove_all(folder: &Path) -> std::io::Result<()> {
-    if folder.is_symlink() {
-        return fs_err::remove_dir_all(folder);
-    }
-    std::fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .collect::<Vec<_>>()
-        .par_iter()
-        .for_each(|entry| {
+    if !folder.is_symlink() {
+        let entries: Vec<_> = std::fs::read_dir(folder).into_iter().flatten().flatten().collect();
+        // The last step reports what these could not delete.
+        delete_side_by_side(&entries, |entry| {
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-            let _ = if is_folder {
-                remove_all(&entry.path())
-            } else {
-                std::fs::remove_file(entry.path())
-            };
+            let path = entry.path();
+            let _ = if is_folder { remove_all(&path) } else { std::fs::remove_file(path) };
         });
+    }
     fs_err::remove_dir_all(folder)
+}
+
+/// A deletion may wait for the disk and not for a processor, so many of them get more threads.
+fn delete_side_by_side<T: Sync>(all: &[T], delete: impl Fn(&T) + Sync) {
+    const MANY: usize = 256;
+    const THREADS: usize = 32;
+    let delete_all = || all.par_iter().for_each(&delete);
+    if all.len() >= MANY
+        && let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(THREADS).build()
+    {
+        pool.install(delete_all);
+    } else {
+        delete_all();
+    }
 }
 
 fn found_empty(installation: &Installation) -> BTreeSet<String> {

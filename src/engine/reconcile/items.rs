@@ -11,6 +11,7 @@ use super::lock_builder::usual_copies;
 use super::observe::Observer;
 use super::old_folders;
 use super::open::{self, Opened};
+use super::stamps::Stamps;
 use super::unchanged_cache::UnchangedCache;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -55,6 +56,7 @@ impl<'a> Planning<'a> {
     pub(super) fn new(
         observer: Observer<'a>,
         request: &'a Request,
+        stamps: &'a Stamps<'a>,
         renderer: &'a Renderer,
         sources: &'a Sources,
         opened: &'a BTreeMap<Name, Opened>,
@@ -62,7 +64,7 @@ impl<'a> Planning<'a> {
         let workspace = observer.workspace;
         let layout_changed = workspace.lock.overrides != workspace.overrides.digest()
             || workspace.lock.usual_copies != usual_copies(renderer);
-        let cache = UnchangedCache::open(workspace, request, renderer, layout_changed);
+        let cache = UnchangedCache::open(workspace, request, stamps, renderer, layout_changed);
         let preferred =
             request.from.as_ref().map_or(Ok(Vec::new()), |host| slots_of(workspace, host))?;
         Ok(Self {

@@ -17,6 +17,7 @@ mod renames;
 mod seen_paths;
 pub(crate) mod select;
 mod shared_parts;
+mod stamps;
 mod takeover;
 mod unchanged_cache;
 
@@ -38,11 +39,30 @@ use job::{Job, Selection, Want};
 use lock_builder::LockBuilder;
 use observe::Observer;
 use open::Opened;
+use stamps::Stamps;
 
 /// `policy` answers every clash. `person`, if given, is then asked about what is still held.
 pub(crate) fn plan(
     workspace: &Workspace,
     request: &Request,
+    sources: &Sources,
+    policy: Resolver,
+    person: Option<Resolver>,
+) -> Result<Plan> {
+    let stamps = Stamps::new(workspace);
+    rayon::in_place_scope(|scope| {
+        // Taking the stamps is half of a run with nothing to do, and need not wait for the sources.
+        if request.only.is_empty() && request.goal != Goal::Uninstall {
+            scope.spawn(|_| stamps.take_all());
+        }
+        plan_items(workspace, request, &stamps, sources, policy, person)
+    })
+}
+
+fn plan_items(
+    workspace: &Workspace,
+    request: &Request,
+    stamps: &Stamps,
     sources: &Sources,
     policy: Resolver,
     person: Option<Resolver>,
@@ -68,7 +88,7 @@ pub(crate) fn plan(
 
     let git = GitView::new(&workspace.installation);
     let observer = Observer::new(workspace, request, &git, &shared_files)?;
-    let planning = Planning::new(observer, request, &renderer, sources, &opened)?;
+    let planning = Planning::new(observer, request, stamps, &renderer, sources, &opened)?;
     changes.extend(request.changes.iter().cloned());
     let mut collector = Collector {
         request,

@@ -1,28 +1,23 @@
 //! Remembers the items that needed nothing last time, so that their files need not be read again.
 //!
-//! An item's key covers its lock entry and the metadata of its files and folders. A folder's
-//! metadata changes when a file comes or goes. The key is taken before anything is read, so no
-//! change can slip past it.
+//! An item's key covers its lock entry and the stamp of its files.
 
-use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
-use std::path::Path;
 use std::sync::Arc;
 
 use super::job::{Job, Want};
+use super::stamps::{Stamps, subfolders};
 use crate::base::digest::Digest;
 use crate::engine::{Refresh, Request, Workspace};
-use crate::model::part::Part;
-use crate::model::slot::Slot;
 use crate::plan::{Action, ItemPlan, State};
 use crate::render::{self, Renderer};
 use crate::state::actual::Actual;
-use crate::state::lock::LockedItem;
-use crate::sys::memo::{self, Memo};
+use crate::sys::memo::Memo;
 
 pub(super) struct UnchangedCache<'a> {
     workspace: &'a Workspace,
     request: &'a Request,
+    stamps: &'a Stamps<'a>,
     memo: Memo,
     /// The digest of all else that a plan depends on.
     settings: Digest,
@@ -45,6 +40,7 @@ impl<'a> UnchangedCache<'a> {
     pub(super) fn open(
         workspace: &'a Workspace,
         request: &'a Request,
+        stamps: &'a Stamps<'a>,
         renderer: &Renderer,
         layout_changed: bool,
     ) -> Self {
@@ -60,12 +56,12 @@ impl<'a> UnchangedCache<'a> {
             &workspace.env,
             &["project", &workspace.installation.local.to_string_lossy()],
         );
-        Self { workspace, request, memo, settings: Digest::exact(&bytes.0) }
+        Self { workspace, request, stamps, memo, settings: Digest::exact(&bytes.0) }
     }
 
     /// `None` if the item must be planned in any case.
     pub(super) fn key(&self, job: &Job) -> Option<Digest> {
-        let Workspace { installation, lock, record, .. } = self.workspace;
+        let Workspace { lock, record, .. } = self.workspace;
         let entry = lock.entry(&job.id)?;
         let is_plain = matches!(job.want, Want::Keep | Want::Take(..))
             && job.id == job.old
@@ -80,24 +76,7 @@ impl<'a> UnchangedCache<'a> {
         let renders_again =
             entry.renderer != render::VERSION && self.request.refresh == Refresh::Everything;
         let mut bytes = KeyBytes(Vec::with_capacity(1024));
-        (self.settings, entry, renders_again).hash(&mut bytes);
-        let mut stamp = |path: &Path| {
-            memo::stamp(&std::fs::symlink_metadata(path).ok()?).map(|stamp| bytes.write(&stamp))
-        };
-        stamp(&installation.baseline_file(&job.id))?;
-        for slot in entry.rendered.keys().filter_map(Part::host_slot) {
-            stamp(&installation.path(&slot.path(&job.id.name)))?;
-        }
-        for slot in entry.copies.iter().filter(|slot| slot.is_folder()) {
-            let top = installation.path(&slot.path(&job.id.name));
-            stamp(&top)?;
-            let mut path = top.clone();
-            for within in subfolders(entry, slot).into_iter().chain(shared_files(entry)) {
-                path.clone_from(&top);
-                path.push(within);
-                stamp(&path)?;
-            }
-        }
+        (self.settings, entry, renders_again, self.stamps.get(&job.id)?).hash(&mut bytes);
         Some(Digest::exact(&bytes.0))
     }
 
@@ -132,19 +111,4 @@ impl<'a> UnchangedCache<'a> {
     pub(super) fn save(&self) {
         self.memo.save();
     }
-}
-
-fn shared_files(entry: &LockedItem) -> impl Iterator<Item = &str> {
-    entry.rendered.keys().filter_map(|part| Some(part.shared_path()?.as_str()))
-}
-
-fn subfolders<'a>(entry: &'a LockedItem, copy: &Slot) -> BTreeSet<&'a str> {
-    let host_slots = entry.rendered.keys().filter_map(Part::host_slot);
-    let generated = host_slots
-        .filter(|slot| slot.location() == copy.location())
-        .filter_map(|slot| slot.suffix().strip_prefix('/'));
-    shared_files(entry)
-        .chain(generated)
-        .flat_map(|file| file.match_indices('/').map(|(end, _)| &file[..end]))
-        .collect()
 }

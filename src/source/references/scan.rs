@@ -112,6 +112,9 @@ fn path_at(text: &str) -> &str {
 
 fn root_variables(text: &str) -> Vec<Mention<'_>> {
     let mut mentions = Vec::new();
+    if !text.contains('$') {
+        return mentions;
+    }
     for variable in ROOT_VARIABLES {
         for start in memchr::memmem::find_iter(text.as_bytes(), variable) {
             let end = start + variable.len();
