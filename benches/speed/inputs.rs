@@ -1,5 +1,7 @@
 //! Generated packs, which are the same on every run.
 
+use serde_json::json;
+
 use super::workbench::Workbench;
 
 /// About `bytes` of sentences, a paragraph a line.
@@ -47,6 +49,20 @@ pub(crate) fn agents(bench: &Workbench, pack: &str, count: usize) {
             document(&format!("agent-{number}"), number, "tools: [read, search]\n", 5000);
         bench.write(&format!("{pack}/agents/agent-{number}.md"), contract);
     }
+}
+
+/// `count` rules and a fifth as many servers. Every other rule has a scope, under `scope_key`.
+pub(crate) fn rules_and_servers(bench: &Workbench, pack: &str, count: usize, scope_key: &str) {
+    for number in 0..count {
+        let scope =
+            if number % 2 == 0 { String::new() } else { format!("{scope_key}: ['src/**']\n") };
+        let rule = format!("---\ndescription: Rule {number}\n{scope}---\n{}", prose(number, 3));
+        bench.write(&format!("{pack}/rules/rule-{number}.md"), rule);
+    }
+    let server = json!({ "command": "serve", "env": { "TOKEN": "${TOKEN}" } });
+    let servers: serde_json::Map<_, _> =
+        (0..count / 5).map(|number| (format!("server-{number}"), server.clone())).collect();
+    bench.write(&format!("{pack}/mcp.json"), json!({ "mcpServers": servers }).to_string());
 }
 
 /// Adds a line to every `step`th of the first `count` skills.

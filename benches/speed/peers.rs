@@ -1,5 +1,7 @@
-//! Us beside kasetto and agnix, which must be on `PATH`, in turns on the same input.
+//! Us beside our peers, which must be on `PATH`, in turns on the same input.
 
+use std::net::{TcpListener, TcpStream};
+use std::process::Command;
 use std::time::Duration;
 
 use super::inputs;
@@ -11,7 +13,7 @@ const PROJECTS: usize = 100;
 type Row = fn(&Workbench) -> Vec<[Duration; 2]>;
 
 pub(crate) fn run(filter: &str) {
-    let rows: [(&str, Row); 7] = [
+    let rows: [(&str, Row); 9] = [
         ("First install of 1,000 skills", first_install),
         ("`update`, nothing to do", |bench| update(bench, false)),
         ("`update`, 10 of 1,000 changed", |bench| update(bench, true)),
@@ -26,6 +28,10 @@ pub(crate) fn run(filter: &str) {
         ("`lint`, the folder in `CORPUS`", |bench| {
             std::env::var("CORPUS").map_or(Vec::new(), |it| lint(bench, &it))
         }),
+        ("`add` of the repository in `GIT_SOURCE`", |bench| {
+            std::env::var("GIT_SOURCE").map_or(Vec::new(), |it| add_from_git(bench, &it))
+        }),
+        ("50 rules and 10 servers for six hosts", rules_and_servers),
     ];
     println!("| Work | skillfoundry | Peer | Ratio |\n|---|--:|--:|--:|");
     for (name, row) in rows.into_iter().filter(|(name, _)| format!("peers {name}").contains(filter))
@@ -147,4 +153,55 @@ fn lint(bench: &Workbench, folder: &str) -> Vec<[Duration; 2]> {
         time(&mut bench.command(folder, [OURS, "agnix"][side], ["lint .", "."][side]), &[0, 1])
     };
     (0..ROUNDS).map(|round| in_turns(bench, round, run)).collect()
+}
+
+/// Both tools fetch from `git daemon` on the loopback address, into a new project, with no cache.
+fn add_from_git(bench: &Workbench, repository: &str) -> Vec<[Duration; 2]> {
+    bench.time(".", "git", &format!("clone -q --bare --no-local {repository} pack.git"));
+    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    // `git daemon` would be a parent of the real server, which killing it would leave running.
+    let programs = Command::new("git").arg("--exec-path").output().unwrap().stdout;
+    let server = format!("{}/git-daemon", String::from_utf8(programs).unwrap().trim());
+    let args = format!("--listen=127.0.0.1 --port={} --export-all --base-path=.", address.port());
+    let mut server = bench.command(".", &server, &args).spawn().unwrap();
+    while TcpStream::connect(address).is_err() {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let add = format!("add git://{address}/pack.git --skill * -y");
+    let round = |round: usize| {
+        let folders = ["ours", "theirs"].map(|side| format!("{side}/{round}"));
+        bench.time(&folders[0], OURS, "init --bare -p claude,codex");
+        let _ = std::fs::remove_dir_all(bench.path("home/.cache"));
+        let times = in_turns(bench, round, |side| match side {
+            0 => bench.time(&folders[0], OURS, &add),
+            _ => bench.time(&folders[1], "skills", &format!("{add} -a claude-code codex")),
+        });
+        let [ours, theirs] = folders.map(|folder| bench.count(&format!("{folder}/.claude/skills")));
+        assert!(ours >= theirs && theirs > 0, "{ours} skills beside {theirs}");
+        times
+    };
+    let rounds = (0..ROUNDS).map(round).collect();
+    server.kill().and_then(|()| server.wait()).unwrap();
+    rounds
+}
+
+/// A first install, from each tool's own folder in the project. Half of the rules are scoped.
+fn rules_and_servers(bench: &Workbench) -> Vec<[Duration; 2]> {
+    const GENERATE: &str = "generate --features rules,mcp \
+        --targets claudecode,cursor,copilot,codexcli,geminicli,grokcli";
+    let round = |round: usize| {
+        let folders = ["ours", "theirs"].map(|side| format!("{side}/{round}"));
+        bench.write(&format!("{}/skillfoundry.toml", folders[0]), "platforms = ['all']\n");
+        inputs::rules_and_servers(bench, &format!("{}/.skillfoundry", folders[0]), 50, "paths");
+        inputs::rules_and_servers(bench, &format!("{}/.rulesync", folders[1]), 50, "globs");
+        let times = in_turns(bench, round, |side| {
+            bench.time(&folders[side], [OURS, "rulesync"][side], ["sync", GENERATE][side])
+        });
+        for folder in &folders {
+            assert!(bench.read(&format!("{folder}/.codex/config.toml")).contains("server-9"));
+            assert!(bench.count(&format!("{folder}/.claude/rules")) > 0);
+        }
+        times
+    };
+    (0..ROUNDS).map(round).collect()
 }

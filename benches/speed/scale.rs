@@ -15,7 +15,7 @@ const ROUNDS: usize = 3;
 type Setting = fn(&Workbench, usize) -> Vec<&'static str>;
 
 pub(crate) fn run(filter: &str) {
-    let settings: [(&str, usize, Setting); 13] = [
+    let settings: [(&str, usize, Setting); 14] = [
         ("skills", 10_000, skills),
         ("agents on six platforms", 600, agents),
         ("rules and a fifth as many servers", 500, rules_and_servers),
@@ -23,6 +23,7 @@ pub(crate) fn run(filter: &str) {
         ("commits in a git source", 100_000, long_history),
         ("projects on one tagged pack", 100, projects),
         ("KB to merge", 4000, merge),
+        ("KB that both sides have shuffled", 4000, hostile_merge),
         ("changed lines", 100_000, large_change),
         ("added lines of code and tests", 10_000, code_and_tests),
         ("lines to map", 200_000, code_to_map),
@@ -119,20 +120,10 @@ fn agents(bench: &Workbench, count: usize) -> Vec<&'static str> {
 }
 
 fn rules_and_servers(bench: &Workbench, count: usize) -> Vec<&'static str> {
-    for number in 0..count {
-        let scope = if number % 2 == 0 { "" } else { "---\npaths: [\"src/**\"]\n---\n" };
-        bench.write(
-            &format!("pack/rules/rule-{number}.md"),
-            format!("{scope}{}\n", prose(number, 3)),
-        );
-    }
-    let server = |number| {
-        (format!("server-{number}"), json!({ "command": "serve", "env": { "TOKEN": "${TOKEN}" } }))
-    };
-    let servers: serde_json::Map<_, _> = (0..count / 5).map(server).collect();
-    bench.write("pack/.mcp.json", json!({ "mcpServers": servers }).to_string());
+    inputs::rules_and_servers(bench, "pack", count, "paths");
     bench.time("project", OURS, "init --bare -p all");
-    vec!["add ../pack --rule * --mcp *", "sync", "update"]
+    // The second `sync` finds every file old enough to be remembered.
+    vec!["add ../pack --rule * --mcp *", "sync", "sync", "update", "uninstall"]
 }
 
 /// Half of the size is in files of 45 MB, and half in files of 1 MB.
@@ -209,6 +200,22 @@ fn merge(bench: &Workbench, kilobytes: usize) -> Vec<&'static str> {
     };
     bench.write("pack/large/SKILL.md", edited(&theirs));
     vec!["update", "diff"]
+}
+
+/// Nearly every paragraph moves, and to another place on each side.
+fn hostile_merge(bench: &Workbench, kilobytes: usize) -> Vec<&'static str> {
+    let text = prose(0, kilobytes * 1000);
+    let shuffled = |step: usize| {
+        let mut paragraphs: Vec<_> = text.split_inclusive("\n\n").enumerate().collect();
+        paragraphs.sort_by_key(|(at, _)| at * step % 100_003);
+        document("large", 0, "", 0) + &paragraphs.iter().map(|(_, text)| *text).collect::<String>()
+    };
+    bench.write("pack/large/SKILL.md", shuffled(1));
+    bench.time("project", OURS, "init --bare -p claude,codex");
+    bench.time("project", OURS, "add ../pack");
+    bench.write("project/.claude/skills/large/SKILL.md", shuffled(61_819));
+    bench.write("pack/large/SKILL.md", shuffled(41_423));
+    vec!["update --on-conflict ours"]
 }
 
 fn large_change(bench: &Workbench, lines: usize) -> Vec<&'static str> {

@@ -29,6 +29,11 @@ impl Workbench {
         fs::read_to_string(self.path(path)).unwrap()
     }
 
+    /// How many entries a folder has.
+    pub(crate) fn count(&self, folder: &str) -> usize {
+        fs::read_dir(self.path(folder)).unwrap().count()
+    }
+
     /// `args` are split at spaces.
     pub(crate) fn command(&self, folder: &str, program: &str, args: &str) -> Command {
         fs::create_dir_all(self.path(folder)).unwrap();

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use super::change::{Change, PartChange, Role};
 use crate::base::content::Blob;
 use crate::base::error::Result;
+use crate::base::rel_path;
 use crate::form::entry::{self, Editor};
 use crate::form::section;
 use crate::model::slot::Form;
@@ -92,12 +93,13 @@ fn edit_settings(
             editor.replace(&format!("/{key}"), None, value)?;
         }
     }
+    let file = editor.parse()?;
     let mut strings: BTreeMap<String, Vec<&PartChange>> = BTreeMap::new();
     let mut emptied = Vec::new();
     for change in changes {
         let Some(pointer) = change.slot.pointer(&change.name) else { continue };
         if change.is_new && change.after.is_some() {
-            locked.containers.extend(editor.first_absent(&pointer)?);
+            locked.containers.extend(entry::first_absent(&file, &pointer).map(str::to_owned));
         }
         if matches!(change.slot.form(), Form::Section { .. }) {
             strings.entry(pointer).or_default().push(change);
@@ -115,6 +117,8 @@ fn edit_settings(
         edit_string(editor, &pointer, &changes, locked)?;
         emptied.push(pointer);
     }
+    // Entries of one table have the same tables above them.
+    emptied.dedup_by(|a, b| rel_path::split(a).0 == rel_path::split(b).0);
     for pointer in emptied {
         editor.prune(&pointer, &locked.containers)?;
     }

@@ -21,7 +21,8 @@ pub(crate) struct SharedFiles<'a> {
 
 struct ParsedFile {
     snapshot: TextSnapshot,
-    sections: OnceLock<Result<BTreeMap<String, String>>>,
+    /// By the pointer to the string that holds them, which is empty for the file itself.
+    sections: Mutex<HashMap<String, Result<BTreeMap<String, String>>>>,
     settings: OnceLock<Result<Value>>,
 }
 
@@ -41,32 +42,23 @@ impl<'a> SharedFiles<'a> {
         let file = self.file(label)?;
         let in_file = |error: Error| error.context(label);
         let Some(pointer) = slot.pointer(name) else {
-            let sections =
-                file.sections.get_or_init(|| section::read(file.snapshot.text()).map_err(in_file));
-            return Ok(sections
-                .as_ref()
-                .map_err(Error::clone)?
-                .get(name.as_str())
-                .cloned()
-                .map(Blob::new));
+            return file.section("", file.snapshot.text(), name).map_err(in_file);
         };
         let settings =
             file.settings.get_or_init(|| entry::Editor::new(label, file.snapshot.text()).parse());
-        let known: Vec<Value> = known.iter().filter_map(entry::from_blob).collect();
-        let value = entry::find(settings.as_ref().map_err(Error::clone)?, &pointer, &known)
-            .map_err(in_file)?;
-        match (value, slot.form()) {
-            (None, _) => Ok(None),
-            (Some(Value::String(text)), Form::Section { .. }) => {
-                Ok(section::read(&text).map_err(in_file)?.remove(name.as_str()).map(Blob::new))
-            }
-            (Some(_), Form::Section { .. }) => {
-                Err(Error::new(format!("`{}` must be a string", slot.label(name)))
-                    .hint("correct it"))
-            }
-            // The user may have put a secret in it, so no text that is made from it is for others to read.
-            (Some(value), _) => Ok(Some(entry::to_blob(&value).private())),
+        let settings = settings.as_ref().map_err(Error::clone)?;
+        let is_section = matches!(slot.form(), Form::Section { .. });
+        if is_section && let Some(Value::String(text)) = settings.pointer(&pointer) {
+            return file.section(&pointer, text, name).map_err(in_file);
         }
+        let known: Vec<Value> = known.iter().filter_map(entry::from_blob).collect();
+        let value = entry::find(settings, &pointer, &known).map_err(in_file)?;
+        if is_section && value.is_some() {
+            let message = format!("`{}` must be a string", slot.label(name));
+            return Err(Error::new(message).hint("correct it"));
+        }
+        // The user may have put a secret in it, so no text that is made from it is for others to read.
+        Ok(value.map(|value| entry::to_blob(&value).private()))
     }
 
     fn file(&self, label: &str) -> Result<Arc<ParsedFile>> {
@@ -74,7 +66,7 @@ impl<'a> SharedFiles<'a> {
             let snapshot = TextSnapshot::read(self.installation.path(label))?;
             Ok(Arc::new(ParsedFile {
                 snapshot,
-                sections: OnceLock::new(),
+                sections: Mutex::default(),
                 settings: OnceLock::new(),
             }))
         };
@@ -84,5 +76,14 @@ impl<'a> SharedFiles<'a> {
             .entry(label.to_owned())
             .or_insert_with(read)
             .clone()
+    }
+}
+
+impl ParsedFile {
+    /// One section of `text`, which is the whole file or the string at `pointer`.
+    fn section(&self, pointer: &str, text: &str, name: &Name) -> Result<Option<Blob>> {
+        let mut all = self.sections.lock().expect("no holder panics");
+        let sections = all.entry(pointer.to_owned()).or_insert_with(|| section::read(text));
+        Ok(sections.as_ref().map_err(Error::clone)?.get(name.as_str()).cloned().map(Blob::new))
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::lock_builder::LockBuilder;
 use crate::base::error::Result;
 use crate::engine::Workspace;
@@ -20,7 +22,8 @@ pub(super) fn plan(
     let used: BTreeSet<&str> =
         slots.filter(|slot| slot.is_in_shared_file()).map(Slot::location).collect();
     let mut locked = workspace.lock.shared_files.clone();
-    for (label, changes) in &plan::by_file(changes) {
+    let changes = Vec::from_iter(plan::by_file(changes));
+    let compose = |(label, changes): &(String, Vec<PartChange>)| {
         let inputs = FileInputs {
             label,
             file: &files.snapshot(label)?,
@@ -29,7 +32,11 @@ pub(super) fn plan(
             start: workspace.platforms.start_of(label),
             is_used: used.contains(label.as_str()),
         };
-        let composed = plan::compose(&inputs, changes)?;
+        plan::compose(&inputs, changes)
+    };
+    let composed: Vec<_> = changes.par_iter().map(compose).collect();
+    for ((label, changes), composed) in changes.iter().zip(composed) {
+        let composed = composed?;
         plan.changes.extend(composed.change);
         for entry in composed.kept {
             plan.notes.push(format!("`{entry}` has your edits, so it stays"));

@@ -79,12 +79,6 @@ impl<'a> Editor<'a> {
         Ok(keeps_comments)
     }
 
-    /// The outermost table or list that adding an entry at `pointer` would create.
-    pub(crate) fn first_absent(&self, pointer: &str) -> Result<Option<String>> {
-        let file = self.parse()?;
-        Ok(containers(pointer).find(|above| file.pointer(above).is_none()).map(str::to_owned))
-    }
-
     /// Removes the empty tables and lists above `pointer` that lie at or below one of `created`.
     pub(crate) fn prune(&mut self, pointer: &str, created: &[String]) -> Result<()> {
         for above in containers(pointer).rev() {

@@ -28,6 +28,11 @@ pub(crate) fn is_list(pointer: &str) -> bool {
     editor::list_of(pointer).is_some()
 }
 
+/// The outermost table or list that adding an entry at `pointer` to a parsed file would create.
+pub(crate) fn first_absent<'a>(file: &Value, pointer: &'a str) -> Option<&'a str> {
+    editor::containers(pointer).find(|above| file.pointer(above).is_none())
+}
+
 /// The entry's value in a parsed file. `known` are values that it has had or is to have, by which
 /// its elements of a list are told from the user's.
 pub(crate) fn find(file: &Value, pointer: &str, known: &[Value]) -> Result<Option<Value>> {
