@@ -60,7 +60,15 @@ fn located(message: &str, span: Option<std::ops::Range<usize>>, source: &str, fi
             .hint("resolve the conflict in that file");
     }
     let (line, column) = text::position(source, span.map_or(0, |span| span.start));
-    explain(message).context(format!("{file}:{line}:{column}"))
+    let error = explain(message).context(format!("{file}:{line}:{column}"));
+    // What comes along with text that is pasted from a page or a chat.
+    match source.lines().nth(line - 1) {
+        Some(text) if text.starts_with("```") => error.hint("delete the lines of the code fence"),
+        Some(text) if error.hint.is_none() && text.contains('\u{a0}') => {
+            error.hint("that line has a no-break space: type a plain one")
+        }
+        _ => error,
+    }
 }
 
 /// Turns serde's "unknown field `a`, expected one of `b`, `c`" into an error with a suggestion.

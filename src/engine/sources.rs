@@ -74,8 +74,12 @@ impl<K: Hash + Eq, V: Clone> Once<K, V> {
 impl Origin {
     pub(crate) fn new(workspace: &Workspace, id: &Name, config: &SourceConfig) -> Result<Self> {
         let root = &workspace.installation.root;
-        let invalid =
-            |why: &str| Err(Error::new(format!("{}: `sources.{id}` {why}", manifest::FILE)));
+        let invalid = |why: &str| {
+            Err(Error::new(format!(
+                "{}: `sources.{id}` {why}",
+                workspace.installation.manifest_name()
+            )))
+        };
         match (id.as_str(), &config.git, &config.path) {
             (_, None, _) if config.version.is_some() => invalid("has a `version` but no `git`"),
             (BUNDLED, None, None) => Ok(Self::Bundled),

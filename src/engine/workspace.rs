@@ -130,8 +130,10 @@ impl Workspace {
 
     /// A renderer for some platforms, by id or alias.
     pub(crate) fn renderer(&self, platforms: &[String]) -> Result<Renderer> {
-        let chosen =
-            self.platforms.choose(platforms).map_err(|error| error.context(manifest::FILE))?;
+        let chosen = self
+            .platforms
+            .choose(platforms)
+            .map_err(|error| error.context(self.installation.manifest_name()))?;
         let target = |platform| {
             Target::new(platform, self.installation.scope, |path| {
                 self.installation.locate(&self.env, platform, path)

@@ -87,6 +87,11 @@ impl Installation {
         }
     }
 
+    /// The manifest's name, for messages.
+    pub(crate) fn manifest_name(&self) -> String {
+        self.label(&self.top_path(manifest::FILE))
+    }
+
     pub(crate) fn global(env: &Env) -> Result<Self> {
         Self::at(&env.data_folder()?.join("global"), Scope::Global)
     }

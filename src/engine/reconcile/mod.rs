@@ -250,7 +250,7 @@ fn plan_manifest(
         if request.keep_manifest {
             plan.notes.push(format!(
                 "`{}` has settings or comments of yours, so it stays",
-                workspace.installation.label(&file.path)
+                workspace.installation.manifest_name()
             ));
         } else {
             plan.changes.extend(Change::of_text(file, None, Role::Rewritten));

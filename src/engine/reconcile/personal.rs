@@ -118,6 +118,9 @@ pub(super) fn keep_private(
         });
     }
     let team = Workspace::read(&workspace.env, &installation.in_layer(InstallationLayer::Team))?;
+    if installation.layer == InstallationLayer::Personal {
+        plan.notes.extend(unknown_disabled(&workspace.disabled, [lock, &team.lock]));
+    }
     plan.team_labels = copy_labels(&team.lock);
     plan.private_labels = copy_labels(lock);
     plan.private_labels.insert(personal::FILE.to_owned());
@@ -157,6 +160,16 @@ pub(super) fn keep_private(
         Err(Error::new(format!("{what} is the team's, in `{}`", manifest::LOCK_FILE))
             .hint("give yours another name with `--as`, or `remove --local` it"))
     })
+}
+
+/// A warning for each word in `disabled` that turns nothing off, as after a typing mistake.
+fn unknown_disabled(disabled: &[String], locks: [&Lock; 2]) -> Vec<String> {
+    let ids = || locks.iter().flat_map(|lock| lock.entries.keys());
+    let unknown = disabled.iter().filter(|word| !ids().any(|id| id.answers_to(word)));
+    let warning = |word| {
+        format!("{}: `disabled` has `{word}`, and no installed item has that name", personal::FILE)
+    };
+    unknown.map(warning).collect()
 }
 
 /// Takes away the git-ignored copies of each item that is turned off. One with an edit that only

@@ -169,3 +169,20 @@ fn a_personal_edit_can_be_pushed_without_its_secrets() {
     sandbox.run("push s --yes").ok();
     sandbox.run("push s --yes").exits(2).says("already has this edit");
 }
+
+#[test]
+fn a_mistake_in_the_personal_manifest_names_that_file_and_the_cause() {
+    let sandbox = with_both("claude");
+    let file = "skillfoundry.local.toml";
+    let clean = sandbox.read(file);
+    for (old, new, exit, cause) in [
+        ("platforms = []", "platforms = ['codx']", 2, "no platform `codx`"),
+        ("path = \"../mine\"", "", 2, "needs a `git` or a `path`"),
+        ("platforms = []", "disabled = ['skill:z']", 0, "`disabled` has `skill:z`"),
+        ("platforms = []", "platforms\u{a0}= []", 2, "no-break space"),
+        ("# Yours", "```toml\n# Yours", 2, "code fence"),
+    ] {
+        sandbox.write(file, clean.replace(old, new));
+        sandbox.run("sync --dry-run").exits(exit).says(&format!("{file}:")).says(cause);
+    }
+}

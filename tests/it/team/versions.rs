@@ -54,6 +54,7 @@ fn moving_a_pin_changes_nothing_else() {
     release(&sandbox, 3, "v1.1.0");
     let manifest = sandbox.read("skillfoundry.toml");
     sandbox.run_changing_nothing("update pack --to v9").exits(2).says("no branch or tag `v9`");
+    sandbox.run("update pack --to next-year").says("choose from `v1.1.0`, `v1.0.0`, `main`");
     sandbox.run("update pack --to v1.1.0").ok();
     assert_eq!(sandbox.read("skillfoundry.toml"), manifest.replace("v1.0.0", "v1.1.0"));
     assert!(sandbox.read(CLAUDE).contains("v1.1.0") && !sandbox.exists(".claude/skills/t"));
