@@ -81,7 +81,7 @@ impl Push {
         let binaries =
             edit.files.iter().filter(|it| it.is_binary).map(|it| it.path.clone()).collect();
         let commit = NewCommit {
-            parent: parent.clone(),
+            parent: Some(parent.clone()),
             files: edit.files.into_iter().map(|file| (file.path, file.new)).collect(),
             message: options
                 .message

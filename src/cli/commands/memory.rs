@@ -1,6 +1,6 @@
 //! `skillfoundry memory`.
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::text::{self, count, printable};
 use crate::cli::gate_report::show;
 use crate::cli::ui::{self, ACCENT, FAINT, Ui, styled};
@@ -68,6 +68,22 @@ enum Command {
         /// What is true
         text: String,
     },
+    /// Stop recalling an entry, and those that it corrected
+    #[command(after_help = "Example:\n  skillfoundry memory forget 3f9a0c")]
+    Forget {
+        /// The entry's id, or its start
+        id: String,
+    },
+    /// Exchange your own memory with a git repository, so that all your machines have it
+    ///
+    /// Nothing of a project's memory is sent, and a secret is refused before the push.
+    #[command(
+        after_help = "Examples:\n  skillfoundry memory sync git@github.com:me/memory.git\n  skillfoundry memory sync"
+    )]
+    Sync {
+        /// A private repository, empty at first [default: that of the last sync]
+        url: Option<String>,
+    },
     /// Count the entries
     #[command(after_help = "Example:\n  skillfoundry memory stats")]
     Stats,
@@ -102,6 +118,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         Command::Recall { words, kind, limit } => {
             return recall(&banks, &Query { words: words.join(" "), kind, limit }, ui);
         }
+        Command::Forget { id } => return forget(&banks, &id, ui),
+        Command::Sync { url } => return sync(url.as_deref(), context),
         Command::Stats => return stats(&banks[0], ui),
         Command::Promote { only, copy } => return promote(&PromoteOptions { copy, only }, context),
     };
@@ -142,6 +160,33 @@ fn recall(banks: &[Bank], query: &Query, ui: Ui) -> Result<Exit> {
         }
     };
     show(ui, &found, next, || found.memories.iter().map(line).collect());
+    Ok(Exit::Done)
+}
+
+fn forget(banks: &[Bank], id: &str, ui: Ui) -> Result<Exit> {
+    let forgotten = memory::forget(banks, id)?;
+    show(ui, &serde_json::json!({ "forgotten": forgotten }), "", || {
+        forgotten.iter().map(|memory| "Forgot ".to_owned() + &line(memory)).collect()
+    });
+    Ok(Exit::Done)
+}
+
+fn sync(url: Option<&str>, context: &Context) -> Result<Exit> {
+    let ui = context.ui;
+    if context.offline {
+        return Err(Error::new("a sync needs the network").hint("leave `--offline` out"));
+    }
+    let synced = memory::sync(&context.env, url, ui.can_prompt())?;
+    warn_of_damage(&synced.damaged, ui);
+    if ui.json {
+        ui.print_json(&synced);
+    } else {
+        let received = count(synced.received, "change");
+        ui.status(format!(
+            "Synced with `{}`: received {received}, sent {}",
+            synced.url, synced.sent
+        ));
+    }
     Ok(Exit::Done)
 }
 

@@ -62,9 +62,20 @@ impl Cache {
         Self { folder: cache_folder.join(FOLDER).join(name.trim_start_matches('-')) }
     }
 
+    /// A bare repository outside the cache folder.
+    pub(crate) fn at(folder: &Path) -> Self {
+        Self { folder: folder.to_owned() }
+    }
+
     pub(crate) fn command(&self) -> Command {
+        let mut git = self.command_without_repository();
+        git.arg("--git-dir=.");
+        git
+    }
+
+    pub(crate) fn command_without_repository(&self) -> Command {
         let mut git = git::command(&self.folder);
-        git.args(["--git-dir=.", "--no-replace-objects"]);
+        git.arg("--no-replace-objects");
         git.args(OVERRIDES.iter().flat_map(|setting| ["-c", setting]));
         // Set for a server's hooks, where they describe another repository.
         git.env_remove("GIT_QUARANTINE_PATH").env_remove("GIT_SHALLOW_FILE");

@@ -68,7 +68,7 @@ fn says(output: &Output, phrases: &[&str]) -> bool {
 pub(crate) fn message(output: &Output) -> String {
     let text = redact(&String::from_utf8_lossy(&output.stderr));
     let is_progress = |line: &str| {
-        let starts = ["remote: Total ", "Total ", "Delta compression "];
+        let starts = ["remote: Total ", "Total ", "Delta compression ", "Cloning into "];
         line.contains("% (")
             || line.ends_with(", done.")
             || starts.iter().any(|it| line.starts_with(it))

@@ -13,6 +13,7 @@ mod reference;
 mod refs;
 mod remote;
 mod renames;
+mod scratch_clone;
 #[cfg(test)]
 mod tests;
 mod url;
@@ -35,6 +36,7 @@ use self::reference::DEFAULT_BRANCH;
 pub(crate) use self::refs::{Links, Refs};
 use self::remote::Remote;
 pub(crate) use self::renames::Rename;
+pub(crate) use self::scratch_clone::ScratchClone;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Access {

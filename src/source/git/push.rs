@@ -4,13 +4,15 @@ use std::fmt::Write;
 use std::io::Read;
 use std::process::Command;
 
+use super::cache::Cache;
 use super::{Repository, reference};
 use crate::base::content::Blob;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::sys::{git, process};
 
 pub(crate) struct NewCommit {
-    pub parent: String,
+    /// `None` for the first commit of a repository.
+    pub parent: Option<String>,
     /// By path from the repository's top. `None` deletes a file.
     pub files: Vec<(String, Option<Blob>)>,
     pub message: String,
@@ -36,26 +38,32 @@ impl Repository {
     /// Returns the id of the commit, and what the server said, such as where to open a pull request.
     pub(crate) fn push(&self, commit: &NewCommit, branch: &str) -> Result<(String, Vec<String>)> {
         self.check_new_branch(branch)?;
-        self.ensure(&commit.parent)?;
+        if let Some(parent) = &commit.parent {
+            self.ensure(parent)?;
+        }
         let cache = self.cache.lock()?;
-        let id = self.write_commit(commit)?;
+        let id = commit.write(&cache)?;
         let said = self.remote.push(&cache, &id, branch)?;
         Ok((id, said))
     }
+}
 
-    fn write_commit(&self, commit: &NewCommit) -> Result<String> {
+impl NewCommit {
+    /// Returns its id. No ref points to it.
+    pub(super) fn write(&self, cache: &Cache) -> Result<String> {
         let scratch = tempfile::tempdir()?;
         let git = |args: &[&str]| {
-            let mut git = self.cache.command();
+            let mut git = cache.command();
             git.env("GIT_INDEX_FILE", scratch.path().join("index")).args(args);
-            git.envs(commit.identity.iter().cloned());
+            git.envs(self.identity.iter().cloned());
             git
         };
-        answer(git(&["read-tree", &commit.parent]), b"")?;
+        let parent = self.parent.as_deref();
+        answer(git(&["read-tree", parent.unwrap_or("--empty")]), b"")?;
         let mut entries = String::new();
-        for (path, blob) in &commit.files {
+        for (path, blob) in &self.files {
             let Some(blob) = blob else {
-                let _ = write!(entries, "0 {}\t{path}\0", "0".repeat(commit.parent.len()));
+                let _ = write!(entries, "0 {}\t{path}\0", "0".repeat(parent.map_or(0, str::len)));
                 continue;
             };
             let mut bytes = Vec::new();
@@ -66,18 +74,21 @@ impl Repository {
         }
         answer(git(&["update-index", "-z", "--index-info"]), entries.as_bytes())?;
         let tree = answer(git(&["write-tree"]), b"")?;
-        let mut commit_tree = git(&["commit-tree", "-p", &commit.parent]);
+        let mut commit_tree = git(&["commit-tree"]);
+        if let Some(parent) = parent {
+            commit_tree.args(["-p", parent]);
+        }
         // Unlike `git commit`, this command does not look at the setting.
         if answer(git(&["config", "--bool", "commit.gpgsign"]), b"").is_ok_and(|it| it == "true") {
             commit_tree.arg("-S");
         }
         commit_tree.arg(tree);
-        answer(commit_tree, commit.message.as_bytes())
+        answer(commit_tree, self.message.as_bytes())
     }
 }
 
 /// The one line that a git command prints for some input.
-fn answer(mut git: Command, input: &[u8]) -> Result<String> {
+pub(super) fn answer(mut git: Command, input: &[u8]) -> Result<String> {
     let mut line = String::new();
     let (read, output) = process::converse(&mut git, input, |out| out.read_to_string(&mut line))
         .map_err(git::cannot_start)?;

@@ -161,10 +161,19 @@ impl Remote {
     }
 
     fn run(&self, cache: &Locked, args: &[&str], refspecs: &[&str]) -> Result<Output> {
+        self.connect(cache.command(), args, refspecs)
+    }
+
+    /// Runs `git ARGS -- URL REFSPECS`, with the timeout and the rules for prompts.
+    pub(super) fn connect(
+        &self,
+        mut git: Command,
+        args: &[&str],
+        refspecs: &[&str],
+    ) -> Result<Output> {
         if let Some(error) = self.given_up.get() {
             return Err(error.clone());
         }
-        let mut git = cache.command();
         // For `includeIf "hasconfig:remote.*.url:…"`, by which people choose an account.
         git.args(["-c", &format!("remote.source.url={}", self.url)]);
         // Over http git can tell a stall from a prompt, so it gets the plain timeout.

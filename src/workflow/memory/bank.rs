@@ -6,12 +6,10 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
+use super::line::{self, Line, Parsed};
 use super::{Kind, Memory, Owner};
-use crate::base::digest::Digest;
-use crate::base::error::{Error, Result};
-use crate::base::{limits, text};
+use crate::base::error::Result;
 use crate::sys::env::Env;
 use crate::sys::file_lock::FileLock;
 use crate::sys::files;
@@ -28,38 +26,8 @@ const GAIN_BY_TEST: f64 = 0.2;
 pub(crate) struct Bank {
     /// The folder that no link among the files may lead out of.
     root: PathBuf,
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     owner: Owner,
-}
-
-/// One line: an entry, which has `content`, or a confirmation of one. The names of the fields are
-/// those of the shell-script `SkillFoundry`.
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Line {
-    pub id: Option<String>,
-    #[serde(rename = "type")]
-    pub kind: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub content: Option<String>,
-    pub created_at: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub weight: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tags: Option<Vec<String>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub lineage: Option<Lineage>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub confirms: Option<String>,
-    /// The test that confirmed it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub test: Option<String>,
-}
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Lineage {
-    pub supersedes: Option<Vec<String>>,
 }
 
 #[derive(Debug, Default)]
@@ -91,22 +59,55 @@ impl Bank {
     }
 
     pub(crate) fn read(&self) -> Result<Contents> {
+        let Parsed { lines, damaged, .. } = self.read_lines()?;
+        Ok(Contents { memories: fold(lines, self.owner), damaged })
+    }
+
+    /// The lines of all files, as they are stored.
+    pub(super) fn read_lines(&self) -> Result<Parsed> {
+        let read = |path: &PathBuf| {
+            let shown = files::shown(path, &self.root);
+            line::check_size(fs_err::metadata(path)?.len(), &shown)?;
+            line::parse(&fs_err::read(path)?, &shown)
+        };
+        let mut all = Parsed::default();
+        for file in self.paths()?.par_iter().map(read).collect::<Result<Vec<_>>>()? {
+            all.lines.extend(file.lines);
+            all.damaged.extend(file.damaged);
+        }
+        Ok(all)
+    }
+
+    fn paths(&self) -> Result<Vec<PathBuf>> {
         let mut paths = Vec::new();
         for entry in files::optional(fs_err::read_dir(&self.folder))?.into_iter().flatten() {
             let path = entry?.path();
-            if path.extension().is_some_and(|extension| extension == "jsonl") && path.is_file() {
+            if line::is_memory_file(&path) && path.is_file() {
                 paths.push(files::resolve_inside(&self.root, &path)?);
             }
         }
         paths.sort();
-        let read = |path: &PathBuf| read_lines(path, &files::shown(path, &self.root));
-        let mut lines = Vec::new();
-        let mut damaged = Vec::new();
-        for (more, torn) in paths.par_iter().map(read).collect::<Result<Vec<_>>>()? {
-            lines.extend(more);
-            damaged.extend(torn);
+        Ok(paths)
+    }
+
+    /// Gives entries the ids that `new_id` chooses, and keeps all else. Call with the lock held.
+    pub(super) fn change_ids(&self, new_id: impl Fn(&Line) -> Option<String>) -> Result<()> {
+        for path in self.paths()? {
+            let old = fs_err::read(&path)?;
+            let Parsed { lines, spans, .. } = line::parse(&old, &files::shown(&path, &self.root))?;
+            let mut bytes = old.clone();
+            for (line, span) in lines.iter().zip(spans).rev() {
+                let Some(id) = new_id(line) else { continue };
+                let mut object: serde_json::Value =
+                    serde_json::from_slice(&old[span.clone()]).map_err(std::io::Error::from)?;
+                object["id"] = id.into();
+                bytes.splice(span, object.to_string().into_bytes());
+            }
+            if bytes != old {
+                files::write_atomically(&path, &bytes)?;
+            }
         }
-        Ok(Contents { memories: fold(lines, self.owner), damaged })
+        Ok(())
     }
 
     pub(crate) fn lock(&self) -> Result<FileLock> {
@@ -117,78 +118,35 @@ impl Bank {
     }
 
     /// Call with the lock held.
-    pub(crate) fn append(&self, kind: Kind, line: &Line) -> Result<()> {
+    pub(crate) fn append(&self, kind: Kind, lines: &[&Line]) -> Result<()> {
         fs_err::create_dir_all(&self.folder)?;
         let attributes = self.folder.join(".gitattributes");
         if self.owner == Owner::Project && fs_err::symlink_metadata(&attributes).is_err() {
             files::write_atomically(&attributes, b"*.jsonl merge=union\n")?;
         }
-        let path = files::resolve_inside(&self.root, &self.folder.join(format!("{kind}s.jsonl")))?;
+        let path = files::resolve_inside(&self.root, &self.folder.join(kind.file_name()))?;
         let mut file =
             fs_err::OpenOptions::new().create(true).read(true).append(true).open(path)?;
-        // A line that was torn off must not swallow this one.
         let mut last = [b'\n'];
         if file.metadata()?.len() > 0 {
             file.seek(SeekFrom::End(-1))?;
             file.read_exact(&mut last)?;
         }
-        let json = serde_json::to_string(line).map_err(std::io::Error::from)?;
-        Ok(file
-            .write_all(format!("{}{json}\n", if last == [b'\n'] { "" } else { "\n" }).as_bytes())?)
+        Ok(file.write_all(line::to_append(last[0], lines).as_bytes())?)
     }
 }
 
-/// Reads objects on one line or on several. After damage it picks up at the next one.
-fn read_lines(path: &Path, shown: &str) -> Result<(Vec<Line>, Vec<String>)> {
-    if fs_err::metadata(path)?.len() > limits::FILE_BYTES {
-        let message = format!("`{shown}` is larger than {} MiB", limits::FILE_BYTES >> 20);
-        return Err(Error::new(message).hint("split it into several `.jsonl` files"));
-    }
-    let bytes = fs_err::read(path)?;
-    if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-        text::decode(&bytes).map_err(|error| error.context(shown))?;
-    }
-    let mut lines = Vec::new();
-    let mut damaged = Vec::new();
-    let mut line_number = 1;
-    let mut counted = 0;
-    let mut rest = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    while !rest.trim_ascii_start().is_empty() {
-        rest = rest.trim_ascii_start();
-        let mut stream = serde_json::Deserializer::from_slice(rest).into_iter::<Line>();
-        if rest.starts_with(b"{")
-            && let Some(Ok(line)) = stream.next()
-        {
-            lines.push(line);
-            rest = &rest[stream.byte_offset()..];
-            continue;
-        }
-        let offset = bytes.len() - rest.len();
-        line_number += memchr::memchr_iter(b'\n', &bytes[counted..offset]).count();
-        counted = offset;
-        damaged.push(format!("{shown}:{line_number}"));
-        let starts_object =
-            |at: &usize| *at > 0 && (rest[at - 1] == b'\n' || rest[*at..].starts_with(b"{\"id\""));
-        rest = &rest[memchr::memchr_iter(b'{', rest).find(starts_object).unwrap_or(rest.len())..];
-    }
-    Ok((lines, damaged))
-}
-
-/// Applies confirmations and corrections to the entries. A line that is there twice counts once.
+/// Applies confirmations and corrections to the entries that are not forgotten. A line that is there twice counts once.
 fn fold(lines: Vec<Line>, owner: Owner) -> Vec<Memory> {
     let mut memories = Vec::new();
     let mut confirmations = HashSet::new();
     let mut corrections = Vec::new();
     let mut places: HashMap<String, usize> = HashMap::with_capacity(lines.len());
+    let forgotten = line::forgotten(&lines);
     for line in lines {
         if let Some(target) = line.confirms {
             confirmations.insert((target, line.id, line.test.is_some()));
-        } else if let Some(mut content) = line.content.filter(|content| !content.trim().is_empty())
-        {
-            content.truncate(content.trim_end().len());
-            let id = line
-                .id
-                .unwrap_or_else(|| Digest::exact(content.as_bytes()).to_string()[..12].into());
+        } else if let (Some(id), Some(content)) = (line.id, line.content) {
             if *places.entry(id.clone()).or_insert(memories.len()) != memories.len() {
                 continue;
             }
@@ -222,6 +180,7 @@ fn fold(lines: Vec<Line>, owner: Owner) -> Vec<Memory> {
             memories[at].weight = memories[at].weight.min(CORRECTED_WEIGHT);
         }
     }
+    memories.retain(|memory| !forgotten.contains(&memory.id));
     for memory in &mut memories {
         memory.weight = (memory.weight.clamp(0.0, 1.0) * 100.0).round() / 100.0;
     }

@@ -1,9 +1,13 @@
 //! What a project has learned, as append-only JSONL in `memory_bank/knowledge/`.
 
 mod bank;
+mod line;
 mod promote;
 mod recall;
+mod remote;
+mod sync;
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use jiff::Timestamp;
@@ -15,9 +19,11 @@ use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::scan::secrets;
 pub(crate) use bank::Bank;
-use bank::{CORRECTION_WEIGHT, FIRST_WEIGHT, Line, Lineage};
+use bank::{CORRECTION_WEIGHT, FIRST_WEIGHT};
+use line::{Line, Lineage};
 pub(crate) use promote::{Lesson, PromoteOptions, promote};
 pub(crate) use recall::{Query, recall, stats};
+pub(crate) use sync::sync;
 
 const MAX_CHARACTERS: usize = 4000;
 /// Marks the entries that the gate writes.
@@ -46,6 +52,12 @@ pub(crate) enum Kind {
     Decision,
     Error,
     Preference,
+}
+
+impl Kind {
+    fn file_name(self) -> String {
+        format!("{self}s.jsonl")
+    }
 }
 
 impl FromStr for Kind {
@@ -129,6 +141,7 @@ pub(crate) fn confirm(banks: &[Bank], id: &str, test: Option<&str>) -> Result<Sa
     }
     store::refuse_unsafe(test.unwrap_or_default(), "the test's name")?;
     let (bank, memory, _lock) = find(banks, id)?;
+    refuse_corrected(&memory)?;
     let test = test.map(|name| store::shortened(name, 200));
     save(bank, memory.kind, &Line { confirms: Some(memory.id), test, ..new_line("confirmation") })
 }
@@ -136,8 +149,29 @@ pub(crate) fn confirm(banks: &[Bank], id: &str, test: Option<&str>) -> Result<Sa
 /// Adds an entry that replaces another, which stays at a low weight.
 pub(crate) fn correct(banks: &[Bank], id: &str, content: &str) -> Result<Saved> {
     let (bank, old, _lock) = find(banks, id)?;
+    refuse_corrected(&old)?;
     let new = NewMemory { kind: old.kind, content: content.to_owned(), tags: old.tags };
     save(bank, new.kind, &entry(&new, Some(old.id))?)
+}
+
+/// Hides an entry from every command, with the entries that it corrected, which would otherwise
+/// count as true again. Returns them.
+pub(crate) fn forget(banks: &[Bank], id: &str) -> Result<Vec<Memory>> {
+    let (bank, memory, _lock) = find(banks, id)?;
+    let lines = bank.read_lines()?.lines;
+    let mut ids = BTreeSet::new();
+    let mut queue = vec![memory.id];
+    while let Some(id) = queue.pop() {
+        if ids.insert(id.clone()) {
+            let entries = lines.iter().filter(|line| line.id.as_ref() == Some(&id));
+            queue.extend(entries.flat_map(Line::supersedes).cloned());
+        }
+    }
+    let mut memories = bank.read()?.memories;
+    memories.retain(|memory| ids.contains(&memory.id));
+    let line = Line { forgets: Some(ids.into_iter().collect()), ..new_line("forgetting") };
+    bank.append(memory.kind, &[&line])?;
+    Ok(memories.into_iter().map(Memory::redacted).collect())
 }
 
 fn entry(new: &NewMemory, supersedes: Option<String>) -> Result<Line> {
@@ -173,7 +207,7 @@ fn new_line(kind: &str) -> Line {
 
 /// Appends a line, and gives the entry that it makes or confirms as it now reads.
 fn save(bank: &Bank, kind: Kind, line: &Line) -> Result<Saved> {
-    bank.append(kind, line)?;
+    bank.append(kind, &[line])?;
     let id = line.confirms.as_ref().or(line.id.as_ref());
     let memory = bank.read()?.memories.into_iter().find(|memory| Some(&memory.id) == id);
     let memory = memory
@@ -181,7 +215,7 @@ fn save(bank: &Bank, kind: Kind, line: &Line) -> Result<Saved> {
     Ok(Saved { memory: memory.redacted(), changed: true })
 }
 
-/// The uncorrected entry whose id starts like this, with its bank locked.
+/// The entry whose id starts like this, with its bank locked.
 fn find<'a>(
     banks: &'a [Bank],
     id: &str,
@@ -196,7 +230,6 @@ fn find<'a>(
                 Error::new(format!("several ids start with `{id}`")).hint("give more of it")
             );
         } else if let Some(memory) = found.pop() {
-            refuse_corrected(&memory)?;
             return Ok((bank, memory, bank.lock()?));
         }
     }

@@ -112,7 +112,7 @@ pub(crate) fn promote(env: &Env, options: &PromoteOptions) -> Result<Promotion> 
         for Lesson { kind, content, .. } in lessons.iter().cloned() {
             user.append(
                 kind,
-                &super::entry(&NewMemory { kind, content, tags: Vec::new() }, None)?,
+                &[&super::entry(&NewMemory { kind, content, tags: Vec::new() }, None)?],
             )?;
         }
     }

@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod done;
 mod memory;
+mod memory_sync;
 mod prd;
 #[cfg(unix)]
 mod proof;
