@@ -16,6 +16,7 @@ mod installers;
 mod machine;
 #[cfg(unix)]
 mod npm;
+mod old_commands;
 mod reference;
 #[cfg(unix)]
 mod self_update;

@@ -107,6 +107,30 @@ fn the_formula_names_each_archive_of_this_version_and_its_checksum() {
     }
 }
 
+#[test]
+#[ignore = "needs npm and PowerShell"]
+fn the_templates_for_binstall_lead_to_the_binary_in_an_archive() {
+    let sandbox = release().sandbox;
+    let manifest: toml_edit::DocumentMut = include_str!("../../../Cargo.toml").parse().unwrap();
+    let values = [
+        ("repo }/releases/download/v{ version", "latest"),
+        ("name", "skillfoundry"),
+        ("bin", "skillfoundry"),
+        ("os-name", "macos"),
+        ("target-arch", "aarch64"),
+        ("archive-suffix", ".tar.gz"),
+        ("binary-ext", ""),
+    ];
+    let [url, binary] = ["pkg-url", "bin-dir"].map(|key| {
+        let template =
+            manifest["package"]["metadata"]["binstall"][key].as_str().unwrap().to_owned();
+        values
+            .iter()
+            .fold(template, |text, (name, value)| text.replace(&format!("{{ {name} }}"), value))
+    });
+    Run::of(sandbox.program("tar").args(["-tzf", &format!("../served/{url}"), &binary])).ok();
+}
+
 /// Runs the real program as npx does: from its cache, with a folder on `PATH` for this one command.
 fn npx(machine: &Machine, args: &str) -> Run {
     let folder = "../home/.npm/_npx/1f/node_modules/.bin";

@@ -28,7 +28,7 @@ fn every_command_has_an_example_and_each_one_parses() {
 }
 
 /// The words of each call of ours in a line of shell.
-fn calls(line: &str) -> Vec<Vec<String>> {
+pub(super) fn calls(line: &str) -> Vec<Vec<String>> {
     let line = line.replace("\"$(", " ; ").replace("<(", " ; ").replace(")\"", " ; ");
     let words = shlex::split(line.trim_end_matches(')')).unwrap_or_else(|| panic!("{line}"));
     let commands = words.split(|word| ["|", "||", "&&", ";", "<", ">", ">>"].contains(&&**word));
