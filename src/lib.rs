@@ -36,6 +36,9 @@ mod workflow;
 #[cfg(test)]
 extern crate self as skillfoundry;
 #[cfg(test)]
+#[path = "../tests/fuzz/mod.rs"]
+mod fuzz;
+#[cfg(test)]
 #[path = "../tests/it/support/mod.rs"]
 #[expect(dead_code, unreachable_pub, reason = "the tests here use only some of the helpers")]
 mod support;

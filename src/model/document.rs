@@ -85,6 +85,17 @@ impl<'a> Document<'a> {
                 .hint("move the text into the body")
                 .into());
         }
+        // Our YAML parser skips one there, and a host's may not.
+        if text[layout.header()].starts_with(text::BOM) {
+            let start = layout.header().start;
+            return Err(Diagnostic::error(
+                "invalid-yaml",
+                "a byte order mark follows the opening `---`",
+            )
+            .at(text, start..start + text::BOM.len_utf8())
+            .hint("delete that invisible character")
+            .into());
+        }
         if let Some((span, fault)) = frontmatter::mistyped_colon(text, layout.header()) {
             let diagnostic = Diagnostic::error("invalid-yaml", format!("this key ends in {fault}"));
             return Err(diagnostic

@@ -108,5 +108,7 @@ fn key_of(line: &str) -> Option<(&str, &str)> {
         |at: &usize| line[at + 1..].chars().next().is_none_or(|c| c.is_ascii_whitespace());
     let colon = line.match_indices(':').map(|(at, _)| at).find(ends_key)?;
     let key = line[..colon].trim_ascii_end().trim_matches(['"', '\'']);
-    (!key.is_empty() && !line.starts_with(['-', '{', '['])).then_some((key, &line[colon + 1..]))
+    let is_collection =
+        line.starts_with(['{', '[']) || line.starts_with("- ") || line.starts_with("-\t");
+    (!key.is_empty() && !is_collection).then_some((key, &line[colon + 1..]))
 }

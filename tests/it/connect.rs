@@ -246,3 +246,14 @@ fn a_built_in_item_has_a_status_and_can_be_restored() {
     sandbox.run("restore skillfoundry").ok();
     assert!(sandbox.snapshot(".") == before);
 }
+
+#[test]
+fn settings_with_our_key_twice_are_named_and_left() {
+    let sandbox = Sandbox::new();
+    sandbox.run("init --bare --platform claude").ok();
+    let settings = "{\n  \"mcpServers\": {},\n  \"mcpServers\": {}\n}\n";
+    sandbox.write(".mcp.json", settings);
+    let run = sandbox.run("mcp install").says(".mcp.json: the key `mcpServers` is there twice");
+    assert_ne!(run.code, Some(0));
+    assert_eq!(sandbox.read(".mcp.json"), settings);
+}

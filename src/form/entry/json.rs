@@ -27,6 +27,21 @@ impl Json<'_> {
             Error::new(format!("{place}: {}", error.kind())).hint("correct its JSON")
         })
     }
+
+    /// Of two keys with one name, a host reads the last, and an edit would go to the first.
+    fn refuse_repeated_keys(&self, root: &CstRootNode, path: &[String]) -> Result<()> {
+        for (depth, key) in path.iter().enumerate() {
+            let parent = locate(root, &path[..depth]).and_then(value_of);
+            let Some(object) = parent.and_then(|node| node.as_object()) else { continue };
+            let names =
+                object.properties().into_iter().filter_map(|it| it.name()?.decoded_value().ok());
+            if names.filter(|name| name == key).count() > 1 {
+                return Err(Error::new(format!("{}: the key `{key}` is there twice", self.0))
+                    .hint("join the two into one"));
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Syntax for Json<'_> {
@@ -36,6 +51,7 @@ impl Syntax for Json<'_> {
 
     fn set(&self, text: &str, path: &[String], value: &Value) -> Result<String> {
         let root = self.tree(text)?;
+        self.refuse_repeated_keys(&root, path)?;
         if let Some(edited) = one_line::add(text, path, value) {
             return Ok(edited);
         }
@@ -47,6 +63,7 @@ impl Syntax for Json<'_> {
 
     fn remove(&self, text: &str, path: &[String]) -> Result<String> {
         let root = self.tree(text)?;
+        self.refuse_repeated_keys(&root, path)?;
         if let Some(edited) = one_line::remove(text, path) {
             return Ok(edited);
         }

@@ -213,4 +213,18 @@ mod tests {
             assert!(paths(text).iter().all(|it| it.form == Plain), "{text}");
         }
     }
+
+    #[test]
+    fn damaged_text_gives_only_mentions_that_it_holds() {
+        let valid = "See [a](../a/b%20c.md#top), `${CLAUDE_PLUGIN_ROOT}/x.sh`, {baseDir}/y and **skills/a/b.md**.\n\
+                     TOP=\"$HOME/.claude/skills/a\" ${CLAUDE_SKILL_DIR}/../.. /kit:ship, then kit:test.\n";
+        crate::fuzz::check(&[valid], |text| {
+            assert!(
+                paths(text).iter().all(|it| !it.written.is_empty() && text.contains(it.written))
+            );
+            assert!(
+                qualified_names(text, "kit").iter().all(|(written, _)| written.contains("kit:"))
+            );
+        });
+    }
 }

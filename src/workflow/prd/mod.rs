@@ -19,7 +19,7 @@ pub(crate) use document::{
     CONSTRAINTS, OUT_OF_SCOPE, PROBLEM, is_error, mistyped_key, says_the_same,
 };
 pub(crate) use document::{Clause, Prd};
-pub(crate) use lint::{BE_CONCRETE, vagueness};
+pub(crate) use lint::{BE_CONCRETE, check_all, vagueness};
 
 /// Every PRD of a project, each with its diagnostics.
 #[derive(Debug, Clone)]
@@ -28,7 +28,7 @@ pub(crate) struct Prds(pub Vec<Prd>);
 impl Prds {
     pub(crate) fn read(project: &Project) -> Result<Self> {
         let mut prds = read_unchecked(project)?;
-        lint::check_all(&mut prds);
+        check_all(&mut prds);
         Ok(Self(prds))
     }
 

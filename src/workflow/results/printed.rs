@@ -307,4 +307,17 @@ mod tests {
             assert_eq!(parse(output).iter().map(label).collect::<Vec<_>>().join(" "), expected);
         }
     }
+
+    #[test]
+    fn damaged_output_gives_no_more_results_than_it_has_lines() {
+        let valid = [
+            "  Running unittests src/lib.rs (target/deps/a-1f)\ntest a::b ... ok\ntest c ... FAILED\nfailures:\n    c\ntest result: FAILED\n",
+            "PASS [ 0.004s] (1/2) a b::c\nTRY 2 FAIL [ 1s] a d\n Summary [ 1s]\n",
+            "=== RUN TestA\n    --- SKIP: TestA/b (0s)\n--- PASS: TestA (0s)\nok  \ta/b\t0.1s\n",
+            "test_a (m.C.test_a) ... ok\nFAIL: test_b (m.C.test_b)\nRan 2 tests\n",
+            "▶ group\n  ✔ a (1.2ms)\n  ﹣ b (0.1ms) # SKIP\n✖ group (2ms)\nℹ tests 2\n",
+            "TAP version 13\n# Subtest: group\n    ok 1 - a # SKIP\n    not ok 2 - b\n    1..2\nnot ok 1 - group\n1..1\n",
+        ];
+        crate::fuzz::check(&valid, |text| assert!(parse(text).len() <= text.lines().count()));
+    }
 }

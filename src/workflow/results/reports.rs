@@ -140,4 +140,16 @@ mod tests {
         assert_eq!(read(jest), [("a.test.js|g a".to_owned(), Skipped)]);
         assert!(parse("<testsuite", Path::new("/p")).is_err());
     }
+
+    #[test]
+    fn a_damaged_report_gains_no_tests() {
+        let junit = r#"<?xml version="1.0"?><testsuites><testsuite name="s">
+            <testcase classname="/p/t.A" name="a &amp; b"><failure><![CDATA[x]]></failure></testcase>
+            <testcase name="b" status="notrun"/></testsuite></testsuites>"#;
+        let jest = r#"{"testResults": [{"name": "/p/a.js", "assertionResults": [{"fullName": "a", "status": "passed"}]}]}"#;
+        crate::fuzz::check(&[junit, jest], |text| {
+            let named = text.matches("testcase").count() + text.matches("fullName").count();
+            assert!(parse(text, Path::new("/p")).unwrap_or_default().len() <= named);
+        });
+    }
 }
