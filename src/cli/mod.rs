@@ -1,5 +1,6 @@
 //! The command line: one file a command, each turning flags into a call and a result into text.
 
+mod adoption;
 mod all_projects;
 mod args;
 mod caps;

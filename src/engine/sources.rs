@@ -5,6 +5,7 @@ use std::hash::Hash;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use crate::base::content::Tree;
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::engine::Workspace;
@@ -207,6 +208,17 @@ impl Sources {
         origin: &Origin,
         config: &SourceConfig,
     ) -> Result<Arc<Source>> {
+        self.open_with(workspace, origin, config, Tree::new())
+    }
+
+    /// The source as it will be once the command has written the new files `added` into it.
+    pub(crate) fn open_with(
+        &self,
+        workspace: &Workspace,
+        origin: &Origin,
+        config: &SourceConfig,
+        added: Tree,
+    ) -> Result<Arc<Source>> {
         let local = match origin {
             Origin::Folder(folder) => Some(folder.clone()),
             Origin::Git { url, .. } => trust::personal_repository(&self.env, url),
@@ -227,13 +239,19 @@ impl Sources {
             baselines: origin.is_live(workspace).then(|| workspace.installation.baselines.clone()),
             installed: installed_from(workspace, origin),
         };
-        self.opened.get((origin.clone(), filter.clone()), || {
+        let is_cached = added.is_empty();
+        let read = || {
             let source = self.read(origin, &filter)?;
-            let Republished { files, notes } = republish::read(&source);
+            let Republished { mut files, notes } = republish::read(&source);
+            files.extend(added);
             let mut source = source.with_files(files, &filter)?;
             source.notes.extend(notes);
+            if matches!(origin, Origin::Own(_)) {
+                source.offer_all_by_default();
+            }
             Ok(Arc::new(source))
-        })
+        };
+        if is_cached { self.opened.get((origin.clone(), filter.clone()), read) } else { read() }
     }
 
     fn read(&self, origin: &Origin, filter: &Filter) -> Result<Source> {

@@ -11,6 +11,7 @@ mod mcp;
 mod rule;
 mod skill;
 
+pub use agent::origin as agent_origin;
 pub use definition::KindDef;
 
 use crate::base::error::Result;

@@ -18,7 +18,7 @@ use crate::state::installation::{Installation, InstallationLayer};
 use crate::sys::env::Env;
 use crate::user::usage;
 pub(crate) use entry::{Entry, Layer};
-pub(crate) use scan::{folders_any_host_reads, folders_read, hand_written, installed_files};
+pub(crate) use scan::{folders_any_host_reads, folders_read, installed_files};
 
 #[derive(Default)]
 pub(crate) struct Library {

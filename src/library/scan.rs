@@ -82,15 +82,6 @@ pub(crate) fn unmanaged(workspace: &Workspace, known: &[Entry]) -> Vec<Entry> {
     found.into_values().collect()
 }
 
-/// The labels of the items in an installation's host folders that its lock does not know.
-pub(crate) fn hand_written(workspace: &Workspace) -> Vec<String> {
-    let ours: HashSet<PathBuf> =
-        workspace.lock.entries.keys().flat_map(|id| workspace.copies_of(id)).collect();
-    let paths = candidates(workspace, |path| !ours.contains(path)).into_iter();
-    let items = paths.filter(|(kind, path)| header_of(path, *kind).is_some());
-    items.map(|(_, path)| workspace.installation.label(&path)).collect()
-}
-
 pub(crate) fn bundled(known: &[Entry]) -> Vec<Entry> {
     let is_installed = |id: &ItemId| {
         known

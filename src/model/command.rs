@@ -61,6 +61,18 @@ pub fn to_skill(source: &str, file_name: &str, name: &Name) -> Parsed<String> {
     Ok(skill)
 }
 
+/// What the command's own host obeys in it, and would not obey in the skill that it becomes.
+pub fn lost_in_skill(source: &str, file_name: &str) -> Option<String> {
+    if file_name.ends_with(".prompt.md") {
+        let document = Document::parse(source).ok()?;
+        let is_set = |key: &&str| document.fields.get(*key).is_some_and(|value| value != "agent");
+        return PROMPT_FILE_KEYS.into_iter().find(is_set).map(|key| format!("its `{key}`"));
+    }
+    let injects = GEMINI_SHELL.is_match(source) || GEMINI_FILE.is_match(source);
+    let is_toml = file_name.rsplit('.').next() == Some("toml");
+    (is_toml && injects).then(|| "its `!{…}` or `@{…}`".to_owned())
+}
+
 /// How [`to_skill`] changed the placeholder for arguments in `source`, if it did.
 pub fn respelled_arguments(source: &str) -> Option<Respelling> {
     let (from, to) = GEMINI_ARGUMENTS;
@@ -124,7 +136,7 @@ fn set(text: &str, key: &str, value: &str) -> Parsed<String> {
 }
 
 /// The first line of text, which is what hosts show for a command without a description.
-fn summary(body: &str, name: &Name) -> String {
+pub fn summary(body: &str, name: &Name) -> String {
     let mut lines = body.lines().map(|line| line.trim().trim_start_matches('#').trim());
     match lines.find(|line| line.starts_with(char::is_alphanumeric)) {
         Some(line) => text::cut(&text::one_line(line), MAX_DESCRIPTION),

@@ -1,5 +1,7 @@
 //! A file of hooks in Claude's format: `{"hooks": {EVENT: [{"matcher", "hooks": [HANDLER]}]}}`.
 
+use std::collections::BTreeMap;
+
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -40,7 +42,12 @@ pub struct Hook {
     pub plugin_root: Option<String>,
     /// Each event's groups, in the file's order.
     pub events: Vec<(String, Vec<Group>)>,
+    /// What single hosts get as it is, in place of `events`, by platform id.
+    pub platforms: BTreeMap<String, HostEvents>,
 }
+
+/// From a host's own name of an event to the elements of its list, in that host's format.
+pub type HostEvents = BTreeMap<String, Vec<Value>>;
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Group {
@@ -88,7 +95,22 @@ impl Hook {
         }
         let description = file.get("description").and_then(Value::as_str).map(str::to_owned);
         let plugin_root = file.get("pluginRoot").and_then(Value::as_str).map(str::to_owned);
-        Ok(Self { description, plugin_root, events })
+        let platforms = match file.get("platforms") {
+            Some(tables) => BTreeMap::deserialize(tables).map_err(|_| {
+                invalid(
+                    "platforms",
+                    "`platforms` must give each platform an object of events".into(),
+                )
+            })?,
+            None => BTreeMap::new(),
+        };
+        let mut names = platforms.values().flat_map(HostEvents::keys);
+        if let Some(name) =
+            names.find(|name| name.is_empty() || !name.chars().all(char::is_alphabetic))
+        {
+            return Err(invalid(name, format!("`{name}` is not the name of an event")));
+        }
+        Ok(Self { description, plugin_root, events, platforms })
     }
 
     pub fn to_text(&self) -> String {
@@ -101,6 +123,9 @@ impl Hook {
             (event.clone(), groups.iter().map(|group| group.source.clone()).collect::<Value>())
         });
         file.insert("hooks".into(), events.collect());
+        if !self.platforms.is_empty() {
+            file.insert("platforms".into(), serde_json::json!(self.platforms));
+        }
         format!("{:#}\n", Value::Object(file))
     }
 

@@ -8,6 +8,7 @@ pub mod document;
 pub(crate) mod evals;
 pub mod frontmatter;
 pub mod gap;
+pub mod hand_written;
 pub mod headless;
 pub mod hook;
 pub mod hook_protocol;

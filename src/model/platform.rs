@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::hand_written::HandWritten;
 use super::headless::Headless;
 use super::hook_protocol::HookProtocol;
 use super::item::Kind;
@@ -55,6 +56,8 @@ pub struct Platform {
     #[serde(default)]
     pub mcp: Vec<SettingsFile>,
     pub plugin: Option<PluginLayout>,
+    #[serde(default)]
+    pub hand_written: HandWritten,
     /// From project files that look meant for this host, and that it never loads, to the remedy.
     /// Each is a folder, `/*` and an ending.
     #[serde(default)]
@@ -277,6 +280,15 @@ impl Platform {
             Kind::Agent => self.agents.as_ref().map(|agents| &agents.loading),
             Kind::Rule | Kind::Hook | Kind::Mcp | Kind::Files => None,
         }
+    }
+
+    /// Claude's name for one of this host's hook events, in any letter case.
+    pub fn claude_event(&self, name: &str) -> Option<&str> {
+        let mut events = self.hook_protocol.events.iter();
+        let found = events.find(|(claude, event)| {
+            event.name.as_ref().unwrap_or(claude).eq_ignore_ascii_case(name)
+        });
+        found.map(|(claude, _)| claude).or(self.hand_written.events.get(name)).map(String::as_str)
     }
 
     /// Every folder and shared file that we may write for this host, as its platform file spells it.

@@ -1,6 +1,6 @@
 //! An MCP server's entry, as in Claude's `.mcp.json`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
 
@@ -13,11 +13,16 @@ use crate::scan::secrets;
 /// The key of a file's table of servers. VS Code's is the second.
 const TABLE_KEYS: [&str; 2] = ["mcpServers", "servers"];
 
+/// The key of an entry that holds further keys for single hosts, by platform id.
+pub const PLATFORMS_KEY: &str = "platforms";
+
 #[derive(Debug, Clone)]
 pub struct Server {
     pub transport: Transport,
     /// Keys that only some hosts know, such as `oauth`.
     pub other_keys: Map<String, Value>,
+    /// Keys for one host only, by platform id.
+    pub platforms: BTreeMap<String, Map<String, Value>>,
 }
 
 #[derive(Debug, Clone)]
@@ -109,7 +114,12 @@ impl Server {
                 return Err(Diagnostic::error("invalid-server", message).into());
             }
         };
-        Ok(Self { transport, other_keys: keys })
+        let platforms = match keys.shift_remove(PLATFORMS_KEY) {
+            Some(tables) => serde_json::from_value(tables)
+                .map_err(|_| wrong_type(PLATFORMS_KEY, "an object from a platform to its keys"))?,
+            None => BTreeMap::new(),
+        };
+        Ok(Self { transport, other_keys: keys, platforms })
     }
 
     /// The variables that it needs from the environment.

@@ -16,7 +16,7 @@ use crate::model::name::Name;
 use crate::model::server;
 use crate::model::templates::Templates;
 use crate::ops::init;
-use crate::plan::{Change, Node, Role};
+use crate::plan::{Change, Role};
 use crate::source::Revision;
 use crate::sys::files;
 
@@ -116,10 +116,7 @@ pub(crate) fn source_files(
         let mut blob = blob.clone();
         if item.id.kind.is_entry() {
             let planned = pending.iter().find(|change| change.path == path);
-            let planned = planned.and_then(|change| match &change.after {
-                Some(Node::File(blob)) => blob.text().map(str::to_owned),
-                _ => None,
-            });
+            let planned = planned.and_then(Change::text_after).map(str::to_owned);
             let old = planned.map_or_else(|| files::read_text(&path), |text| Ok(Some(text)))?;
             let mut editor = Editor::new(&label, old.as_deref().unwrap_or_default());
             for (name, entry) in server::entries(blob.text().unwrap_or_default())? {

@@ -95,6 +95,14 @@ impl Change {
         Self { path, before, after, role, carried_from: None }
     }
 
+    /// The file's new text, unless it is deleted or is not text.
+    pub(crate) fn text_after(&self) -> Option<&str> {
+        match &self.after {
+            Some(Node::File(blob)) => blob.text(),
+            _ => None,
+        }
+    }
+
     /// `None` if the file is already as wanted.
     pub(crate) fn of_file(
         path: PathBuf,

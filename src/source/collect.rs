@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::candidate::{self, Candidate};
+use super::discover::proof::Proof;
 use super::discover::{Found, Rank, Shape, discover};
 use super::folder_names;
 use super::header::Flag;
@@ -19,6 +20,7 @@ use crate::manifest::LOCK_FILE;
 use crate::model::item::{BUILT_IN_NAME, ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::model::reference::SHARED_FILES;
+use crate::model::{document, json};
 use crate::sys::ignores::Patterns;
 use crate::sys::memo::Memo;
 
@@ -54,6 +56,8 @@ pub(super) fn collect(listing: &mut Listing, scope: &Scope, memo: &Memo) -> Resu
     let found = discover(&paths, &plugins.all, scope.name);
     let found = found.into_iter().map(|found| in_listing(found, scope.folder, range.start));
     let (server_files, found): (Vec<_>, Vec<_>) = found.partition(|it| it.shape == Shape::Entries);
+    let hook_files = found.iter().filter(|it| it.proof == Proof::ClaudeHooks);
+    let settings_files: Vec<Found> = hook_files.chain(&server_files).cloned().collect();
     let mut candidates = candidate::read_all(listing, found, memo);
     let mut broken_files = Vec::new();
     for file in server_files {
@@ -64,6 +68,9 @@ pub(super) fn collect(listing: &mut Listing, scope: &Scope, memo: &Memo) -> Resu
                 broken_files.push(Unreadable { path: file.path, id: None, plugins, error });
             }
         }
+    }
+    if candidates.is_empty() && broken_files.is_empty() {
+        broken_files.extend(settings_files.iter().filter_map(|file| unrecognised(listing, file)));
     }
     // That name is our own instruction block's, hooks' and server's.
     candidates
@@ -170,6 +177,23 @@ fn remove_installed_copies(listing: &Listing, candidates: &mut Vec<Candidate>) {
 }
 
 /// Reports what was not listed beside the items. An item's own remarks cover what lies within it.
+/// Why a file of hooks or servers gave no item, in a source that has nothing else.
+fn unrecognised(listing: &Listing, found: &Found) -> Option<Unreadable> {
+    let path = &found.path;
+    if path.starts_with(".skillfoundry/") {
+        return None;
+    }
+    let blob = listing.read_in_turn(&[found.main]).remove(0).ok()?;
+    let error = match document::decode(blob.bytes()).and_then(json::parse_object) {
+        Err(fault) => fault.in_file(path).into(),
+        Ok(_) if found.shape == Shape::Entries => Error::new(format!("`{path}` has no server"))
+            .hint("list each by its name under `mcpServers`, with a `command` or a `url`"),
+        Ok(_) => Error::new(format!("`{path}` is not in Claude's format of hooks"))
+            .hint("use its events, such as `PreToolUse`; `skillfoundry adopt` takes other hosts' hooks from a project"),
+    };
+    Some(Unreadable { path: path.clone(), id: None, plugins: Vec::new(), error })
+}
+
 fn report_omissions(
     listing: &Listing,
     scope: &Scope,

@@ -112,10 +112,15 @@ impl Source {
     pub(crate) fn own(root: &Path, folders: &[&str], filter: &Filter) -> Result<Self> {
         let listing = folder::list_subfolders(root, folders, filter)?;
         let mut source = Self::new(listing, Revision::None, ("", ""), filter, &Memo::default())?;
-        for offer in &mut source.offers {
+        source.offer_all_by_default();
+        Ok(source)
+    }
+
+    /// The project's own items are installed without being named, whatever their kind.
+    pub(crate) fn offer_all_by_default(&mut self) {
+        for offer in &mut self.offers {
             offer.availability = Availability::Default;
         }
-        Ok(source)
     }
 
     /// `name` is the repository's, which a skill at its root falls back on.

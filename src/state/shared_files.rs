@@ -2,6 +2,7 @@
 //! however many items have a part in it.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value;
@@ -16,6 +17,8 @@ use crate::model::slot::{Form, Slot};
 
 pub(crate) struct SharedFiles<'a> {
     installation: &'a Installation,
+    /// The texts that the command itself gives files, by path. `None` is a deletion.
+    pending: HashMap<&'a Path, Option<&'a str>>,
     files: Mutex<HashMap<String, Result<Arc<ParsedFile>>>>,
 }
 
@@ -27,8 +30,11 @@ struct ParsedFile {
 }
 
 impl<'a> SharedFiles<'a> {
-    pub(crate) fn new(installation: &'a Installation) -> Self {
-        Self { installation, files: Mutex::default() }
+    pub(crate) fn new(
+        installation: &'a Installation,
+        pending: HashMap<&'a Path, Option<&'a str>>,
+    ) -> Self {
+        Self { installation, pending, files: Mutex::default() }
     }
 
     /// The file as it was when it was first asked for.
@@ -63,7 +69,11 @@ impl<'a> SharedFiles<'a> {
 
     fn file(&self, label: &str) -> Result<Arc<ParsedFile>> {
         let read = || {
-            let snapshot = TextSnapshot::read(self.installation.path(label))?;
+            let path = self.installation.path(label);
+            let snapshot = match self.pending.get(path.as_path()) {
+                Some(text) => TextSnapshot { path, text: text.map(str::to_owned) },
+                None => TextSnapshot::read(path)?,
+            };
             Ok(Arc::new(ParsedFile {
                 snapshot,
                 sections: Mutex::default(),

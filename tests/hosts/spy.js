@@ -35,7 +35,9 @@ function serve(name, args) {
 function hook(name) {
   const text = fs.readFileSync(0, "utf8");
   const event = JSON.parse(text);
-  const input = event.tool_input ?? {};
+  // Copilot's own format has the input under another key, perhaps as a string of JSON.
+  const given = event.tool_input ?? event.toolArgs ?? {};
+  const input = typeof given === "string" ? JSON.parse(given) : given;
   const subject = input.command ?? input.file_path?.split("/").at(-1) ?? input.skill;
   exports.record("hook", name, event.hook_event_name, event.tool_name, subject);
   console.log(text);

@@ -2,22 +2,28 @@ use std::path::PathBuf;
 
 use crate::base::error::Result;
 use crate::cli::driver::{Driver, Preview};
-use crate::cli::{Context, Exit};
-use crate::engine::trust;
-use crate::ops::adopt;
-use crate::plan::Plan;
+use crate::cli::{Context, Exit, adoption};
+use crate::engine::Request;
+use crate::ops::adopt::{self, Options};
 use crate::state::installation::Installation;
 
-/// Take over another tool's install, or a hand-written skill or agent, keeping every edit
+/// Take over hand-written items or another tool's install, keeping every edit
 ///
 /// With no PATH: what the `skills` tool or the shell-script SkillFoundry installed here.
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Examples:\n  skillfoundry adopt --dry-run\n  skillfoundry adopt .claude/skills/deploy"
+    after_help = "Examples:\n  skillfoundry adopt --all --dry-run\n  skillfoundry adopt .claude/skills/deploy .mcp.json\n  skillfoundry adopt .rulesync"
 )]
 pub(crate) struct Args {
-    /// A skill's folder, or a command's or an agent's file, to make the project's own
-    path: Option<PathBuf>,
+    /// An item's file or folder, a folder of items, a host's settings, or `AGENTS.md` and its like
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Take every skill, command, agent, rule, server and hook that is not managed yet
+    #[arg(long)]
+    all: bool,
+    /// Take a PATH that git ignores, into files that git commits
+    #[arg(long, requires = "paths")]
+    share: bool,
     #[command(flatten)]
     preview: Preview,
 }
@@ -28,22 +34,14 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut driver = Driver::open(context, &installation, args.preview)?;
     driver.always_confirms = true;
     let workspace = &driver.session.workspace;
-    let adoption = match &args.path {
-        Some(path) => adopt::from_path(workspace, path),
-        None => adopt::from_other_tools(workspace, &driver.sources),
+    let options = Options { paths: args.paths, all: args.all, share: args.share };
+    let adoption = if options.all || !options.paths.is_empty() {
+        adopt::from_hand(workspace, &driver.sources, &options, Request::default())
+    } else {
+        adopt::from_other_tools(workspace, &driver.sources)
     };
-    let mut allowed_folders = Vec::new();
-    let plan = adoption.and_then(|adoption| {
-        let has_work = adoption.request.manifest.is_some();
-        let mut plan = if has_work { driver.plan(&adoption.request)? } else { Plan::default() };
-        plan.notes.extend(adoption.notes);
-        plan.failures.extend(adoption.failures);
-        allowed_folders = adoption.allowed_folders;
-        Ok(plan)
-    });
-    let finished = driver.finish("adopt", plan)?;
+    let finished = adoption::finish(driver, "adopt", adoption)?;
     if finished.was_applied {
-        trust::remember(&context.env, &allowed_folders)?;
         context.register(&installation);
     }
     Ok(finished.exit())

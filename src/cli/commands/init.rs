@@ -2,15 +2,16 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::base::error::{Error, Result};
+use crate::base::text::short_list;
 use crate::cli::driver::{Driver, Preview};
 use crate::cli::personal::Local;
 use crate::cli::ui::{Ui, table};
-use crate::cli::{Context, Exit};
+use crate::cli::{Context, Exit, adoption};
 use crate::engine::{Mode, Request, Workspace};
 use crate::model::item::Kind;
 use crate::model::platform::Scope;
 use crate::ops::init::{self, Options, Recommendation};
-use crate::ops::{catalog, dotfiles, personal};
+use crate::ops::{adopt, catalog, dotfiles, personal};
 use crate::plan::{Action, Plan};
 use crate::state::installation::Installation;
 
@@ -76,13 +77,14 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     if options.platforms.is_empty() && is_new {
         options.platforms = pick_platforms(ui, &before)?;
     }
+    let adopts = is_new && offer_adoption(ui, &before, &mut options)?;
     let stacks = if installation.scope == Scope::Project {
         crate::stack::detect(&installation.root)
     } else {
         Vec::new()
     };
     let mut recommended =
-        if args.bare || !is_new { Vec::new() } else { init::recommendations(&before, &stacks) };
+        if options.bare || !is_new { Vec::new() } else { init::recommendations(&before, &stacks) };
     recommended.retain(|it| it.evidence.is_some() || (stacks.is_empty() && ui.can_prompt()));
     if ui.can_prompt() && !recommended.is_empty() {
         let choices: Vec<_> = recommended
@@ -103,7 +105,15 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     driver.json.insert("recommended".into(), serde_json::json!(recommended));
     let packs = if is_new { catalog::for_stacks(&stacks) } else { Vec::new() };
     driver.json.insert("catalog".into(), serde_json::json!(packs));
-    let finished = driver.run("init", |driver| init::request(&driver.session.workspace, &options));
+    let finished = if adopts {
+        let workspace = &driver.session.workspace;
+        let all = adopt::Options { all: true, ..adopt::Options::default() };
+        let adoption = init::request(workspace, &options)
+            .and_then(|request| adopt::from_hand(workspace, &driver.sources, &all, request));
+        adoption::finish(driver, "init", adoption)
+    } else {
+        driver.run("init", |driver| init::request(&driver.session.workspace, &options))
+    };
     if !was_there && !installation.is_set_up() {
         let _ = fs_err::remove_dir(&installation.root);
     }
@@ -158,6 +168,28 @@ fn pick_platforms(ui: Ui, workspace: &Workspace) -> Result<Vec<String>> {
             .hint("press space on each host that you use, then enter"));
     }
     Ok(picked.into_iter().map(|index| all[index].id.clone()).collect())
+}
+
+/// Says what the project has already. Returns whether a person wants that adopted, and asks
+/// whether they want the bundled pack beside it.
+fn offer_adoption(ui: Ui, workspace: &Workspace, options: &mut Options) -> Result<bool> {
+    let found = adopt::hand_written(workspace);
+    if found.is_empty() || ui.json {
+        return Ok(false);
+    }
+    ui.status(format!("Hand-written items are here already, in {}.", short_list(&found, 5)));
+    if !ui.can_prompt() {
+        if !options.bare {
+            ui.status("`skillfoundry adopt --all` brings them to every host, and `init --bare` leaves the bundled pack out.");
+        }
+        return Ok(false);
+    }
+    let adopts = ui.confirm("Bring them to every host, as `adopt --all` does?", true)?;
+    if !options.bare {
+        options.bare =
+            !ui.confirm("Install the bundled pack too? `--bare` leaves it out.", true)?;
+    }
+    Ok(adopts)
 }
 
 fn reason(recommendation: &Recommendation) -> String {
@@ -218,13 +250,13 @@ fn next_steps(
     {
         ui.warn(missing);
     }
-    let hand_written = crate::library::hand_written(workspace);
-    if crate::ops::adopt::has_other_install(workspace) {
+    let hand_written = adopt::hand_written(workspace);
+    if adopt::has_other_install(workspace) {
         ui.status("Another tool has installed skills here: `skillfoundry adopt` takes them over.");
     } else if !hand_written.is_empty() {
         ui.status(format!(
-            "Not managed: {}. `skillfoundry adopt PATH` brings one to every host.",
-            crate::base::text::short_list(&hand_written, 5)
+            "Not managed: {}. `skillfoundry adopt --all` brings them to every host.",
+            short_list(&hand_written, 5)
         ));
     }
     if plan.outcomes.iter().any(|outcome| outcome.action == Action::Added) {

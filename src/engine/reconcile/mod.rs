@@ -72,7 +72,8 @@ fn plan_items(
         request.manifest.as_deref().unwrap_or(workspace.manifest_file.text()),
     )?;
     let is_uninstall = request.goal == Goal::Uninstall;
-    let shared_files = SharedFiles::new(&workspace.installation);
+    let pending = request.changes.iter().map(|change| (change.path.as_path(), change.text_after()));
+    let shared_files = SharedFiles::new(&workspace.installation, pending.collect());
     let mut renderer = workspace.renderer(if is_uninstall { &[] } else { &manifest.platforms })?;
     let with_handover = hand_over_mirror(workspace, request, sources, &renderer)?;
     let request = with_handover.as_ref().unwrap_or(request);

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::job::Job;
+use crate::base::content::Tree;
 use crate::base::error::{Error, Result};
+use crate::base::rel_path::RelPath;
 use crate::engine::sources::{Origin, host_folders};
 use crate::engine::{Goal, Refresh, Request, Sources, Workspace};
 use crate::manifest::Manifest;
@@ -73,7 +75,13 @@ pub(crate) fn open_sources(
         for opened in opened.values_mut().filter(|opened| opened.depth > FetchDepth::Nothing) {
             let is_remote = matches!(opened.origin, Origin::Git { .. }) && !sources.may_prompt();
             let mut open = move || {
-                opened.source = Some(sources.open(workspace, &opened.origin, &opened.config));
+                let Opened { origin, config, .. } = &*opened;
+                let added = if matches!(origin, Origin::Own(_)) {
+                    new_own_files(workspace, request)
+                } else {
+                    Tree::new()
+                };
+                opened.source = Some(sources.open_with(workspace, origin, config, added));
             };
             if is_remote {
                 scope.spawn(open);
@@ -83,6 +91,19 @@ pub(crate) fn open_sources(
         }
     });
     Ok(opened)
+}
+
+/// The files of the items that the request writes into the project's own source for the first time.
+fn new_own_files(workspace: &Workspace, request: &Request) -> Tree {
+    let own = request.supplied.iter().filter(|it| it.source.as_str() == PROJECT).map(|it| &it.item);
+    let new =
+        own.filter(|item| !item.id.kind.is_entry() && workspace.lock.entry(&item.id).is_none());
+    let files = new.flat_map(|item| {
+        item.files.iter().filter_map(|(file, blob)| {
+            Some((RelPath::new(item.source_path(file.as_str())).ok()?, blob.clone()))
+        })
+    });
+    files.collect()
 }
 
 /// The source's settings as they were when its items were taken. `None` if it has no items.

@@ -179,6 +179,15 @@ fn add_supplied<'a>(
                 .hint("choose another name, or edit the installed copy"));
         }
         selection.jobs.retain(|skipped| skipped.id != *id);
+        // A new item of the project's own is taken from that source, which mends its references.
+        let is_taken =
+            |job: &Job| job.source == supplied.source && matches!(job.want, Want::Take(..));
+        if supplied.source.as_str() == PROJECT
+            && workspace.lock.entry(id).is_none()
+            && jobs.get(id).is_some_and(is_taken)
+        {
+            continue;
+        }
         jobs.insert(
             id.clone(),
             Job::new(id.clone(), supplied.source.clone(), Want::Supplied(supplied)),

@@ -24,7 +24,8 @@ pub(super) fn clear(copies: &mut Actual, deleted: &HashSet<&Path>) {
     }
 }
 
-/// Makes one change of a deletion and a new file at the same path, or none if the file is the same.
+/// Makes one change of two at the same path, where the second starts from what the first leaves.
+/// None is left if the file ends up the same.
 ///
 /// Any other two changes at one path come from overrides or a lock that give two things one place.
 pub(crate) fn join(changes: &mut Vec<Change>) -> Result<()> {
@@ -35,7 +36,7 @@ pub(crate) fn join(changes: &mut Vec<Change>) -> Result<()> {
         .collect();
     let mut spent = HashSet::new();
     for (first, second) in pairs {
-        if changes[first].after.is_some() || changes[second].before.is_some() {
+        if changes[first].after.as_ref().map(Node::id) != changes[second].before {
             let message =
                 format!("two things are to be written to `{}`", changes[first].path.display());
             return Err(Error::new(message)

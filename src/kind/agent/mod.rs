@@ -6,12 +6,19 @@ mod tools;
 
 use super::definition::{KindDef, main_text};
 use crate::base::error::Result;
+use crate::model::agent::Agent;
 use crate::model::item::{Item, Kind};
 use crate::model::name::Name;
-use crate::model::platform::Agents;
+use crate::model::platform::{Agents, Platform};
+use crate::model::platforms::Platforms;
 use crate::model::slot::Slot;
 use crate::render::frame::Shape;
 use crate::render::{Rendered, Renderer};
+
+/// The host that a contract at `path` is taken to be written for, which keeps its keys and names.
+pub fn origin<'a>(platforms: &'a Platforms, agent: &Agent, path: &str) -> Option<&'a Platform> {
+    dialect::Dialect::detect(platforms, agent, path).origin
+}
 
 pub(super) struct AgentKind;
 

@@ -40,7 +40,15 @@ pub(super) fn all(
     let mut parts = BTreeMap::new();
     for (place, host) in places(renderer) {
         let protocol = &host.hook_protocol;
+        let own = own_entries(hook, host);
+        for (event, elements) in own.clone() {
+            let slot = Slot::entry(&place.label, format!("/hooks/{event}/-"));
+            parts.insert(slot, entry::to_blob(&elements.as_slice().into()));
+        }
         for (event, groups) in &hook.events {
+            if own.clone().any(|(name, _)| host.claude_event(name) == Some(event)) {
+                continue;
+            }
             let elements = if protocol.is_native {
                 groups.iter().map(|group| native_group(renderer, hook, event, group)).collect()
             } else {
@@ -55,6 +63,15 @@ pub(super) fn all(
         }
     }
     Ok(parts)
+}
+
+/// The elements under `platforms.<id>`, by the host's own name of their event.
+fn own_entries<'a>(
+    hook: &'a Hook,
+    host: &Platform,
+) -> impl Iterator<Item = (&'a String, &'a Vec<Value>)> + Clone + use<'a> {
+    let events = hook.platforms.get(&host.id).filter(|_| !host.hook_protocol.is_native);
+    events.into_iter().flatten().filter(|(_, elements)| !elements.is_empty())
 }
 
 pub(super) fn possible_slots(renderer: &Renderer) -> Vec<Slot> {

@@ -100,5 +100,10 @@ fn risks(hook: &Hook) -> Vec<Risk> {
             }
         }
     }
+    for (event, elements) in hook.platforms.values().flatten() {
+        for element in elements {
+            risks.push(Risk::HookCommand { event: event.clone(), command: element.to_string() });
+        }
+    }
     risks
 }

@@ -15,6 +15,7 @@ use crate::model::risk::Risk;
 use crate::model::server::{self, Server};
 use crate::model::slot::Slot;
 use crate::render::gaps::Gaps;
+use crate::render::routes::SettingsPlace;
 use crate::render::{Rendered, Renderer};
 use crate::scan::secrets;
 
@@ -49,7 +50,8 @@ impl KindDef for McpKind {
             let entry = with_root(&written, place.file.root.as_deref());
             let server = in_main_file(item, Server::parse(&entry))?;
             match translate::entry(&server, format) {
-                Ok((value, differences)) => {
+                Ok((mut value, differences)) => {
+                    add_own_keys(renderer, place, &server, &mut value);
                     let slot = Slot::entry(&place.label, format!("{}/*", format.table));
                     rendered.parts.insert(slot, entry::to_blob(&value));
                     for gap in differences {
@@ -69,6 +71,20 @@ impl KindDef for McpKind {
         let words =
             [&entry["url"], &entry["command"]].into_iter().chain(args).filter_map(Value::as_str);
         Some(secrets::redact(&words.collect::<Vec<_>>().join(" ")).into_owned())
+    }
+}
+
+/// Adds the keys under `platforms.<id>` of each host whose file this is, or that reads it.
+fn add_own_keys(renderer: &Renderer, place: &SettingsPlace, server: &Server, entry: &mut Value) {
+    for (id, keys) in &server.platforms {
+        let Ok(host) = renderer.platforms.get(id) else { continue };
+        let is_owner = place.file.project.is_some()
+            && host.mcp.iter().any(|file| file.project == place.file.project);
+        if is_owner || place.readers.iter().any(|reader| reader.id == host.id) {
+            for (key, value) in keys {
+                entry[key] = value.clone();
+            }
+        }
     }
 }
 

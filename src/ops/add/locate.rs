@@ -13,6 +13,7 @@ use crate::model::item::SKILL_FILE;
 use crate::model::name::Name;
 use crate::model::platform::Scope;
 use crate::source::Source;
+use crate::source::Unreadable;
 use crate::source::git::Address;
 use crate::source::plugin::{Location, Plugin};
 use crate::sys::files;
@@ -81,7 +82,11 @@ pub(crate) fn locate(
     let origin = Origin::new(workspace, &id, &with_picks)?.at_locked_tag(workspace, &id, &config);
     let source = sources.open(workspace, &origin, &config)?;
     let has_remote_plugins = source.plugins.iter().any(|plugin| plugin.root().is_none());
-    if source.offers.is_empty() && source.unreadable.is_empty() && !has_remote_plugins {
+    let has_nothing = source.unreadable.iter().all(Unreadable::acts_unasked);
+    if source.offers.is_empty() && has_nothing && !has_remote_plugins {
+        if let Some(unreadable) = source.unreadable.first() {
+            return Err(unreadable.error.clone().context(format!("`{word}`")));
+        }
         let hint = "a skill is a folder with a `SKILL.md`, and an agent is a Markdown file with a `name` and a `description`; git-ignored files do not count";
         return Err(Error::new(format!("`{word}` has no skills or agents")).hint(hint));
     }

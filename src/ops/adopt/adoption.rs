@@ -3,21 +3,22 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::places;
 use super::record::Record;
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::engine::{Request, Workspace};
-use crate::library::folders_any_host_reads;
 use crate::manifest::Manifest;
-use crate::model::item::Kind;
+use crate::model::item::ItemId;
 use crate::model::platform::Platform;
-use crate::model::slot::Slot;
 use crate::ops::init;
 use crate::plan::{Change, NodeId, Role};
 use crate::state::snapshot::TextSnapshot;
 
 pub(crate) struct Adoption {
     pub request: Request,
+    /// The hand-written items that become the project's own.
+    pub moves: Vec<Move>,
     pub notes: Vec<String>,
     /// What was left as it is.
     pub failures: Vec<Error>,
@@ -27,11 +28,21 @@ pub(crate) struct Adoption {
     record_file: TextSnapshot,
 }
 
+/// Where one item was, and where its source is from now on.
+#[derive(Debug, serde::Serialize)]
+pub(crate) struct Move {
+    #[serde(flatten)]
+    pub id: ItemId,
+    pub from: Vec<String>,
+    pub to: String,
+}
+
 impl Adoption {
     pub(super) fn new(workspace: &Workspace) -> Result<Self> {
         let (record_file, record) = Record::read(workspace)?;
         Ok(Self {
             request: Request::default(),
+            moves: Vec::new(),
             notes: Vec::new(),
             failures: Vec::new(),
             allowed_folders: Vec::new(),
@@ -69,7 +80,7 @@ impl Adoption {
         Ok(())
     }
 
-    /// Makes the manifest cover the hosts that these folders were written for.
+    /// Makes the manifest cover the hosts that these folders and files were written for.
     pub(super) fn keep_serving(
         &mut self,
         workspace: &Workspace,
@@ -83,7 +94,7 @@ impl Adoption {
             |hosts: &[&Platform], host: &Platform| hosts.iter().any(|it| it.id == host.id);
         for folder in folders {
             let mut owners: Vec<&Platform> = workspace.platforms.all().iter().collect();
-            owners.retain(|host| owns(workspace, host, folder));
+            owners.retain(|host| places::owns(workspace, host, folder));
             if owners.iter().any(|owner| is_among(&hosts, owner)) {
                 continue;
             }
@@ -97,22 +108,4 @@ impl Adoption {
         self.request.manifest = Some(init::with_platforms(workspace, text, &platforms)?);
         Ok(())
     }
-}
-
-/// Whether an item at `path` is there for some host to load, whether or not one does.
-pub(super) fn is_in_host_folder(workspace: &Workspace, path: &Path) -> bool {
-    let Some(folder) = path.parent() else { return false };
-    Kind::ALL.into_iter().any(|kind| folders_any_host_reads(workspace, kind).contains(folder))
-        || workspace.platforms.all().iter().any(|host| owns(workspace, host, folder))
-}
-
-/// Whether a folder is a host's own, such as `.claude/commands`, or looks meant for it.
-fn owns(workspace: &Workspace, host: &Platform, folder: &Path) -> bool {
-    let installation = &workspace.installation;
-    let for_items = Kind::ALL.into_iter().filter_map(|kind| host.folder(kind, installation.scope));
-    let rule_slots = host.rules.routes.iter().filter_map(|route| route.project.as_ref());
-    let for_rules = rule_slots.filter(|slot| !slot.is_in_shared_file()).map(Slot::location);
-    let mut own = for_items.chain(for_rules).chain(host.detect.paths.iter().map(String::as_str));
-    own.any(|path| folder.starts_with(installation.path(path)))
-        || host.dead_files.keys().any(|dead| folder.starts_with(installation.path(dead.location())))
 }

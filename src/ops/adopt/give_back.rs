@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::adoption::is_in_host_folder;
 use super::read::{self, read_file};
-use super::record::{self, Adopted, Record, SkillsLockEntry};
-use super::{folder_hash, skills_lock};
+use super::record::{Adopted, OriginalFile, Record, SkillsLockEntry};
+use super::{folder_hash, give_back_entries, pending, places, skills_lock};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::base::text::short_list;
 use crate::engine::Workspace;
 use crate::manifest::source::PROJECT;
+use crate::model::frontmatter;
 use crate::model::item::ItemId;
 use crate::plan::{Action, Change, Node, Plan, Role};
 use crate::sys::files;
@@ -26,8 +26,16 @@ pub(crate) fn give_back(workspace: &Workspace, plan: &mut Plan) -> Result<()> {
         let Some(adopted) = record.items.get(&id.qualified()) else { continue };
         lock_entries.extend(&adopted.skills_lock);
         if plan.outcomes.iter().any(|it| it.id == *id && it.action == Action::Removed) {
-            put_back(workspace, id, adopted, plan).map_err(|error| error.context(id))?;
+            let result = if adopted.entries.is_empty() {
+                put_back(workspace, id, adopted, plan)
+            } else {
+                give_back_entries::put_back(workspace, id, adopted, plan)
+            };
+            result.map_err(|error| error.context(id))?;
         }
+    }
+    for (label, text) in &record.generated {
+        prepend(plan, &places::recorded_path(workspace, label)?, text)?;
     }
     restore_skills_lock(workspace, &lock_entries, plan)?;
     if record.replaced_shell_install {
@@ -40,10 +48,13 @@ pub(crate) fn give_back(workspace: &Workspace, plan: &mut Plan) -> Result<()> {
 }
 
 fn note_own_items_left(workspace: &Workspace, plan: &mut Plan) {
-    let own = workspace.lock.entries.values().filter(|entry| entry.source.as_str() == PROJECT);
-    let paths = own.filter_map(|entry| entry.path.as_ref());
-    let left: Vec<_> =
+    let own = workspace.lock.entries.iter().filter(|(_, entry)| entry.source.as_str() == PROJECT);
+    let paths = own.filter_map(|(id, entry)| {
+        if id.kind.is_entry() { entry.path.as_ref()?.parent() } else { entry.path.clone() }
+    });
+    let mut left: Vec<_> =
         paths.filter(|path| !is_emptied(plan, &path.under(&workspace.installation.root))).collect();
+    left.dedup();
     if !left.is_empty() {
         let left = short_list(&left, 5);
         plan.notes.push(format!("your own items stay in {left}, where no host reads them"));
@@ -52,29 +63,33 @@ fn note_own_items_left(workspace: &Workspace, plan: &mut Plan) {
 
 fn put_back(workspace: &Workspace, id: &ItemId, adopted: &Adopted, plan: &mut Plan) -> Result<()> {
     let paths = |labels: &[String]| -> Result<Vec<PathBuf>> {
-        labels.iter().map(|label| checked_path(workspace, label)).collect()
+        labels.iter().map(|label| places::recorded_path(workspace, label)).collect()
     };
-    let targets =
-        paths(if adopted.file.is_some() { adopted.file.as_slice() } else { &adopted.folders })?;
+    let files = adopted.files.iter().map(|file| file.path.clone());
+    let labels: Vec<String> = adopted.folders.iter().cloned().chain(files).collect();
+    let targets = paths(&labels)?;
     let Some(present) = Present::find(workspace, id, plan)? else { return Ok(()) };
     let Some(first) = targets.first() else { return Ok(()) };
+    let (folders, files) = targets.split_at(adopted.folders.len());
     let mut is_whole = true;
-    for target in &targets {
-        if adopted.file.is_some() {
-            let (blob, is_all) = present.as_file(id, adopted, target);
-            is_whole &=
-                blob.is_some_and(|blob| write(plan, target.clone(), Node::File(blob))) && is_all;
-        } else {
-            is_whole &= write_folder(plan, target, &present.files);
+    for (label, folder) in adopted.folders.iter().zip(folders) {
+        let mut files = present.files.clone();
+        if let Some(text) = adopted.skill_files.get(label)
+            && let Some(main) = files.get_mut(id.kind.main_file())
+            && adopted.main == Some(main.digest())
+        {
+            *main = Blob::new(text.clone());
         }
-        plan.notes.push(format!(
-            "{id} is back in `{}`, where it was adopted",
-            workspace.installation.label(target)
-        ));
+        is_whole &= write_folder(plan, folder, &files);
     }
+    for (original, path) in adopted.files.iter().zip(files) {
+        is_whole &= present.write_file(id, adopted, original, path, plan)?;
+    }
+    is_whole &= !folders.is_empty() || present.files.len() == 1;
+    plan.notes.push(format!("{id} is back in {}, where it was adopted", short_list(&labels, 5)));
     for link in paths(&adopted.links)? {
         // Making a link takes a privilege on Windows.
-        if cfg!(windows) && adopted.file.is_none() {
+        if cfg!(windows) && !folders.is_empty() {
             write_folder(plan, &link, &present.files);
         } else if cfg!(unix) && is_emptied(plan, &link) {
             let target = files::relative_path(link.parent().unwrap_or(&link), first);
@@ -89,15 +104,6 @@ fn put_back(workspace: &Workspace, id: &ItemId, adopted: &Adopted, plan: &mut Pl
         }
     }
     Ok(())
-}
-
-fn checked_path(workspace: &Workspace, label: &str) -> Result<PathBuf> {
-    let path = record::path(workspace, label)?;
-    if !is_in_host_folder(workspace, &path) {
-        let message = format!("`{label}` in `{}` is not in a host's folder", record::FILE_NAME);
-        return Err(Error::new(message).hint("restore that file from git, or delete it"));
-    }
-    Ok(path)
 }
 
 /// An item's present files.
@@ -143,21 +149,58 @@ impl Present {
         Ok((!files.is_empty()).then_some(Self { files, own_source }))
     }
 
-    /// The item as the single file `target`, and whether that holds all of it.
-    fn as_file(&self, id: &ItemId, adopted: &Adopted, target: &Path) -> (Option<Blob>, bool) {
-        let main = self.files.get(id.kind.main_file());
-        let is_single = self.files.len() == 1;
-        match &adopted.command {
-            Some(command) if main.is_some_and(|main| main.digest() == command.skill) => {
-                (Some(Blob::new(command.text.clone())), is_single)
+    /// Writes the item as one of the files that it was. Returns whether that holds its present text.
+    fn write_file(
+        &self,
+        id: &ItemId,
+        adopted: &Adopted,
+        original: &OriginalFile,
+        path: &Path,
+        plan: &mut Plan,
+    ) -> Result<bool> {
+        let Some(main) = self.files.get(id.kind.main_file()) else { return Ok(false) };
+        let is_unchanged = adopted.main == Some(main.digest());
+        let blob = match &original.text {
+            Some(text) if is_unchanged => Blob::new(text.clone()),
+            None => main.clone(),
+            Some(_) if original.is_shared => {
+                Blob::new(frontmatter::body(main.text().unwrap_or_default()))
             }
             // A skill's later text is a valid command in Markdown, but not in TOML.
-            Some(command) if target.extension().is_some_and(|it| it == "toml") => {
-                (Some(Blob::new(command.text.clone())), false)
+            Some(_) if id.kind.is_folder() && path.extension().is_some_and(|it| it == "md") => {
+                main.clone()
             }
-            _ => (main.cloned(), is_single),
+            // Our copy has the present text in this host's format.
+            Some(_) if deletion(plan, path).is_some() => {
+                write(plan, path.to_owned(), Node::File(Blob::read(path)?));
+                return Ok(false);
+            }
+            Some(text) => {
+                write(plan, path.to_owned(), Node::File(Blob::new(text.clone())));
+                return Ok(false);
+            }
+        };
+        if !original.is_shared {
+            return Ok(write(plan, path.to_owned(), Node::File(blob)));
         }
+        prepend(plan, path, blob.text().unwrap_or_default())?;
+        Ok(true)
     }
+}
+
+/// Puts a text above what a file of instructions holds once our sections have gone.
+fn prepend(plan: &mut Plan, path: &Path, own: &str) -> Result<()> {
+    // The file may have become a link, as `CLAUDE.md` often is to `AGENTS.md`.
+    if path.is_symlink() {
+        return Err(Error::new(format!("`{}` is a link", path.display())).hint("delete it"));
+    }
+    let rest = pending::text(&plan.changes, path)?;
+    let text = if rest.trim().is_empty() {
+        own.to_owned()
+    } else {
+        format!("{}\n\n{rest}", own.trim_end())
+    };
+    pending::set_text(&mut plan.changes, path, Some(text), Role::Rewritten)
 }
 
 /// The index of the change that deletes a file.

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
-use crate::base::rel_path::RelPath;
+use crate::base::rel_path::{self, RelPath};
 use crate::base::text;
 use crate::engine::Workspace;
 use crate::model::platform::Scope;
@@ -27,6 +27,9 @@ pub(super) struct Record {
     version: u32,
     /// By `kind:name`.
     pub items: BTreeMap<String, Adopted>,
+    /// The files that a generator had joined its rules into, with the text that was taken out.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub generated: BTreeMap<String, String>,
     /// Whether the stock files of the shell-script installer were removed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub replaced_shell_install: bool,
@@ -39,24 +42,46 @@ pub(super) struct Adopted {
     /// The real folders that held a skill.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub folders: Vec<String>,
-    /// The file that was an agent or a command.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<String>,
-    /// The links to the first folder, or to the file.
+    /// By folder, each `SKILL.md` that is not the same as the item's.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub skill_files: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<OriginalFile>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub entries: Vec<OriginalEntry>,
+    /// The links to the first folder, or else to the first file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub links: Vec<String>,
+    /// The digest of the item's main file as it was adopted.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub command: Option<Command>,
+    pub main: Option<Digest>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skills_lock: Option<SkillsLockEntry>,
 }
 
-/// A command that had to be rewritten to become a skill.
+/// A file that was an agent, a command or a rule.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Command {
-    pub text: String,
-    /// The digest of the `SKILL.md` that was made from it.
-    pub skill: Digest,
+#[serde(rename_all = "kebab-case")]
+pub(super) struct OriginalFile {
+    pub path: String,
+    /// Its text, if the item's main file is not the same.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// Whether it is a file of instructions, which may hold other text beside the item's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_shared: bool,
+}
+
+/// A server or a hook in a settings file.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct OriginalEntry {
+    pub path: String,
+    /// With a last step of `-`, the value is one element of a list.
+    pub pointer: String,
+    pub value: Value,
+    /// The host whose format it has, if it is not a generator's source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub platform: Option<String>,
 }
 
 /// What the `skills` tool's lock said.
@@ -103,13 +128,16 @@ pub(super) fn label(workspace: &Workspace, path: &Path) -> String {
 /// record, so the label is checked.
 pub(super) fn path(workspace: &Workspace, label: &str) -> Result<PathBuf> {
     if let Some((home, rest)) = real_home(workspace).zip(label.strip_prefix("~/")) {
-        return Ok(home.join(rest));
+        return Ok(RelPath::new(rest)?.under(&home));
     }
-    let invalid =
-        || Error::new(format!("`{label}` in `{FILE_NAME}` is not a path in a host's folder"));
-    let (folder, name) = label.rsplit_once('/').ok_or_else(invalid)?;
     let installation = &workspace.installation;
-    Ok(RelPath::new(name)?.under(&installation.path(&installation.relabel(folder)?)))
+    let (folder, name) = rel_path::split(label);
+    let folder = if folder.is_empty() {
+        installation.root.clone()
+    } else {
+        installation.path(&installation.relabel(folder)?)
+    };
+    Ok(RelPath::new(name)?.under(&folder))
 }
 
 /// The home folder, if the installation is the user's library.

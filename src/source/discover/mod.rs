@@ -157,7 +157,7 @@ fn extension(file: &str) -> &str {
 }
 
 /// `README.md` and its like.
-fn is_about_its_folder(file: &str) -> bool {
+pub(crate) fn is_about_its_folder(file: &str) -> bool {
     const STEMS: [&str; 9] = [
         "agents",
         "changelog",

@@ -73,7 +73,7 @@ fn what_cannot_be_adopted_is_left_with_the_cause() {
         (".claude/agents/plain.md", "no frontmatter"),
         (".github/instructions/go.instructions.md", "must be a glob"),
         (".claude/skills/two", ".agents/skills/two"),
-        (".claude", "has no `SKILL.md`"),
+        (".skillfoundry", "own already"),
         ("absent", "there is no `absent`"),
         ("", "name a hand-written item"),
     ] {
@@ -158,11 +158,8 @@ fn private_files_in_an_ignored_folder_stay_there() {
         sandbox.write(&format!(".claude/skills/mine/{file}"), "PRIVATE=1\n");
     }
     sandbox.set_mode(".claude/skills/mine/mine.txt", 0o600);
-    sandbox
-        .run("adopt .claude/skills/mine")
-        .ok()
-        .says("left as private")
-        .says("now in files that git commits");
+    sandbox.run_changing_nothing("adopt .claude/skills/mine").exits(2).says("--share");
+    sandbox.run("adopt .claude/skills/mine --share").ok().says("left as private");
     sandbox.run("sync").ok();
     assert!(sandbox.exists(".agents/skills/mine/run.sh"));
     assert_eq!(sandbox.mode(".claude/skills/mine/mine.txt"), 0o600);

@@ -1,6 +1,8 @@
 //! `adopt`.
 
+mod all;
 mod by_hand;
+mod generators;
 mod shell_install;
 #[cfg(unix)]
 mod skills_lock;

@@ -1,0 +1,218 @@
+//! Decides whether the twins of one name can become an item of the project's own.
+
+use serde_json::Value;
+
+use super::found::{Found, Original};
+use super::{servers, take, twins};
+use crate::base::content::{Blob, Tree, digest_of};
+use crate::base::error::{Error, Result};
+use crate::base::text::{self, short_list};
+use crate::engine::Workspace;
+use crate::kind;
+use crate::manifest::source::{BUNDLED, PROJECT};
+use crate::model::item::{BUILT_IN_NAME, Item, ItemId};
+use crate::model::server;
+use crate::ops::adopt::{places, record};
+use crate::ops::own;
+use crate::render::Renderer;
+use crate::scan::secrets;
+use crate::state::git::{Git, Tracking};
+use crate::state::git_view::GitView;
+
+pub(super) struct Judge<'a> {
+    pub workspace: &'a Workspace,
+    pub git: GitView,
+    pub renderer: Renderer,
+}
+
+/// An item in all the places that hold it.
+pub(super) struct Group<'a> {
+    pub id: ItemId,
+    pub twins: Vec<&'a Found<'a>>,
+    /// Whether the user has named one of those places.
+    pub is_named: bool,
+    /// Whether what git ignores may be published.
+    pub is_shared: bool,
+}
+
+pub(super) enum Verdict<'a> {
+    /// With the twins whose text may be written into the record.
+    Adopt(Box<Item>, Vec<&'a Found<'a>>),
+    /// Git ignores all of it, so it is no business of the team's.
+    Private,
+}
+
+impl Judge<'_> {
+    pub(super) fn verdict<'a>(&self, group: &Group<'a>) -> Result<Verdict<'a>> {
+        let public = self.public_twins(group)?;
+        if public.is_empty() && !group.is_named {
+            return Ok(Verdict::Private);
+        }
+        if public.is_empty() {
+            return Err(self.ignored(&group.twins));
+        }
+        let is_generated = group.twins.iter().any(|it| self.is_source(it));
+        if !group.is_named
+            && !is_generated
+            && let Some(twin) = group.twins.iter().find(|it| it.loss.is_some())
+        {
+            let label = self.label(twin);
+            return Err(Error::new(format!(
+                "`{label}` would lose {}",
+                twin.loss.as_deref().unwrap_or_default()
+            ))
+            .hint(format!("`skillfoundry adopt {label}` takes it all the same")));
+        }
+        let files = self.merge(group, &public)?;
+        for twin in &public {
+            self.refuse_secrets(twin)?;
+        }
+        for twin in &group.twins {
+            take::check(self.workspace, twin)?;
+        }
+        let item = own::item(self.workspace, &group.id, files)?;
+        self.refuse_taken_name(&item)?;
+        kind::render(&self.renderer, &item, &item.id.name)?;
+        // An ignored twin that adds nothing can be put back without its text on record.
+        let is_known = |twin: &&Found| match &twin.original {
+            Original::File(blob) => item.main().is_some_and(|main| main.bytes() == blob.bytes()),
+            Original::Folder(_) => {
+                digest_of(&twin.files) == digest_of(&item.files)
+                    && item.main().and_then(Blob::text) == Some(twin.main())
+            }
+            Original::Entry { .. } => !is_generated,
+            Original::Instructions(_) => false,
+        };
+        let is_public = |twin: &&Found| public.iter().any(|it| std::ptr::eq(*it, *twin));
+        let recorded: Vec<&Found> =
+            group.twins.iter().copied().filter(|it| is_public(it) || is_known(it)).collect();
+        if recorded.len() < group.twins.len() && !is_generated {
+            return Err(self.ignored(
+                &group.twins.iter().copied().filter(|it| !is_public(it)).collect::<Vec<_>>(),
+            ));
+        }
+        Ok(Verdict::Adopt(Box::new(item), recorded))
+    }
+
+    /// The twins whose text may go where the project's own source lies.
+    fn public_twins<'a>(&self, group: &Group<'a>) -> Result<Vec<&'a Found<'a>>> {
+        let source = own::item(self.workspace, &group.id, Tree::new())?
+            .source_path(group.id.kind.main_file());
+        let source = self.workspace.installation.path(&source);
+        if group.is_shared || !self.git.sees(&source) {
+            return Ok(group.twins.clone());
+        }
+        let mut public = Vec::new();
+        for twin in &group.twins {
+            if self.git.tracking(&twin.file())? != Tracking::Ignored {
+                public.push(*twin);
+            }
+        }
+        Ok(public)
+    }
+
+    fn merge(&self, group: &Group, public: &[&Found]) -> Result<Tree> {
+        let differ = || {
+            let mut labels: Vec<String> = group.twins.iter().map(|it| self.label(it)).collect();
+            labels.dedup();
+            let difference = twins::difference(&group.twins);
+            Error::new(format!("{} differ in {difference}", short_list(&labels, 6)))
+                .hint("make them equal, delete or rename one, and adopt it again")
+        };
+        let source = public.iter().find(|it| self.is_source(it));
+        // What a generator made of a text differs from it only in the frontmatter.
+        if let Some(source) = source.filter(|it| !it.id.kind.runs_commands()) {
+            let has_no_more = |twin: &Found| {
+                let mut files =
+                    twin.files.iter().filter(|(path, _)| path.as_str() != twin.id.kind.main_file());
+                files.all(|(path, blob)| {
+                    source.files.get(path).is_none_or(|it| it.digest() == blob.digest())
+                })
+            };
+            let is_output = |twin: &&Found| twins::has_same_body(source, twin) && has_no_more(twin);
+            return if group.twins.iter().all(is_output) {
+                Ok(source.files.clone())
+            } else {
+                Err(differ())
+            };
+        }
+        let all = twins::merge(&group.twins);
+        // A generator may have misspelled a server's other keys for some host.
+        if all.is_none()
+            && let Some(source) = source
+            && group.twins.iter().all(|twin| servers::has_same_target(source, twin))
+        {
+            return Ok(source.files.clone());
+        }
+        let all = all.ok_or_else(differ)?;
+        let files = twins::merge(public).ok_or_else(differ)?;
+        if source.is_none() && digest_of(&files) != digest_of(&all) {
+            let is_ignored = |twin: &&Found| !public.iter().any(|it| std::ptr::eq(*it, *twin));
+            return Err(
+                self.ignored(&group.twins.iter().copied().filter(is_ignored).collect::<Vec<_>>())
+            );
+        }
+        Ok(files)
+    }
+
+    fn refuse_secrets(&self, twin: &Found) -> Result<()> {
+        let label = self.label(twin);
+        let place = match &twin.original {
+            Original::Entry { value, .. } => {
+                entry_has_secret(value).then(|| format!("its entry in `{label}`"))
+            }
+            Original::Folder(files) => files
+                .iter()
+                .find_map(|(path, blob)| Some(format!("`{label}/{path}:{}`", secret_line(blob)?))),
+            Original::File(blob) => secret_line(blob).map(|line| format!("`{label}:{line}`")),
+            Original::Instructions(text) => has_secret(text).then(|| format!("`{label}`")),
+        };
+        let Some(place) = place else { return Ok(()) };
+        Err(Error::new(format!("{place} holds a credential, which must not be copied"))
+            .hint("write `${NAME}` in its place, and set that variable in the environment"))
+    }
+
+    fn refuse_taken_name(&self, item: &Item) -> Result<()> {
+        if !item.id.kind.loads_on_demand() && item.id.name.as_str() == BUILT_IN_NAME {
+            return Err(Error::new("that name is skillfoundry's own").hint("rename it"));
+        }
+        if let Some(locked) = self.workspace.lock.entry(&item.id)
+            && ![BUNDLED, PROJECT].contains(&locked.source.as_str())
+        {
+            let message = format!("one of that name is installed from `{}`", locked.source);
+            return Err(Error::new(message).hint("rename it"));
+        }
+        own::refuse_existing(&self.workspace.installation.root, item)
+    }
+
+    fn ignored(&self, twins: &[&Found]) -> Error {
+        let label = twins.first().map(|twin| self.label(twin)).unwrap_or_default();
+        Error::new(format!(
+            "git ignores `{label}`, and its text would go into files that git commits"
+        ))
+        .hint(format!("`skillfoundry adopt {label} --share` publishes it"))
+    }
+
+    fn is_source(&self, twin: &Found) -> bool {
+        places::is_in_generator(self.workspace, &twin.path)
+    }
+
+    fn label(&self, twin: &Found) -> String {
+        record::label(self.workspace, &twin.path)
+    }
+}
+
+fn has_secret(text: &str) -> bool {
+    !secrets::find(text).is_empty()
+}
+
+fn secret_line(blob: &Blob) -> Option<usize> {
+    let text = blob.text()?;
+    Some(text::position(text, secrets::find(text).first()?.span.start).0)
+}
+
+/// Whether a server's or a hook's entry holds a credential at any depth.
+fn entry_has_secret(value: &Value) -> bool {
+    !server::literal_secrets(value).is_empty()
+        || value["hooks"].as_array().is_some_and(|handlers| handlers.iter().any(entry_has_secret))
+}

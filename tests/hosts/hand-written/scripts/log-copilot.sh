@@ -1,0 +1,2 @@
+#!/bin/sh
+spy hook copilot >/dev/null
