@@ -14,6 +14,10 @@ pub(super) struct Host {
     pub id: &'static str,
     skills: &'static str,
     agent: &'static str,
+    /// The files that may hold the rule. It is in one of them.
+    rule: &'static [&'static str],
+    /// The file of its servers.
+    pub servers: &'static str,
     /// The folders that git tracks or ignores together.
     pub folders: &'static [&'static str],
 }
@@ -23,21 +27,29 @@ pub(super) const HOSTS: [Host; 3] = [
         id: "claude",
         skills: ".claude/skills",
         agent: ".claude/agents/a.md",
-        folders: &[".claude"],
+        rule: &[".claude/rules/skillfoundry/r.md"],
+        servers: ".mcp.json",
+        folders: &[".claude", ".mcp.json"],
     },
     Host {
         id: "codex",
         skills: ".agents/skills",
         agent: ".codex/agents/a.toml",
+        rule: &["AGENTS.md", ".codex/config.toml"],
+        servers: ".codex/config.toml",
         folders: &[".agents", ".codex"],
     },
     Host {
         id: "gemini",
         skills: ".agents/skills",
         agent: ".gemini/agents/a.md",
+        rule: &[".gemini/rules/r.md"],
+        servers: ".gemini/settings.json",
         folders: &[".gemini"],
     },
 ];
+
+const HOOK: &str = ".skillfoundry/files/_hooks/h/hook.json";
 
 pub(super) type Lines = BTreeSet<String>;
 
@@ -86,6 +98,16 @@ impl Checkout<'_> {
         for host in HOSTS.iter().filter(|host| self.has_host(host)) {
             match item {
                 Item::Agent => copies.extend([self.path(host.agent)]),
+                Item::Rule => {
+                    // Codex leaves `AGENTS.md` to Claude, which reads it too.
+                    let is_beside_claude = self.has_host(&HOSTS[0]);
+                    let file = self
+                        .path(host.rule[if is_beside_claude { host.rule.len() - 1 } else { 0 }]);
+                    if !all_lines(&file).is_empty() {
+                        copies.insert(file);
+                    }
+                }
+                Item::Hook => copies.extend([self.path(HOOK)]),
                 Item::Skill => {
                     let entries = fs::read_dir(self.path(host.skills)).into_iter().flatten();
                     copies.extend(entries.map(|entry| entry.unwrap().path()));
@@ -98,13 +120,17 @@ impl Checkout<'_> {
     /// How many copies of an item the chosen hosts need.
     pub(super) fn copies_needed(&self, item: Item) -> usize {
         let hosts = HOSTS.iter().filter(|host| self.has_host(host));
-        let places = hosts.map(|host| if item == Item::Skill { host.skills } else { host.agent });
+        let places = hosts.map(|host| match item {
+            Item::Skill => host.skills,
+            Item::Agent | Item::Rule => host.id,
+            Item::Hook => HOOK,
+        });
         places.collect::<BTreeSet<_>>().len()
     }
 
     /// The lines in any host's folder, chosen or not.
     pub(super) fn lines_in_hosts(&self) -> Lines {
-        let folders = HOSTS.iter().flat_map(|host| host.folders);
+        let folders = HOSTS.iter().flat_map(|host| host.folders).chain(&["AGENTS.md", HOOK]);
         folders.flat_map(|folder| all_lines(&self.path(folder))).collect()
     }
 

@@ -5,6 +5,7 @@
 
 mod checkout;
 mod oracle;
+mod shared_files;
 mod steps;
 mod world;
 

@@ -3,13 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::checkout::{Checkout, Lines, all_lines, lines_in, main_file, read_lines};
+use super::checkout::{Checkout, HOSTS, Lines, all_lines, lines_in, main_file, read_lines};
 use super::steps::Item;
 use crate::support::Run;
 
-pub(super) const ITEMS: [Item; 2] = [Item::Skill, Item::Agent];
+pub(super) const ITEMS: [Item; 4] = [Item::Skill, Item::Agent, Item::Rule, Item::Hook];
 
 #[derive(Default)]
 pub(super) struct Oracle {
@@ -113,6 +113,15 @@ impl Oracle {
             for line in self.required(&self.shared, item) {
                 assert!(lines.contains(line), "{copy:?} lacks the published edit {line:?}");
             }
+            if item == Item::Hook && checkout.has_host(&HOSTS[0]) {
+                let settings =
+                    read_lines(&checkout.path(".claude/settings.json")).into_values().next();
+                assert_eq!(
+                    settings,
+                    read_lines(copy).into_values().next(),
+                    "Claude runs other commands"
+                );
+            }
             let (main, lines) = read_lines(&main_file(copy)).pop_first().unwrap();
             let alike = texts.entry(visible.contains_key(&main)).or_insert_with(|| lines.clone());
             assert_eq!(*alike, lines, "{copy:?} differs from a copy that git treats alike");
@@ -148,15 +157,20 @@ impl Oracle {
     }
 
     /// Invariant 4: if `update --check` passes, every copy is upstream's text plus real changes.
-    pub(super) fn check_up_to_date_is_true(&self, checkout: Checkout, upstream: [&Path; 2]) {
+    /// Returns whether it passed.
+    pub(super) fn check_up_to_date_is_true(
+        &self,
+        checkout: Checkout,
+        upstream: &[PathBuf; 4],
+    ) -> bool {
         if checkout.sandbox.run("update --check").code != Some(0) {
-            return;
+            return false;
         }
         for (item, upstream) in ITEMS.into_iter().zip(upstream) {
             let copies = checkout.copies(item);
             assert_eq!(copies.len(), checkout.copies_needed(item), "up to date, with {copies:?}");
             let mut due = all_lines(
-                if self.lacks_notes { main_file(upstream) } else { upstream.into() }.as_path(),
+                if self.lacks_notes { main_file(upstream) } else { upstream.clone() }.as_path(),
             );
             due.retain(|line| !self.optional.contains(line));
             let known = [&all_lines(upstream), &self.shared, &self.unshared, &self.secrets];
@@ -170,8 +184,10 @@ impl Oracle {
                 };
                 let stale: Vec<_> = lines.iter().filter(|line| !is_real(line)).collect();
                 assert!(stale.is_empty(), "up to date, but {copy:?} has {stale:?}");
-                assert_eq!(copy.file_stem(), upstream.file_stem(), "up to date, under an old name");
+                let has_name = item != Item::Skill || copy.file_stem() == upstream.file_stem();
+                assert!(has_name, "up to date, under an old name");
             }
         }
+        true
     }
 }

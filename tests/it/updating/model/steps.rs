@@ -6,6 +6,10 @@ use proptest::prelude::*;
 pub(super) enum Item {
     Skill,
     Agent,
+    /// A file in some hosts, and a section of a shared file in Codex.
+    Rule,
+    /// One file, from which entries in each host's settings are derived.
+    Hook,
 }
 
 /// How git treats a host's folders.
@@ -48,11 +52,17 @@ pub(super) enum Step {
     LinkCopy,
     ChangeTemplate,
     DeleteLocal,
+    /// Adds text or a key of the user's own to a shared file, beside ours.
+    AddOwn(usize),
+    /// Adds a key to the server's entry in one host's settings.
+    TuneServer(usize),
+    DeleteServer(usize),
 
     UpstreamAdds(Spot),
     UpstreamRewords(Spot),
     UpstreamRenamesSkill,
     UpstreamRenamesFile,
+    UpstreamChangesServer,
 
     Sync,
     Share(Item),
@@ -60,6 +70,7 @@ pub(super) enum Step {
     UpdateTakingTheirs,
     UpdateAndUndo,
     Restore(Item),
+    RestoreServer,
     ToggleHost(usize),
 
     SetTracking(usize, Tracking),
@@ -77,7 +88,7 @@ pub(super) enum Step {
 }
 
 fn item() -> impl Strategy<Value = Item> {
-    prop_oneof![2 => Just(Item::Skill), 1 => Just(Item::Agent)]
+    prop_oneof![3 => Just(Item::Skill), 2 => Just(Item::Agent), 3 => Just(Item::Rule), 2 => Just(Item::Hook)]
 }
 
 fn tracking() -> impl Strategy<Value = Tracking> {
@@ -114,6 +125,9 @@ fn by_user() -> impl Strategy<Value = Step> {
         2 => Just(Step::LinkCopy),
         1 => Just(Step::ChangeTemplate),
         1 => Just(Step::DeleteLocal),
+        5 => (0..6_usize).prop_map(Step::AddOwn),
+        5 => (0..3_usize).prop_map(Step::TuneServer),
+        1 => (0..3_usize).prop_map(Step::DeleteServer),
     ]
 }
 
@@ -123,6 +137,7 @@ fn by_upstream() -> impl Strategy<Value = Step> {
         4 => spot().prop_map(Step::UpstreamRewords),
         1 => Just(Step::UpstreamRenamesSkill),
         1 => Just(Step::UpstreamRenamesFile),
+        2 => Just(Step::UpstreamChangesServer),
     ]
 }
 
@@ -134,6 +149,7 @@ fn command() -> impl Strategy<Value = Step> {
         1 => Just(Step::UpdateTakingTheirs),
         1 => Just(Step::UpdateAndUndo),
         1 => item().prop_map(Step::Restore),
+        1 => Just(Step::RestoreServer),
         4 => (0..3_usize).prop_map(Step::ToggleHost),
     ]
 }

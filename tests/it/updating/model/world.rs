@@ -5,14 +5,17 @@ use std::path::{Path, PathBuf};
 
 use super::checkout::{Checkout, HOSTS, Lines, all_lines, main_file, read_lines};
 use super::oracle::{ITEMS, Oracle, visible_lines};
+use super::shared_files::{self, SharedFiles};
 use super::steps::{Item, Spot, Step, Tracking};
 use crate::support::{Run, Sandbox};
 
 const MATE: &str = "../mate";
+const UPDATE: &str = "update --accept pack";
 
 pub(super) struct World {
     sandbox: Sandbox,
     oracle: Oracle,
+    shared_files: SharedFiles,
     tracking: [Tracking; 3],
     /// The published lines of the branch that is not checked out.
     shared_on_other_branch: Lines,
@@ -35,15 +38,19 @@ impl World {
         let mut world = Self {
             sandbox,
             oracle,
+            shared_files: SharedFiles::default(),
             tracking,
             shared_on_other_branch: Lines::new(),
             upstream_skill,
             counter: 0,
             log: Vec::new(),
         };
-        for (file, name) in
-            [("skills/s/SKILL.md", "s"), ("skills/s/notes.md", ""), ("agents/a.md", "a")]
-        {
+        for (file, name) in [
+            ("skills/s/SKILL.md", "s"),
+            ("skills/s/notes.md", ""),
+            ("agents/a.md", "a"),
+            ("rules/r.md", ""),
+        ] {
             let header =
                 format!("---\nname: {name}\ndescription: Use when a test needs it.\n---\n\n");
             let lines: Vec<_> = (0..12).map(|_| world.new_line("Upstream")).collect();
@@ -51,10 +58,17 @@ impl World {
                 format!("{}{}\n", if name.is_empty() { "" } else { &header }, lines.join("\n"));
             world.sandbox.write(&format!("../pack/{file}"), text);
         }
+        let handlers: Vec<_> = (0..6).map(|_| as_handler(&world.new_line("Upstream"))).collect();
+        let hook = format!(
+            "{{ \"hooks\": {{ \"PreToolUse\": [{{ \"hooks\": [\n{}] }}] }} }}\n",
+            handlers.concat()
+        );
+        world.sandbox.write("../pack/hooks/h.json", hook);
+        shared_files::change_upstream(here(&world.sandbox), 0);
         world.sandbox.write(".gitignore", ".env\n");
         world.sandbox.git("init -q");
         world.exclude(".");
-        world.sandbox.run("add ../pack").ok();
+        world.sandbox.run("add ../pack --all --rule r --hook h --mcp m").ok();
         world.commit(".", &[]);
         world.sandbox.git("branch other");
         world
@@ -68,10 +82,10 @@ impl World {
         self.oracle.check_edits_stay(checkout);
         self.oracle.check_nothing_leaks(checkout, &visible);
         self.oracle.check_clone_is_whole(checkout, &visible);
-        self.oracle.check_up_to_date_is_true(
-            checkout,
-            [&self.upstream_skill, &self.upstream(Item::Agent)],
-        );
+        self.shared_files.check_step(checkout, visible.keys());
+        if self.oracle.check_up_to_date_is_true(checkout, &ITEMS.map(|item| self.upstream(item))) {
+            SharedFiles::check_is_up_to_date(checkout);
+        }
     }
 
     /// It has no history, so every edit must stay where it is.
@@ -79,9 +93,11 @@ impl World {
         let checkout = here(&self.sandbox);
         let mut edits = checkout.lines_in_hosts();
         edits.retain(|line| !self.oracle.optional.contains(line));
+        let words = shared_files::words(checkout);
         let run = self.sandbox.run("uninstall");
         self.log.push(format!("$ uninstall\n{}", run.stderr));
         Oracle::check_nothing_is_lost(checkout, &edits);
+        SharedFiles::check_command(checkout, &words);
         self.oracle.check_nothing_leaks(checkout, &visible_lines(checkout));
     }
 
@@ -105,14 +121,33 @@ impl World {
                 let _ = fs::remove_dir_all(self.sandbox.path(".skillfoundry/local"));
                 self.note_outside_change();
             }
+            Step::AddOwn(file) => {
+                self.counter += 1;
+                self.shared_files.add_own(here(&self.sandbox), file, self.counter);
+            }
+            Step::TuneServer(host) => {
+                self.counter += 1;
+                self.shared_files.tune(here(&self.sandbox), host, self.counter);
+            }
+            Step::DeleteServer(host) => {
+                SharedFiles::delete_server(here(&self.sandbox), host);
+                self.note_outside_change();
+            }
+            Step::UpstreamChangesServer => {
+                self.counter += 1;
+                shared_files::change_upstream(here(&self.sandbox), self.counter);
+            }
+            Step::RestoreServer => self.overrule(&[], "restore mcp:m"),
             Step::UpstreamAdds(spot) => self.change_upstream(spot, true),
             Step::UpstreamRewords(spot) => self.change_upstream(spot, false),
             Step::UpstreamRenamesSkill => self.rename_upstream_skill(),
             Step::UpstreamRenamesFile => self.rename_upstream_file(),
             Step::Sync => _ = self.command("sync"),
             Step::Share(item) => self.share(item),
-            Step::Update => _ = self.command("update"),
-            Step::UpdateTakingTheirs => self.overrule(&ITEMS, "update --on-conflict theirs"),
+            Step::Update => _ = self.command(UPDATE),
+            Step::UpdateTakingTheirs => {
+                self.overrule(&ITEMS, &format!("{UPDATE} --on-conflict theirs"));
+            }
             Step::UpdateAndUndo => self.update_and_undo(),
             Step::Restore(item) => self.overrule(&[item], &format!("restore {}", self.name(item))),
             Step::ToggleHost(host) => self.toggle_host(host),
@@ -147,16 +182,19 @@ impl World {
         let in_hosts = checkout.lines_in_hosts();
         before.retain(|line| in_hosts.contains(line) || !self.oracle.deleted.contains(line));
         let visible_before: Lines = visible_lines(checkout).into_values().flatten().collect();
+        let words = shared_files::words(checkout);
         let run = self.sandbox.run(&format!("{command} --json"));
         let report = run.json();
         self.log
             .push(format!("$ {command}: {:?} {} {}", run.code, report["items"], report["errors"]));
         assert!(matches!(run.code, Some(0 | 1)), "{run:?}");
         Oracle::check_nothing_is_lost(checkout, &before);
+        SharedFiles::check_command(checkout, &words);
         let visible = visible_lines(checkout);
         self.oracle.check_nothing_leaks(checkout, &visible);
         for outcome in report["items"].as_array().unwrap() {
-            let item = if outcome["kind"] == "skill" { Item::Skill } else { Item::Agent };
+            let is_of_kind = |item: &Item| outcome["kind"] == format!("{item:?}").to_lowercase();
+            let Some(item) = ITEMS.into_iter().find(is_of_kind) else { continue };
             let is_named = !command.starts_with("restore") && !command.contains("--share")
                 || command.contains(&self.name(item));
             if outcome.get("problems").is_some() || !is_named || outcome["source"] != "pack" {
@@ -183,6 +221,7 @@ impl World {
         oracle.private.retain(|line| !visible.contains(line));
         oracle.optional.extend(oracle.unshared.difference(&in_hosts).cloned());
         oracle.deletions.clear();
+        self.shared_files.note_outside_change(checkout);
     }
 
     fn after_git(&mut self) -> bool {
@@ -196,10 +235,11 @@ impl World {
     }
 
     fn upstream(&self, item: Item) -> PathBuf {
-        if item == Item::Skill {
-            self.upstream_skill.clone()
-        } else {
-            self.sandbox.path("../pack/agents/a.md")
+        match item {
+            Item::Skill => self.upstream_skill.clone(),
+            Item::Agent => self.sandbox.path("../pack/agents/a.md"),
+            Item::Rule => self.sandbox.path("../pack/rules/r.md"),
+            Item::Hook => self.sandbox.path("../pack/hooks/h.json"),
         }
     }
 
@@ -207,7 +247,12 @@ impl World {
     fn name(&self, item: Item) -> String {
         let lock = self.sandbox.read("skillfoundry.lock");
         let skill = lock.lines().find_map(|line| line.strip_prefix("[skill.")?.strip_suffix(']'));
-        if item == Item::Skill { format!("skill:{}", skill.unwrap()) } else { "agent:a".to_owned() }
+        match item {
+            Item::Skill => format!("skill:{}", skill.unwrap()),
+            Item::Agent => "agent:a".to_owned(),
+            Item::Rule => "rule:r".to_owned(),
+            Item::Hook => "hook:h".to_owned(),
+        }
     }
 
     fn copy(&self, folder: &str, item: Item, copy: usize) -> Option<PathBuf> {
@@ -284,6 +329,7 @@ impl World {
     fn delete_copy(&mut self, item: Item, copy: usize) {
         let Some(copy) = self.copy(".", item, copy) else { return };
         if copy.is_symlink() || copy.is_file() {
+            // A shared file goes whole, with all else that it holds.
             fs::remove_file(copy)
         } else {
             fs::remove_dir_all(copy)
@@ -360,12 +406,13 @@ impl World {
         let lines = oracle.shared.iter().chain(&oracle.unshared);
         oracle.optional.extend(lines.filter(|line| items.contains(&oracle.items[*line])).cloned());
         oracle.deletions.clear();
+        self.shared_files.note_outside_change(here(&self.sandbox));
         self.command(command);
     }
 
     fn update_and_undo(&mut self) {
         let before = self.sandbox.snapshot(".");
-        let run = self.sandbox.run("update --json");
+        let run = self.sandbox.run(&format!("{UPDATE} --json"));
         self.log.push(format!("$ update: {}", run.json()["items"]));
         if run.json()["history"].is_number() {
             self.sandbox.run("undo").ok();
@@ -478,7 +525,7 @@ impl World {
         self.sandbox.git(&format!("clone -q . {MATE}"));
         self.exclude(MATE);
         let mut written = None;
-        if self.sandbox.run(&format!("-C {MATE} {}", if update { "update" } else { "sync" })).code
+        if self.sandbox.run(&format!("-C {MATE} {}", if update { UPDATE } else { "sync" })).code
             == Some(0)
             && let Some(spot) = edit
             && let Some((file, old)) =
@@ -529,8 +576,17 @@ fn line_at(copy: &Path, spot: Spot) -> Option<(PathBuf, String)> {
     Some((file, nth(lines, spot.line)?))
 }
 
-/// `new` has its line ending, and `line` has not.
+/// `new` has its line endings, and `line` has not. In a hook's file, each line is a command.
 fn replace(file: &Path, line: &str, new: &str) {
     let text = fs::read_to_string(file).unwrap();
-    fs::write(file, text.replacen(&format!("{line}\n"), new, 1)).unwrap();
+    let text = if file.extension().is_some_and(|ending| ending == "json") {
+        text.replacen(&as_handler(line), &new.lines().map(as_handler).collect::<String>(), 1)
+    } else {
+        text.replacen(&format!("{line}\n"), new, 1)
+    };
+    fs::write(file, text).unwrap();
+}
+
+fn as_handler(line: &str) -> String {
+    format!("{{ \"type\": \"command\", \"command\": \"echo {line}\" }},\n")
 }
