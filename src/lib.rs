@@ -7,6 +7,7 @@
 mod apply;
 pub mod base;
 pub mod cli;
+mod dashboard;
 mod engine;
 mod eval;
 mod form;

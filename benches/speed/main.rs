@@ -5,6 +5,7 @@
     reason = "a benchmark prints, and takes its settings from the environment"
 )]
 
+mod dashboard;
 mod inputs;
 mod peers;
 mod scale;
@@ -14,4 +15,5 @@ fn main() {
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     peers::run(&filter);
     scale::run(&filter);
+    dashboard::run(&filter);
 }

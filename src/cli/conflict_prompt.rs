@@ -69,16 +69,11 @@ fn choices(question: &Question) -> Vec<(String, Option<Answer>)> {
         } else {
             label
         };
-        choices.push((label, Some(Answer::Text(both(clash)))));
+        choices.push((label, Some(Answer::Text(clash.both()))));
     }
     choices.extend(question.clash.map(|_| ("Edit: settle it in $EDITOR".to_owned(), None)));
     choices.push(("Skip: hold the item at its old version".to_owned(), Some(Answer::Hold)));
     choices
-}
-
-fn both(clash: &Clash) -> String {
-    let gap = if clash.ours.ends_with('\n') { "" } else { "\n" };
-    format!("{}{gap}{}", clash.ours, clash.theirs)
 }
 
 fn edit(ui: Ui, clash: &Clash, ours: &str, theirs: &str) -> Result<String> {

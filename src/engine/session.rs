@@ -52,6 +52,11 @@ impl Session {
         Ok(Self { workspace, interruption, writer, _reader: reader })
     }
 
+    /// For a view that must never keep a command waiting. It may see a command's work half done.
+    pub(crate) fn unlocked(workspace: Workspace) -> Self {
+        Self { workspace, interruption: None, writer: None, _reader: None }
+    }
+
     /// `policy` answers every clash. `person`, if given, is then asked about what is still held.
     pub(crate) fn plan(
         &self,

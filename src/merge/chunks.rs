@@ -13,6 +13,12 @@ pub struct Clash {
 }
 
 impl Clash {
+    /// Our text, and then theirs.
+    pub fn both(&self) -> String {
+        let gap = if self.ours.is_empty() || self.ours.ends_with('\n') { "" } else { "\n" };
+        format!("{}{gap}{}", self.ours, self.theirs)
+    }
+
     /// Both sides between git's markers.
     pub fn with_markers(&self, ours_label: &str, theirs_label: &str) -> String {
         let end = |text: &str| if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };

@@ -69,9 +69,7 @@ impl Spend {
     }
 
     pub(crate) fn shown_tokens(self) -> String {
-        let digits = self.known_tokens.to_string();
-        let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
-        let grouped = groups.collect::<Vec<_>>().join(",");
+        let grouped = crate::base::text::thousands(self.known_tokens);
         qualified(grouped, self.has_unknown_tokens, self.known_tokens == 0)
     }
 

@@ -24,6 +24,17 @@ impl Env {
         Ok(Self { cwd, vars: std::env::vars_os().collect() })
     }
 
+    /// The same surroundings, with another working folder. `folder` is a real path.
+    #[must_use]
+    pub fn in_folder(&self, folder: &Path) -> Self {
+        let mut vars = self.vars.clone();
+        // A relative one must go on naming the same folder.
+        if let Some(home) = self.var("SKILLFOUNDRY_HOME") {
+            vars.insert("SKILLFOUNDRY_HOME".into(), self.cwd.join(home).into());
+        }
+        Self { cwd: folder.to_owned(), vars }
+    }
+
     /// A variable's value. An empty one counts as unset.
     pub fn var(&self, name: &str) -> Option<&str> {
         // Windows spells `Path` in any case.

@@ -4,6 +4,7 @@ mod adopt;
 mod authoring;
 mod circles;
 mod connect;
+mod dashboard;
 mod evaluating;
 #[cfg(unix)]
 mod forge;

@@ -6,6 +6,7 @@ mod adopt;
 mod build;
 mod cache;
 pub(super) mod completions;
+mod dashboard;
 mod diff;
 mod disable;
 mod doctor;
@@ -94,6 +95,7 @@ commands! {
         Show => show,
         Search => search,
         Projects => projects,
+        Dashboard => dashboard,
         Doctor => doctor,
     }
     "Write skills and agents" {

@@ -83,11 +83,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     hook::follow_manifest(context, &installation, had_hooks)?;
     if history.is_some() {
         if is_personal {
-            personal::hide_copies(&context.env, &installation)?;
-            let disabled = personal::disabled(&context.env, &installation)?;
-            let switched: Vec<_> =
-                disabled.symmetric_difference(&disabled_before).cloned().collect();
-            for note in personal::switch_copies(&context.env, &installation, &switched)? {
+            for note in personal::follow_undo(&context.env, &installation, &disabled_before)? {
                 ui.warn(note);
             }
         }

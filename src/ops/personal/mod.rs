@@ -170,12 +170,20 @@ pub(crate) fn take_back_settings(installation: &Installation) -> Result<()> {
     git_exclude::update(&installation.root, &BTreeSet::new(), &BTreeSet::new())
 }
 
-/// Hides the personal copies that an `undo` has brought back.
-pub(crate) fn hide_copies(env: &Env, installation: &Installation) -> Result<()> {
+/// After an `undo` in the personal layer, hides the copies that came back, and follows the items
+/// that it turned off or on. Returns warnings.
+pub(crate) fn follow_undo(
+    env: &Env,
+    installation: &Installation,
+    disabled_before: &BTreeSet<ItemId>,
+) -> Result<Vec<String>> {
     let own = Workspace::read(env, installation)?;
     let copies = own.lock.entries.keys().flat_map(|id| own.copies_of(id));
     let labels = copies.map(|copy| installation.label(&copy)).chain([personal::FILE.to_owned()]);
-    git_exclude::update(&installation.root, &labels.collect(), &BTreeSet::new())
+    git_exclude::update(&installation.root, &labels.collect(), &BTreeSet::new())?;
+    let disabled = disabled(env, installation)?;
+    let switched: Vec<_> = disabled.symmetric_difference(disabled_before).cloned().collect();
+    switch_copies(env, installation, &switched)
 }
 
 /// Applies a request without the network or a question, and returns its problems as warnings.

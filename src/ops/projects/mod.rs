@@ -35,7 +35,7 @@ pub(crate) struct Project {
 }
 
 impl Project {
-    fn at(root: PathBuf) -> Self {
+    pub(crate) fn at(root: PathBuf) -> Self {
         let gone = is_gone(&root);
         Self {
             branch: if gone { None } else { branch::current(&root) },
@@ -88,10 +88,10 @@ pub(crate) fn list_below(env: &Env, folder: &Path) -> Result<Vec<Project>> {
 }
 
 /// The result of `work` for each project, in order. `in_turn` keeps password prompts apart.
-pub(crate) fn map<T: Send>(
-    projects: &[Project],
+pub(crate) fn map<P: Sync, T: Send>(
+    projects: &[P],
     in_turn: bool,
-    work: impl Fn(&Project) -> T + Sync,
+    work: impl Fn(&P) -> T + Sync,
 ) -> Vec<T> {
     if in_turn {
         return projects.iter().map(work).collect();
@@ -99,7 +99,7 @@ pub(crate) fn map<T: Send>(
     // On plain threads, because opening a source blocks on rayon's.
     let share = projects.len().div_ceil(thread_count()).max(1);
     std::thread::scope(|scope| {
-        let work_on = |some: &[Project]| some.iter().map(&work).collect::<Vec<T>>();
+        let work_on = |some: &[P]| some.iter().map(&work).collect::<Vec<T>>();
         let threads: Vec<_> =
             projects.chunks(share).map(|some| scope.spawn(move || work_on(some))).collect();
         threads.into_iter().flat_map(|thread| thread.join().expect("no worker panics")).collect()

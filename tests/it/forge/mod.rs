@@ -3,7 +3,7 @@
 mod building;
 mod limits;
 mod planning;
-mod stopping;
+pub(crate) mod stopping;
 
 use std::fmt::Write as _;
 use std::process::Command;
@@ -26,7 +26,7 @@ exit $status
 
 /// A committed project with an approved PRD. Story N adds `timesN`, and has these further lines in
 /// its frontmatter. `model` is the script that the stand-in host runs first.
-fn project(stories: &[&str], settings: &str, model: &str) -> Sandbox {
+pub(crate) fn project(stories: &[&str], settings: &str, model: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     let gate = "[gate]\ntest = 'sh tests/run.sh'\nresults = 'results.xml'";
     let manifest =
@@ -68,7 +68,7 @@ fn project(stories: &[&str], settings: &str, model: &str) -> Sandbox {
 }
 
 /// A story that needs no review.
-const LOW: &str = "complexity: low";
+pub(crate) const LOW: &str = "complexity: low";
 const KEY: &str = "the-key-of-the-host";
 
 fn story_path(number: u32) -> String {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::*;
 
-pub(super) fn start(sandbox: &Sandbox, args: &str) -> Child {
+pub(crate) fn start(sandbox: &Sandbox, args: &str) -> Child {
     let mut command = command(sandbox, &format!("-y {args}"));
     command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
 }
@@ -32,7 +32,7 @@ fn logs(sandbox: &Sandbox) -> String {
 }
 
 #[track_caller]
-pub(super) fn wait_for_log(sandbox: &Sandbox, condition: impl Fn(&str) -> bool) {
+pub(crate) fn wait_for_log(sandbox: &Sandbox, condition: impl Fn(&str) -> bool) {
     wait_until(|| condition(&logs(sandbox)));
 }
 
