@@ -22,6 +22,13 @@ use crate::sys::{files, git};
 const SHARED: [&str; 7] =
     ["node_modules", ".venv", "venv", "vendor", ".bundle", ".env", ".env.test"];
 
+/// Stands in for a Python module that the copy must lack. With `--doctest-modules` pytest imports
+/// every file, and one error there would keep all tests from running.
+const ABSENT_MODULE: &str = r"import traceback
+if not any(it.filename.replace('\\', '/').endswith('_pytest/doctest.py') for it in traceback.extract_stack()):
+    raise ImportError('this module is not in the copy')
+";
+
 pub(crate) struct Scratch {
     _folder: TempFolder,
     /// Held while the copy uses the build folder that all copies share.
@@ -176,7 +183,7 @@ impl Scratch {
                 roots.contains(folder) || wanted.0.contains_key(&format!("{folder}__init__.py"))
             });
             if is_importable && !role::is_test(path) {
-                self.write(path, b"raise ImportError('this module is not in the copy')\n")?;
+                self.write(path, ABSENT_MODULE.as_bytes())?;
             }
         }
         let inherited = env.var("PYTHONPATH").into_iter().flat_map(std::env::split_paths);

@@ -254,3 +254,32 @@ fn an_old_doctest_that_fails_on_the_new_code_blocks_a_story() {
         assert_eq!(run.stdout.contains("fails on the new code"), exit == 1, "{}", run.stdout);
     }
 }
+
+#[test]
+fn a_new_python_module_does_not_stop_the_collection_of_doctests_without_the_code() {
+    // It stands in for pytest's `--doctest-modules`, which imports every file before any test runs.
+    let sandbox = project_with("test = 'python3 _pytest/doctest.py && sh tests/run.sh'");
+    let collect = "import glob, sys\nsys.path.append('.')\nfor name in glob.glob('*.py'): __import__(name[:-3])\n";
+    sandbox.write("_pytest/doctest.py", collect);
+    sandbox.write("pyproject.toml", "");
+    sandbox.write(PRD_PATH, PRD);
+    run(
+        &sandbox,
+        &[
+            "story",
+            "new",
+            "calc",
+            "Double",
+            "--ac",
+            "AC-1",
+            "--verify",
+            "python3 _pytest/doctest.py && sh tests/run.sh",
+        ],
+    )
+    .ok();
+    sandbox.commit(".");
+    let held = claim(&sandbox, "");
+    sandbox.write("twice.py", "def twice(x):\n    return 2 * x\n");
+    sandbox.write("tests/twice_test.sh", "check S1-AC1 \"$(add 2 2)\" 4\n");
+    done(&sandbox, &held).exits(1).says("passes without the story's code");
+}
