@@ -102,6 +102,28 @@ impl Plan {
         commands
     }
 
+    /// The run's documents that are not committed in the user's checkout. The branch has them too,
+    /// so git refuses to merge it while they are there.
+    pub(crate) fn uncommitted_documents(&self, settings: &Settings) -> Result<Vec<String>> {
+        let mut uncommitted = Vec::new();
+        for path in self.documents() {
+            let status = settings.repo.ask(&["status", "--porcelain", "-uall", "--", &path])?;
+            if status.is_some_and(|lines| !lines.is_empty()) {
+                uncommitted.push(path);
+            }
+        }
+        Ok(uncommitted)
+    }
+
+    /// The manifest, the PRD and the folder of its stories.
+    fn documents(&self) -> [String; 3] {
+        [manifest::FILE.to_owned(), self.prd.path.clone(), self.stories_folder()]
+    }
+
+    pub(crate) fn stories_folder(&self) -> String {
+        format!("{STORIES}/{}", self.prd.id)
+    }
+
     /// Reads the PRD, its stories and the gate as they will be on the branch.
     fn read_documents(&mut self, settings: &Settings, git: &Git) -> Result<()> {
         let copy = Documents::of_commit(git, &settings.project, &self.start)?;
@@ -158,8 +180,8 @@ impl Plan {
 
     /// The documents in the user's checkout whose content the branch has never had.
     fn changed_by_user(&self, settings: &Settings, git: &Git) -> Result<Vec<String>> {
-        let stories = format!("{STORIES}/{}", self.prd.id);
-        let places = [manifest::FILE, &self.prd.path, &stories];
+        let documents = self.documents();
+        let places = documents.each_ref().map(String::as_str);
         let ask = |args: &[&str], paths: &[&str]| {
             git::text(git.command_in(&settings.project.root).args(args).arg("--").args(paths))
         };

@@ -9,6 +9,7 @@ use std::num::NonZeroU32;
 use serde_json::json;
 
 use crate::base::error::{Error, Result};
+use crate::base::text;
 use crate::cli::caps::{self, CapFlags};
 use crate::cli::{Context, Exit, gate_report};
 use crate::manifest::Manifest;
@@ -109,18 +110,36 @@ fn build(settings: &Settings, prd: Option<&str>, dry_run: bool, context: &Contex
         ui.print_json(&document);
     } else {
         ui.raw(&report);
-        ui.hint(next_step(&state, &plan));
+        for step in next_steps(&state, settings, &plan)? {
+            ui.hint(step);
+        }
     }
     Ok(Exit::findings_if(state.status() != RunStatus::Done))
 }
 
-fn next_step(state: &RunState, plan: &Plan) -> String {
-    match state.status() {
-        RunStatus::Done => {
-            format!("read it with `git log -p ..{}`, then merge or push it", plan.branch)
+fn next_steps(state: &RunState, settings: &Settings, plan: &Plan) -> Result<Vec<String>> {
+    let branch = &plan.branch;
+    let mut steps = Vec::new();
+    if state.status() == RunStatus::Done {
+        steps.push(format!("read it with `git log -p ..{branch}`, then merge or push it"));
+        let uncommitted = plan.uncommitted_documents(settings)?;
+        if !uncommitted.is_empty() {
+            let paths: Vec<String> = uncommitted.iter().map(|it| text::single_quoted(it)).collect();
+            steps.push(format!(
+                "it has your uncommitted documents, so set yours aside before a merge: `git stash -u -- {}`",
+                paths.join(" ")
+            ));
         }
-        _ => format!("the same command goes on from here; the log is `{}`", state.log.display()),
+        return Ok(steps);
     }
+    let folder = plan.stories_folder();
+    if !state.stories.is_empty() && !settings.project.root.join(&folder).exists() {
+        steps.push(format!(
+            "to edit a story, first take them from the branch: `git restore --source {branch} {folder}`"
+        ));
+    }
+    steps.push(format!("the same command goes on from here; the log is `{}`", state.log.display()));
+    Ok(steps)
 }
 
 fn draft(settings: &Settings, idea: &str, dry_run: bool, context: &Context) -> Result<Exit> {

@@ -94,6 +94,10 @@ esac"#;
     assert_eq!(tests_on_branch(&sandbox), 2);
     sandbox.run("-C ../clone prd lint").ok();
     assert_eq!(sandbox.git("status --porcelain"), "?? genesis/\n");
+
+    forge(&sandbox, "").ok().says(&format!("`git stash -u -- '{path}'`"));
+    sandbox.git(&format!("stash -q -u -- {path}"));
+    sandbox.git("merge -q forge/calc");
 }
 
 #[test]
@@ -115,4 +119,17 @@ fn the_queue_does_not_hand_out_two_stories_with_the_same_files() {
     assert_eq!([claim(""), claim("")], ["STORY-001", "STORY-003"]);
     sandbox.run("story list").says("shares files with STORY-001");
     assert_eq!(claim("2"), "STORY-002");
+}
+
+#[test]
+fn a_story_that_only_the_branch_has_can_be_fetched_and_edited() {
+    let sandbox = project(&[LOW, LOW], "", "[ $number = 1 ] || echo 1 >stray.conf");
+    // As if the host had written them: the checkout lacks them.
+    sandbox.delete("docs");
+    let restore = "restore --source forge/calc docs/stories/calc";
+    let run = forge(&sandbox, "-y --attempts 1").exits(1).says(restore);
+    assert_eq!(run.stderr.matches("is not among those").count(), 1, "{}", run.stderr);
+    sandbox.git(restore);
+    sandbox.edit(&story_path(2), "files: [", "files: [stray.conf, ");
+    expect(&sandbox, "", "done:1 done:1");
 }

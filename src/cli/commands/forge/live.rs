@@ -19,12 +19,14 @@ pub(super) struct Live {
     screen: Option<MultiProgress>,
     /// By story, and under an empty name for the run itself.
     workers: Mutex<BTreeMap<String, ProgressBar>>,
+    /// By story: the reason that was last shown for it, which its failure need not repeat.
+    refusals: Mutex<BTreeMap<Option<String>, String>>,
 }
 
 impl Live {
     pub(super) fn new(ui: Ui) -> Self {
         let screen = ui.is_watched().then(MultiProgress::new).filter(|it| !it.is_hidden());
-        Self { ui, screen, workers: Mutex::default() }
+        Self { ui, screen, workers: Mutex::default(), refusals: Mutex::default() }
     }
 
     pub(super) fn show(&self, entry: &Entry, state: &RunState) {
@@ -69,6 +71,10 @@ impl Live {
     /// The line that stays on the screen.
     fn line(&self, entry: &Entry) -> Option<String> {
         let lists_steps = self.screen.is_none() || self.ui.verbose;
+        let mut refusals = self.refusals.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Event::Setback { reason, .. } = &entry.event {
+            refusals.insert(entry.story.clone(), reason.clone());
+        }
         let (style, label, rest) = match &entry.event {
             Event::Step { step, host } if lists_steps => {
                 (FAINT, step.to_string(), host.clone().unwrap_or_default())
@@ -86,6 +92,9 @@ impl Live {
             Event::StoryEnded(outcome) => match outcome.status {
                 StoryStatus::Done => (GOOD, "landed".to_owned(), String::new()),
                 StoryStatus::Pending => (NOTICE, "stopped".to_owned(), String::new()),
+                status if outcome.reason.as_ref() == refusals.get(&entry.story) => {
+                    (BAD, status.to_string(), String::new())
+                }
                 status => (BAD, status.to_string(), outcome.reason.clone().unwrap_or_default()),
             },
             _ => return None,

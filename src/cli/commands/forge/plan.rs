@@ -66,12 +66,12 @@ fn describe(settings: &Settings, plan: Option<&Plan>, verbose: bool) -> String {
     section("Hosts", &hosts.join("\n"));
     let attempts = text::count(config.attempts.get() as usize, "attempt");
     let session = format!("{} and {} tool calls", config.session_time, config.session_steps);
-    let limits = format!(
-        "The run: {}\nEach story: {attempts} with each host, {} at a time\nEach session: {session}",
-        caps::describe(config),
-        config.jobs
-    );
-    section("Caps", &limits);
+    let mut limits = vec![format!("The run: {}", caps::describe(config))];
+    if plan.is_some() {
+        limits.push(format!("Each story: {attempts} with each host, {} at a time", config.jobs));
+    }
+    limits.push(format!("Each session: {session}"));
+    section("Caps", &limits.join("\n"));
     text
 }
 
