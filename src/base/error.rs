@@ -61,10 +61,10 @@ impl Error {
     #[must_use]
     pub fn suggest<'a>(self, typed: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let known: Vec<&str> = known.into_iter().collect();
-        match super::text::closest(typed, known.iter().copied()) {
+        match super::words::closest(typed, known.iter().copied()) {
             Some(word) => self.hint(format!("did you mean `{word}`?")),
             None if known.is_empty() => self,
-            None => self.hint(format!("choose from {}", super::text::short_list(&known, 12))),
+            None => self.hint(format!("choose from {}", super::words::short_list(&known, 12))),
         }
     }
 

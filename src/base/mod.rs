@@ -11,3 +11,4 @@ pub mod limits;
 pub mod rel_path;
 pub mod text;
 pub mod toml;
+mod words;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::error::{Error, Result};
+pub use super::words::{closest, count, short_list};
 
 pub const BOM: char = '\u{feff}';
 
@@ -113,17 +114,6 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     to_lf(text).chars().map(escape).collect::<String>().into()
 }
 
-/// The known word that a mistyped one most likely meant.
-pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typed = typed.to_lowercase();
-    let distance = |word: &str| strsim::osa_distance(&typed, &word.to_lowercase());
-    let length = typed.chars().count();
-    let most = (length / 3).max(1);
-    let near = known.into_iter().filter(|word| word.chars().count().abs_diff(length) <= most);
-    let (distance, word) = near.map(|word| (distance(word), word)).min()?;
-    (distance <= most).then_some(word)
-}
-
 /// A commit's id as people write it. Any other version stays whole.
 pub(crate) fn short_commit(version: &str) -> &str {
     let is_commit = version.len() >= 40 && version.bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -140,21 +130,6 @@ pub fn thousands(number: u64) -> String {
     let digits = number.to_string();
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
     groups.collect::<Vec<_>>().join(",")
-}
-
-/// "1 skill", "2 skills".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// "`a`, `b` and 3 more".
-pub fn short_list(words: &[impl AsRef<str>], most: usize) -> String {
-    let shown: Vec<_> =
-        words.iter().take(most).map(|word| format!("`{}`", word.as_ref())).collect();
-    match words.len().saturating_sub(most) {
-        0 => shown.join(", "),
-        rest => format!("{} and {rest} more", shown.join(", ")),
-    }
 }
 
 /// Lower-case words of `a-z` and `0-9`, joined by hyphens. Accents are dropped.

@@ -296,6 +296,18 @@ impl Sources {
     }
 }
 
+/// The project's own source, which is read once for a workspace.
+pub(crate) fn own(workspace: &Workspace) -> Result<Arc<Source>> {
+    // Reading uses rayon's threads, so none of them may wait for the cell meanwhile.
+    if let Some(source) = workspace.own_source.get() {
+        return source.clone();
+    }
+    let origin = Origin::Own(workspace.installation.root.clone());
+    let source =
+        Sources::offline(&workspace.env).open(workspace, &origin, &SourceConfig::default());
+    workspace.own_source.get_or_init(|| source).clone()
+}
+
 /// The names that a source's own tags may start with.
 pub(crate) fn products(id: &Name, config: &SourceConfig) -> Products {
     let folder =

@@ -5,19 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::base::error::{Error, Result};
-use crate::engine::{Origin, Sources};
 use crate::manifest::overrides::Overrides;
 use crate::manifest::personal::{self, PersonalManifest};
-use crate::manifest::source::SourceConfig;
 use crate::manifest::{self, LOCK_FILE, Manifest};
 use crate::model::item::ItemId;
 use crate::model::platform::Scope;
 use crate::model::platforms::Platforms;
 use crate::model::slot::Slot;
 use crate::model::templates::Templates;
-use crate::render::Renderer;
-use crate::render::references::LibraryFolders;
 use crate::render::targets::{Target, Targets};
+use crate::render::{LibraryFolders, Renderer};
 use crate::source::Source;
 use crate::state::installation::{Installation, InstallationLayer};
 use crate::state::lock::{self, Lock};
@@ -47,6 +44,7 @@ pub(crate) struct Workspace {
     pub(crate) user_folders: Option<UserFolders>,
     /// Why the user's library must not be changed from this profile.
     pub other_profile: Option<Error>,
+    /// Filled by `sources::own` when it is first needed.
     pub(crate) own_source: OnceLock<Result<Arc<Source>>>,
 }
 
@@ -176,17 +174,6 @@ impl Workspace {
         } else {
             entry.copies.iter().map(path).collect()
         }
-    }
-
-    /// The project's own source, which is read when it is first needed.
-    pub(crate) fn own_source(&self) -> Result<Arc<Source>> {
-        // Reading uses rayon's threads, so none of them may wait for the cell meanwhile.
-        if let Some(source) = self.own_source.get() {
-            return source.clone();
-        }
-        let origin = Origin::Own(self.installation.root.clone());
-        let source = Sources::offline(&self.env).open(self, &origin, &SourceConfig::default());
-        self.own_source.get_or_init(|| source).clone()
     }
 
     /// The installed items that a word means: by their name, or by their source's.

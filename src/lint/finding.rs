@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::rule::{Level, Rule, Trait};
+use super::rule::{Level, Lookup, Rule, Trait};
 use crate::base::diagnostic::Diagnostic;
 use crate::model::document::Edit;
 use crate::model::item::Kind;
@@ -53,9 +53,8 @@ impl Rule {
 }
 
 impl Finding {
-    pub(crate) fn from_parser(diagnostic: &Diagnostic) -> Self {
-        let rule =
-            Rule::named(diagnostic.rule).expect("the parser reports only rules that we list");
+    pub(crate) fn from_parser(diagnostic: &Diagnostic, rule_named: Lookup) -> Self {
+        let rule = rule_named(diagnostic.rule).expect("the parser reports only rules that we list");
         let finding = rule.at(diagnostic.span.clone(), &diagnostic.message);
         Self { hint: diagnostic.hint.clone(), ..finding }
     }

@@ -6,9 +6,11 @@
 //!
 //! Only `disk` does I/O. A rule says what is wrong; `platforms/` says which hosts it breaks.
 
+mod checked;
 pub(crate) mod disk;
 mod finding;
 mod header;
+mod input;
 mod markdown;
 pub(crate) mod output;
 mod report;
@@ -27,9 +29,11 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-pub(crate) use report::{Report, Reported};
+pub(crate) use report::Report;
+pub(crate) use rules::{check_names, named as rule_named};
 pub(crate) use settings::Settings;
 use subject::Subject;
+pub(crate) use verdict::Reported;
 
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::rel_path::{resolve_dots, split};

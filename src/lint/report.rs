@@ -1,16 +1,15 @@
 //! The result of a run, with each fault of an installed item told once.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::rules::{self, Checked};
+use super::checked::Checked;
+use super::rules::{self, Listing};
 use super::settings::Settings;
-use super::verdict;
+use super::verdict::{self, Reported};
 use crate::base::diagnostic::{Diagnostic, Severity};
-use crate::base::text;
 use crate::model::item::Kind;
 
 #[derive(Debug, Default, Serialize)]
@@ -27,34 +26,6 @@ pub(crate) struct Report {
     pub listing: Listing,
     /// The files that `--fix` changed, or would change.
     pub fixed: Vec<String>,
-}
-
-/// The names and descriptions that a host puts in every prompt.
-#[derive(Debug, Default, Clone, Copy, Serialize)]
-pub(crate) struct Listing {
-    pub characters: usize,
-    /// An estimate, at four bytes each.
-    pub tokens: usize,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct Reported {
-    #[serde(flatten)]
-    pub diagnostic: Diagnostic,
-    /// The ids of the hosts that fail on it.
-    pub platforms: Vec<String>,
-    pub fixable: bool,
-    #[serde(skip)]
-    pub(super) source: Option<Arc<Vec<u8>>>,
-    #[serde(skip)]
-    pub(super) file: usize,
-}
-
-impl Reported {
-    /// The text that the span lies in. It may hold secrets.
-    pub(crate) fn source(&self) -> Option<&str> {
-        text::decode(self.source.as_ref()?).ok()
-    }
 }
 
 impl Report {

@@ -1,7 +1,9 @@
-//! What a rule is, and the list of them all.
+//! What a rule is.
 
-use super::rules::GROUPS;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
+
+/// Finds a rule of any topic by its name. The topics are given it, since the list is made of them.
+pub(crate) type Lookup = fn(&str) -> Result<&'static Rule>;
 
 #[derive(Debug)]
 pub(crate) struct Rule {
@@ -57,17 +59,6 @@ impl Rule {
 
     pub(crate) fn is(&self, wanted: Trait) -> bool {
         self.traits.contains(&wanted)
-    }
-
-    pub(crate) fn all() -> impl Iterator<Item = &'static Self> {
-        GROUPS.iter().flat_map(|group| group.rules).copied()
-    }
-
-    pub(crate) fn named(name: &str) -> Result<&'static Self> {
-        Self::all().find(|rule| rule.name == name).ok_or_else(|| {
-            let names = Self::all().map(|rule| rule.name);
-            Error::new(format!("there is no rule `{name}`")).suggest(name, names)
-        })
     }
 }
 

@@ -2,8 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::rule::Rule;
-use super::rules::{MAX_COMPATIBILITY, MAX_DESCRIPTION, SKILL_KEYS, ValueShape};
+use super::rules::{self, MAX_COMPATIBILITY, MAX_DESCRIPTION, SKILL_KEYS, ValueShape};
 use crate::manifest::Manifest;
 use crate::model::agent::MODEL_TIERS;
 use crate::model::platforms::Platforms;
@@ -16,7 +15,7 @@ const SLUG: &str = r"^[^\x00-/:-`{-\x7f]+(-[^\x00-/:-`{-\x7f]+)*$";
 pub(crate) fn manifest() -> Value {
     let generator = schemars::generate::SchemaSettings::draft07().into_generator();
     let mut schema = generator.into_root_schema_for::<Manifest>().to_value();
-    let rules: Vec<&str> = Rule::all().map(|rule| rule.name).collect();
+    let rules: Vec<&str> = rules::all().map(|rule| rule.name).collect();
     schema["title"] = crate::manifest::FILE.into();
     schema["definitions"]["LintConfig"]["properties"]["rules"]["propertyNames"] =
         json!({ "enum": rules });

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::rule::Rule;
-use crate::base::error::Result;
 use crate::manifest::lint::{LintConfig, RuleLevel};
 use crate::model::platform::{Agents, Platform};
 use crate::model::platforms::Platforms;
@@ -26,14 +24,9 @@ impl<'a> Settings<'a> {
         Self { platforms, hosts, spec: false, obeys_comments: true, levels: BTreeMap::new() }
     }
 
-    /// Takes the manifest's levels, and refuses a rule that does not exist.
-    pub(crate) fn configured(mut self, config: &LintConfig) -> Result<Self> {
-        for name in config.rules.keys() {
-            let place = format!("{}: `[lint.rules]`", crate::manifest::FILE);
-            Rule::named(name).map_err(|error| error.context(place))?;
-        }
-        self.levels.clone_from(&config.rules);
-        Ok(self)
+    /// Takes the manifest's levels.
+    pub(crate) fn configured(self, config: &LintConfig) -> Self {
+        Self { levels: config.rules.clone(), ..self }
     }
 
     /// What every known platform accepts in an agent.

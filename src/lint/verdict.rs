@@ -1,11 +1,13 @@
 //! From findings to diagnostics: which hosts fail, how severe that is, and what is turned off.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
+use serde::Serialize;
+
+use super::checked::Checked;
 use super::finding::{Failure, Finding};
-use super::report::Reported;
 use super::rule::{Level, Trait};
-use super::rules::Checked;
 use super::settings::Settings;
 use super::subject::{Content, Link, Subject};
 use super::suppression::Suppressed;
@@ -18,6 +20,26 @@ use crate::scan::secrets;
 
 /// More of one fault in one file would only bury the rest.
 const MAX_PER_RULE: usize = 50;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Reported {
+    #[serde(flatten)]
+    pub diagnostic: Diagnostic,
+    /// The ids of the hosts that fail on it.
+    pub platforms: Vec<String>,
+    pub fixable: bool,
+    #[serde(skip)]
+    pub(super) source: Option<Arc<Vec<u8>>>,
+    #[serde(skip)]
+    pub(super) file: usize,
+}
+
+impl Reported {
+    /// The text that the span lies in. It may hold secrets.
+    pub(crate) fn source(&self) -> Option<&str> {
+        text::decode(self.source.as_ref()?).ok()
+    }
+}
 
 /// A finding that is to be reported.
 pub(crate) struct Verdict<'a> {

@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use crate::base::content::Blob;
 use crate::model::item::Kind;
 use crate::model::platforms::Platforms;
+use crate::model::plugin_layout::PLUGIN_ROOT;
 use crate::model::slot::Slot;
 use crate::model::templates::Templates;
 pub use rendered::Rendered;
@@ -34,11 +35,29 @@ pub struct Renderer {
     /// has already, so the engine fills this in.
     pub built_in: BTreeMap<Kind, BTreeMap<Slot, Blob>>,
     /// `None` in a project.
-    pub library: Option<references::LibraryFolders>,
+    pub library: Option<LibraryFolders>,
 }
 
 impl Renderer {
     pub fn built_in_parts(&self, kind: Kind) -> BTreeMap<Slot, Blob> {
         self.built_in.get(&kind).cloned().unwrap_or_default()
+    }
+}
+
+/// The real folders of the user's library. It has no project that a path could start from.
+#[derive(Debug, Clone)]
+pub struct LibraryFolders {
+    pub home: String,
+    pub root: String,
+}
+
+impl LibraryFolders {
+    /// A plugin is like a library whose folder only the host knows.
+    pub fn for_plugin() -> Self {
+        Self { home: "~".to_owned(), root: PLUGIN_ROOT.to_owned() }
+    }
+
+    pub fn is_plugin(&self) -> bool {
+        self.root == PLUGIN_ROOT
     }
 }

@@ -7,27 +7,8 @@ use crate::base::content::Blob;
 use crate::base::rel_path::{RelPath, below};
 use crate::model::item::{Item, Kind};
 use crate::model::name::Name;
-use crate::model::plugin_layout::PLUGIN_ROOT;
 use crate::model::reference::{Anchor, Folder, Respelling, SHARED_FILES, Target, respell};
 use crate::model::slot::Slot;
-
-/// The real folders of the user's library. It has no project that a path could start from.
-#[derive(Debug, Clone)]
-pub struct LibraryFolders {
-    pub home: String,
-    pub root: String,
-}
-
-impl LibraryFolders {
-    /// A plugin is like a library whose folder only the host knows.
-    pub fn of_plugin() -> Self {
-        Self { home: "~".to_owned(), root: PLUGIN_ROOT.to_owned() }
-    }
-
-    pub fn is_plugin(&self) -> bool {
-        self.root == PLUGIN_ROOT
-    }
-}
 
 /// The item with each reference as it must read when the item is installed under `name`.
 pub fn spell<'a>(renderer: &Renderer, item: &'a Item, name: &Name) -> Cow<'a, Item> {

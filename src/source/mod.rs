@@ -9,6 +9,7 @@
 mod candidate;
 mod collect;
 pub(crate) mod discover;
+mod filter;
 mod folder;
 pub(crate) mod folder_names;
 pub(crate) mod git;
@@ -21,9 +22,10 @@ pub(crate) mod references;
 mod remarks;
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use filter::Filter;
 pub(crate) use naming::Installed;
 pub(crate) use offer::{Availability, Offer, Unreadable};
 
@@ -66,20 +68,6 @@ pub(crate) struct Source {
     /// Stands in for the name of that folder.
     name: String,
     listing: Listing,
-}
-
-/// How one project sees a source.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Filter {
-    /// Patterns of files to leave out of the skills.
-    pub exclude_files: Vec<String>,
-    /// Real paths that are the project's own, and so never part of a source.
-    pub own_paths: Vec<PathBuf>,
-    /// The folder of the project's baselines, if the source lies in the project.
-    pub baselines: Option<PathBuf>,
-    pub installed: Vec<Installed>,
-    /// The folder that holds the site's own items.
-    pub state_folder: &'static str,
 }
 
 impl Source {

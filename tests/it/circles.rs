@@ -9,16 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// Circles that are yet to be broken, each by its first module. Add none.
-const KNOWN: &[&str] = &[
-    "base/error",
-    "engine/sources",
-    "lint/finding",
-    "render",
-    "source",
-    "source/git/address",
-    "source/plugin",
-    "workflow/memory",
-];
+const KNOWN: &[&str] = &["workflow/memory"];
 
 type ModulePath = Vec<String>;
 

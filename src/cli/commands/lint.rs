@@ -12,7 +12,7 @@ use crate::cli::{Context, Exit, diagnostics, source_arg};
 use crate::lint::disk::{self, Fix, Request};
 use crate::lint::output::{github, reference, sarif};
 use crate::lint::rule::Rule;
-use crate::lint::{Report, Reported, Settings};
+use crate::lint::{self, Report, Reported, Settings};
 use crate::manifest::Manifest;
 use crate::manifest::overrides::Overrides;
 use crate::manifest::source::BUNDLED;
@@ -67,7 +67,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let overrides = root.as_deref().map(Overrides::read).transpose()?.unwrap_or_default();
     let platforms = Platforms::with_overrides(&overrides.platforms)?;
     if let Some(name) = &args.explain {
-        explain(Rule::named(name)?, &platforms, *ui);
+        explain(lint::rule_named(name)?, &platforms, *ui);
         return Ok(Exit::Done);
     }
     let all = vec!["all".to_owned()];
@@ -78,7 +78,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         _ if context.global => user_folders(&hosts, env)?,
         _ => vec![".".into()],
     };
-    let mut settings = Settings::new(&platforms, hosts).configured(&manifest.lint)?;
+    lint::check_names(&manifest.lint)?;
+    let mut settings = Settings::new(&platforms, hosts).configured(&manifest.lint);
     settings.spec = args.spec;
     let fix = match (args.fix, args.dry_run) {
         (false, _) => Fix::No,
@@ -99,7 +100,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             let source = source_arg::look_into(context, word)?.1.source;
             unreadable.extend(source.unreadable.iter().map(|it| it.error.clone()));
             settings.obeys_comments = false;
-            let mut report = crate::lint::source(&source, &settings);
+            let mut report = lint::source(&source, &settings);
             report.errors += unreadable.len();
             report
         }

@@ -86,7 +86,8 @@ fn findings(library: &Library, entry: &Entry, files: Tree) -> Result<Vec<Diagnos
     let workspace = library.project.as_ref().or(library.global.as_ref());
     let Some(workspace) = workspace.filter(|_| !files.is_empty()) else { return Ok(Vec::new()) };
     let settings = Settings::new(&workspace.platforms, library.hosts());
-    let settings = settings.configured(&workspace.manifest.lint)?;
+    lint::check_names(&workspace.manifest.lint)?;
+    let settings = settings.configured(&workspace.manifest.lint);
     Ok(lint::item(&Item::new(entry.id.clone(), None, files), &settings))
 }
 

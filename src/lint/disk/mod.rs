@@ -12,8 +12,9 @@ use std::sync::Arc;
 use ignore::gitignore::GitignoreBuilder;
 use rayon::prelude::*;
 
+use super::checked::Checked;
 use super::report::Report;
-use super::rules::{self, Checked};
+use super::rules;
 use super::settings::Settings;
 use super::subject::{Content, File};
 use super::verdict;

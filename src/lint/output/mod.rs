@@ -4,7 +4,7 @@ pub(crate) mod github;
 pub(crate) mod reference;
 pub(crate) mod sarif;
 
-use super::report::Reported;
+use super::verdict::Reported;
 use crate::base::text;
 
 /// The line and the column just past a diagnostic's span, within its first line.

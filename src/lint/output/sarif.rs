@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use crate::base::diagnostic::{Diagnostic, Severity};
-use crate::lint::report::{Report, Reported};
 use crate::lint::rule::{Level, Rule};
+use crate::lint::{Report, Reported, rules};
 
 pub(crate) fn render(report: &Report, prefix: &str) -> String {
-    let rules: Vec<Value> = Rule::all().map(rule).collect();
+    let rules: Vec<Value> = rules::all().map(rule).collect();
     let of_reported = |it: &Reported| {
-        let rule_index = Rule::all().position(|rule| rule.name == it.diagnostic.rule);
+        let rule_index = rules::all().position(|rule| rule.name == it.diagnostic.rule);
         result(&it.diagnostic, super::end_of(it), rule_index, prefix)
     };
     log(&rules, &report.diagnostics.iter().map(of_reported).collect::<Vec<_>>())

@@ -2,13 +2,14 @@
 
 use serde_json::Value;
 
-use super::Input;
+use super::fields::{refuses_key, unknown_key};
 use crate::base::text::closest;
 use crate::lint::finding::{Failure, Finding};
+use crate::lint::input::Input;
 use crate::lint::rule::rules;
 use crate::model::agent::MODEL_TIERS;
 use crate::model::frontmatter;
-use crate::model::platform::{Agents, Format};
+use crate::model::platform::Format;
 
 rules! {
     NOT_ONE_LINE = "value-not-plain", HostsOnly, [
@@ -37,16 +38,6 @@ rules! {
         "model: balnced",
         "Correct the spelling.",
     ];
-}
-
-/// Whether a key makes a host skip an agent file.
-pub(crate) fn refuses_key(agents: &Agents, key: &str) -> bool {
-    // In TOML, `skills` is a table of the host's own settings, and not a contract's list.
-    let is_setting = key == "skills" && agents.format == Format::Toml;
-    agents.rejects_unknown_keys
-        && !is_setting
-        && !["name", "description", "tools", "model"].contains(&key)
-        && !agents.keys.iter().any(|known| known == key)
 }
 
 pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
@@ -117,10 +108,7 @@ fn platforms(input: &Input, findings: &mut Vec<Finding>) {
         };
         let keys = keys.as_object().into_iter().flat_map(|keys| keys.keys());
         for key in keys.filter(|key| host.agents.as_ref().is_some_and(|it| refuses_key(it, key))) {
-            findings.push(super::fields::unknown_key(
-                span(key),
-                format!("{} has no key `{key}`", host.name),
-            ));
+            findings.push(unknown_key(span(key), format!("{} has no key `{key}`", host.name)));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::base::text;
 use crate::lint::finding::Finding;
-use crate::lint::rule::{Level, rules};
+use crate::lint::rule::rules;
 use crate::lint::settings::Settings;
 use crate::lint::subject::Subject;
 use crate::model::document::{self, Parsed};
@@ -57,13 +57,13 @@ rules! {
     ];
 }
 
-pub(crate) fn check(subject: &Subject, settings: &Settings) -> Vec<Finding> {
-    let checked = document::decode(subject.files[0].bytes()).and_then(|text| match subject.kind {
+pub(crate) fn check(subject: &Subject, settings: &Settings) -> Parsed<Vec<Finding>> {
+    let text = document::decode(subject.files[0].bytes())?;
+    match subject.kind {
         Kind::Rule => check_rule(text, subject, settings),
         Kind::Mcp => check_servers(text),
         _ => check_hooks(text),
-    });
-    checked.unwrap_or_else(|fault| vec![Finding::from_parser(&fault).level(Level::Error)])
+    }
 }
 
 fn check_rule(text: &str, subject: &Subject, settings: &Settings) -> Parsed<Vec<Finding>> {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::Page;
 use crate::base::text;
+use crate::lint::input::Page;
 use crate::source::folder_names::is_test;
 
 const DOWNLOADERS: [&str; 7] =

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::Input;
 use crate::base::text::closest;
 use crate::lint::finding::{Failure, Finding};
+use crate::lint::input::Input;
 use crate::lint::rule::{Level, rules};
 use crate::model::agent;
-use crate::model::platform::{Format, Platform};
+use crate::model::platform::{Agents, Format, Platform};
 
 rules! {
     MISSING_DESCRIPTION = "missing-description", Unusable + Spec, [
@@ -179,8 +179,7 @@ fn agent_keys(input: &Input, findings: &mut Vec<Finding>) {
     };
     for key in input.header.fields.keys() {
         let is_known = known().any(|known| known == key);
-        let refusing =
-            input.agent_readers().filter(|(_, agents)| super::agents::refuses_key(agents, key));
+        let refusing = input.agent_readers().filter(|(_, agents)| refuses_key(agents, key));
         let refusing: Vec<_> = refusing.map(|(host, _)| (host, Failure::Rejects)).collect();
         let typo = (!is_known).then(|| mistyped(input, key, known())).flatten();
         if !refusing.is_empty() || (!is_known && typo.is_none() && input.subject.is_contract()) {
@@ -191,6 +190,16 @@ fn agent_keys(input: &Input, findings: &mut Vec<Finding>) {
             findings.extend(typo);
         }
     }
+}
+
+/// Whether a key makes a host skip an agent file.
+pub(crate) fn refuses_key(agents: &Agents, key: &str) -> bool {
+    // In TOML, `skills` is a table of the host's own settings, and not a contract's list.
+    let is_setting = key == "skills" && agents.format == Format::Toml;
+    agents.rejects_unknown_keys
+        && !is_setting
+        && !["name", "description", "tools", "model"].contains(&key)
+        && !agents.keys.iter().any(|known| known == key)
 }
 
 pub(crate) fn unknown_key(span: std::ops::Range<usize>, message: String) -> Finding {

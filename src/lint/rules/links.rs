@@ -6,10 +6,10 @@ use std::ops::Range;
 use memchr::memmem;
 use unicode_normalization::UnicodeNormalization;
 
-use super::Page;
 use crate::base::rel_path::{resolve_dots, split};
 use crate::base::text::closest;
 use crate::lint::finding::Finding;
+use crate::lint::input::Page;
 use crate::lint::rule::rules;
 use crate::lint::subject::{Link, Subject};
 use crate::model::document::Edit;

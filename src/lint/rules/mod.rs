@@ -14,23 +14,23 @@ mod safety;
 mod syntax;
 mod tools;
 
-use std::cell::OnceCell;
-use std::ops::Range;
-
 #[cfg(test)]
 pub(crate) use fields::{MAX_COMPATIBILITY, MAX_DESCRIPTION, SKILL_KEYS, ValueShape};
-pub(crate) use pack::check_together;
+pub(crate) use pack::{Listing, check_together};
 
+use super::checked::Checked;
 use super::finding::Finding;
 use super::header::Header;
-use super::markdown::Markdown;
-use super::rule::Group;
+use super::input::{Input, pages};
+use super::rule::{Group, Level, Rule};
 use super::settings::Settings;
 use super::subject::{Content, Subject};
 use super::verdict;
+use crate::base::error::{Error, Result};
+use crate::manifest;
+use crate::manifest::lint::LintConfig;
 use crate::model::document::{self, Document, Parsed};
-use crate::model::item::Kind;
-use crate::model::platform::{Agents, Format, Platform};
+use crate::model::platform::Format;
 use crate::source::discover::Shape;
 
 pub(crate) const GROUPS: &[Group] = &[
@@ -48,82 +48,34 @@ pub(crate) const GROUPS: &[Group] = &[
     Group { title: "Safety", rules: safety::RULES },
 ];
 
-/// A subject, with what the rules found in it alone.
-pub(crate) struct Checked {
-    pub subject: Subject,
-    pub findings: Vec<Finding>,
-    /// By file, so that no other finding quotes one.
-    pub secrets: Vec<(usize, Range<usize>)>,
-    summary: Option<pack::Summary>,
+pub(crate) fn all() -> impl Iterator<Item = &'static Rule> {
+    GROUPS.iter().flat_map(|group| group.rules).copied()
 }
 
-impl Checked {
-    /// The declared name, or else the folder's or the file's.
-    pub(crate) fn name(&self) -> &str {
-        self.summary.as_ref().map_or(&self.subject.stem, |summary| &summary.name)
-    }
-
-    /// Frees the supporting files that nothing will quote.
-    pub(crate) fn lighten(&mut self) {
-        let mut is_quoted = vec![false; self.subject.files.len()];
-        self.findings.iter().for_each(|finding| is_quoted[finding.file] = true);
-        for (file, _) in self.subject.files.iter_mut().zip(is_quoted).skip(1).filter(|it| !it.1) {
-            file.content = Content::Skipped;
-        }
-    }
+pub(crate) fn named(name: &str) -> Result<&'static Rule> {
+    all().find(|rule| rule.name == name).ok_or_else(|| {
+        Error::new(format!("there is no rule `{name}`")).suggest(name, all().map(|rule| rule.name))
+    })
 }
 
-/// One text file of a subject.
-pub(crate) struct Page<'a> {
-    pub file: usize,
-    /// Its path within the item, which is empty for the main file.
-    pub name: &'a str,
-    pub text: &'a str,
-    pub is_markdown: bool,
-    body_start: usize,
-    markdown: OnceCell<Markdown>,
-}
-
-impl Page<'_> {
-    /// Parsed on first use, since most rules can tell from the text that they have nothing to find.
-    pub(crate) fn markdown(&self) -> &Markdown {
-        self.markdown.get_or_init(|| {
-            if self.is_markdown {
-                Markdown::parse(&self.text[self.body_start..], self.body_start)
-            } else {
-                Markdown::default()
-            }
-        })
+/// Refuses a level in the manifest for a rule that does not exist.
+pub(crate) fn check_names(config: &LintConfig) -> Result<()> {
+    for name in config.rules.keys() {
+        named(name)
+            .map_err(|error| error.context(format!("{}: `[lint.rules]`", manifest::FILE)))?;
     }
-}
-
-/// A subject whose main file could be read.
-pub(crate) struct Input<'a> {
-    pub subject: &'a Subject,
-    pub settings: &'a Settings<'a>,
-    /// The chosen hosts that read it as it stands.
-    pub readers: Vec<&'a Platform>,
-    pub page: &'a Page<'a>,
-    pub header: &'a Header<'a>,
-    /// Present where the keys are YAML.
-    pub document: Option<&'a Document<'a>>,
-}
-
-impl<'a> Input<'a> {
-    pub(crate) fn is_skill(&self) -> bool {
-        self.subject.kind == Kind::Skill
-    }
-
-    /// The readers, each with what it accepts in an agent.
-    pub(crate) fn agent_readers(&self) -> impl Iterator<Item = (&'a Platform, &'a Agents)> {
-        self.readers.iter().filter_map(|host| Some((*host, host.agents.as_ref()?)))
-    }
+    Ok(())
 }
 
 pub(crate) fn check(subject: Subject, settings: &Settings) -> Checked {
     if !subject.kind.loads_on_demand() {
         let mut checked = check_safety(subject);
-        checked.findings.extend(configuration::check(&checked.subject, settings));
+        match configuration::check(&checked.subject, settings) {
+            Ok(findings) => checked.findings.extend(findings),
+            Err(fault) => {
+                checked.findings.push(Finding::from_parser(&fault, named).level(Level::Error));
+            }
+        }
         return checked;
     }
     let mut findings = Vec::new();
@@ -137,17 +89,27 @@ pub(crate) fn check(subject: Subject, settings: &Settings) -> Checked {
             let document = document.as_ref();
             let header = &header;
             let readers = verdict::readers(&subject, settings);
-            let input = Input { subject: &subject, settings, readers, page, header, document };
+            let input = Input {
+                subject: &subject,
+                settings,
+                readers,
+                page,
+                header,
+                document,
+                rule_named: named,
+            };
             let checks = [syntax::check, names::check, fields::check, agents::check];
             let more = [tools::check, portability::check, quality::check];
             checks.iter().chain(&more).for_each(|check| check(&input, &mut findings));
-            summary = Some(pack::Summary::new(&input));
+            summary = Some(pack::summary(&input));
         }
-        Some(Err(diagnostic)) => findings.push(syntax::unparsed(&diagnostic, &subject)),
+        Some(Err(fault)) => {
+            findings.push(syntax::unparsed(Finding::from_parser(&fault, named), &subject));
+        }
         None => {}
     }
     links::check(&subject, &pages, &mut findings);
-    let secrets = pages.iter().flat_map(|page| safety::check(page, &mut findings)).collect();
+    let secrets = pages.iter().flat_map(|page| safety::check(page, named, &mut findings)).collect();
     Checked { subject, findings, secrets, summary }
 }
 
@@ -155,27 +117,8 @@ pub(crate) fn check(subject: Subject, settings: &Settings) -> Checked {
 pub(crate) fn check_safety(subject: Subject) -> Checked {
     let mut findings = Vec::new();
     let secrets =
-        pages(&subject).iter().flat_map(|page| safety::check(page, &mut findings)).collect();
+        pages(&subject).iter().flat_map(|page| safety::check(page, named, &mut findings)).collect();
     Checked { subject, findings, secrets, summary: None }
-}
-
-fn pages(subject: &Subject) -> Vec<Page<'_>> {
-    let mut pages = Vec::new();
-    for (index, file) in subject.files.iter().enumerate() {
-        if let Some(text) = file.text() {
-            let is_markdown = index == 0 || file.name.rsplit('.').next() == Some("md");
-            let name = if index == 0 { "" } else { &file.name };
-            pages.push(Page {
-                file: index,
-                name,
-                text,
-                is_markdown,
-                body_start: 0,
-                markdown: OnceCell::new(),
-            });
-        }
-    }
-    pages
 }
 
 /// `None` if the file has no keys, or if `layout` reports why it cannot be loaded.

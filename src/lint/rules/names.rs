@@ -3,8 +3,8 @@
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::Input;
 use crate::lint::finding::Finding;
+use crate::lint::input::Input;
 use crate::lint::rule::{Level, rules};
 use crate::lint::verdict::and_list;
 use crate::model::name::{MAX_LENGTH, Name};

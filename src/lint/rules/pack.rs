@@ -1,14 +1,15 @@
 //! Rules that compare items with each other.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 
-use super::{Checked, Input};
+use serde::Serialize;
+
 use crate::base::rel_path::split;
 use crate::base::text::closest;
 use crate::base::{embedded, graph};
+use crate::lint::checked::{Checked, Summary};
 use crate::lint::finding::{Failure, Finding};
-use crate::lint::report::Listing;
+use crate::lint::input::Input;
 use crate::lint::rule::{Level, rules};
 use crate::lint::settings::Settings;
 use crate::lint::subject::Subject;
@@ -52,58 +53,47 @@ rules! {
     ];
 }
 
-/// What these rules need of each item.
-pub(crate) struct Summary {
-    pub name: String,
-    name_span: Range<usize>,
-    description: String,
-    description_span: Range<usize>,
-    /// The description's words, hashed, each once.
-    words: Vec<u64>,
-    /// One bit for each word. Two descriptions differ in at least as many words as bits.
-    word_bits: u128,
-    is_listed: bool,
-    skills: Vec<(String, Range<usize>)>,
-    requires: Vec<(Requirement, Range<usize>)>,
+/// The names and descriptions that a host puts in every prompt.
+#[derive(Debug, Default, Clone, Copy, Serialize)]
+pub(crate) struct Listing {
+    pub characters: usize,
+    /// An estimate, at four bytes each.
+    pub tokens: usize,
+}
+
+pub(crate) fn summary(input: &Input) -> Summary {
+    let header = input.header;
+    let description = header.string("description").unwrap_or("");
+    let fnv = |word: &str| {
+        word.bytes().fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+        })
+    };
+    let mut words: Vec<u64> = super::quality::words(&description.to_lowercase()).map(fnv).collect();
+    words.sort_unstable();
+    words.dedup();
+    let skills =
+        if input.is_skill() { None } else { header.fields.get("skills").and_then(tools::names_in) };
+    let with_span =
+        |name: String| (name.clone(), header.word_span(input.page.text, "skills", &name));
+    let words_required = input.document.map(requirement::declared_words).unwrap_or_default();
+    let required = |word: &String| {
+        Some((Requirement::parse(word)?, header.word_span(input.page.text, "metadata", word)))
+    };
+    Summary {
+        requires: words_required.iter().filter_map(required).collect(),
+        name: header.string("name").unwrap_or(&input.subject.stem).to_owned(),
+        name_span: header.value_span("name"),
+        description: description.to_owned(),
+        description_span: header.value_span("description"),
+        word_bits: words.iter().fold(0, |bits, word| bits | 1 << (word % 127)),
+        words,
+        is_listed: input.is_skill() && !header.is_true("disable-model-invocation"),
+        skills: skills.into_iter().flatten().map(with_span).collect(),
+    }
 }
 
 impl Summary {
-    pub(crate) fn new(input: &Input) -> Self {
-        let header = input.header;
-        let description = header.string("description").unwrap_or("");
-        let fnv = |word: &str| {
-            word.bytes().fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| {
-                (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-            })
-        };
-        let mut words: Vec<u64> =
-            super::quality::words(&description.to_lowercase()).map(fnv).collect();
-        words.sort_unstable();
-        words.dedup();
-        let skills = if input.is_skill() {
-            None
-        } else {
-            header.fields.get("skills").and_then(tools::names_in)
-        };
-        let with_span =
-            |name: String| (name.clone(), header.word_span(input.page.text, "skills", &name));
-        let words_required = input.document.map(requirement::declared_words).unwrap_or_default();
-        let required = |word: &String| {
-            Some((Requirement::parse(word)?, header.word_span(input.page.text, "metadata", word)))
-        };
-        Self {
-            requires: words_required.iter().filter_map(required).collect(),
-            name: header.string("name").unwrap_or(&input.subject.stem).to_owned(),
-            name_span: header.value_span("name"),
-            description: description.to_owned(),
-            description_span: header.value_span("description"),
-            word_bits: words.iter().fold(0, |bits, word| bits | 1 << (word % 127)),
-            words,
-            is_listed: input.is_skill() && !header.is_true("disable-model-invocation"),
-            skills: skills.into_iter().flatten().map(with_span).collect(),
-        }
-    }
-
     /// Whether the two descriptions share four fifths of their words.
     fn is_like(&self, other: &Self) -> bool {
         let both = self.words.len() + other.words.len();

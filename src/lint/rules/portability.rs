@@ -2,8 +2,8 @@
 
 use memchr::memmem;
 
-use super::Input;
 use crate::lint::finding::Finding;
+use crate::lint::input::Input;
 use crate::lint::rule::rules;
 use crate::lint::verdict::and_list;
 use crate::model::item::Kind;

@@ -2,9 +2,9 @@
 
 use memchr::memmem;
 
-use super::Input;
 use crate::base::text::{count, lines_with_offsets};
 use crate::lint::finding::Finding;
+use crate::lint::input::Input;
 use crate::lint::rule::rules;
 use crate::model::platform::Format;
 

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Page, downloads};
+use super::downloads;
 use crate::base::{hidden, text};
 use crate::lint::finding::Finding;
-use crate::lint::rule::{Level, Rule, rules};
+use crate::lint::input::Page;
+use crate::lint::rule::{Level, Lookup, rules};
 use crate::lint::suppression;
 use crate::scan::secrets;
 use crate::source::folder_names::is_test;
@@ -43,7 +44,11 @@ rules! {
 }
 
 /// Returns where the secrets are.
-pub(crate) fn check(page: &Page, findings: &mut Vec<Finding>) -> Vec<(usize, Range<usize>)> {
+pub(crate) fn check(
+    page: &Page,
+    rule_named: Lookup,
+    findings: &mut Vec<Finding>,
+) -> Vec<(usize, Range<usize>)> {
     let mut push = |finding: Finding| findings.push(finding.in_file(page.file));
     hidden_characters(page).into_iter().for_each(&mut push);
     for span in downloads::find(page) {
@@ -53,7 +58,7 @@ pub(crate) fn check(page: &Page, findings: &mut Vec<Finding>) -> Vec<(usize, Ran
     }
     conflict_markers(page).into_iter().for_each(&mut push);
     for suppression in suppression::find(page.text) {
-        if let Err(error) = Rule::named(suppression.rule) {
+        if let Err(error) = rule_named(suppression.rule) {
             push(Finding { hint: error.hint, ..UNKNOWN_RULE.at(suppression.span, error.message) });
         }
     }

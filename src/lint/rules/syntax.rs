@@ -1,10 +1,9 @@
 //! How the main file is saved and its frontmatter written. The parser finds most of these.
 
-use super::Input;
-use crate::base::diagnostic::Diagnostic;
 use crate::base::limits;
 use crate::lint::finding::Finding;
-use crate::lint::rule::{Level, rules};
+use crate::lint::input::Input;
+use crate::lint::rule::{Level, Lookup, rules};
 use crate::lint::subject::Subject;
 use crate::model::document::{Document, Edit, Repair};
 use crate::model::frontmatter::Entry;
@@ -109,17 +108,19 @@ rules! {
 const LARGEST_FILE: usize = 1_000_000;
 const LARGEST_FRONTMATTER: usize = 4096;
 
-pub(crate) fn unparsed(diagnostic: &Diagnostic, subject: &Subject) -> Finding {
-    let finding = Finding::from_parser(diagnostic);
+pub(crate) fn unparsed(finding: Finding, subject: &Subject) -> Finding {
     match subject.files[0].bytes() {
         Some(bytes) if finding.rule.name == NOT_UTF8.name => {
             finding.case(if bytes.contains(&0) { "nul" } else { "code-page" })
         }
         _ if finding.rule.name == MISSING_FRONTMATTER.name => {
-            finding.case(if diagnostic.span.is_empty() { "absent" } else { "unclosed" })
+            let case = if finding.span.is_empty() { "absent" } else { "unclosed" };
+            finding.case(case)
         }
-        _ if finding.rule.name == INVALID_YAML.name => finding
-            .case(if diagnostic.message.contains("duplicate") { "duplicate" } else { "syntax" }),
+        _ if finding.rule.name == INVALID_YAML.name => {
+            let case = if finding.message.contains("duplicate") { "duplicate" } else { "syntax" };
+            finding.case(case)
+        }
         Some(bytes) if bytes.len() <= LARGEST_FILE => finding.case("frontmatter"),
         _ => finding.case("file"),
     }
@@ -137,7 +138,9 @@ pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
         findings.push(TOO_LARGE.at(0..0, message).hint("give the skill a folder of its own"));
     }
     let Some(document) = input.document else { return };
-    findings.extend(document.repairs.iter().map(|repair| from_repair(repair, document)));
+    findings.extend(
+        document.repairs.iter().map(|repair| from_repair(repair, document, input.rule_named)),
+    );
     let size = document.layout.close.end - document.layout.open.start;
     if size > LARGEST_FRONTMATTER {
         let message = format!("the frontmatter has {size} bytes, more than {LARGEST_FRONTMATTER}");
@@ -169,8 +172,9 @@ pub(crate) fn check(input: &Input, findings: &mut Vec<Finding>) {
     }
 }
 
-fn from_repair(repair: &Repair, document: &Document) -> Finding {
-    let finding = Finding::from_parser(&repair.diagnostic).fixed_by(repair.edits.clone());
+fn from_repair(repair: &Repair, document: &Document, rule_named: Lookup) -> Finding {
+    let finding =
+        Finding::from_parser(&repair.diagnostic, rule_named).fixed_by(repair.edits.clone());
     let typed = &document.text[finding.span.clone()];
     let is = |rule: &crate::lint::rule::Rule| finding.rule.name == rule.name;
     if is(FENCE_SPACES) && !typed.is_ascii() {

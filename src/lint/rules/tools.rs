@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::Input;
 use crate::base::text::closest;
 use crate::lint::finding::{Failure, Finding};
+use crate::lint::input::Input;
 use crate::lint::rule::{Level, rules};
 use crate::model::item::Kind;
 use crate::model::platform::Agents;

@@ -1,7 +1,7 @@
 mod generated;
 
 use super::Settings;
-use super::rule::Rule;
+use super::rules;
 use crate::base::content::Blob;
 use crate::base::digest::Digest;
 use crate::base::rel_path::RelPath;
@@ -41,7 +41,7 @@ fn the_platforms_list_only_rules_that_exist() {
         for loading in Kind::ALL.into_iter().filter_map(|kind| platform.loading(kind)) {
             assert!(!loading.rejects.is_empty());
             for entry in loading.rejects.iter().chain(&loading.garbles) {
-                Rule::named(entry.split(':').next().unwrap()).unwrap();
+                rules::named(entry.split(':').next().unwrap()).unwrap();
             }
         }
     }

@@ -12,10 +12,9 @@ use crate::manifest::source::BUNDLED;
 use crate::model::name::Name;
 use crate::model::platform::{Platform, Scope, SettingsFile};
 use crate::model::plugin_layout::{PLUGIN_ROOT, PluginLayout};
-use crate::render::Renderer;
-use crate::render::references::LibraryFolders;
 use crate::render::routes::{Routes, RulePlace, SettingsPlace};
 use crate::render::targets::Target;
+use crate::render::{LibraryFolders, Renderer};
 use crate::source::Source;
 
 const SOURCE_MANIFEST: &str = ".claude-plugin/plugin.json";
@@ -107,7 +106,7 @@ impl Identity {
 /// A renderer for every host that takes plugins, whose folders start with [`PLUGIN_ROOT`].
 pub(super) fn renderer(workspace: &Workspace) -> Result<Renderer> {
     let mut renderer = workspace.renderer(&[])?;
-    renderer.library = Some(LibraryFolders::of_plugin());
+    renderer.library = Some(LibraryFolders::for_plugin());
     for host in workspace.platforms.all() {
         let Some(layout) = &host.plugin else { continue };
         let mut host = host.clone();

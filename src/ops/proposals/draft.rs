@@ -8,7 +8,7 @@ use crate::base::content::{Blob, Overlay, Tree, digest_of, lay_over};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
-use crate::engine::Workspace;
+use crate::engine::{Workspace, sources};
 use crate::library::{self, Library};
 use crate::lint;
 use crate::manifest::source::PROJECT;
@@ -219,7 +219,7 @@ fn newest_own_files(workspace: &Workspace, id: &ItemId, entry: &LockedItem) -> R
 }
 
 pub(super) fn own_files(workspace: &Workspace, id: &ItemId) -> Result<Tree> {
-    let source = workspace.own_source()?;
+    let source = sources::own(workspace)?;
     if let Some(unreadable) = source.unreadable.iter().find(|it| it.id.as_ref() == Some(id)) {
         return Err(unreadable.error.clone());
     }

@@ -1,9 +1,8 @@
 //! What the user typed after `add`, taken apart.
 
+use super::{forge, reference, url};
 use crate::base::error::{Error, Result};
 use crate::base::text::slug;
-
-use super::{forge, reference, url};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Address {
@@ -36,7 +35,7 @@ impl Address {
         };
         let is_page = place.starts_with("https://") || place.starts_with("http://");
         let mut address = if is_page {
-            forge::parse(place)?
+            from_page(place)?
         } else if place.contains(':') {
             Self { url: place.to_owned(), ..Self::default() }
         } else {
@@ -56,6 +55,11 @@ impl Address {
         let id = slug(&url::repository_name(&self.url), 64);
         if id.is_empty() { "source".to_owned() } else { id }
     }
+}
+
+fn from_page(page: &str) -> Result<Address> {
+    let forge::Page { url, path, skill, tree } = forge::parse(page)?;
+    Ok(Address { url, reference: None, path, skill, tree })
 }
 
 /// git knows schemes in lower case only, and not in the `git+https` spelling of pip and npm.
@@ -81,5 +85,5 @@ fn shorthand(place: &str) -> Result<Address> {
             .hint("give a folder, `owner/repo` for GitHub, or a repository's URL"));
     }
     let host = if owner.contains('.') { "" } else { "github.com/" };
-    forge::parse(&format!("https://{host}{place}"))
+    from_page(&format!("https://{host}{place}"))
 }

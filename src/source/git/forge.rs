@@ -1,15 +1,21 @@
 //! Web addresses, as people copy them from the pages of GitHub, GitLab, Bitbucket and Gitea.
 
-use crate::base::error::{Error, Result};
-
-use super::address::Address;
 use super::url::{self, percent_decode};
+use crate::base::error::{Error, Result};
 
 /// Query keys that change only how a page looks.
 const VIEW_SETTINGS: [&str; 6] = ["tab", "plain", "ref_type", "at", "display", "raw"];
 
+/// What a web address names. The fields are those of `Address`.
+pub(crate) struct Page {
+    pub url: String,
+    pub path: Option<String>,
+    pub skill: Option<String>,
+    pub tree: Option<String>,
+}
+
 /// Finds the repository in an http(s) URL that has no `#` part.
-pub(crate) fn parse(page: &str) -> Result<Address> {
+pub(crate) fn parse(page: &str) -> Result<Page> {
     let (page, query) = page.split_once('?').unwrap_or((page, ""));
     check_query(query)?;
     let (scheme, rest) = page.split_once("://").unwrap_or(("https", page));
@@ -38,9 +44,8 @@ pub(crate) fn parse(page: &str) -> Result<Address> {
     }
     let joined = |parts: &[&str]| (!parts.is_empty()).then(|| percent_decode(&parts.join("/")));
     let folder = folder.strip_suffix(&["SKILL.md"]).unwrap_or(folder);
-    Ok(Address {
+    Ok(Page {
         url: format!("{scheme}://{host}/{}", repository.join("/")),
-        reference: None,
         path: joined(folder),
         skill,
         tree: joined(tree),
@@ -65,8 +70,8 @@ fn is_view(path: &str) -> bool {
 /// The repository's path, and the `<ref>/<path>` that the page shows of it.
 fn split_view<'a>(host: &str, parts: &'a [&'a str]) -> Option<(&'a [&'a str], &'a [&'a str])> {
     // GitLab's groups nest, so it marks the repository's end. There `tree` can be a group's name.
-    let dash = parts.iter().position(|part| *part == "-").filter(|_| host != "github.com");
-    if let Some(dash) = dash
+    if host != "github.com"
+        && let Some(dash) = parts.iter().position(|part| *part == "-")
         && let ["tree" | "blob" | "raw" | "commit" | "tags", tree @ ..] = &parts[dash + 1..]
     {
         return Some((&parts[..dash], tree));

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Component, Location, Part, Plugin, Plugins};
+use super::types::{Component, Location, Part, Plugin, Plugins};
 use crate::base::rel_path::{below, resolve_dots};
 use crate::base::text;
 use crate::model::name::Name;
