@@ -91,7 +91,7 @@ enum Data {
 impl Blob {
     pub fn new(bytes: impl Into<Vec<u8>>) -> Self {
         let bytes = bytes.into();
-        let version = FileId { digest: Digest::of(&bytes), executable: false };
+        let version = FileId::from_bytes(&bytes);
         Self { version, len: bytes.len() as u64, withheld: 0, data: Data::Memory(Arc::new(bytes)) }
     }
 
@@ -194,6 +194,13 @@ impl Blob {
     }
 }
 
+/// Two are equal if their digests and executable bits are, whether or not their bytes are at hand.
+impl PartialEq for Blob {
+    fn eq(&self, other: &Self) -> bool {
+        self.version == other.version
+    }
+}
+
 impl fmt::Debug for Blob {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Debug::fmt(&self.version, f)
@@ -206,6 +213,13 @@ impl<R: Read, W: Write> Read for Tee<R, W> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.0.read(buffer)?;
         self.1.write_all(&buffer[..read]).map(|()| read)
+    }
+}
+
+impl FileId {
+    /// The id of a file with these bytes that is not executable.
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        Self { digest: Digest::of(bytes), executable: false }
     }
 }
 

@@ -89,7 +89,7 @@ pub(crate) fn status(
     let rollout = &Rollout::default();
     let batch = BatchRun { env, request, mode: Mode::Read, policy, command: "sync", rollout };
     let view = View {
-        items: |result| json!(status::of(&result.plan)),
+        items: |result| json!(status::items(&result.plan)),
         details: states,
         check,
         no_edits: false,

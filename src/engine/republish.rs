@@ -12,7 +12,7 @@ use crate::manifest::source::{BUILT_IN, BUNDLED, PROJECT};
 use crate::manifest::{self, LOCK_FILE, Manifest};
 use crate::merge::{self, Chunk, Style};
 use crate::model::document::{self, Document};
-use crate::model::item::{Item, ItemId, Kind, SKILL_FILE};
+use crate::model::item::{Item, ItemId, SKILL_FILE};
 use crate::model::part::Part;
 use crate::source::Source;
 use crate::state::baseline::Baseline;
@@ -154,17 +154,19 @@ fn carry(file: &RelPath, rendered: Option<&Blob>, edited: &Blob, original: &str)
 /// An item that needs its plugin's shared files stays beside them, so that its references hold.
 fn lay_out(lock: &Lock, id: &ItemId, entry: &LockedItem, item: Item) -> Result<Tree> {
     let path = entry.path.as_ref().map_or("", RelPath::as_str);
-    let in_plugin = entry.requires.iter().filter(|it| it.kind == Kind::Files).find_map(|shared| {
+    let in_plugin = entry.requires.iter().filter(|it| !it.kind.is_chosen()).find_map(|shared| {
         let root = lock.entry(shared)?.path.as_ref().map_or("", RelPath::as_str);
         Some((format!("plugins/{}/", shared.name), below(root, path)?))
     });
     let is_converted = item.adaptation.original.is_some();
-    let ending = Path::new(id.kind.main_file()).extension().filter(|_| !id.kind.is_folder());
-    let ending = ending.map_or_else(String::new, |it| format!(".{}", it.display()));
+    let ending = match Path::new(id.kind.main_file()).extension() {
+        Some(ending) if !id.kind.is_folder() => format!(".{}", ending.display()),
+        _ => String::new(),
+    };
     let usual = format!("{}s/{}{ending}", id.kind, id.name);
     let place = RelPath::new(match in_plugin {
-        _ if id.kind == Kind::Files => format!("plugins/{}", id.name),
-        _ if id.kind == Kind::Mcp => return Err(Error::new("a server is not passed on")),
+        _ if !id.kind.is_chosen() => format!("plugins/{}", id.name),
+        _ if id.kind.is_entry() => return Err(Error::new("a server is not passed on")),
         Some((plugin, within)) if !is_converted && !within.is_empty() => {
             format!("{plugin}{within}")
         }

@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::manifest::overrides::Overrides;
 use crate::manifest::personal::{self, PersonalManifest};
 use crate::manifest::{self, LOCK_FILE, Manifest};
-use crate::model::item::ItemId;
+use crate::model::item::{Item, ItemId};
 use crate::model::platform::Scope;
 use crate::model::platforms::Platforms;
 use crate::model::slot::Slot;
@@ -16,6 +16,7 @@ use crate::model::templates::Templates;
 use crate::render::targets::{Target, Targets};
 use crate::render::{LibraryFolders, Renderer};
 use crate::source::Source;
+use crate::state::baseline::Baseline;
 use crate::state::installation::{Installation, InstallationLayer};
 use crate::state::lock::{self, Lock};
 use crate::state::snapshot::TextSnapshot;
@@ -162,6 +163,12 @@ impl Workspace {
         let mut portable = lock.clone();
         portable.relocate(|location| Ok(folders.to_portable(location)))?;
         Ok(portable.to_text())
+    }
+
+    /// An installed item as upstream had it, if its baseline is sound.
+    pub(crate) fn locked_item(&self, id: &ItemId) -> Result<Option<Item>> {
+        let Some(entry) = self.lock.entry(id) else { return Ok(None) };
+        Ok(Baseline::read(&self.installation.baseline_file(id))?.item(id.kind, entry))
     }
 
     /// The path of each copy of an item, if it is installed.

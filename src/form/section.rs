@@ -12,7 +12,8 @@ const PREFIX: &str = "<!-- skillfoundry:";
 /// The section of this name has markers without a name.
 const UNNAMED: &str = "skillfoundry";
 
-struct Section {
+struct Section<'a> {
+    name: &'a str,
     /// With the two marker lines.
     whole: Range<usize>,
     inner: Range<usize>,
@@ -21,17 +22,13 @@ struct Section {
 /// The text of each section, by name, with LF endings.
 pub(crate) fn read(file: &str) -> Result<BTreeMap<String, String>> {
     let sections = find(file)?.into_iter();
-    Ok(sections
-        .map(|(name, it)| (name.to_owned(), unpadded(&text::to_lf(&file[it.inner]))))
-        .collect())
+    Ok(sections.map(|it| (it.name.to_owned(), unpadded(&text::to_lf(&file[it.inner])))).collect())
 }
 
 /// The user's own text: the file without any section.
 pub(crate) fn outside(file: &str) -> String {
     let mut rest = file.to_owned();
-    let mut sections: Vec<Section> = find(file).unwrap_or_default().into_values().collect();
-    sections.sort_by_key(|section| section.whole.start);
-    for section in sections.into_iter().rev() {
+    for section in find(file).unwrap_or_default().into_iter().rev() {
         rest.replace_range(section.whole, "");
     }
     rest
@@ -59,13 +56,11 @@ pub(crate) fn edit(file: &str, edits: &BTreeMap<&str, Option<&str>>, gap: &str) 
     let newline = text::newline_of(file);
     let with_endings = |text: &str| text::to_lf(text).replace('\n', newline);
     let sections = find(file)?;
-    let mut present: Vec<_> = sections.iter().collect();
-    present.sort_by_key(|(_, section)| section.whole.start);
 
     let mut edited = file.to_owned();
     // From the end, so that the earlier ranges stay valid.
-    for (index, (name, section)) in present.into_iter().enumerate().rev() {
-        match edits.get(name) {
+    for (index, section) in sections.iter().enumerate().rev() {
+        match edits.get(section.name) {
             Some(Some(text)) => {
                 edited.replace_range(section.inner.clone(), &with_endings(&padded(text)));
             }
@@ -78,7 +73,7 @@ pub(crate) fn edit(file: &str, edits: &BTreeMap<&str, Option<&str>>, gap: &str) 
     }
     for (name, text) in edits {
         if let Some(text) = text
-            && !sections.contains_key(name)
+            && !sections.iter().any(|section| section.name == *name)
         {
             let gap = gap_after(&edited);
             let [start, end] = ["start", "end"].map(|word| marker(word, name));
@@ -137,8 +132,9 @@ fn parse_marker(line: &str) -> Option<(bool, &str)> {
     }
 }
 
-fn find(file: &str) -> Result<BTreeMap<&str, Section>> {
-    let mut sections = BTreeMap::new();
+/// The sections, in the file's order.
+fn find(file: &str) -> Result<Vec<Section<'_>>> {
+    let mut sections: Vec<Section> = Vec::new();
     if !file.contains(PREFIX) {
         return Ok(sections);
     }
@@ -151,14 +147,11 @@ fn find(file: &str) -> Result<BTreeMap<&str, Section>> {
         (!is_quoted).then_some((is_start, name, bom + at..bom + at + line.len()))
     });
     while let Some((is_start, name, start)) = markers.next() {
+        let is_first = sections.iter().all(|section| section.name != name);
         match markers.next() {
-            Some((false, other, end))
-                if is_start && other == name && !sections.contains_key(name) =>
-            {
-                sections.insert(
-                    name,
-                    Section { whole: start.start..end.end, inner: start.end..end.start },
-                );
+            Some((false, other, end)) if is_start && is_first && other == name => {
+                let whole = start.start..end.end;
+                sections.push(Section { name, whole, inner: start.end..end.start });
             }
             _ => return Err(unpaired(file, start.start, name)),
         }

@@ -147,9 +147,12 @@ impl Library {
     }
 
     /// A skill's files, without links and the user's git-ignored ones, or an agent's contract.
+    /// They are those of the first copy that was edited, if one was.
     pub(crate) fn files(&self, entry: &Entry) -> Result<Tree> {
         match (&entry.known_files, self.workspace(entry.layer)) {
-            (None, Some(workspace)) => scan::files(workspace, &entry.id, &entry.copies),
+            (None, Some(workspace)) => {
+                Ok(scan::versions(workspace, &entry.id, &entry.copies)?.remove(0))
+            }
             (known_files, _) => Ok(known_files.clone().unwrap_or_default()),
         }
     }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::entry::{Entry, Layer};
-use crate::base::content::{Blob, Tree, digest_of};
+use super::entry::{Entry, Layer, description};
+use crate::base::content::{Tree, digest_of};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::base::{text, toml};
@@ -22,43 +22,29 @@ use crate::model::slot::Slot;
 use crate::source::discover::stem_in_host_folder;
 use crate::source::{Filter, Source};
 use crate::state::actual::{self, Content};
-use crate::state::baseline::Baseline;
 use crate::state::git_view::GitView;
 use crate::state::installation::InstallationLayer;
 use crate::state::lock;
 use crate::sys::files;
 
 pub(crate) fn installed(workspace: &Workspace) -> Vec<Entry> {
-    let installation = &workspace.installation;
+    let layer = layer_of(workspace);
     let entry = |(id, locked): (&ItemId, &Arc<lock::LockedItem>)| {
         let copies = workspace.copies_of(id);
         // The copies of any other kind are each in a host's own form.
-        let contract =
-            || Baseline::read(&installation.baseline_file(id)).ok()?.item(id.kind, locked);
-        let known_files =
-            if id.kind.is_folder() { None } else { contract().map(|item| item.files) };
-        let description = match &known_files {
-            Some(files) => description_in(files, id.kind),
+        let item =
+            if id.kind.is_folder() { None } else { workspace.locked_item(id).ok().flatten() };
+        let description = match &item {
+            Some(item) => description(item),
             None => copies.iter().find_map(|copy| header_of(copy, id.kind)?.description),
         };
         let source = Some(locked.source.clone());
         let description = description.unwrap_or_default();
-        Entry {
-            id: id.clone(),
-            layer: layer_of(workspace),
-            source,
-            description,
-            copies,
-            known_files,
-        }
+        let known_files = item.map(|item| item.files);
+        Entry { id: id.clone(), layer, source, description, copies, known_files }
     };
-    workspace
-        .lock
-        .entries
-        .par_iter()
-        .filter(|(_, locked)| locked.source.as_str() != BUILT_IN)
-        .map(entry)
-        .collect()
+    let entries = workspace.lock.entries.par_iter();
+    entries.filter(|(_, locked)| locked.source.as_str() != BUILT_IN).map(entry).collect()
 }
 
 /// The items in the hosts' folders that are no copy of a `known` one.
@@ -83,22 +69,12 @@ pub(crate) fn unmanaged(workspace: &Workspace, known: &[Entry]) -> Vec<Entry> {
 }
 
 pub(crate) fn bundled(known: &[Entry]) -> Vec<Entry> {
-    let is_installed = |id: &ItemId| {
-        known
-            .iter()
-            .any(|it| it.id == *id && it.source.as_ref().is_some_and(|it| it.as_str() == BUNDLED))
-    };
+    let source = Name::new(BUNDLED).ok();
+    let is_installed = |id: &ItemId| known.iter().any(|it| it.id == *id && it.source == source);
     let pack = Source::bundled(&Filter::default());
     let offers = pack.offers.iter().filter(|offer| !is_installed(&offer.id));
-    let entry = |item: &crate::model::item::Item| Entry {
-        id: item.id.clone(),
-        layer: Layer::Bundled,
-        source: Name::new(BUNDLED).ok(),
-        description: description_in(&item.files, item.id.kind).unwrap_or_default(),
-        copies: Vec::new(),
-        known_files: Some(item.files.clone()),
-    };
-    offers.filter_map(|offer| pack.item(offer).ok()).map(entry).collect()
+    let items = offers.filter_map(|offer| pack.item(offer).ok());
+    items.map(|item| Entry::from_item(item, source.clone())).collect()
 }
 
 /// The real paths of the folders that a host reads within an installation's scope.
@@ -127,22 +103,17 @@ pub(crate) fn installed_files(workspace: &Workspace, id: &ItemId) -> Result<Tree
     Ok(versions.remove(0))
 }
 
-/// From the first copy that was edited, if one was.
-pub(super) fn files(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> Result<Tree> {
-    Ok(versions(workspace, id, copies)?.remove(0))
-}
-
 /// The files of each copy with edits of its own, or else of one unedited copy, less generated files.
-fn versions(workspace: &Workspace, id: &ItemId, copies: &[PathBuf]) -> Result<Vec<Tree>> {
+pub(super) fn versions(
+    workspace: &Workspace,
+    id: &ItemId,
+    copies: &[PathBuf],
+) -> Result<Vec<Tree>> {
     let installation = &workspace.installation;
     let main = RelPath::fixed(id.kind.main_file());
     let locked = workspace.lock.entry(id);
-    let expected = locked
-        .iter()
-        .flat_map(|it| it.parts())
-        .filter_map(Part::shared_path)
-        .chain([&main])
-        .collect();
+    let paths = locked.iter().flat_map(|it| it.parts()).filter_map(Part::shared_path);
+    let expected = paths.chain([&main]).collect();
     let git = GitView::new(installation);
     let mut found = Vec::new();
     for copy in copies {
@@ -231,8 +202,4 @@ fn parse(text: &str) -> Option<Header> {
     let document = Document::parse(text).ok()?;
     let field = |key| document.string(key).map(text::one_line);
     Some(Header { name: field("name"), description: field("description") })
-}
-
-pub(super) fn description_in(files: &Tree, kind: Kind) -> Option<String> {
-    crate::kind::describe(kind, files.get(kind.main_file()).and_then(Blob::text)?)
 }

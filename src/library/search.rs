@@ -49,21 +49,10 @@ pub(crate) fn search<'a>(
 
 /// A source's items that match, best first, ranked as if they were installed.
 pub(crate) fn search_items<'a>(items: &[&'a Item], query: &str) -> Result<Vec<&'a Item>> {
-    let entry = |item: &&Item| Entry {
-        id: item.id.clone(),
-        layer: super::Layer::Bundled,
-        source: None,
-        description: super::scan::description_in(&item.files, item.id.kind).unwrap_or_default(),
-        copies: Vec::new(),
-        known_files: Some(item.files.clone()),
-    };
-    let mut library = Library::default();
-    library.entries.extend(items.iter().map(entry));
-    let found = search(&library, query, None)?;
-    Ok(found
-        .iter()
-        .filter_map(|it| items.iter().copied().find(|item| item.id == it.entry.id))
-        .collect())
+    let entries = items.iter().map(|item| Entry::from_item(item, None)).collect();
+    let library = Library { entries, ..Library::default() };
+    let item_of = |found: Found| items.iter().copied().find(|item| item.id == found.entry.id);
+    Ok(search(&library, query, None)?.into_iter().filter_map(item_of).collect())
 }
 
 /// The best match, if it has most of the query's words and is far ahead of the next.

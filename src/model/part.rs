@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::slot::Slot;
-use crate::base::content::{Blob, Tree};
+use crate::base::content::{Blob, FileId, Tree};
 use crate::base::rel_path::RelPath;
 
 /// The name of the one shared part of an item whose copies are single files or sections.
@@ -52,6 +52,10 @@ pub fn join(shared: &Tree, hosts: &BTreeMap<Slot, Blob>) -> Parts {
 pub fn in_slot(parts: &Parts, slot: &Slot, is_copy: bool) -> Parts {
     let own = parts.iter().filter(|(part, _)| part.belongs_in(slot, is_copy));
     own.map(|(part, blob)| (part.clone(), blob.clone())).collect()
+}
+
+pub fn versions(parts: &Parts) -> BTreeMap<Part, FileId> {
+    parts.iter().map(|(part, blob)| (part.clone(), blob.version)).collect()
 }
 
 pub fn shared_files(parts: &Parts) -> Tree {

@@ -21,7 +21,6 @@ use crate::model::part::BODY;
 use crate::model::reference::{self, Respelling};
 use crate::plan::{Answer, Edits, Question, Sides};
 use crate::render::references;
-use crate::state::baseline::Baseline;
 use crate::state::installation::InstallationLayer;
 
 #[derive(Debug, Default, Serialize)]
@@ -103,12 +102,8 @@ fn edits_for(
     let workspace = &session.workspace;
     // A personal item has only git-ignored copies, so there all but secrets may be sent.
     let share = workspace.installation.layer != InstallationLayer::Team;
-    let plan = session.plan(
-        &Request { only: names.to_vec(), from, share, ..Request::default() },
-        sources,
-        &keep_ours,
-        None,
-    )?;
+    let request = Request { only: names.to_vec(), from, share, ..Request::default() };
+    let plan = session.plan(&request, sources, &keep_ours, None)?;
     let renderer = workspace.renderer(&workspace.manifest.platforms)?;
     let mut diff = Diff::default();
     for outcome in plan.outcomes.iter().filter(|outcome| outcome.is_installed) {
@@ -193,21 +188,16 @@ pub(crate) fn upstream(
             }
             _ => continue,
         };
-        let baseline = Baseline::read(&workspace.installation.baseline_file(&job.old))?;
-        let old = entry.map(|entry| baseline.item(job.id.kind, entry));
         let mut item = ItemDiff::new(&job.old, &job.source);
-        match old {
-            Some(None) if new.map(Item::digest) == entry.map(|entry| entry.upstream) => {}
-            Some(None) => item
-                .left_out
-                .push("it changed upstream, but its baseline is missing or altered".to_owned()),
-            old => {
-                item.old = old.flatten();
-                item.new = new.cloned();
-                let [old, new] = [item.old.as_ref(), new].map(|it| it.map(Item::unconverted));
-                let layout = SourceLayout::new(workspace, &job.old, &job.source);
-                item.write(&layout, Audience::User, old.as_ref(), new.as_ref());
-            }
+        item.old = workspace.locked_item(&job.old)?;
+        if item.old.is_some() || entry.is_none() {
+            item.new = new.cloned();
+            let [old, new] = [item.old.as_ref(), new].map(|it| it.map(Item::unconverted));
+            let layout = SourceLayout::new(workspace, &job.old, &job.source);
+            item.write(&layout, Audience::User, old.as_ref(), new.as_ref());
+        } else if new.map(Item::digest) != entry.map(|entry| entry.upstream) {
+            let why = "it changed upstream, but its baseline is missing or altered";
+            item.left_out.push(why.to_owned());
         }
         if !item.patch.is_empty() || !item.left_out.is_empty() {
             diff.items.push(item);
@@ -251,24 +241,18 @@ fn in_source_form(
     let mut files = old.files.clone();
     if let Some(body) = old.body() {
         let contract = old.main().and_then(Blob::text).unwrap_or("");
-        let edited = rendered
-            .get(BODY)
-            .zip(yours.get(BODY))
-            .and_then(|(rendered, yours)| carry(BODY, rendered, yours, body));
         let head = &contract[..contract.len() - body.len()];
         let executable = old.main().is_some_and(|main| main.version.executable);
-        files.extend(edited.map(|body| {
-            (
-                RelPath::fixed(old.id.kind.main_file()),
-                Blob::new(format!("{head}{body}")).executable(executable),
-            )
-        }));
+        if let (Some(rendered), Some(yours)) = (rendered.get(BODY), yours.get(BODY))
+            && let Some(body) = carry(BODY, rendered, yours, body)
+        {
+            let main = Blob::new(format!("{head}{body}")).executable(executable);
+            files.insert(RelPath::fixed(old.id.kind.main_file()), main);
+        }
         return files;
     }
     files.retain(|path, _| yours.contains_key(path));
-    for (path, yours) in yours.iter().filter(|(path, yours)| {
-        rendered.get(*path).is_none_or(|rendered| rendered.version != yours.version)
-    }) {
+    for (path, yours) in yours.iter().filter(|(path, yours)| rendered.get(*path) != Some(yours)) {
         let edited = match (rendered.get(path), old.files.get(path).and_then(Blob::text)) {
             (Some(rendered), Some(source)) if yours.text().is_some() => {
                 carry(path.as_str(), rendered, yours, source).map(Blob::new)
@@ -308,7 +292,7 @@ impl ItemDiff {
         let files = old.into_iter().chain(new).flat_map(|item| item.files.keys());
         for file in files.collect::<BTreeSet<_>>() {
             let [old, new] = [old, new].map(|item| item.and_then(|item| item.files.get(file)));
-            if old.map(|blob| blob.version) == new.map(|blob| blob.version) {
+            if old == new {
                 continue;
             }
             let path = path_of(file.as_str());

@@ -105,7 +105,7 @@ fn patch_with_ids(
     object_id: Option<ObjectId>,
 ) -> Option<String> {
     let mode = |blob: &Blob| if blob.version.executable { "100755" } else { "100644" };
-    if old.map(|blob| blob.version) == new.map(|blob| blob.version) {
+    if old == new {
         return Some(String::new());
     }
     let mut patch = format!("diff --git a/{path} b/{path}\n");
@@ -133,11 +133,9 @@ fn patch_with_ids(
     let hunks = similar::group_diff_ops(operations, 3);
     if !hunks.is_empty() {
         // A tab tells git where a name with spaces ends.
+        let tab = if path.contains(' ') { "\t" } else { "" };
         let name = |side: &str, blob: Option<&Blob>| {
-            blob.map_or_else(
-                || "/dev/null".to_owned(),
-                |_| format!("{side}/{path}{}", if path.contains(' ') { "\t" } else { "" }),
-            )
+            if blob.is_some() { format!("{side}/{path}{tab}") } else { "/dev/null".to_owned() }
         };
         let _ = writeln!(patch, "--- {}\n+++ {}", name("a", old), name("b", new));
     }
@@ -145,12 +143,8 @@ fn patch_with_ids(
         let _ = writeln!(patch, "{}", similar::udiff::UnifiedHunkHeader::new(&hunk));
         for change in hunk.iter().flat_map(|operation| operation.iter_changes(&before, &after)) {
             let line = change.value();
-            let _ = write!(
-                patch,
-                "{}{line}{}",
-                change.tag(),
-                if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" }
-            );
+            let ending = if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+            let _ = write!(patch, "{}{line}{ending}", change.tag());
         }
     }
     Some(patch)

@@ -1,13 +1,9 @@
 //! Removing items, a source or a host, and remembering that.
 
-use std::collections::BTreeSet;
-
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::error::{Error, Result};
-use crate::engine::BuiltIn;
-use crate::engine::sources::Origin;
-use crate::engine::{Goal, Request, Sources, Workspace};
+use crate::engine::{BuiltIn, Goal, Origin, Request, Sources, Workspace};
 use crate::manifest::source::{PROJECT, SourceConfig};
 use crate::manifest::{self, Manifest};
 use crate::model::item::ItemId;
@@ -52,11 +48,8 @@ pub(crate) fn request(
     });
     let mut text = manifest::edit::set_sources(workspace.manifest_file.text(), &sources)?;
     if !options.platforms.is_empty() {
-        text = manifest::edit::set(
-            &text,
-            &["platforms"],
-            &remaining_platforms(workspace, &options.platforms)?.into(),
-        )?;
+        let remaining = remaining_platforms(workspace, &options.platforms)?;
+        text = manifest::edit::set(&text, &["platforms"], &remaining.into())?;
     }
     let goal = if options.force { Goal::Discard(leaving) } else { Goal::Match };
     Ok(Request { manifest: Some(text), goal, ..Request::default() })
@@ -91,11 +84,8 @@ fn unwant_installed(
     for id in leaving.iter().filter(|id| id.kind.is_chosen()) {
         let entry = &workspace.lock.entries[id];
         if entry.source.as_str() == PROJECT || sources.contains_key(&entry.source) {
-            unwant(
-                sources.entry(entry.source.clone()).or_default(),
-                &entry.origin(id.kind),
-                is_required(workspace, id),
-            );
+            let config = sources.entry(entry.source.clone()).or_default();
+            unwant(config, &entry.origin(id.kind), is_required(workspace, id));
         }
     }
     if is_source && word != PROJECT && leaving.len() == ids.len() {
@@ -113,11 +103,8 @@ fn unwant_in_source(
     word: &str,
     spared: &[ItemId],
 ) -> Result<Vec<ItemId>> {
-    let entries = workspace
-        .lock
-        .entries
-        .iter()
-        .filter(|(id, entry)| entry.source == *source && id.kind.is_chosen());
+    let entries = workspace.lock.entries.iter();
+    let entries = entries.filter(|(id, entry)| entry.source == *source && id.kind.is_chosen());
     let installed: Vec<(&ItemId, ItemId)> =
         entries.map(|(id, it)| (id, it.origin(id.kind))).collect();
     let mut known: Vec<ItemId> =
@@ -161,7 +148,7 @@ fn unwant_in_source(
 }
 
 fn is_required(workspace: &Workspace, id: &ItemId) -> bool {
-    workspace.lock.entries.values().any(|entry| entry.requires.contains(id))
+    workspace.lock.users_of(id).next().is_some()
 }
 
 /// An item that would come back unasked is excluded.

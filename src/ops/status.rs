@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::base::error::Error;
 use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
-use crate::plan::{Edits, Plan, State};
+use crate::plan::{Edits, Outcome, Plan, State};
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct ItemStatus {
@@ -19,19 +19,10 @@ pub(crate) struct ItemStatus {
     pub edits: Vec<String>,
 }
 
-pub(crate) fn of(plan: &Plan) -> Vec<ItemStatus> {
-    let status = |outcome: &crate::plan::Outcome| {
-        let edits = plan
-            .edits
-            .get(&outcome.id)
-            .map(|edits| describe(outcome.id.kind, edits))
-            .unwrap_or_default();
-        ItemStatus {
-            id: outcome.id.clone(),
-            source: outcome.source.clone(),
-            state: outcome.state,
-            edits,
-        }
+pub(crate) fn items(plan: &Plan) -> Vec<ItemStatus> {
+    let status = |Outcome { id, source, state, .. }: &Outcome| {
+        let edits = plan.edits.get(id).map(|edits| describe(id.kind, edits)).unwrap_or_default();
+        ItemStatus { id: id.clone(), source: source.clone(), state: *state, edits }
     };
     plan.outcomes.iter().filter(|outcome| outcome.is_installed).map(status).collect()
 }
@@ -44,10 +35,10 @@ pub(crate) fn needs_attention(plan: &Plan) -> bool {
 /// Makes each edited item a failure, for a team that wants its copies exactly as upstream has them.
 /// The `personal` items are not the team's concern.
 pub(crate) fn refuse_edits(plan: &mut Plan, personal: &BTreeSet<ItemId>) {
-    for item in
-        of(plan).into_iter().filter(|item| item.state == State::Edited || !item.edits.is_empty())
-    {
-        let ItemStatus { id, edits, .. } = item;
+    for ItemStatus { id, state, edits, .. } in items(plan) {
+        if state != State::Edited && edits.is_empty() {
+            continue;
+        }
         if personal.contains(&id) {
             continue;
         }
@@ -69,7 +60,7 @@ fn describe(kind: Kind, edits: &Edits) -> Vec<String> {
     let paths: BTreeSet<_> = edits.rendered.keys().chain(edits.yours.keys()).collect();
     let shared = paths.into_iter().filter_map(|path| {
         match (edits.rendered.get(path), edits.yours.get(path)) {
-            (Some(old), Some(new)) if old.version == new.version => None,
+            (Some(old), Some(new)) if old == new => None,
             (Some(_), Some(_)) if !kind.has_folder_copies() => Some("body".to_owned()),
             (Some(_), Some(_)) => Some(path.to_string()),
             (Some(_), None) => Some(format!("{path} (deleted)")),

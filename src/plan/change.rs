@@ -116,6 +116,11 @@ impl Change {
         Some(Self::new(path, before.map(NodeId::File), after.map(Node::File), role))
     }
 
+    /// Deletes a file that has this content.
+    pub(crate) fn deletion(path: PathBuf, before: FileId, role: Role) -> Self {
+        Self::new(path, Some(NodeId::File(before)), None, role)
+    }
+
     /// Gives a text file a new text, with the line endings that it has, or deletes it.
     pub(crate) fn of_text(file: &TextSnapshot, after: Option<&str>, role: Role) -> Option<Self> {
         let after = after.map(|after| match &file.text {

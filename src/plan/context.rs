@@ -15,23 +15,41 @@ use crate::model::part::Part;
 use crate::model::slot::{Form, Slot};
 use crate::render::frame::{self, BODY_PLACEHOLDER, Shape};
 use crate::state::baseline::Baseline;
-use crate::state::git::Commits;
+use crate::state::git::{Commits, Git};
+use crate::state::lock::LockedItem;
 
 pub(super) struct Context<'a> {
     pub inputs: &'a ItemInputs<'a>,
     pub settings: &'a Settings<'a>,
+    pub git: &'a dyn Git,
     pub kind: &'static dyn KindDef,
+    /// The lock's entry, or one for the copies that another branch left. `None` for a new item.
+    pub entry: Option<&'a LockedItem>,
+    /// That entry, and then the last-written record's.
+    pub known: Vec<&'a LockedItem>,
+    /// The slots of the host parts that are derived from the shared files.
+    pub derived_slots: Vec<Slot>,
     pub pool: Pool,
     /// The texts in the item's earlier baselines, fetched from git when one is first needed.
     earlier_texts: OnceCell<Pool>,
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn new(inputs: &'a ItemInputs<'a>, settings: &'a Settings<'a>, pool: Pool) -> Self {
+    pub(super) fn new(
+        inputs: &'a ItemInputs<'a>,
+        settings: &'a Settings<'a>,
+        entry: Option<&'a LockedItem>,
+        pool: Pool,
+    ) -> Self {
+        let kind = kind::def(inputs.id.kind);
         Self {
             inputs,
             settings,
-            kind: kind::def(inputs.id.kind),
+            git: settings.git,
+            kind,
+            entry,
+            known: entry.into_iter().chain(inputs.last_written).collect(),
+            derived_slots: kind.derived_slots(settings.renderer),
             pool,
             earlier_texts: OnceCell::new(),
         }
@@ -42,9 +60,14 @@ impl<'a> Context<'a> {
         version.map(|version| self.pool.get(version))
     }
 
+    /// A part as the entry says it was rendered.
+    pub(super) fn rendered(&self, part: &Part) -> Option<Blob> {
+        self.blob(self.entry?.rendered.get(part).copied())
+    }
+
     /// Adds the bytes to a blob that lacks them, if an earlier commit's baseline has them. A copy
     /// that git does not track descends from such a text once a pull has moved the baseline on.
-    pub(super) fn with_bytes(&self, blob: &Blob) -> Blob {
+    fn with_bytes(&self, blob: &Blob) -> Blob {
         if blob.is_known() {
             return blob.clone();
         }
@@ -52,8 +75,7 @@ impl<'a> Context<'a> {
             let path = &self.inputs.disk.baseline.path;
             let mut pool = Pool::default();
             // If git fails, the text stays unknown, and the merge that needs it is held.
-            for file in self.settings.git.committed_versions(path, Commits::All).unwrap_or_default()
-            {
+            for file in self.git.committed_versions(path, Commits::All).unwrap_or_default() {
                 pool.add(Baseline::parse(path, file.as_ref().and_then(Blob::bytes)).blobs());
             }
             pool
@@ -79,21 +101,22 @@ impl<'a> Context<'a> {
         if a.digest() == b.digest() {
             return true;
         }
-        let format = self.format(part);
-        if !matches!(format, Format::Json | Format::Text(Style::Markdown)) {
-            return false;
-        }
-        let [a, b] = [a, b].map(|blob| self.with_bytes(blob));
-        match (format, a.text(), b.text()) {
-            (Format::Json, ..) => {
-                entry::from_blob(&a).is_some_and(|a| Some(a) == entry::from_blob(&b))
+        let texts = || [a, b].map(|blob| self.with_bytes(blob));
+        match self.format(part) {
+            Format::Json => {
+                let [a, b] = texts().map(|blob| entry::from_blob(&blob));
+                a.is_some() && a == b
             }
-            (_, Some(a), Some(b)) if part.host_slot().is_some() => merge::same_meaning(
-                &a.replace(BODY_PLACEHOLDER, "body"),
-                &b.replace(BODY_PLACEHOLDER, "body"),
-            ),
-            (_, Some(a), Some(b)) => merge::same_meaning(a, b),
-            _ => false,
+            Format::Text(Style::Markdown) => {
+                let [a, b] = texts();
+                let Some((a, b)) = a.text().zip(b.text()) else { return false };
+                if part.host_slot().is_none() {
+                    return merge::same_meaning(a, b);
+                }
+                let [a, b] = [a, b].map(|frame| frame.replace(BODY_PLACEHOLDER, "body"));
+                merge::same_meaning(&a, &b)
+            }
+            Format::Text(_) => false,
         }
     }
 
@@ -146,23 +169,21 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// The error for an edit that clashes with upstream's change.
-    pub(super) fn upstream_conflict(&self, Unresolved(what): Unresolved) -> Error {
+    /// The error for a clash that was left unresolved.
+    pub(super) fn conflict(&self, sides: Sides, Unresolved(what): Unresolved) -> Error {
         let name = self.inputs.old_name;
-        Error::new(format!("conflict with upstream: {what}")).with_kind(ErrorKind::MergeConflict).hint(format!(
-            "see both sides with `skillfoundry diff {name}` and `skillfoundry diff {name} --upstream`, \
-             then run `skillfoundry update {name}` on a terminal, or with `--on-conflict ours`, \
-             `theirs` or `markers`"
-        ))
-    }
-
-    /// The error for an edit that clashes with a change which git has brought.
-    pub(super) fn branch_conflict(&self, Unresolved(what): Unresolved) -> Error {
-        let name = self.inputs.old_name;
-        Error::new(format!("conflict with a change that git brought: {what}")).with_kind(ErrorKind::MergeConflict).hint(format!(
-            "see both sides with `skillfoundry diff {name}`, then run `skillfoundry sync {name}` on a \
-             terminal, or with `--on-conflict ours`, `theirs` or `markers`"
-        ))
+        let choices = "on a terminal, or with `--on-conflict ours`, `theirs` or `markers`";
+        let error = match sides {
+            Sides::Upstream => Error::new(format!("conflict with upstream: {what}")).hint(format!(
+                "see both sides with `skillfoundry diff {name}` and `skillfoundry diff {name} --upstream`, \
+                 then run `skillfoundry update {name}` {choices}"
+            )),
+            Sides::OtherBranch => Error::new(format!("conflict with a change that git brought: {what}")).hint(format!(
+                "see both sides with `skillfoundry diff {name}`, then run `skillfoundry sync {name}` {choices}"
+            )),
+            Sides::Copies(ours, theirs) => return self.copy_conflict(&format!("{what}, in `{ours}` and `{theirs}`")),
+        };
+        error.with_kind(ErrorKind::MergeConflict)
     }
 
     /// The error for copies that contradict each other.

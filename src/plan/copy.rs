@@ -1,6 +1,6 @@
-//! One slot on disk, taken apart into the item's parts.
+//! One slot on disk, taken apart into the item's parts, and the files that parts make in a slot.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::context::Context;
@@ -11,6 +11,7 @@ use crate::base::text;
 use crate::model::document;
 use crate::model::part::{Part, Parts};
 use crate::model::slot::Slot;
+use crate::render::frame;
 use crate::state::actual::{ActualCopy, Content, Unread};
 use crate::state::lock::LockedItem;
 
@@ -53,8 +54,8 @@ impl<'a> ParsedCopy<'a> {
         match &actual.content {
             Content::Folder(folder) => {
                 let main = context.inputs.id.kind.main_file();
-                let has_main =
-                    known.iter().any(|item| item.rendered.keys().any(|part| is_file(part, main)));
+                let rendered = known.iter().flat_map(|item| item.rendered.keys());
+                let has_main = rendered.filter_map(Part::shared_path).any(|it| it.as_str() == main);
                 copy.is_damaged = match folder.files.get(main) {
                     Some(file) => file.len == 0,
                     None => has_main || folder.files.is_empty(),
@@ -82,12 +83,7 @@ impl<'a> ParsedCopy<'a> {
     }
 
     /// The frame and the body of a file or a section that was read from this slot.
-    pub(super) fn split(
-        &self,
-        context: &Context,
-        known: &[&LockedItem],
-        file: &Blob,
-    ) -> Result<Parts> {
+    fn split(&self, context: &Context, known: &[&LockedItem], file: &Blob) -> Result<Parts> {
         let frame_part = Part::Host(self.slot.clone());
         let content = document::decode(file.bytes()).map_err(|fault| Error::new(fault.message))?;
         let content = text::to_lf(text::without_bom(content));
@@ -101,25 +97,16 @@ impl<'a> ParsedCopy<'a> {
                 best = split;
             }
         }
-        let parts = [(frame_part, best.0), (Part::body(), best.1)];
-        Ok(parts
-            .into_iter()
-            .map(|(part, text)| (part, Blob::new(text).as_private_as(file)))
-            .collect())
+        let blob = |text: String| Blob::new(text).as_private_as(file);
+        Ok([(frame_part, blob(best.0)), (Part::body(), blob(best.1))].into())
     }
 
     /// A part of a file that git holds for this copy, such as the staged one.
-    pub(super) fn part_of(
-        &self,
-        context: &Context,
-        known: &[&LockedItem],
-        part: &Part,
-        file: &Blob,
-    ) -> Option<Blob> {
+    pub(super) fn part_of(&self, context: &Context, part: &Part, file: &Blob) -> Option<Blob> {
         if self.slot.is_in_shared_file() {
             None
         } else if self.is_framed() {
-            self.split(context, known, file).ok()?.remove(part)
+            self.split(context, &context.known, file).ok()?.remove(part)
         } else {
             Some(file.clone())
         }
@@ -140,9 +127,9 @@ impl<'a> ParsedCopy<'a> {
         !matches!(self.actual.content, Content::Link { .. } | Content::Other)
     }
 
-    /// Why the shared file that holds it cannot be read.
-    pub(super) fn unreadable(&self) -> Option<&Error> {
-        if let Content::Unreadable(error) = &self.actual.content { Some(error) } else { None }
+    /// Whether the part is here, and differs from `text` at most in form.
+    pub(super) fn has_equivalent(&self, context: &Context, part: &Part, text: &Blob) -> bool {
+        self.parts.get(part).is_some_and(|own| context.is_equivalent(part, own, text))
     }
 
     /// The file on disk that holds a part.
@@ -160,23 +147,17 @@ impl<'a> ParsedCopy<'a> {
     /// What stands unread at a part's path, or in place of a folder on the way to it.
     pub(super) fn unread_at(&self, part: &Part) -> Option<(&RelPath, Unread)> {
         let path = path_in_folder(self.slot, part)?;
-        let mut unread = self.actual.folder()?.unread.iter();
-        unread
-            .find(|(other, _)| **other == path || path.below(other).is_some())
-            .map(|(path, why)| (path, *why))
+        let mut unread = self.actual.folder()?.unread.iter().map(|(other, why)| (other, *why));
+        unread.find(|(other, _)| **other == path || path.below(other).is_some())
     }
 }
 
 /// The slots of ours that are on disk or should be, each taken apart.
-pub(super) fn parse_all<'a>(
-    context: &Context<'a>,
-    known: &[&LockedItem],
-    ours: &BTreeSet<Slot>,
-) -> Vec<ParsedCopy<'a>> {
+pub(super) fn parse_all<'a>(context: &Context<'a>, ours: &BTreeSet<Slot>) -> Vec<ParsedCopy<'a>> {
     let actual = context.inputs.disk.copies.iter().filter(|(slot, _)| ours.contains(slot));
     let parse = |(slot, actual)| {
-        let holds_shared = known.iter().any(|item| item.copies.contains(slot));
-        ParsedCopy::new(context, known, slot, actual, holds_shared)
+        let holds_shared = context.known.iter().any(|item| item.copies.contains(slot));
+        ParsedCopy::new(context, &context.known, slot, actual, holds_shared)
     };
     actual.map(parse).collect()
 }
@@ -205,6 +186,21 @@ fn part_at(known: &[&LockedItem], folder: &Slot, path: &RelPath) -> Part {
     generated.map_or_else(|| Part::Shared(path.clone()), |slot| Part::Host(slot.clone()))
 }
 
-fn is_file(part: &Part, name: &str) -> bool {
-    part.shared_path().is_some_and(|path| path.as_str() == name)
+/// Each file by its path within the folder, or by `None` if the slot is one file, section or entry.
+/// `parts` are those that belong in the slot.
+pub(crate) fn files_in_slot(slot: &Slot, parts: &Parts) -> BTreeMap<Option<RelPath>, Blob> {
+    if slot.is_folder() {
+        let files = parts.iter().map(|(part, blob)| (path_in_folder(slot, part), blob.clone()));
+        return files.collect();
+    }
+    let Some(own) = parts.get(&Part::Host(slot.clone())) else { return BTreeMap::new() };
+    let file = match (parts.get(&Part::body()), own.text()) {
+        (None, _) => own.clone(),
+        (Some(body), Some(frame)) if body.is_known() => {
+            let filled = frame::fill(frame, &text::to_lf(body.text().unwrap_or_default()));
+            Blob::new(filled).as_private_as(body).as_private_as(own)
+        }
+        _ => Blob::unknown(own.version),
+    };
+    [(None, file)].into()
 }

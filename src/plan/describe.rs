@@ -30,9 +30,8 @@ pub(super) struct Summary<'a> {
 pub(super) fn describe(summary: &Summary, outcome: &mut Outcome) {
     let Summary { context, local, entry, new, .. } = *summary;
     warn_of_private_edits(summary, outcome);
-    if entry.slots().next().is_none()
-        && context.inputs.locked.is_none_or(|old| old.slots().next().is_some())
-    {
+    let has_slots = |entry: &LockedItem| entry.slots().next().is_some();
+    if !has_slots(entry) && context.inputs.locked.is_none_or(has_slots) {
         outcome.warn(CopyWarning::NoHost);
     }
     let Some(old) = context.inputs.locked else {
@@ -47,13 +46,12 @@ pub(super) fn describe(summary: &Summary, outcome: &mut Outcome) {
         }
         return;
     };
-    let derived = context.kind.derived_slots(context.settings.renderer);
     let differs = |part: &Part| old.rendered.get(part) != entry.rendered.get(part);
     let changed = || old.rendered.keys().chain(entry.rendered.keys()).filter(|part| differs(part));
     let has_new_files =
         old.upstream != entry.upstream || changed().any(|part| part.shared_path().is_some());
     let has_new_host_parts =
-        changed().filter_map(Part::host_slot).any(|slot| !derived.contains(slot));
+        changed().filter_map(Part::host_slot).any(|slot| !context.derived_slots.contains(slot));
     let is_taking = matches!(context.inputs.action, ItemAction::Take(..));
     if has_new_files || has_new_host_parts || old.copies != entry.copies {
         outcome.warnings.extend(new.warnings.iter().cloned());
@@ -70,8 +68,7 @@ pub(super) fn describe(summary: &Summary, outcome: &mut Outcome) {
         && (has_new_files
             || (has_new_host_parts && old.copies == entry.copies)
             || old.path != entry.path);
-    let had_edits =
-        old.has_edits() || context.inputs.last_written.is_some_and(LockedItem::has_edits);
+    let had_edits = context.inputs.entries().any(LockedItem::has_edits);
     let is_as_locked = *old == LockedItem { private: old.private.clone(), ..entry.clone() };
     outcome.action = if context.inputs.is_restoring() && (summary.writes || had_edits) {
         Action::Restored
@@ -89,10 +86,8 @@ pub(super) fn describe(summary: &Summary, outcome: &mut Outcome) {
 fn had_risk(summary: &Summary, old: &LockedItem, risk: &Risk) -> bool {
     // Only the lock knows each file's old mode, which the item's digest leaves out.
     if let Risk::Executable(path) = risk {
-        return old
-            .rendered
-            .get(&Part::Shared(path.clone()))
-            .is_some_and(|version| version.executable);
+        let version = old.rendered.get(&Part::Shared(path.clone()));
+        return version.is_some_and(|version| version.executable);
     }
     summary.old.is_some_and(|old| old.risks.contains(risk))
 }
@@ -122,10 +117,8 @@ fn warn_of_private_edits(summary: &Summary, outcome: &mut Outcome) {
         outcome.warn(CopyWarning::SecretEdits(secret));
     }
     let store = &context.inputs.final_disk().edit_store;
-    if context.settings.share
-        && store.version.is_none()
-        && entry.edits.values().any(Option::is_some)
-    {
+    let has_stored_edit = entry.edits.values().any(Option::is_some);
+    if context.settings.share && has_stored_edit && store.version.is_none() {
         let file = store.path.file_name().unwrap_or_default().display();
         outcome.warn(CopyWarning::NewEditStore(format!(".skillfoundry/baseline/{file}")));
     }
@@ -163,33 +156,28 @@ fn describe_edits(summary: &Summary, old: &LockedItem, outcome: &mut Outcome) {
         if now == old.public(part) || outcome.details.contains(&Detail::Overruled(label.clone())) {
             continue;
         }
+        let is_private = summary.entry.private.contains_key(part);
         match part {
-            _ if now == old.rendered.get(part).copied()
-                && !summary.entry.private.contains_key(part) =>
-            {
-                reverted.push(label);
+            _ if now == old.rendered.get(part).copied() && !is_private => reverted.push(label),
+            Part::Host(slot) => {
+                let is_frame = old.copies.contains(slot);
+                outcome.details.push(Detail::HostEditKept { label, is_frame });
             }
-            Part::Host(slot) => outcome
-                .details
-                .push(Detail::HostEditKept { label, is_frame: old.copies.contains(slot) }),
             Part::Shared(_) if now.is_some() => changed.push(label),
+            // A file that has become private is in the copies still.
+            Part::Shared(_) if is_private => {}
             Part::Shared(_) => deleted.push(label),
         }
     }
-    // A file that has become private is in the copies still.
-    deleted.retain(|label| !summary.entry.private.keys().any(|part| context.label(part) == *label));
-    let added_earlier = context.inputs.last_written.into_iter().flat_map(|record| {
-        record
-            .edits
-            .keys()
-            .filter(|part| !record.rendered.contains_key(part) && old.public(part).is_none())
-    });
-    let dropped: Vec<String> = added_earlier
-        .filter(|part| !local.private.contains_key(part))
-        .map(|part| context.label(part))
-        .collect();
-    if summary.writes && !dropped.is_empty() {
-        outcome.details.push(Detail::DroppedWithBranch(dropped));
+    if summary.writes
+        && let Some(record) = context.inputs.last_written
+    {
+        let added = record.edits.keys().filter(|part| !record.rendered.contains_key(part));
+        let gone = added.filter(|it| old.public(it).is_none() && !local.private.contains_key(it));
+        let dropped: Vec<String> = gone.map(|part| context.label(part)).collect();
+        if !dropped.is_empty() {
+            outcome.details.push(Detail::DroppedWithBranch(dropped));
+        }
     }
     if !changed.is_empty() {
         outcome.details.push(Detail::EditsCarried(changed));

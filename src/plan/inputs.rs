@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::three_way::Resolver;
-use crate::base::content::{Overlay, Tree};
+use crate::base::content::{Blob, Overlay, Tree};
 use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
 use crate::model::revision::Revision;
@@ -89,7 +89,12 @@ pub(crate) struct Settings<'a> {
     pub resolver: Resolver<'a>,
 }
 
-impl ItemInputs<'_> {
+impl<'a> ItemInputs<'a> {
+    /// The item's entry in the lock, and then that in the last-written record, where it has them.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = &'a LockedItem> + use<'a> {
+        self.locked.into_iter().chain(self.last_written)
+    }
+
     /// What is on disk under the name that the item is to have.
     pub(crate) fn final_disk(&self) -> &OnDisk {
         self.destination.as_ref().unwrap_or(&self.disk)
@@ -111,6 +116,13 @@ impl ItemInputs<'_> {
 
     pub(crate) fn is_restoring(&self) -> bool {
         matches!(self.action, ItemAction::Restore)
+    }
+}
+
+impl OnDisk {
+    /// The texts in the two stores of edits.
+    pub(super) fn edited_texts(&self) -> impl Iterator<Item = &Blob> {
+        self.edit_store.blobs().chain(self.local_texts.blobs())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Plans one item, step by step.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::context::{Context, gained_markers};
 use super::copy::{self, ParsedCopy};
@@ -11,13 +11,13 @@ use super::inputs::{ItemAction, ItemInputs, Settings};
 use super::item_plan::{Entries, ItemPlan};
 use super::layout::{self, LayoutInputs};
 use super::merge_upstream::{TargetItem, merge_upstream};
-use super::outcome::{Action, Outcome, State};
-use super::rendering::{Renderings, Upstream};
+use super::outcome::{Outcome, State};
+use super::rendering::Renderings;
 use super::{records, removal};
 use crate::base::content::FileId;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::model::copy_warning::CopyWarning;
-use crate::model::part::{self, Part};
+use crate::model::part::Part;
 use crate::model::slot::Slot;
 use crate::state::actual::Content;
 use crate::state::git::{Commits, Tracking};
@@ -57,69 +57,55 @@ fn run_steps(
     let ours = our_slots(inputs, settings)?;
     let left_behind = left_by_other_branch(inputs, settings, &ours)?;
     let entry = inputs.locked.or(left_behind.as_ref());
-    let known: Vec<&LockedItem> = entry.into_iter().chain(entry.and(inputs.last_written)).collect();
-    let mut context = Context::new(inputs, settings, renderings.pool(inputs));
-    let mut copies = copy::parse_all(&context, &known, &ours);
-    add_texts_on_disk(&mut context, &known, &copies);
+    let mut context = Context::new(inputs, settings, entry, renderings.pool(inputs));
+    let mut copies = copy::parse_all(&context, &ours);
+    for copy in &copies {
+        if let Content::Unreadable(error) = &copy.actual.content {
+            return Err(error.clone());
+        }
+    }
+    add_texts_on_disk(&mut context, &copies);
     let context = &context;
 
     // 2. Gather the user's edits from them.
-    let local = local_item(context, &known, &mut copies);
+    let local = gather::local_item(context, &mut copies);
     if let (Ok(local), Some(_)) = (&local, entry) {
         report_state(context, &renderings, local, plan);
     }
     if inputs.action.is_removal() || settings.renderer.targets.is_empty() {
-        return remove(context, entry, &copies, local.as_ref().ok(), plan);
+        return removal::remove(context, &copies, local.as_ref().ok(), plan);
     }
     let local = local?;
 
     // 3. Merge upstream's change into them.
-    let upstream = renderings.upstream(inputs, settings, &context.pool, entry);
-    let mut target = merge_upstream(context, entry, &local, &upstream, &mut plan.outcome.details)?;
+    let upstream = renderings.upstream(context);
+    let mut target = merge_upstream(context, &local, &upstream, &mut plan.outcome.details)?;
     report_markers(&target, &mut plan.outcome);
 
     // 4. Compare the result with the disk.
-    let layout_inputs = LayoutInputs { context, entry, copies: &copies, local: &local };
-    let layout = layout::lay_out(&layout_inputs, &mut target, &mut plan.outcome)?;
+    let layout_inputs = LayoutInputs { context, copies: &copies, local: &local };
+    let changes = layout::lay_out(&layout_inputs, &mut target, &mut plan.outcome)?;
 
     // 5. Write down what was decided, and say it.
-    let record = records::entry(context, entry, &upstream, &target, &layout);
+    let record = records::entry(context, &upstream, &target);
     if copies.iter().any(|copy| copy.is_remerged) {
         plan.outcome.details.push(Detail::MergedAfterGit);
     }
     let old = renderings.locked.as_ref().map(|(_, rendered)| rendered);
-    let writes = !layout.writes.is_empty();
-    describe(
-        &Summary { context, local: &local, entry: &record, new: &upstream.rendered, old, writes },
-        &mut plan.outcome,
-    );
-    plan.add(layout.writes);
-    write_baseline(context, &renderings, &record, &upstream, plan);
+    let writes = !changes.is_empty();
+    let summary =
+        Summary { context, local: &local, entry: &record, new: &upstream.rendered, old, writes };
+    describe(&summary, &mut plan.outcome);
+    plan.add(changes);
+    match (inputs.action, &renderings.locked) {
+        (ItemAction::Take(item, _), _) | (_, Some((item, _))) => {
+            records::write_baseline(context, &record, item, &upstream, plan);
+        }
+        (_, None) => plan.outcome.warn(CopyWarning::BaselineUnusable),
+    }
     plan.changes.extend(records::store_changes(context, &local, &target));
     plan.entries = Some(Entries::new(record));
     Ok(())
-}
-
-fn write_baseline(
-    context: &Context,
-    renderings: &Renderings,
-    entry: &LockedItem,
-    upstream: &Upstream,
-    plan: &mut ItemPlan,
-) {
-    let inputs = context.inputs;
-    let item = match (inputs.action, &renderings.locked) {
-        (ItemAction::Take(taken, _), _) => taken,
-        (_, Some((locked, _))) => locked,
-        (_, None) => return plan.outcome.warn(CopyWarning::BaselineUnusable),
-    };
-    let is_same_item =
-        inputs.locked.is_some_and(|old| old.upstream == entry.upstream) && !inputs.is_renamed();
-    if is_same_item && !records::is_sound(context, &inputs.disk.baseline, entry, item) {
-        plan.outcome.action = plan.outcome.action.min(Action::Synced);
-        plan.outcome.details.push(Detail::BaselineRewritten);
-    }
-    plan.changes.extend(records::baseline_change(context, entry, item, upstream));
 }
 
 /// The slots that the lock names, and those that this checkout wrote and git has not taken over.
@@ -133,11 +119,8 @@ fn our_slots(inputs: &ItemInputs, settings: &Settings) -> Result<BTreeSet<Slot>>
         {
             continue;
         }
-        let file = if slot.is_folder() {
-            actual.path.join(inputs.id.kind.main_file())
-        } else {
-            actual.path.clone()
-        };
+        let main = inputs.id.kind.main_file();
+        let file = if slot.is_folder() { actual.path.join(main) } else { actual.path.clone() };
         if settings.git.tracking(&file)? != Tracking::Tracked {
             ours.insert(slot);
         }
@@ -169,63 +152,19 @@ fn left_by_other_branch(
 
 /// A copy may be the only place with a binary or an edit. Derived files are made again, since no
 /// baseline holds them.
-fn add_texts_on_disk(context: &mut Context, known: &[&LockedItem], copies: &[ParsedCopy]) {
+fn add_texts_on_disk(context: &mut Context, copies: &[ParsedCopy]) {
     context.pool.add(copies.iter().flat_map(|copy| copy.parts.values()));
-    let derived_slots = context.kind.derived_slots(context.settings.renderer);
-    for entry in known.iter().filter(|entry| entry.slots().any(|slot| derived_slots.contains(slot)))
-    {
-        let files = entry.parts().filter_map(|part| {
-            Some((part.shared_path()?.clone(), context.blob(entry.public(part))?))
-        });
-        let derived = context.kind.derive(
-            context.settings.renderer,
-            context.inputs.old_name,
-            &files.collect(),
-        );
+    for entry in &context.known {
+        if !entry.slots().any(|slot| context.derived_slots.contains(slot)) {
+            continue;
+        }
+        let file =
+            |part: &Part| Some((part.shared_path()?.clone(), context.blob(entry.public(part))?));
+        let files = entry.parts().filter_map(file).collect();
+        let derived =
+            context.kind.derive(context.settings.renderer, context.inputs.old_name, &files);
         context.pool.add(derived.unwrap_or_default().values());
     }
-}
-
-fn local_item(
-    context: &Context,
-    known: &[&LockedItem],
-    copies: &mut [ParsedCopy],
-) -> Result<LocalItem> {
-    let inputs = context.inputs;
-    if known.is_empty() {
-        return Ok(adopted_item(context));
-    }
-    if let Some(error) = copies.iter().find_map(ParsedCopy::unreadable) {
-        return Err(error.clone());
-    }
-    if !inputs.is_restoring() {
-        gather::merge_again(context, known, copies)?;
-    }
-    let mut local = gather::gather(context, known, copies)?;
-    if let Some(overlay) = inputs.overlay {
-        // The command made its edit on top of all that the user has, private edits included.
-        for (path, blob) in overlay {
-            let part = Part::Shared(path.clone());
-            if part::differences(&local.public, &local.private).all(|private| *private != part) {
-                part::set(&mut local.public, &part, blob.clone());
-            }
-            part::set(&mut local.private, &part, blob.clone());
-        }
-    }
-    Ok(local)
-}
-
-/// An item that is new to the lock has edits only if another tool installed it.
-fn adopted_item(context: &Context) -> LocalItem {
-    let (Some(files), ItemAction::Take(item, _)) = (context.inputs.adopted, context.inputs.action)
-    else {
-        return LocalItem::default();
-    };
-    let no_host_parts = BTreeMap::new();
-    let mut local = LocalItem::unedited(part::join(&item.files, &no_host_parts));
-    local.public = part::join(&files.public, &no_host_parts);
-    local.private = part::join(&files.private, &no_host_parts);
-    local
 }
 
 fn report_state(
@@ -253,26 +192,4 @@ fn report_markers(target: &TargetItem, outcome: &mut Outcome) {
         outcome.problems.push(error.hint("resolve them in one copy, then run `skillfoundry sync`"));
         outcome.state = State::Conflict;
     }
-}
-
-fn remove(
-    context: &Context,
-    entry: Option<&LockedItem>,
-    copies: &[ParsedCopy],
-    local: Option<&LocalItem>,
-    plan: &mut ItemPlan,
-) -> Result<()> {
-    let Some(entry) = entry else {
-        plan.changes.extend(records::delete_edit_texts(context, &LocalItem::default()));
-        plan.entries = Some(Entries::default());
-        return Ok(());
-    };
-    if let Some(error) = copies.iter().find_map(ParsedCopy::unreadable) {
-        return Err(error.clone());
-    }
-    if let Some(writes) = removal::remove(context, entry, copies, local, &mut plan.outcome)? {
-        plan.add(writes);
-        plan.entries = Some(Entries::default());
-    }
-    Ok(())
 }

@@ -1,5 +1,7 @@
 //! The plan for one item, as a value.
 
+use std::sync::Arc;
+
 use super::change::{Change, PartChange};
 use super::detail::Detail;
 use super::gather::Edits;
@@ -8,7 +10,6 @@ use super::outcome::{Action, Outcome, State};
 use crate::base::error::{Error, ErrorKind};
 use crate::manifest::source::BUNDLED;
 use crate::state::lock::LockedItem;
-use std::sync::Arc;
 
 #[derive(Debug)]
 pub(crate) struct ItemPlan {
@@ -66,23 +67,16 @@ impl ItemPlan {
             ErrorKind::ContentLost => outcome.state = State::Missing,
             _ => {}
         }
-        if kind == ErrorKind::Occupied
-            && !outcome.is_installed
-            && outcome.source.as_str() == BUNDLED
-        {
-            outcome = Outcome {
-                action: Action::Skipped,
-                ..Outcome::new(outcome.id, outcome.source, false)
-            };
+        let is_bundled = outcome.source.as_str() == BUNDLED;
+        if kind == ErrorKind::Occupied && is_bundled && !outcome.is_installed {
+            outcome = Outcome::new(outcome.id, outcome.source, false);
+            outcome.action = Action::Skipped;
             outcome.details.push(Detail::NameInUse);
         } else {
             outcome.stop(error);
         }
-        Self {
-            stopped_by: Some(kind),
-            needs_source: kind == ErrorKind::ContentLost,
-            ..Self::unchanged(outcome)
-        }
+        let needs_source = kind == ErrorKind::ContentLost;
+        Self { stopped_by: Some(kind), needs_source, ..Self::unchanged(outcome) }
     }
 
     pub(super) fn add(&mut self, mut writes: Writes) {

@@ -1,7 +1,7 @@
 //! Merges upstream's change into the user's version of an item.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::Mutex;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::context::Context;
 use super::detail::Detail;
@@ -15,7 +15,6 @@ use crate::base::rel_path::RelPath;
 use crate::merge;
 use crate::model::part::{self, Part, Parts};
 use crate::model::slot::Slot;
-use crate::state::lock::LockedItem;
 
 /// The item as it is to be.
 #[derive(Default)]
@@ -28,78 +27,64 @@ pub(super) struct TargetItem {
     pub public: Parts,
     /// For the files that it does.
     pub private: Parts,
+    /// The slots that were filled before we came. Laying the item out fills in this and the next.
+    pub preexisting: Vec<Slot>,
+    /// For each part with a private edit, the slots that get it.
+    pub private_holders: BTreeMap<Part, Vec<Slot>>,
 }
 
 /// `details` gains what the user should know about their own files.
 pub(super) fn merge_upstream(
     context: &Context,
-    entry: Option<&LockedItem>,
     local: &LocalItem,
     upstream: &Upstream,
     details: &mut Vec<Detail>,
 ) -> Result<TargetItem> {
     let new = &upstream.rendered;
+    let derive = |shared: &Tree| {
+        context.kind.derive(context.settings.renderer, &context.inputs.id.name, shared)
+    };
     let old = part::shared_files(&local.rendered);
     let public = part::shared_files(&local.public);
-    let mut merged = merge_shared(context, [&old, &public, &new.shared], details)?;
-    context.kind.follow_edits(
-        context.settings.renderer,
-        &context.inputs.id.name,
-        &new.shared,
-        &mut merged,
-    )?;
+    let merged = merge_shared(context, [&old, &public, &new.shared], details)?;
 
     // Files that are derived from the item follow the user's edits too.
-    let main = RelPath::new(context.inputs.id.kind.main_file()).ok().map(Part::Shared);
-    let keeps_derived = !upstream.is_fresh
-        && entry.zip(main).is_some_and(|(entry, main)| {
-            entry.public(&main) == version_of(local.public.get(&main))
-        });
-    let host_parts = |shared: &Tree, keeps_derived: bool| -> Result<_> {
-        let mut parts = new.parts.clone();
-        if !keeps_derived {
-            let derived = context.kind.derived_slots(context.settings.renderer);
-            parts.retain(|slot, _| !derived.contains(slot));
-            parts.append(&mut context.kind.derive(
-                context.settings.renderer,
-                &context.inputs.id.name,
-                shared,
-            )?);
-        }
-        Ok(parts)
-    };
-    let rendered = part::join(&new.shared, &host_parts(&merged, keeps_derived)?);
+    let mut host_parts = new.parts.clone();
+    if upstream.is_fresh || !has_main_file_as_locked(context, local) {
+        host_parts.retain(|slot, _| !context.derived_slots.contains(slot));
+        host_parts.append(&mut derive(&merged)?);
+    }
+    let rendered = part::join(&new.shared, &host_parts);
     let mut target = TargetItem { copies: new.copies.clone(), rendered, ..TargetItem::default() };
     target.public =
         with_host_parts(context, merged, [&local.rendered, &local.public, &target.rendered])?;
-    if part::differences(&local.public, &local.private).next().is_none() {
+    if local.public == local.private {
         target.private = target.public.clone();
         return Ok(target);
     }
 
     let sides = [&public, &part::shared_files(&local.private), &part::shared_files(&target.public)];
-    let mut merged = merge_shared(context, sides, details)?;
-    context.kind.follow_edits(
-        context.settings.renderer,
-        &context.inputs.id.name,
-        sides[2],
-        &mut merged,
-    )?;
+    let merged = merge_shared(context, sides, details)?;
     let mut theirs = target.public.clone();
     let mut ours = local.private.clone();
-    let derived = host_parts(&merged, false)?;
-    for slot in context.kind.derived_slots(context.settings.renderer) {
+    let derived = derive(&merged)?;
+    for slot in &context.derived_slots {
         let part = Part::Host(slot.clone());
         // A derived file that the user has not touched is derived again from the private text.
-        if version_of(derived.get(&slot)) != version_of(target.rendered.get(&part))
-            || !local.public.contains_key(&part)
-        {
+        if derived.get(slot) != target.rendered.get(&part) || !local.public.contains_key(&part) {
             part::set(&mut ours, &part, local.public.get(&part).cloned());
-            part::set(&mut theirs, &part, derived.get(&slot).cloned());
+            part::set(&mut theirs, &part, derived.get(slot).cloned());
         }
     }
     target.private = with_host_parts(context, merged, [&local.public, &ours, &theirs])?;
     Ok(target)
+}
+
+fn has_main_file_as_locked(context: &Context, local: &LocalItem) -> bool {
+    let Ok(main) = RelPath::new(context.inputs.id.kind.main_file()).map(Part::Shared) else {
+        return false;
+    };
+    context.entry.is_some_and(|entry| entry.public(&main) == version_of(local.public.get(&main)))
 }
 
 /// The shared files, and each host part of upstream with the user's edit to it merged in.
@@ -115,7 +100,7 @@ fn with_host_parts(
         if let (Some(base), Some(ours)) = (base.get(part), ours.get(part)) {
             let versions = [Some(base), Some(ours), Some(new)];
             let result = context.merge(part, Sides::Upstream, context.settings.resolver, versions);
-            merged = result.map_err(|unresolved| context.upstream_conflict(unresolved))?;
+            merged = result.map_err(|unresolved| context.conflict(Sides::Upstream, unresolved))?;
         }
         parts.insert(part.clone(), merged.unwrap_or_else(|| new.clone()));
     }
@@ -127,13 +112,21 @@ fn merge_shared(
     [base, ours, theirs]: [&Tree; 3],
     details: &mut Vec<Detail>,
 ) -> Result<Tree> {
-    if base
-        .iter()
-        .map(|(path, blob)| (path, blob.version))
-        .eq(ours.iter().map(|(path, blob)| (path, blob.version)))
-    {
-        return Ok(theirs.clone());
-    }
+    let mut merged = if base == ours {
+        theirs.clone()
+    } else {
+        merge_trees(context, [base, ours, theirs], details)?
+    };
+    let name = &context.inputs.id.name;
+    context.kind.follow_edits(context.settings.renderer, name, theirs, &mut merged)?;
+    Ok(merged)
+}
+
+fn merge_trees(
+    context: &Context,
+    [base, ours, theirs]: [&Tree; 3],
+    details: &mut Vec<Detail>,
+) -> Result<Tree> {
     let mut base = base.clone();
     let mut ours = ours.clone();
     for (from, to) in renames(&base, &ours, theirs) {
@@ -146,9 +139,8 @@ fn merge_shared(
     }
     let mut merged = Tree::new();
     for path in base.keys().chain(ours.keys()).chain(theirs.keys()).collect::<BTreeSet<_>>() {
-        if let Some(file) =
-            merge_file(context, path, [base.get(path), ours.get(path), theirs.get(path)], details)?
-        {
+        let versions = [base.get(path), ours.get(path), theirs.get(path)];
+        if let Some(file) = merge_file(context, path, versions, details)? {
             merged.insert(path.clone(), file);
         }
     }
@@ -182,17 +174,17 @@ fn merge_file(
         }
         _ => {
             let part = Part::Shared(path.clone());
-            let answers = Mutex::new(Vec::new());
+            let is_overruled = AtomicBool::new(false);
             let resolver = &|question: &Question| {
                 let answer = (context.settings.resolver)(question);
-                answers.lock().expect("no holder panics").push(answer.clone());
+                is_overruled.fetch_or(answer == Answer::Theirs, Ordering::Relaxed);
                 answer
             };
             let merged = context.merge(&part, Sides::Upstream, resolver, versions);
-            if answers.lock().expect("no holder panics").contains(&Answer::Theirs) {
+            if is_overruled.into_inner() {
                 details.push(Detail::Overruled(context.label(&part)));
             }
-            merged.map_err(|unresolved| context.upstream_conflict(unresolved))
+            merged.map_err(|unresolved| context.conflict(Sides::Upstream, unresolved))
         }
     }
 }
@@ -200,29 +192,19 @@ fn merge_file(
 /// Files that upstream moved, where the user has changed or deleted the old one.
 fn renames(base: &Tree, ours: &Tree, theirs: &Tree) -> Vec<(RelPath, RelPath)> {
     let gone: Vec<_> = base.iter().filter(|(path, _)| !theirs.contains_key(*path)).collect();
-    let is_edited =
-        |(path, blob): (&RelPath, &Blob)| version_of(ours.get(path)) != Some(blob.version);
+    let is_edited = |(path, blob): (&RelPath, &Blob)| ours.get(path) != Some(blob);
     if !gone.iter().copied().any(is_edited) {
         return Vec::new();
     }
-    let added: Vec<_> = theirs
-        .iter()
-        .filter(|(path, _)| !base.contains_key(*path) && !ours.contains_key(*path))
-        .collect();
+    let is_new = |path: &RelPath| !base.contains_key(path) && !ours.contains_key(path);
+    let added: Vec<_> = theirs.iter().filter(|(path, _)| is_new(path)).collect();
     // A binary is compared by its digest, as if that were its one line.
-    let digests: HashMap<_, _> = gone
-        .iter()
-        .chain(&added)
-        .map(|(_, blob)| (blob.digest(), blob.digest().to_string()))
-        .collect();
-    let [gone_texts, added_texts] = [&gone, &added].map(|files| {
-        files
-            .iter()
-            .map(|(_, blob)| blob.text().unwrap_or(&digests[&blob.digest()]))
-            .collect::<Vec<_>>()
-    });
-    let pairs = merge::pair_up(&gone_texts, &added_texts)
-        .into_iter()
-        .filter(|(from, _)| is_edited(gone[*from]));
+    let text = |(_, blob): &(&RelPath, &Blob)| {
+        blob.text().map_or_else(|| blob.digest().to_string(), str::to_owned)
+    };
+    let texts = [&gone, &added].map(|files| files.iter().map(text).collect::<Vec<_>>());
+    let [old, new] =
+        texts.each_ref().map(|texts| texts.iter().map(String::as_str).collect::<Vec<_>>());
+    let pairs = merge::pair_up(&old, &new).into_iter().filter(|(from, _)| is_edited(gone[*from]));
     pairs.map(|(from, to)| (gone[from].0.clone(), added[to].0.clone())).collect()
 }

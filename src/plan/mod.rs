@@ -29,12 +29,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use change::{Change, Node, NodeId, PartChange, Role};
 pub(crate) use compose::{FileInputs, by_file, compose};
+pub(crate) use copy::files_in_slot;
 pub(crate) use detail::Detail;
 pub(crate) use gather::Edits;
 pub(crate) use inputs::{AdoptedFiles, ItemAction, ItemInputs, OnDisk, Settings};
 pub(crate) use item::plan_item;
 pub(crate) use item_plan::{Entries, ItemPlan};
-pub(crate) use layout::files_in_slot;
 pub(crate) use outcome::{Action, Outcome, State};
 pub(crate) use rendering::Renderings;
 pub(crate) use three_way::{Answer, Format, Question, Resolver, Sides, ThreeWay};

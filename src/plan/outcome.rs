@@ -1,6 +1,7 @@
 //! What a plan means for one item.
 
 use serde::Serialize;
+use strum::IntoStaticStr;
 
 use super::detail::Detail;
 use crate::base::error::Error;
@@ -33,8 +34,9 @@ pub(crate) struct Outcome {
     pub is_installed: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum State {
     Clean,
     Edited,
@@ -42,8 +44,9 @@ pub(crate) enum State {
     Conflict,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Action {
     Added,
     /// Took upstream's change.
@@ -94,28 +97,12 @@ impl Outcome {
 
 impl State {
     pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::Clean => "clean",
-            Self::Edited => "edited",
-            Self::Missing => "missing",
-            Self::Conflict => "conflict",
-        }
+        self.into()
     }
 }
 
 impl Action {
     pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::Added => "added",
-            Self::Updated => "updated",
-            Self::Merged => "merged",
-            Self::Synced => "synced",
-            Self::Restored => "restored",
-            Self::Removed => "removed",
-            Self::Kept => "kept",
-            Self::Held => "held",
-            Self::Skipped => "skipped",
-            Self::Unchanged => "unchanged",
-        }
+        self.into()
     }
 }

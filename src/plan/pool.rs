@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use crate::base::content::{Blob, FileId};
 use crate::base::digest::Digest;
+use crate::model::part::Parts;
+use crate::state::lock::LockedItem;
 
 #[derive(Default)]
 pub(super) struct Pool(HashMap<Digest, Blob>);
@@ -23,6 +25,11 @@ impl Pool {
             Some(blob) => blob.clone().executable(version.executable),
             None => Blob::unknown(version),
         }
+    }
+
+    /// Each part of an entry, as it was rendered.
+    pub(super) fn rendered(&self, entry: &LockedItem) -> Parts {
+        entry.rendered.iter().map(|(part, version)| (part.clone(), self.get(*version))).collect()
     }
 }
 

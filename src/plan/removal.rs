@@ -1,55 +1,60 @@
 //! The plan for an item that is removed, gone upstream, or has no host left.
 
-use std::collections::HashSet;
+use std::path::Path;
 
 use super::change::Role;
 use super::context::Context;
 use super::copy::ParsedCopy;
 use super::detail::Detail;
 use super::gather::LocalItem;
-use super::inputs::ItemAction;
+use super::inputs::{ItemAction, OnDisk};
+use super::item_plan::{Entries, ItemPlan};
 use super::layout::{self, LayoutInputs, Writes};
 use super::merge_upstream::TargetItem;
 use super::outcome::{Action, Outcome};
+use super::pool::version_of;
 use super::records;
-use crate::base::content::Blob;
-use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::model::copy_warning::CopyWarning;
-use crate::model::part::{self};
+use crate::model::part::Part;
 use crate::state::lock::LockedItem;
 
 /// Takes the item off the disk, unless that would lose an edit. `local` is `None` if the copies
-/// are in conflict. The result is `None` if the item stays in the last-written record.
+/// are in conflict.
 pub(super) fn remove(
     context: &Context,
-    entry: &LockedItem,
     copies: &[ParsedCopy],
     local: Option<&LocalItem>,
-    outcome: &mut Outcome,
-) -> Result<Option<Writes>> {
+    plan: &mut ItemPlan,
+) -> Result<()> {
     let unknown = LocalItem::default();
-    let inputs =
-        LayoutInputs { context, entry: Some(entry), copies, local: local.unwrap_or(&unknown) };
+    let Some(entry) = context.entry else {
+        plan.changes.extend(records::delete_edit_texts(context, &unknown));
+        plan.entries = Some(Entries::default());
+        return Ok(());
+    };
+    let inputs = LayoutInputs { context, copies, local: local.unwrap_or(&unknown) };
     let is_edited = local.is_none_or(|local| has_own_edits(context, entry, local));
-    let mut writes;
     if !is_edited || matches!(context.inputs.action, ItemAction::Discard) {
-        outcome.action = Action::Removed;
-        writes = layout::lay_out(&inputs, &mut TargetItem::default(), outcome)?.writes;
-        writes.files.extend(records::delete_edit_texts(context, inputs.local));
+        plan.outcome.action = Action::Removed;
+        let writes = layout::lay_out(&inputs, &mut TargetItem::default(), &mut plan.outcome)?;
+        plan.add(writes);
+        plan.changes.extend(records::delete_edit_texts(context, inputs.local));
     } else if matches!(context.inputs.action, ItemAction::Remove) {
         return Err(Error::new("it has your edits, so it was not removed").hint(format!(
             "`skillfoundry remove {} --force` removes it all the same, and `skillfoundry undo` would bring it back",
             context.inputs.old_name
         )));
     } else if context.inputs.locked.is_none() {
-        outcome.warn(CopyWarning::LeftByOtherBranch);
-        return Ok(None);
+        // It stays in the last-written record.
+        plan.outcome.warn(CopyWarning::LeftByOtherBranch);
+        return Ok(());
     } else {
-        writes = disown(&inputs, local.is_some(), outcome);
+        disown(&inputs, local.is_some(), plan);
     }
-    writes.files.extend(records::delete_baseline(context));
-    Ok(Some(writes))
+    plan.changes.extend(records::delete_baseline(context));
+    plan.entries = Some(Entries::default());
+    Ok(())
 }
 
 /// For copies that another branch left behind, that branch's committed edits do not count.
@@ -62,77 +67,62 @@ fn has_own_edits(context: &Context, entry: &LockedItem, local: &LocalItem) -> bo
     if context.inputs.locked.is_some() {
         return local.is_edited();
     }
-    local
-        .edited_parts()
-        .any(|part| local.private.get(part).map(|blob| blob.version) != entry.public(part))
+    local.edited_parts().any(|part| version_of(local.private.get(part)) != entry.public(part))
 }
 
 /// Leaves the copies as the user's own, each with all of the edits where that replaces none.
-fn disown(inputs: &LayoutInputs, is_gathered: bool, outcome: &mut Outcome) -> Writes {
+fn disown(inputs: &LayoutInputs, is_gathered: bool, plan: &mut ItemPlan) {
     let LayoutInputs { context, local, .. } = *inputs;
-    outcome.action = Action::Kept;
-    outcome.details.push(Detail::Disowned);
+    plan.outcome.action = Action::Kept;
+    plan.outcome.details.push(Detail::Disowned);
     let intact: Vec<&ParsedCopy> = inputs.copies.iter().filter(|copy| !copy.is_damaged).collect();
-    let mut writes = if is_gathered { carry_edits(inputs, &intact) } else { Writes::default() };
+    if is_gathered {
+        plan.add(carry_edits(inputs, &intact));
+    }
     if is_gathered && !local.has_dormant_edit && stored_edits_are_in_copies(inputs, &intact) {
-        writes.files.extend(records::delete_edit_texts(context, local));
-    } else {
-        let disk = &context.inputs.disk;
-        let stores = [
-            (&disk.edit_store.path, disk.edit_store.version),
-            (&disk.local_texts.path, disk.local_texts.version),
-        ];
-        for (path, _) in stores.into_iter().filter(|(_, version)| version.is_some()) {
-            outcome.warn(CopyWarning::EditsKeptIn(path.display().to_string()));
+        plan.changes.extend(records::delete_edit_texts(context, local));
+        return;
+    }
+    let OnDisk { edit_store, local_texts, .. } = &context.inputs.disk;
+    for (path, version) in
+        [(&edit_store.path, edit_store.version), (&local_texts.path, local_texts.version)]
+    {
+        if version.is_some() {
+            plan.outcome.warn(CopyWarning::EditsKeptIn(path.display().to_string()));
         }
     }
-    writes
 }
 
 /// Whether each edited text that the stores hold is in some copy too, so that the stores can go.
 fn stored_edits_are_in_copies(inputs: &LayoutInputs, intact: &[&ParsedCopy]) -> bool {
     let LayoutInputs { context, local, .. } = *inputs;
-    let disk = &context.inputs.disk;
-    let stored: HashSet<Digest> =
-        disk.edit_store.blobs().chain(disk.local_texts.blobs()).map(Blob::digest).collect();
     local.edited_parts().all(|part| {
         let Some(text) = local.private.get(part) else { return true };
-        let is_in_copy = |copy: &&ParsedCopy| {
-            copy.parts.get(part).is_some_and(|it| context.is_equivalent(part, it, text))
-        };
-        !stored.contains(&text.digest()) || intact.iter().any(is_in_copy)
+        let is_stored = context.inputs.disk.edited_texts().any(|it| it.digest() == text.digest());
+        !is_stored || intact.iter().any(|copy| copy.has_equivalent(context, part, text))
     })
 }
 
 /// The writes that give each intact copy every edit, and replace nothing of the user's.
 fn carry_edits(inputs: &LayoutInputs, intact: &[&ParsedCopy]) -> Writes {
-    let local = inputs.local;
+    let LayoutInputs { context, local, .. } = *inputs;
+    let copies = intact.iter().filter(|copy| copy.holds_shared).map(|copy| copy.slot.clone());
     let mut target = TargetItem {
-        copies: intact
-            .iter()
-            .filter(|copy| copy.holds_shared)
-            .map(|copy| copy.slot.clone())
-            .collect(),
+        copies: copies.collect(),
         rendered: local.rendered.clone(),
         public: local.public.clone(),
         private: local.private.clone(),
+        ..TargetItem::default()
     };
-    for part in
-        local.private.keys().chain(local.public.keys()).filter(|part| part.host_slot().is_some())
-    {
-        if !intact.iter().any(|copy| copy.parts.contains_key(part)) {
-            part::set(&mut target.public, part, None);
-            part::set(&mut target.private, part, None);
-        }
+    let is_on_disk = |part: &Part| intact.iter().any(|copy| copy.parts.contains_key(part));
+    for parts in [&mut target.public, &mut target.private] {
+        parts.retain(|part, _| part.host_slot().is_none() || is_on_disk(part));
     }
     let mut unreported =
-        Outcome::new(inputs.context.inputs.id.clone(), inputs.context.inputs.source.clone(), true);
-    let mut writes = layout::lay_out(inputs, &mut target, &mut unreported)
-        .map(|layout| layout.writes)
-        .unwrap_or_default();
-    let is_in_intact_copy =
-        |path: &std::path::Path| intact.iter().any(|copy| path.starts_with(&copy.actual.path));
-    writes.files.retain(|change| change.role == Role::Generated && is_in_intact_copy(&change.path));
+        Outcome::new(context.inputs.id.clone(), context.inputs.source.clone(), true);
+    let mut writes = layout::lay_out(inputs, &mut target, &mut unreported).unwrap_or_default();
+    let is_intact = |path: &Path| intact.iter().any(|copy| path.starts_with(&copy.actual.path));
+    writes.files.retain(|change| change.role == Role::Generated && is_intact(&change.path));
     writes.parts.retain(|change| change.role == Role::Generated && change.after.is_some());
     writes
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::context::Context;
 use super::inputs::{ItemAction, ItemInputs, Settings};
 use super::pool::Pool;
 use crate::base::content::{Blob, HAS_EXECUTABLE_BIT};
@@ -33,7 +34,7 @@ pub(super) struct Upstream {
 
 impl Renderings {
     pub(crate) fn new(inputs: &ItemInputs, settings: &Settings) -> Result<Self> {
-        let render = |item, name| kind::render(settings.renderer, item, name);
+        let render = |item: &Item, name| kind::render(settings.renderer, item, name);
         let mut renderings = Self { taken: None, locked: None, under_old_name: None };
         let entry = inputs.locked.or(inputs.last_written);
         if let ItemAction::Take(item, _) = inputs.action {
@@ -50,20 +51,17 @@ impl Renderings {
         }
         let Some(entry) = entry else { return Ok(renderings) };
         if renderings.locked.is_none() {
-            let refetched =
-                inputs.refetched.filter(|item| item.digest() == entry.upstream).cloned();
-            if let Some(item) =
-                refetched.or_else(|| inputs.disk.baseline.item(inputs.id.kind, entry))
-            {
-                let rendered = kind::render(settings.renderer, &item, &inputs.id.name)?;
+            let refetched = inputs.refetched.filter(|item| item.digest() == entry.upstream);
+            let stored = || inputs.disk.baseline.item(inputs.id.kind, entry);
+            if let Some(item) = refetched.cloned().or_else(stored) {
+                let rendered = render(&item, &inputs.id.name)?;
                 renderings.locked = Some((item, rendered));
             }
         }
         if inputs.is_renamed()
             && let Some((item, _)) = &renderings.locked
         {
-            renderings.under_old_name =
-                Some(kind::render(settings.renderer, item, inputs.old_name)?);
+            renderings.under_old_name = Some(render(item, inputs.old_name)?);
         }
         Ok(renderings)
     }
@@ -73,19 +71,17 @@ impl Renderings {
         let kind = kind::def(inputs.id.kind);
         let rendered =
             self.all().flat_map(|rendered| rendered.copies.iter().chain(rendered.parts.keys()));
-        let of_kind = kind
-            .usual_copies(settings.renderer)
-            .into_iter()
-            .chain(kind.derived_slots(settings.renderer));
-        rendered.map(Slot::outermost).chain(of_kind.map(|slot| slot.outermost())).collect()
+        let usual = kind.usual_copies(settings.renderer);
+        let derived = kind.derived_slots(settings.renderer);
+        rendered.chain(&usual).chain(&derived).map(Slot::outermost).collect()
     }
 
     /// Every text that a host part has had or is to have. They tell our elements of a list from the user's.
     pub(crate) fn known_texts(&self, inputs: &ItemInputs, slot: &Slot) -> Vec<Blob> {
         let part = Part::Host(slot.clone());
-        let entries = inputs.locked.into_iter().chain(inputs.last_written);
-        let versions =
-            entries.flat_map(|it| [it.written(&part, slot), it.rendered.get(&part).copied()]);
+        let versions = inputs
+            .entries()
+            .flat_map(|it| [it.written(&part, slot), it.rendered.get(&part).copied()]);
         let pool = self.pool(inputs);
         let upstream = self.all().filter_map(|rendered| rendered.parts.get(slot).cloned());
         versions.flatten().map(|version| pool.get(version)).chain(upstream).collect()
@@ -96,30 +92,20 @@ impl Renderings {
         let mut pool = Pool::default();
         pool.add(self.taken.iter().flat_map(Rendered::blobs));
         pool.add(inputs.refetched.into_iter().flat_map(|item| item.files.values()));
-        let disk = &inputs.disk;
-        pool.add(
-            disk.baseline.blobs().chain(disk.edit_store.blobs()).chain(disk.local_texts.blobs()),
-        );
+        pool.add(inputs.disk.baseline.blobs().chain(inputs.disk.edited_texts()));
         pool.add(self.all().flat_map(Rendered::blobs));
         pool
     }
 
     fn all(&self) -> impl Iterator<Item = &Rendered> {
-        self.taken
-            .iter()
-            .chain(self.locked.iter().map(|(_, rendered)| rendered))
-            .chain(&self.under_old_name)
+        let locked = self.locked.iter().map(|(_, rendered)| rendered);
+        self.taken.iter().chain(locked).chain(&self.under_old_name)
     }
 
-    pub(super) fn upstream(
-        &mut self,
-        inputs: &ItemInputs,
-        settings: &Settings,
-        pool: &Pool,
-        entry: Option<&LockedItem>,
-    ) -> Upstream {
-        if let (Some(mut rendered), ItemAction::Take(_, revision)) =
-            (self.taken.take(), inputs.action)
+    pub(super) fn upstream(&mut self, context: &Context) -> Upstream {
+        let Context { inputs, settings, entry, ref pool, .. } = *context;
+        if let ItemAction::Take(_, revision) = inputs.action
+            && let Some(mut rendered) = self.taken.take()
         {
             // A folder on Windows cannot say which files are executable.
             if !HAS_EXECUTABLE_BIT && *revision == Revision::None {
@@ -128,7 +114,7 @@ impl Renderings {
             return Upstream { rendered, is_fresh: true };
         }
         let entry = entry.expect("an item that is not taken is in the lock, or is being removed");
-        let usual = kind::def(inputs.id.kind).usual_copies(settings.renderer);
+        let usual = context.kind.usual_copies(settings.renderer);
         let has_other_hosts =
             settings.layout_changed || (!usual.is_empty() && usual != entry.copies);
         // Another release's rendering stays until `update`, so that teammates with different
@@ -161,8 +147,7 @@ fn complete(rendered: &mut Rendered, entry: Option<&LockedItem>, pool: &Pool) {
 /// Rebuilds the item from the versions in the lock. A slot in `copies` is left out if the lock
 /// lacks its files.
 fn as_locked(entry: &LockedItem, mut copies: Vec<Slot>, pool: &Pool) -> Rendered {
-    let parts =
-        entry.rendered.iter().map(|(part, version)| (part.clone(), pool.get(*version))).collect();
+    let parts = pool.rendered(entry);
     let mut rendered = Rendered { shared: part::shared_files(&parts), ..Rendered::default() };
     for (part, blob) in parts {
         let Part::Host(slot) = part else { continue };

@@ -1,12 +1,12 @@
 //! The three-way merge of one file, and the questions that it may have to ask.
 
-use super::pool::version_of;
 use crate::base::content::Blob;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::form::entry;
 use crate::merge::{self, Chunk, Clash, Style};
 use crate::model::item::ItemId;
+use crate::render::frame::BODY_PLACEHOLDER;
 
 /// Answers for a person or a script. It is asked once for each clash.
 pub(crate) type Resolver<'a> = &'a (dyn Fn(&Question) -> Answer + Sync);
@@ -79,9 +79,9 @@ impl ThreeWay<'_> {
         ours: Option<&Blob>,
         theirs: Option<&Blob>,
     ) -> Result<Option<Blob>, Unresolved> {
-        if version_of(ours) == version_of(base) {
+        if ours == base {
             return Ok(theirs.cloned());
-        } else if version_of(theirs) == version_of(base) || version_of(theirs) == version_of(ours) {
+        } else if theirs == base || theirs == ours {
             return Ok(ours.cloned());
         }
         let (Some(our_file), Some(their_file)) = (ours, theirs) else {
@@ -178,15 +178,10 @@ impl ThreeWay<'_> {
             (Answer::Theirs, ..) => Ok(theirs.cloned()),
             // A frame has one placeholder for the body, so it cannot be shown twice.
             (Answer::Markers, Some(ours), Some(theirs))
-                if self.format != Format::Json
-                    && !ours.contains(crate::render::frame::BODY_PLACEHOLDER) =>
+                if self.format != Format::Json && !ours.contains(BODY_PLACEHOLDER) =>
             {
-                let clash = Clash {
-                    base: String::new(),
-                    ours: ours.to_owned(),
-                    theirs: theirs.to_owned(),
-                    line: 1,
-                };
+                let [base, ours, theirs] = ["", ours, theirs].map(str::to_owned);
+                let clash = Clash { base, ours, theirs, line: 1 };
                 self.resolve(clash, Answer::Markers).map(|text| Some(Blob::new(text)))
             }
             _ => Err(Unresolved(format!("`{}` {why}", self.file))),
@@ -194,12 +189,7 @@ impl ThreeWay<'_> {
     }
 
     fn ask(&self, clash: Option<&Clash>, why: &str) -> Answer {
-        (self.resolver)(&Question {
-            item: self.item,
-            file: self.file,
-            sides: self.sides,
-            clash,
-            why,
-        })
+        let Self { item, file, sides, .. } = *self;
+        (self.resolver)(&Question { item, file, sides, clash, why })
     }
 }

@@ -6,8 +6,7 @@
 use crate::base::error::{Error, Result};
 use crate::base::{text, toml};
 use crate::model::document::Document;
-use crate::model::frontmatter;
-use crate::model::frontmatter::without_leading_blank_lines;
+use crate::model::frontmatter::{self, without_leading_blank_lines};
 use crate::model::platform::{Agents, Format};
 
 pub const BODY_PLACEHOLDER: char = '\u{1}';
@@ -36,11 +35,8 @@ impl Shape {
     }
 
     pub fn for_agents(agents: &Agents) -> Self {
-        Self {
-            format: agents.format,
-            body_key: agents.body_key.clone().unwrap_or_default(),
-            may_have_header: false,
-        }
+        let body_key = agents.body_key.clone().unwrap_or_default();
+        Self { format: agents.format, body_key, may_have_header: false }
     }
 
     /// The frame and the body of a file with LF endings. `known` is an earlier frame of it, which
@@ -51,12 +47,10 @@ impl Shape {
         let (before, rest) =
             prompt.strip_prefix(before).map_or(("", &*prompt), |rest| (before, rest));
         // Text added below a template's footer still belongs to the body.
-        let (after, body) = match rest
-            .rsplit_once(after)
-            .filter(|_| !after.trim().is_empty() || rest.ends_with(after))
-        {
-            Some((above, below)) => (after, format!("{above}{below}")),
-            None => ("", rest.to_owned()),
+        let has_footer = !after.trim().is_empty() || rest.ends_with(after);
+        let (after, body) = match rest.rsplit_once(after) {
+            Some((above, below)) if has_footer => (after, format!("{above}{below}")),
+            _ => ("", rest.to_owned()),
         };
         Ok((format!("{head}{before}{BODY_PLACEHOLDER}{after}{tail}"), body))
     }

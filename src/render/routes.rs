@@ -73,12 +73,8 @@ pub(crate) fn rule_places(
             place.readers.push((*host).into());
             continue;
         }
-        let routes: Vec<(&Route, &Slot)> = host
-            .rules
-            .routes
-            .iter()
-            .filter_map(|route| Some((route, scope.route(route)?)))
-            .collect();
+        let routes = host.rules.routes.iter().filter_map(|it| Some((it, scope.route(it)?)));
+        let routes: Vec<(&Route, &Slot)> = routes.collect();
         let is_private = |slot: &Slot| {
             !hosts.iter().any(|other| other.id != host.id && reads(other, slot, scope))
         };
@@ -87,9 +83,7 @@ pub(crate) fn rule_places(
         else {
             continue;
         };
-        let located = |slot: &Slot| {
-            Ok::<_, crate::base::error::Error>(slot.with_location(locate(host, slot.location())?))
-        };
+        let located = |slot: &Slot| locate(host, slot.location()).map(|it| slot.with_location(it));
         let listing = route.listed_in.as_ref().map(|listing| located(&listing.slot)).transpose()?;
         let place = RulePlace {
             slot: located(slot)?,

@@ -1,6 +1,7 @@
 //! What is really on disk in each of an item's slots.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
@@ -85,7 +86,11 @@ impl ActualCopy {
 }
 
 pub(crate) fn read_file(path: PathBuf) -> Result<ActualCopy> {
-    read(path, false, |path| Ok(Content::File(Blob::read(path)?)))
+    let content = match files::optional(fs_err::symlink_metadata(&path))? {
+        Some(metadata) if metadata.is_file() => Content::File(Blob::read(&path)?),
+        other => unexpected(&path, other)?,
+    };
+    Ok(ActualCopy { path, content })
 }
 
 /// `expected` are the files that the item has or will have. Git is asked only about any other.
@@ -94,27 +99,22 @@ pub(crate) fn read_folder(
     expected: &BTreeSet<&RelPath>,
     git: &dyn Git,
 ) -> Result<ActualCopy> {
-    read(path, true, |top| Ok(Content::Folder(folder(top, expected, git)?)))
-}
-
-fn read(
-    path: PathBuf,
-    is_folder: bool,
-    content: impl FnOnce(&Path) -> Result<Content>,
-) -> Result<ActualCopy> {
     let content = match files::optional(fs_err::symlink_metadata(&path))? {
-        None => Content::Absent,
-        Some(metadata) if metadata.is_symlink() => {
-            Content::Link { target: fs_err::read_link(&path)?, real: files::resolve(&path).ok() }
-        }
-        Some(metadata)
-            if (is_folder && metadata.is_dir()) || (!is_folder && metadata.is_file()) =>
-        {
-            content(&path)?
-        }
-        Some(_) => Content::Other,
+        Some(metadata) if metadata.is_dir() => Content::Folder(folder(&path, expected, git)?),
+        other => unexpected(&path, other)?,
     };
     Ok(ActualCopy { path, content })
+}
+
+/// What stands at `path` in place of the file or folder that was expected.
+fn unexpected(path: &Path, metadata: Option<Metadata>) -> Result<Content> {
+    Ok(match metadata {
+        None => Content::Absent,
+        Some(metadata) if metadata.is_symlink() => {
+            Content::Link { target: fs_err::read_link(path)?, real: files::resolve(path).ok() }
+        }
+        Some(_) => Content::Other,
+    })
 }
 
 fn folder(top: &Path, expected: &BTreeSet<&RelPath>, git: &dyn Git) -> Result<Folder> {
@@ -193,11 +193,8 @@ fn list(top: &Path) -> Result<(Folder, BTreeSet<RelPath>)> {
     while let Some(entry) = walk.next() {
         let entry = entry.map_err(|error| Error::new(error.to_string()))?;
         if entry.depth() > limits::DEPTH + 1 {
-            return Err(Error::new(format!(
-                "`{}` is more than {} levels deep",
-                top.display(),
-                limits::DEPTH
-            )));
+            let message = format!("`{}` is more than {} levels deep", top.display(), limits::DEPTH);
+            return Err(Error::new(message));
         }
         let name = entry.file_name().to_string_lossy();
         let path = RelPath::from_native(entry.relative_path());

@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 
 use super::lock::LockedItem;
 use crate::base::content::{Blob, FileId, Tree};
-use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::rel_path::RelPath;
 use crate::model::item::{Item, Kind};
@@ -64,20 +63,14 @@ impl Baseline {
             Some(text) => Blob::new(text.into_owned()).executable(file.digest.executable),
             None => Blob::unknown(file.digest),
         };
+        let files = stored.files.into_iter().map(|(path, file)| (path.into_owned(), blob(file)));
+        let rendered = stored.rendered.into_iter().map(|text| Blob::new(text.into_owned()));
         Self {
             path: path.to_owned(),
-            version: bytes.map(|bytes| FileId { digest: Digest::of(bytes), executable: false }),
-            files: stored
-                .files
-                .into_iter()
-                .map(|(path, file)| (path.into_owned(), blob(file)))
-                .collect(),
+            version: bytes.map(FileId::from_bytes),
+            files: files.collect(),
             adaptation: stored.adaptation,
-            rendered: stored
-                .rendered
-                .into_iter()
-                .map(|text| Blob::new(text.into_owned()))
-                .collect(),
+            rendered: rendered.collect(),
         }
     }
 

@@ -12,7 +12,6 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use serde::{Deserialize, Serialize};
 
 use crate::base::content::{Blob, FileId};
-use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::model::part::Part;
@@ -89,7 +88,7 @@ impl EditStore {
         });
         Self {
             path: path.to_owned(),
-            version: bytes.map(|it| FileId { digest: Digest::of(it), executable: false }),
+            version: bytes.map(FileId::from_bytes),
             edits: edits.collect(),
             is_conflicted,
             former_files: Vec::new(),

@@ -29,19 +29,10 @@ impl IgnoreCheck {
             command.env("GIT_DIR", folder.path()).env("GIT_WORK_TREE", top);
             empty_repository = Some(folder);
         }
-        command.args([
-            "check-ignore",
-            "--stdin",
-            "-z",
-            "--verbose",
-            "--non-matching",
-            "--no-index",
-        ]);
-        command
-            .env("GIT_FLUSH", "1")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
+        command.args(["check-ignore", "--stdin", "-z", "--no-index"]);
+        // These make git answer at once, and for every path.
+        command.args(["--verbose", "--non-matching"]).env("GIT_FLUSH", "1");
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn().map_err(git::cannot_start)?;
         let answers = BufReader::new(child.stdout.take().expect("it is piped"));
         Ok(Self { child, answers, _empty_repository: empty_repository })

@@ -61,15 +61,18 @@ impl GitView {
         git::output(git::command(&self.top).arg("--literal-pathspecs").args(args))
     }
 
+    fn text(&self, args: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.run(args)?).into_owned())
+    }
+
     fn index_entry(&self, file: &Path) -> Result<Option<&[Option<String>; 4]>> {
         let Some(path) = self.in_repository(file) else { return Ok(None) };
         Ok(self.index.get_or_init(|| self.read_index()).as_ref().map_err(Clone::clone)?.get(&path))
     }
 
     fn read_index(&self) -> Result<Index> {
-        let listed = self.run(&["ls-files", "-z", "--stage"])?;
         let mut index = Index::new();
-        for line in String::from_utf8_lossy(&listed).split_terminator('\0') {
+        for line in self.text(&["ls-files", "-z", "--stage"])?.split_terminator('\0') {
             // A line is the mode, the object and the stage, then a tab and the path.
             if let Some((fields, path)) = line.split_once('\t')
                 && let [_, object, stage] = fields.split(' ').collect::<Vec<_>>()[..]
@@ -111,7 +114,7 @@ impl GitView {
         }
         args.extend(options);
         args.extend(["--", &path]);
-        Ok(String::from_utf8_lossy(&self.run(&args)?).into_owned())
+        self.text(&args)
     }
 
     fn read_locked_digests(&self, commits: Commits) -> Result<HashSet<Digest>> {
@@ -119,10 +122,9 @@ impl GitView {
         let lock = self.root.join(LOCK_FILE);
         let text = match (commits, self.in_repository(&lock)) {
             // Git fails if the last commit has no lock, which then names nothing.
-            (Commits::Last, Some(path)) => String::from_utf8_lossy(
-                &self.run(&["cat-file", "blob", &format!("HEAD:{path}")]).unwrap_or_default(),
-            )
-            .into_owned(),
+            (Commits::Last, Some(path)) => {
+                self.text(&["cat-file", "blob", &format!("HEAD:{path}")]).unwrap_or_default()
+            }
             _ => self.log(&lock, commits, &options)?,
         };
         let strings = text.split('"').map(|string| string.trim_end_matches("+x"));
@@ -166,11 +168,8 @@ impl Git for GitView {
 
     fn conflict_stages(&self, file: &Path) -> Result<Option<[Option<Blob>; 3]>> {
         let Some([None, base, ours, theirs]) = self.index_entry(file)? else { return Ok(None) };
-        Ok(Some([
-            self.blob(base.as_deref())?,
-            self.blob(ours.as_deref())?,
-            self.blob(theirs.as_deref())?,
-        ]))
+        let [base, ours, theirs] = [base, ours, theirs].map(|object| self.blob(object.as_deref()));
+        Ok(Some([base?, ours?, theirs?]))
     }
 
     fn was_conflicted(&self, file: &Path) -> Result<bool> {

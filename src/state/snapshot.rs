@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use crate::base::content::FileId;
-use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::sys::files;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct TextSnapshot {
     pub path: PathBuf,
     /// `None` if there is no such file.
@@ -24,8 +23,6 @@ impl TextSnapshot {
     }
 
     pub(crate) fn version(&self) -> Option<FileId> {
-        self.text
-            .as_ref()
-            .map(|text| FileId { digest: Digest::of(text.as_bytes()), executable: false })
+        self.text.as_ref().map(|text| FileId::from_bytes(text.as_bytes()))
     }
 }

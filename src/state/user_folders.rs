@@ -120,18 +120,15 @@ impl UserFolders {
                 slots.any(|slot| Path::new(&slot.path(&id.name)).exists())
             })
         };
-        match locations
-            .iter()
-            .find(|it| is_this_home && !self.contains(Path::new(it)) && has_copies(it))
-        {
-            Some(old) => Err(Error::new(format!(
-                "your library has copies in `{old}`, and their host now looks elsewhere"
-            ))
-            .hint(
+        let is_stranded = |it: &&&str| !self.contains(Path::new(it)) && has_copies(it);
+        if is_this_home && let Some(old) = locations.iter().find(is_stranded) {
+            let message =
+                format!("your library has copies in `{old}`, and their host now looks elsewhere");
+            return Err(Error::new(message).hint(
                 "set the host's home variable or link as it was, or move that folder to the new \
                  place; a second profile needs a `SKILLFOUNDRY_HOME` of its own",
-            )),
-            None => Ok(()),
+            ));
         }
+        Ok(())
     }
 }

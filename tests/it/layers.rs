@@ -36,13 +36,14 @@ fn a_module_imports_only_those_above_it() {
 }
 
 /// Everything else asks a kind for its facts, such as `is_folder`, so a new kind passes through it.
-const MAY_NAME_A_KIND: [&str; 18] = [
+const MAY_NAME_A_KIND: &[&str] = &[
     // They define a kind, find it in a source, check it, or choose its place in a host.
     "model",
     "kind",
     "source",
     "lint",
-    "render",
+    "render/targets.rs",
+    "render/references.rs",
     // They have a key, a flag or a tool for one kind.
     "manifest",
     "cli/commands",
@@ -52,11 +53,10 @@ const MAY_NAME_A_KIND: [&str; 18] = [
     "state/lock/v1.rs",
     // Features that are about particular kinds.
     "engine/built_in",
-    "engine/republish.rs",
     "library",
     "eval",
     "ops/adopt",
-    "ops/doctor",
+    "ops/doctor/needs.rs",
     "ops/proposals",
 ];
 

@@ -26,17 +26,13 @@ const MAX_DETAILS: usize = 8;
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (ui, installation) = (context.ui, context.installation()?);
     let session = context.session(&installation, Mode::Read)?;
-    let mut checks = doctor::check_site(&session)?;
+    let mut checks = doctor::check_installation(&session)?;
     if session.workspace.manifest.hooks.enabled && !context.global {
         let is_installed =
             hook::script_of(&installation)?.is_some_and(|script| script.is_installed());
         let fault =
             (!is_installed).then(|| "git's pre-commit hook does not ask the gate".to_owned());
-        checks.push(Check::new(
-            "git hook",
-            fault.into_iter().collect(),
-            "run `skillfoundry hook install`",
-        ));
+        checks.push(Check::new("git hook", fault, "run `skillfoundry hook install`"));
     }
     checks.extend(doctor::check_hosts(
         &Library::read(&context.env, context.global)?,

@@ -44,7 +44,7 @@ fn in_layer(context: &Context, target: &Target, check: bool) -> Result<LayerRepo
     let session = context.session(&target.installation, Mode::Read)?;
     let request = Request { only: target.names.clone(), ..Request::default() };
     let plan = session.plan(&request, &Sources::offline(&context.env), &hold, None)?;
-    let items = status::of(&plan);
+    let items = status::items(&plan);
     let exit = Exit::findings_if(status::needs_attention(&plan) || (check && plan.is_pending));
     let workspace = &session.workspace;
     let refs: BTreeMap<&Name, String> = (workspace.manifest.sources.keys())

@@ -32,7 +32,7 @@ pub(in crate::dashboard) fn show(visit: &Visit) -> Response {
 fn layer(visit: &Visit, site: &Site) -> Result<Value> {
     let session = site.look()?;
     let plan = change::plan(&session, &Request::default())?;
-    let mut items = status::of(&plan);
+    let mut items = status::items(&plan);
     let installed = items.len();
     items.retain(|item| item.state != State::Clean);
     let paged = visit.params.page(&items, PAGE_SIZE);

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::engine::Workspace;
 use crate::form::section;
 use crate::model::platform::{Instructions, Platform};
@@ -33,7 +33,7 @@ pub(super) fn choose(
     files: &SharedFiles,
     hosts: &[&Platform],
     rule_places: &[RulePlace],
-    failures: &mut Vec<crate::base::error::Error>,
+    failures: &mut Vec<Error>,
 ) -> Vec<RulePlace> {
     let hosts =
         hosts.iter().filter_map(|host| Some((*host, host.instructions.as_ref()?))).collect();
@@ -99,11 +99,8 @@ impl<'a> Project<'a> {
         let mut copies = Vec::new();
         for (host, instructions) in &self.hosts {
             let read = self.files_read(instructions, carriers);
-            let own_before = self.files_read(instructions, &[]);
-            if own_before
-                .iter()
-                .any(|file| self.own_texts.contains_key(file) && !read.contains(file))
-            {
+            let read_before = self.files_read(instructions, &[]);
+            if read_before.difference(&read).any(|file| self.own_texts.contains_key(file)) {
                 return None;
             }
             let labels: BTreeSet<&str> =
@@ -126,11 +123,9 @@ impl<'a> Project<'a> {
     /// The files that a host would look at, once `carriers` exist.
     fn files_read(&self, host: &'a Instructions, carriers: &[&str]) -> BTreeSet<&'a str> {
         let exists = |file: &String| {
+            let label = self.labels.get(file.as_str());
             self.own_texts.contains_key(file.as_str())
-                || self
-                    .labels
-                    .get(file.as_str())
-                    .is_some_and(|label| carriers.contains(&label.as_str()))
+                || label.is_some_and(|label| carriers.contains(&label.as_str()))
         };
         let mut read: BTreeSet<&str> = host.also_reads.iter().map(String::as_str).collect();
         read.insert(&host.file);

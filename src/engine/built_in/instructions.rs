@@ -16,12 +16,8 @@ pub(super) fn text(
     lock: &Lock,
     notes: &mut Vec<String>,
 ) -> Result<String> {
-    let skills: Vec<&str> = lock
-        .entries
-        .keys()
-        .filter(|id| id.kind == Kind::Skill)
-        .map(|id| id.name.as_str())
-        .collect();
+    let skills = lock.entries.keys().filter(|id| id.kind == Kind::Skill);
+    let skills: Vec<&str> = skills.map(|id| id.name.as_str()).collect();
     for word in settings.always.iter().chain(settings.when.values()) {
         if !skills.contains(&word.as_str())
             && let Some(meant) = text::closest(word, skills.iter().copied())

@@ -3,19 +3,24 @@
 
 mod instruction_files;
 mod instructions;
-mod settings;
 
-use super::Workspace;
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
 use super::request::SuppliedItem;
+use super::{Workspace, routes};
 use crate::base::content::{Blob, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
+use crate::form::entry;
 use crate::manifest::Manifest;
 use crate::manifest::source::BUILT_IN;
 use crate::model::item::{BUILT_IN_NAME, Item, ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::platform::{Platform, Scope, SettingsFile};
 use crate::model::revision::Revision;
+use crate::model::slot::Slot;
 use crate::render::Renderer;
 use crate::state::lock::Lock;
 use crate::state::shared_files::SharedFiles;
@@ -89,23 +94,46 @@ pub(super) fn place(
     failures: &mut Vec<Error>,
 ) {
     let is_in_project = workspace.installation.scope == Scope::Project;
-    let targets = &renderer.targets;
+    let hosts: Vec<_> = renderer.targets.0.iter().map(|target| &target.platform).collect();
     for built_in in BuiltIn::ALL.into_iter().filter(|built_in| built_in.is_on(manifest)) {
         match built_in {
             BuiltIn::Instructions | BuiltIn::Hooks if !is_in_project => {}
             BuiltIn::Instructions => {
-                let hosts: Vec<_> = targets.0.iter().map(|target| &target.platform).collect();
                 let of_rules = renderer.routes.rules.as_deref().unwrap_or_default();
                 renderer.routes.instructions =
                     instruction_files::choose(workspace, files, &hosts, of_rules, failures);
             }
             BuiltIn::Hooks | BuiltIn::Server => {
-                let parts =
-                    settings::entries(workspace, targets, &|host| built_in.files(host), failures);
+                let parts = entries(workspace, built_in, &hosts, failures);
                 renderer.built_in.insert(built_in.kind(), parts);
             }
         }
     }
+}
+
+/// The entries of our hooks or our server, in the settings files that they go to.
+fn entries(
+    workspace: &Workspace,
+    built_in: BuiltIn,
+    hosts: &[&Platform],
+    failures: &mut Vec<Error>,
+) -> BTreeMap<Slot, Blob> {
+    let Workspace { env, installation, .. } = workspace;
+    let mut entries = BTreeMap::new();
+    for place in routes::settings_places(env, installation, hosts, &|host| built_in.files(host)) {
+        let place = match place {
+            Ok(place) => place,
+            Err(error) => {
+                failures.push(error);
+                continue;
+            }
+        };
+        for (pointer, value) in place.file.entries {
+            let value = if entry::is_list(&pointer) { Value::Array(vec![value]) } else { value };
+            entries.insert(Slot::entry(&place.label, pointer), entry::to_blob(&value));
+        }
+    }
+    entries
 }
 
 /// The built-in items that have a slot. The instructions name the skills in `lock`.
@@ -127,12 +155,8 @@ pub(super) fn items(
             files.insert(RelPath::fixed(built_in.kind().main_file()), Blob::new(text));
         }
         let item = Item::new(built_in.id(), None, files);
-        items.push(SuppliedItem {
-            item,
-            source: Name::new(BUILT_IN)?,
-            revision: Revision::None,
-            adopted: None,
-        });
+        let source = Name::new(BUILT_IN)?;
+        items.push(SuppliedItem { item, source, revision: Revision::None, adopted: None });
     }
     Ok(items)
 }

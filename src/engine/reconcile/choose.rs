@@ -118,17 +118,16 @@ impl<'a> Chooser<'a, '_> {
         self.report_unreadable(claimed, selection);
         self.report_unknown_picks(claimed, selection);
         let source = self.source;
+        if !self.follows(&[], claimed) {
+            return;
+        }
         let is_empty = source.offers.is_empty() && source.unreadable.is_empty();
-        if is_empty
-            && self.follows(&[], claimed)
-            && claimed.ids.is_empty()
-            && self.id.as_str() != PROJECT
-        {
+        if is_empty && claimed.ids.is_empty() && self.id.as_str() != PROJECT {
             let error = Error::new(format!("the source `{}` has no skills or agents", self.id));
             selection.failures.push(error.hint("check its `path` in `skillfoundry.toml`"));
         }
-        if self.follows(&[], claimed) {
-            self.note(source.notes.iter().cloned(), selection);
+        for note in &source.notes {
+            self.note(note, selection);
         }
     }
 
@@ -161,7 +160,7 @@ impl<'a> Chooser<'a, '_> {
             let paths = short_list(&mentioned, 3);
             let source = self.id;
             let note = format!("cannot read {paths}; `skillfoundry add {source} --list` says why");
-            self.note([note], selection);
+            self.note(&note, selection);
         }
     }
 
@@ -199,30 +198,32 @@ impl<'a> Chooser<'a, '_> {
         }
         let source = self.source;
         let config = &self.opened.config;
+        if !config.takes_all() {
+            return;
+        }
         let mut notes = Vec::new();
-        if config.takes_all() {
-            notes.extend(source.passed_over_note());
-            let is_unlisted = |it: &&Offer| {
-                it.availability == Availability::Unlisted && !config.is_picked(&it.id)
-            };
-            let unlisted: Vec<&Name> =
-                source.offers.iter().filter(is_unlisted).map(|it| &it.id.name).collect();
-            if !unlisted.is_empty() {
-                let names = short_list(&unlisted, 3);
-                notes.push(format!(
-                    "left out {names}, which no manifest lists; pick by name to take one"
-                ));
-            }
-            let elsewhere = source.plugins.iter().filter(|plugin| plugin.root().is_none()).count();
-            if elsewhere > 0 {
-                let plugins = count(elsewhere, "plugin");
-                notes.push(format!(
-                    "left out {plugins} in other repositories; `--plugin NAME` takes one"
-                ));
-            }
+        notes.extend(source.passed_over_note());
+        let is_unlisted =
+            |it: &&Offer| it.availability == Availability::Unlisted && !config.is_picked(&it.id);
+        let unlisted: Vec<&Name> =
+            source.offers.iter().filter(is_unlisted).map(|it| &it.id.name).collect();
+        if !unlisted.is_empty() {
+            let names = short_list(&unlisted, 3);
+            notes.push(format!(
+                "left out {names}, which no manifest lists; pick by name to take one"
+            ));
+        }
+        let elsewhere = source.plugins.iter().filter(|plugin| plugin.root().is_none()).count();
+        if elsewhere > 0 {
+            let plugins = count(elsewhere, "plugin");
+            notes.push(format!(
+                "left out {plugins} in other repositories; `--plugin NAME` takes one"
+            ));
         }
         notes.extend(self.unasked_left_out());
-        self.note(notes, selection);
+        for note in notes {
+            self.note(&note, selection);
+        }
     }
 
     /// Names the rules, servers and hooks that a whole source leaves out, and how to take them.
@@ -230,7 +231,6 @@ impl<'a> Chooser<'a, '_> {
         let config = &self.opened.config;
         let is_left = |offer: &&Offer| {
             offer.availability == Availability::WithPlugin
-                && config.takes_all()
                 && !config.is_picked(&offer.id)
                 && !config.takes_plugin_of(&offer.plugins)
                 && !self.excludes(offer)
@@ -255,14 +255,8 @@ impl<'a> Chooser<'a, '_> {
         })
     }
 
-    pub(super) fn note(
-        &self,
-        notes: impl IntoIterator<Item = String>,
-        selection: &mut Selection<'a>,
-    ) {
-        selection
-            .notes
-            .extend(notes.into_iter().map(|note| format!("source `{}`: {note}", self.id)));
+    fn note(&self, note: &str, selection: &mut Selection) {
+        selection.notes.push(format!("source `{}`: {note}", self.id));
     }
 
     /// Makes the job for a new item, unless another source's item has its name.

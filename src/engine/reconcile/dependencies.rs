@@ -41,10 +41,8 @@ pub(super) fn report_unmet(chooser: &Chooser, jobs: &mut BTreeMap<ItemId, Job>) 
             let offer = chooser.source.resolve(requirement, needer);
             let is_excluded = offer.is_some_and(|offer| chooser.excludes(offer));
             if (offer.is_none() || is_excluded) && !is_installed(requirement, chooser, jobs) {
-                warnings.push((
-                    key.clone(),
-                    Warning::Unmet { requirement: requirement.clone(), is_excluded },
-                ));
+                let requirement = requirement.clone();
+                warnings.push((key.clone(), Warning::Unmet { requirement, is_excluded }));
             }
         }
     }

@@ -15,7 +15,6 @@ use crate::model::reference::SHARED_FILES;
 use crate::model::warning::Warning;
 use crate::source::references::{self, Links, Usage};
 use crate::source::{Offer, Source};
-use crate::state::baseline::Baseline;
 use crate::state::lock::LockedItem;
 use crate::sys::memo::Memo;
 
@@ -100,19 +99,15 @@ impl<'a> Linking<'a, '_> {
         let locked = self.workspace.lock.entry(id);
         if let Some(locked) = locked {
             if locked.source != *self.id {
-                return Err(Error::new(format!(
-                    "the source `{}` has shared files of this name too",
-                    locked.source
-                ))
-                .hint("give one of the two sources another name in `skillfoundry.toml`"));
+                let message =
+                    format!("the source `{}` has shared files of this name too", locked.source);
+                return Err(Error::new(message)
+                    .hint("give one of the two sources another name in `skillfoundry.toml`"));
             }
-            if !staying_users(self.workspace, id, jobs).is_empty() {
+            if has_staying_user(self.workspace, id, jobs) {
                 let is_update = self.opened.depth == FetchDepth::Everything;
-                add_locked_files(
-                    self.workspace,
-                    &mut item,
-                    if is_update { Wins::New } else { Wins::Locked },
-                )?;
+                let wins = if is_update { Wins::New } else { Wins::Locked };
+                add_locked_files(self.workspace, &mut item, wins)?;
             }
         }
         let job = Job::new(id.clone(), self.id.clone(), Want::TakeShared(self.source));
@@ -138,26 +133,23 @@ pub(super) fn only_adding<'a>(workspace: &Workspace, job: &Job<'a>) -> Job<'a> {
 
 /// Items that stay at their locked versions still need the shared files that were locked with them.
 fn add_locked_files(workspace: &Workspace, item: &mut Item, wins: Wins) -> Result<()> {
-    let installation = &workspace.installation;
     let id = &item.id.clone();
-    let Some(locked) = workspace.lock.entry(id) else { return Ok(()) };
-    let old = Baseline::read(&installation.baseline_file(id))?.item(id.kind, locked).ok_or_else(
-        || Error::new("its baseline is missing or altered").hint("run `skillfoundry update` first"),
-    )?;
+    if workspace.lock.entry(id).is_none() {
+        return Ok(());
+    }
+    let Some(old) = workspace.locked_item(id)? else {
+        return Err(Error::new("its baseline is missing or altered")
+            .hint("run `skillfoundry update` first"));
+    };
     for (path, mut blob) in old.files {
         if wins == Wins::New && item.files.contains_key(&path) {
             continue;
         }
         // No baseline holds a binary, but its copy does.
         if !blob.is_known() {
-            let mut copies = locked
-                .copies
-                .iter()
-                .map(|slot| path.under(&installation.path(&slot.path(&id.name))));
-            let is_same = |found: &Blob| found.digest() == blob.digest();
-            let Some(found) = copies.find_map(|file| Blob::read(&file).ok().filter(is_same)) else {
-                continue;
-            };
+            let copies = workspace.copies_of(id);
+            let mut files = copies.iter().filter_map(|copy| Blob::read(&path.under(copy)).ok());
+            let Some(found) = files.find(|it| it.digest() == blob.digest()) else { continue };
             blob = found;
         }
         match old.adaptation.references.get(&path) {
@@ -169,17 +161,10 @@ fn add_locked_files(workspace: &Workspace, item: &mut Item, wins: Wins) -> Resul
     Ok(())
 }
 
-/// The installed items that require `id` and stay as they are locked.
-fn staying_users<'w>(workspace: &'w Workspace, id: &ItemId, jobs: &Jobs) -> Vec<&'w ItemId> {
-    let stays = |user: &ItemId| {
-        jobs.get(user).is_none_or(|job| matches!(job.want, Want::Keep | Want::Restore))
-    };
-    let users = workspace
-        .lock
-        .entries
-        .iter()
-        .filter(|(user, entry)| entry.requires.contains(id) && stays(user));
-    users.map(|(user, _)| user).collect()
+/// Whether an installed item that requires `id` stays as it is locked.
+fn has_staying_user(workspace: &Workspace, id: &ItemId, jobs: &Jobs) -> bool {
+    let stays = |job: &Job| matches!(job.want, Want::Keep | Want::Restore);
+    workspace.lock.users_of(id).any(|user| jobs.get(user).is_none_or(stays))
 }
 
 /// Shared files go with their last user.
@@ -187,10 +172,8 @@ pub(super) fn remove_unused(workspace: &Workspace, request: &Request, jobs: &mut
     for (id, entry) in workspace.lock.entries.iter().filter(|(id, _)| !id.kind.is_chosen()) {
         let is_taken = jobs.get(id).is_some_and(|job| matches!(job.want, Want::TakeShared(_)));
         let mut linked = jobs.values().filter_map(|job| job.linked.as_ref());
-        if is_taken
-            || linked.any(|it| it.requires.contains(id))
-            || !staying_users(workspace, id, jobs).is_empty()
-        {
+        let is_needed = is_taken || linked.any(|it| it.requires.contains(id));
+        if is_needed || has_staying_user(workspace, id, jobs) {
             continue;
         }
         let want =
@@ -206,12 +189,8 @@ pub(super) fn report_needed(workspace: &Workspace, jobs: &Jobs, selection: &mut 
         workspace.lock.entries.values().flat_map(|it| &it.requires).collect();
     for id in required.into_iter().filter(|id| jobs.get(id).is_some_and(Job::is_leaving)) {
         let stays = |user: &ItemId| jobs.get(user).is_none_or(|job| !job.is_leaving());
-        let users = workspace
-            .lock
-            .entries
-            .iter()
-            .filter(|(user, entry)| entry.requires.contains(id) && stays(user));
-        let users: Vec<&Name> = users.map(|(user, _)| &user.name).collect();
+        let users = workspace.lock.users_of(id).filter(|user| stays(user));
+        let users: Vec<&Name> = users.map(|user| &user.name).collect();
         if id.kind.is_chosen() && !users.is_empty() {
             selection.notes.push(format!(
                 "{id} is needed by {}; `skillfoundry update` mends links to its files",

@@ -15,6 +15,7 @@ use crate::engine::Workspace;
 use crate::merge;
 use crate::model::frontmatter;
 use crate::model::item::ItemId;
+use crate::source::folder_names::is_item_folder;
 use crate::source::git::Rename;
 use crate::source::{Offer, Revision};
 use crate::state::baseline::Baseline;
@@ -169,18 +170,14 @@ fn by_history<'a>(
         .find_map(|it| Rename::chain(renames, it))?;
     let is_its_end =
         |offer: &&Offer| chooser.source.main_file_at(offer.path_text()).as_ref() == Some(&chain.to);
-    rivals
-        .iter()
-        .copied()
-        .find(is_its_end)
-        .filter(|offer| is_faithful(item, offer, chain.similarity.into()))
+    let offer = rivals.iter().copied().find(is_its_end)?;
+    is_faithful(item, offer, chain.similarity.into()).then_some(offer)
 }
 
 fn is_faithful(item: &Gone, offer: &Offer, similarity: usize) -> bool {
     let plugin_folder = |path| {
         let (parent, folder) = split(split(path).0);
-        (!parent.is_empty() && crate::source::folder_names::is_item_folder(folder))
-            .then_some(parent)
+        (!parent.is_empty() && is_item_folder(folder)).then_some(parent)
     };
     match (plugin_folder(locked_path(item.entry)), plugin_folder(offer.path_text())) {
         (Some(old), Some(new)) if old != new => similarity >= ACROSS_PLUGINS,
@@ -216,10 +213,8 @@ fn hold_or_release<'a>(
         let path = offer.path_text();
         let add = format!("`skillfoundry add {} --{kind} {name}`", chooser.id);
         let error = Error::new(format!("{gone}, and `{path}` may or may not be its successor"));
-        hold(
-            job,
-            error.hint(format!("to let it go, run {remove}; to take the other, then run {add}")),
-        );
+        let hint = format!("to let it go, run {remove}; to take the other, then run {add}");
+        hold(job, error.hint(hint));
     } else if let Some((_, path)) = copy {
         let error = Error::new(format!("{gone}, and `{path}` is only a mirror or a translation"));
         hold(job, error.hint(format!("to let it go, run {remove}")));

@@ -129,7 +129,7 @@ pub(super) fn containers(pointer: &str) -> impl DoubleEndedIterator<Item = &str>
     pointer.match_indices('/').filter(|(end, _)| *end > 0).map(|(end, _)| &pointer[..end])
 }
 
-fn elements(list: &Value) -> &[Value] {
+pub(super) fn elements(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 

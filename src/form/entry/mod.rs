@@ -9,6 +9,8 @@ mod one_line;
 mod syntax;
 mod toml;
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::base::content::Blob;
@@ -39,10 +41,8 @@ pub(crate) fn find(file: &Value, pointer: &str, known: &[Value]) -> Result<Optio
     let list = editor::list_of(pointer);
     for above in [""].into_iter().chain(editor::containers(pointer)) {
         let is_list = Some(above) == list;
-        if file
-            .pointer(above)
-            .is_some_and(|it| if is_list { !it.is_array() } else { !it.is_object() })
-        {
+        let fits = if is_list { Value::is_array } else { Value::is_object };
+        if !file.pointer(above).is_none_or(fits) {
             let what =
                 above.rsplit_once('/').map_or("it".to_owned(), |(_, key)| format!("`{key}`"));
             let expected = if is_list { "a list" } else { "an object" };
@@ -50,18 +50,13 @@ pub(crate) fn find(file: &Value, pointer: &str, known: &[Value]) -> Result<Optio
         }
     }
     let Some(list) = list else { return Ok(file.pointer(pointer).cloned()) };
-    let elements = file.pointer(list).and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
-    let mut indexes: Vec<usize> = known
-        .iter()
-        .filter_map(Value::as_array)
-        .flatten()
-        .filter_map(|ours| {
-            let equal = elements.iter().position(|element| element == ours);
-            equal.or_else(|| elements.iter().position(|element| runs_same_command(element, ours)))
-        })
-        .collect();
-    indexes.sort_unstable();
-    indexes.dedup();
+    let elements = file.pointer(list).map_or(&[][..], editor::elements);
+    let index_of = |ours: &Value| {
+        let equal = elements.iter().position(|element| element == ours);
+        equal.or_else(|| elements.iter().position(|element| runs_same_command(element, ours)))
+    };
+    let indexes: BTreeSet<usize> =
+        known.iter().flat_map(editor::elements).filter_map(index_of).collect();
     if indexes.is_empty() {
         return Ok(None);
     }

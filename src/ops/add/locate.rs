@@ -140,7 +140,7 @@ fn known_or_new(
     let fresh = free_id(known, name);
     match known.iter().find(|(id, other)| place(id, other) == place(&fresh, &config)) {
         Some((id, old)) => {
-            let version = old.version.clone().filter(|_| config.reference.is_none());
+            let version = if config.reference.is_some() { None } else { old.version.clone() };
             let reference = config.reference.or_else(|| old.reference.clone());
             (id.clone(), SourceConfig { reference, version, ..old.clone() })
         }

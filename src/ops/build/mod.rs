@@ -73,7 +73,7 @@ pub(crate) fn plan(
     // Opened as from the output folder, a source that holds it leaves earlier builds out.
     let source = sources.open(&out, &origin, &located.config)?;
     let (renderer, identity) = if options.as_plugin {
-        (plugin::renderer(&out)?, Some(plugin::Identity::of(&located.id, &source)?))
+        (plugin::renderer(&out)?, Some(plugin::Identity::read(&located.id, &source)?))
     } else {
         (out.renderer(&options.platforms)?, None)
     };
@@ -86,11 +86,8 @@ pub(crate) fn plan(
             outcome.warnings.extend(source.remarks(&item));
             outcome.warnings.extend(broken.get(&item.id).cloned().map(Warning::BrokenReferences));
             let output = output::of_item(&renderer, &item, &mut outcome)?;
-            let files: Files = output
-                .files
-                .into_iter()
-                .map(|(label, blob)| (plugin::within(&label), blob))
-                .collect();
+            let files = output.files.into_iter();
+            let files: Files = files.map(|(label, blob)| (plugin::within(&label), blob)).collect();
             let labels = files.keys().cloned().collect();
             Ok(BuiltItem { labels, changes: folder.changes(files)?, parts: output.parts })
         });

@@ -1,7 +1,6 @@
 //! What items come to on disk, where nothing is there before them.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::content::Blob;
 use crate::base::error::{Error, Result};
@@ -34,10 +33,8 @@ pub(super) fn of_item(renderer: &Renderer, item: &Item, outcome: &mut Outcome) -
     outcome.risks.extend(rendered.risks);
     rendered.parts.append(&mut kind::def(item.id.kind).derive(renderer, name, &rendered.shared)?);
     let parts = part::join(&rendered.shared, &rendered.parts);
-    let mut slots: Vec<Slot> =
+    let slots: BTreeSet<Slot> =
         rendered.copies.iter().chain(rendered.parts.keys()).map(Slot::outermost).collect();
-    slots.sort();
-    slots.dedup();
     let mut output = Output::default();
     for slot in slots {
         let in_slot = part::in_slot(&parts, &slot, rendered.copies.contains(&slot));
@@ -67,7 +64,7 @@ pub(super) fn compose(workspace: &Workspace, parts: Vec<PartChange>) -> Result<F
     for (label, changes) in plan::by_file(parts) {
         let inputs = FileInputs {
             label: &label,
-            file: &TextSnapshot { path: PathBuf::from(&label), text: None },
+            file: &TextSnapshot::default(),
             locked: None,
             start: workspace.platforms.start_of(&label),
             is_used: true,

@@ -30,7 +30,7 @@ pub(super) struct Identity {
 }
 
 impl Identity {
-    pub(super) fn of(source_id: &Name, source: &Source) -> Result<Self> {
+    pub(super) fn read(source_id: &Name, source: &Source) -> Result<Self> {
         if source_id.as_str() == BUNDLED {
             return Ok(Self {
                 name: env!("CARGO_PKG_NAME").to_owned(),

@@ -25,17 +25,22 @@ pub(crate) enum Status {
 
 impl Check {
     /// It is ok if there are no faults.
-    pub(crate) fn new(name: &'static str, faults: Vec<String>, remedy: impl Into<String>) -> Self {
-        let status = if faults.is_empty() { Status::Ok } else { Status::Failed };
+    pub(crate) fn new(
+        name: &'static str,
+        faults: impl IntoIterator<Item = String>,
+        remedy: impl Into<String>,
+    ) -> Self {
+        let details: Vec<String> = faults.into_iter().collect();
+        let status = if details.is_empty() { Status::Ok } else { Status::Failed };
         let remedy = (status == Status::Failed).then(|| remedy.into());
-        Self { platform: None, name, status, details: faults, remedy }
+        Self { platform: None, name, status, details, remedy }
     }
 
     pub(crate) fn warning(name: &'static str, detail: String, remedy: impl Into<String>) -> Self {
-        Self { status: Status::Warning, ..Self::new(name, vec![detail], remedy) }
+        Self { status: Status::Warning, ..Self::new(name, [detail], remedy) }
     }
 
     pub(crate) fn not_checked(name: &'static str, why: String, remedy: impl Into<String>) -> Self {
-        Self { status: Status::NotChecked, ..Self::new(name, vec![why], remedy) }
+        Self { status: Status::NotChecked, ..Self::new(name, [why], remedy) }
     }
 }

@@ -3,23 +3,25 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{Check, leading};
+use super::Check;
 use crate::base::error::Result;
 use crate::base::text::short_list;
-use crate::engine::BuiltIn;
-use crate::engine::Workspace;
+use crate::engine::{BuiltIn, Workspace};
+use crate::kind;
 use crate::library::{self, Entry, Layer, Library, folders_read};
 use crate::lint::{self, Report, disk};
 use crate::model::item::Kind;
 use crate::model::name::Name;
 use crate::model::platform::Platform;
 use crate::model::warning::{Limit, Warning};
-use crate::state::baseline::Baseline;
 use crate::sys::ignores::Patterns;
 
 /// For the named hosts, or the library's.
 pub(crate) fn check_hosts(library: &Library, named: &[String]) -> Result<Vec<Check>> {
-    let Some(workspace) = leading(library) else { return Ok(Vec::new()) };
+    // Only one installation's platforms and overrides count.
+    let Some(workspace) = library.project.as_ref().or(library.global.as_ref()) else {
+        return Ok(Vec::new());
+    };
     let hosts =
         if named.is_empty() { library.hosts() } else { workspace.platforms.choose(named)? };
     let warnings = render_warnings(workspace)?;
@@ -75,10 +77,10 @@ fn lint(workspace: &Workspace, host: &Platform, folders: &[PathBuf]) -> Result<R
 fn render_warnings(workspace: &Workspace) -> Result<Vec<(Name, Warning)>> {
     let renderer = workspace.renderer(&workspace.manifest.platforms)?;
     let mut warnings = Vec::new();
-    for (id, entry) in workspace.lock.entries.iter().filter(|(id, _)| id.kind == Kind::Agent) {
-        let item = Baseline::read(&workspace.installation.baseline_file(id))?.item(id.kind, entry);
-        if let Some(rendered) =
-            item.and_then(|item| crate::kind::render(&renderer, &item, &id.name).ok())
+    // A folder is copied as it is, so no host can lose a restriction of it.
+    for id in workspace.lock.entries.keys().filter(|id| !id.kind.is_folder()) {
+        if let Some(item) = workspace.locked_item(id)?
+            && let Ok(rendered) = kind::render(&renderer, &item, &id.name)
         {
             warnings.extend(rendered.warnings.into_iter().map(|it| (id.name.clone(), it)));
         }
@@ -95,14 +97,14 @@ impl Host<'_> {
         let fault = (!is_chosen).then(|| "it is not one of the manifest's `platforms`".to_owned());
         let global = if self.workspace.installation.scope.is_global() { " --global" } else { "" };
         let remedy = format!("run `skillfoundry init{global} --platform {id}`");
-        Check::new("installed for", fault.into_iter().collect(), remedy)
+        Check::new("installed for", fault, remedy)
     }
 
     fn loadable(&self) -> Check {
         let fails =
             self.report.diagnostics.iter().filter(|it| it.platforms.contains(&self.platform.id));
         let remedy = "`skillfoundry lint PATH` shows each place, and `--fix` mends many";
-        Check::new("rejected files", fails.map(|it| it.diagnostic.to_string()).collect(), remedy)
+        Check::new("rejected files", fails.map(|it| it.diagnostic.to_string()), remedy)
     }
 
     fn dead_files(&self) -> Check {
@@ -145,7 +147,7 @@ impl Host<'_> {
             };
             Some(format!("{} is there twice, and {outcome}", first.id))
         };
-        let faults = self.seen.chunk_by(|a, b| a.id == b.id).filter_map(fault).collect();
+        let faults = self.seen.chunk_by(|a, b| a.id == b.id).filter_map(fault);
         let remedy = "remove one, or give it another name; `skillfoundry list` shows both";
         Check::new("duplicates", faults, remedy)
     }
@@ -157,28 +159,21 @@ impl Host<'_> {
         };
         let fault = |entry: &&Entry| format!("it has a built-in named like the {}", entry.id);
         let remedy = "rename it, or install it under another name with `skillfoundry add --as`";
-        Check::new("built-in names", self.seen.iter().filter(is_taken).map(fault).collect(), remedy)
+        Check::new("built-in names", self.seen.iter().filter(is_taken).map(fault), remedy)
     }
 
     fn listing_budget(&self) -> Check {
         let skills = self.platform.skills.as_ref();
         let Some(budget) = skills.and_then(|skills| skills.listing_budget) else {
             let why = "no budget is known for this host".to_owned();
-            return Check::not_checked(
-                "listing budget",
-                why,
-                "install only the skills that you use",
-            );
+            let remedy = "install only the skills that you use";
+            return Check::not_checked("listing budget", why, remedy);
         };
         let spent = self.report.listing.characters;
         let fault = (spent > budget).then(|| {
             format!("listing the skills takes {spent} characters, and it drops descriptions past {budget}")
         });
-        Check::new(
-            "listing budget",
-            fault.into_iter().collect(),
-            "remove skills, or shorten descriptions",
-        )
+        Check::new("listing budget", fault, "remove skills, or shorten descriptions")
     }
 
     /// A limit that this host keeps for no agent is a fact about the host, and fails nothing.

@@ -8,7 +8,6 @@ mod needs;
 use crate::base::error::Result;
 use crate::base::text::{count, short_list};
 use crate::engine::{Request, Session, Sources, Workspace, hold};
-use crate::library::Library;
 use crate::manifest::{self, LOCK_FILE};
 use crate::model::platform::Scope;
 use crate::ops::status;
@@ -18,7 +17,7 @@ pub(crate) use check::{Check, Status};
 pub(crate) use host::check_hosts;
 
 /// The checks that hold for every host.
-pub(crate) fn check_site(session: &Session) -> Result<Vec<Check>> {
+pub(crate) fn check_installation(session: &Session) -> Result<Vec<Check>> {
     let workspace = &session.workspace;
     let plan = session.plan(&Request::default(), &Sources::offline(&workspace.env), &hold, None)?;
     let mut faults: Vec<String> = status::errors(&plan).into_iter().map(|it| it.message).collect();
@@ -38,22 +37,12 @@ pub(crate) fn check_site(session: &Session) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
-fn ignored_state(workspace: &Workspace) -> Vec<String> {
-    let (installation, git) = (&workspace.installation, GitView::new(&workspace.installation));
-    let baselines = workspace.lock.entries.keys().map(|id| installation.baseline_file(id));
-    let paths = [manifest::FILE, LOCK_FILE]
-        .map(|name| installation.path(name))
-        .into_iter()
-        .chain(baselines);
-    let ignored: Vec<_> = paths
-        .filter(|it| git.tracking(it) == Ok(Tracking::Ignored))
-        .map(|it| installation.label(&it))
-        .collect();
-    let fault = (!ignored.is_empty()).then(|| format!("git ignores {}", short_list(&ignored, 3)));
-    fault.into_iter().collect()
-}
-
-/// The workspace whose platforms and overrides count.
-fn leading(library: &Library) -> Option<&Workspace> {
-    library.project.as_ref().or(library.global.as_ref())
+fn ignored_state(workspace: &Workspace) -> Option<String> {
+    let installation = &workspace.installation;
+    let git = GitView::new(installation);
+    let mut paths = vec![installation.path(manifest::FILE), installation.path(LOCK_FILE)];
+    paths.extend(workspace.lock.entries.keys().map(|id| installation.baseline_file(id)));
+    paths.retain(|path| git.tracking(path) == Ok(Tracking::Ignored));
+    let labels: Vec<_> = paths.iter().map(|path| installation.label(path)).collect();
+    (!labels.is_empty()).then(|| format!("git ignores {}", short_list(&labels, 3)))
 }

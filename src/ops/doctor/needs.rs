@@ -8,7 +8,6 @@ use crate::manifest::source::BUILT_IN;
 use crate::model::item::{ItemId, Kind};
 use crate::model::server::{self, Server, Transport};
 use crate::release::OnPath;
-use crate::state::baseline::Baseline;
 
 /// Each check is left out where nothing that it is about is installed.
 pub(super) fn check(workspace: &Workspace) -> Result<Vec<Check>> {
@@ -17,21 +16,18 @@ pub(super) fn check(workspace: &Workspace) -> Result<Vec<Check>> {
     if !servers.is_empty() {
         let faults = servers.iter().flat_map(|(id, server)| lacks(workspace, id, server));
         let remedy = "install the program, and set each variable where the host is started";
-        checks.push(Check::new("servers", faults.collect(), remedy));
+        checks.push(Check::new("servers", faults, remedy));
     }
     let has_hooks = workspace.lock.entries.keys().any(|id| id.kind == Kind::Hook);
     if has_hooks || workspace.manifest.hooks.enabled || workspace.manifest.mcp.enabled {
         let remedy = OnPath::check(&workspace.env).remedy();
         let fault = remedy.map(|_| "the hosts start `skillfoundry`, which is not on `PATH`".into());
-        checks.push(Check::new("program", fault.into_iter().collect(), remedy.unwrap_or_default()));
+        checks.push(Check::new("program", fault, remedy.unwrap_or_default()));
     }
     let faults = overlong_files(workspace)?;
     if !faults.is_empty() {
-        checks.push(Check::new(
-            "rule size",
-            faults,
-            "shorten the rules, or move detail into skills",
-        ));
+        let remedy = "shorten the rules, or move detail into skills";
+        checks.push(Check::new("rule size", faults, remedy));
     }
     Ok(checks)
 }
@@ -42,7 +38,7 @@ fn servers(workspace: &Workspace) -> Result<Vec<(&ItemId, Server)>> {
         if id.kind != Kind::Mcp || entry.source.as_str() == BUILT_IN {
             continue;
         }
-        let item = Baseline::read(&workspace.installation.baseline_file(id))?.item(id.kind, entry);
+        let item = workspace.locked_item(id)?;
         let text = item.as_ref().and_then(|item| item.main()).and_then(Blob::text);
         let entries = text.and_then(|text| server::entries(text).ok()).unwrap_or_default();
         servers.extend(entries.values().filter_map(|entry| Some((id, Server::parse(entry).ok()?))));

@@ -92,7 +92,7 @@ fn save(session: &Session, proposal: &Proposal, files: Tree) -> Result<Request> 
     for (path, blob) in
         own::source_files(&workspace.installation.root, &own::item(workspace, &id, gone)?, &[])?
     {
-        request.changes.extend(Change::of_file(path, Some(blob.version), None, Role::Precious));
+        request.changes.push(Change::deletion(path, blob.version, Role::Precious));
     }
     lay_over(&mut files, &overlay);
     own::save(workspace, own::item(workspace, &id, files)?, &mut request)?;

@@ -11,18 +11,20 @@ use crate::plan::context::Context;
 use crate::plan::copy::ParsedCopy;
 use crate::plan::pool::version_of;
 use crate::state::git::{Commits, Tracking};
-use crate::state::lock::LockedItem;
+use crate::state::lock::{LockedItem, PrivateEdit};
 
 /// What is known of one part before its copies are looked at.
 pub(super) struct PartInputs<'a> {
     pub context: &'a Context<'a>,
-    /// The item's entry in the lock, and then that in the last-written record, if there is one.
-    pub known: &'a [&'a LockedItem],
+    pub entry: &'a LockedItem,
     pub part: &'a Part,
+    /// The usable copies that the part belongs in.
+    pub holders: &'a [&'a ParsedCopy<'a>],
     /// The part as the committed files have it.
     pub locked: Option<&'a Blob>,
 }
 
+#[derive(PartialEq)]
 pub(super) struct Ancestry {
     /// What the file was before the user touched it.
     pub base: Option<Blob>,
@@ -30,7 +32,24 @@ pub(super) struct Ancestry {
     pub origin: Option<Blob>,
 }
 
+impl Ancestry {
+    /// For a file that has had no edit which git lacks.
+    pub(super) fn new(base: Option<&Blob>) -> Self {
+        Self { base: base.cloned(), origin: base.cloned() }
+    }
+}
+
 impl PartInputs<'_> {
+    /// The part's private edit, as this checkout last wrote it.
+    pub(super) fn earlier_private_edit(&self) -> Option<&PrivateEdit> {
+        self.context.inputs.last_written?.private.get(self.part)
+    }
+
+    /// Whether the copy's text differs from the lock's at most in form.
+    pub(super) fn is_only_reformatted(&self, copy: &ParsedCopy) -> bool {
+        self.locked.is_some_and(|locked| copy.has_equivalent(self.context, self.part, locked))
+    }
+
     /// What this checkout last wrote to the copy for this part. The outer `None` means that it has
     /// no record of the copy.
     #[expect(clippy::option_option, reason = "no record and no file are different answers")]
@@ -42,7 +61,7 @@ impl PartInputs<'_> {
 
     /// Whether git moves the part's file. An absent file goes by the rest of its copy.
     pub(super) fn tracking(&self, copy: &ParsedCopy) -> Result<Tracking> {
-        let git = self.context.settings.git;
+        let git = self.context.git;
         let tracking = git.tracking(&copy.file_of(self.part))?;
         if tracking != Tracking::Untracked || copy.parts.contains_key(self.part) {
             return Ok(tracking);
@@ -53,7 +72,7 @@ impl PartInputs<'_> {
 
     /// Whether a part that the copy lacks was ever there, so that the user deleted it.
     pub(super) fn was_present(&self, copy: &ParsedCopy, tracking: Tracking) -> Result<bool> {
-        let git = self.context.settings.git;
+        let git = self.context.git;
         let file = copy.file_of(self.part);
         // If one branch deleted the copy and the other changed it, git keeps only the changed files.
         for other in copy.parts.keys() {
@@ -77,9 +96,8 @@ impl PartInputs<'_> {
         copy: &ParsedCopy,
         tracking: Tracking,
     ) -> Result<Option<Ancestry>> {
-        let git = self.context.settings.git;
-        let from =
-            |text: Option<&Blob>| Some(Ancestry { base: text.cloned(), origin: text.cloned() });
+        let git = self.context.git;
+        let from = |text: Option<&Blob>| Some(Ancestry::new(text));
         if let Some(left) = self.left_by_git(copy)? {
             return Ok(from(Some(&left)));
         }
@@ -96,10 +114,8 @@ impl PartInputs<'_> {
             return Ok(if written.is_some() || is_untouched { from(Some(&stale)) } else { None });
         }
         if let Some(written) = written {
-            return Ok(Some(Ancestry {
-                base: self.context.blob(written),
-                origin: self.written_origin()?,
-            }));
+            let base = self.context.blob(written);
+            return Ok(Some(Ancestry { base, origin: self.written_origin()? }));
         }
         Ok(match copy.parts.get(self.part) {
             Some(now) if git.was_locked(now.digest(), Commits::All)? => from(Some(now)),
@@ -114,13 +130,11 @@ impl PartInputs<'_> {
     pub(super) fn written_origin(&self) -> Result<Option<Blob>> {
         let Some(record) = self.context.inputs.last_written else { return Ok(None) };
         let mut origin = record.public(self.part);
+        let locked_edit =
+            self.context.inputs.locked.and_then(|locked| *locked.edits.get(self.part)?);
         if let Some(Some(edit)) = record.edits.get(self.part)
-            && self
-                .context
-                .inputs
-                .locked
-                .is_none_or(|locked| locked.edits.get(self.part) != Some(&Some(*edit)))
-            && !self.context.settings.git.was_locked(edit.digest, Commits::All)?
+            && locked_edit != Some(*edit)
+            && !self.context.git.was_locked(edit.digest, Commits::All)?
         {
             origin = record.rendered.get(self.part).copied();
         }
@@ -130,36 +144,32 @@ impl PartInputs<'_> {
     /// If one branch deleted the file and the other changed it, git leaves the changed one. It lacks
     /// the first branch's edits, which nobody has taken out.
     fn left_by_git(&self, copy: &ParsedCopy) -> Result<Option<Blob>> {
-        let git = self.context.settings.git;
-        let Some([_, Some(file), None] | [_, None, Some(file)]) =
-            git.conflict_stages(&copy.file_of(self.part))?
-        else {
+        let git = self.context.git;
+        let stages = git.conflict_stages(&copy.file_of(self.part))?;
+        let Some([_, Some(file), None] | [_, None, Some(file)]) = stages else {
             return Ok(None);
         };
-        let Some(text) = copy.part_of(self.context, self.known, self.part, &file) else {
+        let Some(text) = copy.part_of(self.context, self.part, &file) else {
             return Ok(None);
         };
         // Text that no lock has named is an edit that was committed without a `sync`.
-        let executable = self.locked.is_some_and(|locked| locked.version.executable);
         let is_known = self.locked.is_some() && git.was_locked(text.digest(), Commits::All)?;
-        Ok(is_known.then(|| text.executable(executable)))
+        Ok(is_known.then(|| self.with_locked_mode(text)))
     }
 
     /// The file's text, if a stash or a reset has replaced what we wrote with an older one.
     fn reset_by_git<'a>(&self, copy: &'a ParsedCopy) -> Result<Option<&'a Blob>> {
         let Some(now) = copy.parts.get(self.part) else { return Ok(None) };
-        let is_only_reformatted =
-            self.locked.is_some_and(|locked| self.context.is_equivalent(self.part, locked, now));
-        if is_only_reformatted
+        if self.is_only_reformatted(copy)
             || self.staged(copy)?.is_none_or(|staged| staged.digest() != now.digest())
         {
             return Ok(None);
         }
-        let rendered = self.known[0].rendered.get(self.part);
+        let rendered = self.entry.rendered.get(self.part);
         let is_update_uncommitted = !rendered.map_or(Ok(true), |it| self.was_locked(it.digest))?;
         // An edit that the last commit has is the user's, even if `undo` has taken it out of the lock.
         let is_latest_edit = rendered.is_none_or(|it| it.digest != now.digest())
-            && self.context.settings.git.was_locked(now.digest(), Commits::Last)?;
+            && self.context.git.was_locked(now.digest(), Commits::Last)?;
         // If neither holds, the reset has dropped an edit that was never committed, as was meant.
         let is_behind = is_update_uncommitted || (self.is_lock_committed()? && !is_latest_edit);
         let is_stale = is_behind && self.is_superseded(copy, now)?;
@@ -181,23 +191,26 @@ impl PartInputs<'_> {
         } else {
             self.is_lock_committed()? && self.is_superseded(copy, &staged)?
         };
-        // The index tells the content alone. The executable bit is taken to be as the lock has it.
-        let executable = self.locked.is_some_and(|locked| locked.version.executable);
-        Ok(is_stale.then(|| staged.executable(executable)))
+        Ok(is_stale.then(|| self.with_locked_mode(staged)))
+    }
+
+    /// The index tells a file's content alone. Its executable bit is taken to be as the lock has it.
+    fn with_locked_mode(&self, file: Blob) -> Blob {
+        file.executable(self.locked.is_some_and(|locked| locked.version.executable))
     }
 
     fn staged(&self, copy: &ParsedCopy) -> Result<Option<Blob>> {
-        let file = self.context.settings.git.staged(&copy.file_of(self.part))?;
-        Ok(file.and_then(|file| copy.part_of(self.context, self.known, self.part, &file)))
+        let file = self.context.git.staged(&copy.file_of(self.part))?;
+        Ok(file.and_then(|file| copy.part_of(self.context, self.part, &file)))
     }
 
     fn was_locked(&self, digest: Digest) -> Result<bool> {
-        self.context.settings.git.was_locked(digest, Commits::CurrentBranch)
+        self.context.git.was_locked(digest, Commits::CurrentBranch)
     }
 
     /// If no commit has the lock's text yet, a run in this checkout put it there, and wrote the copies too.
     fn is_lock_committed(&self) -> Result<bool> {
-        let Some(version) = self.known[0].public(self.part) else { return Ok(true) };
+        let Some(version) = self.entry.public(self.part) else { return Ok(true) };
         self.was_locked(version.digest)
     }
 
@@ -207,11 +220,10 @@ impl PartInputs<'_> {
         if !self.was_locked(text.digest())? {
             return Ok(false);
         }
-        let git = self.context.settings.git;
+        let git = self.context.git;
         let files = git.committed_versions(&copy.file_of(self.part), Commits::CurrentBranch)?;
-        let mut texts = files
-            .iter()
-            .map(|file| copy.part_of(self.context, self.known, self.part, file.as_ref()?));
-        Ok(!texts.any(|text| text.as_ref().map(Blob::digest) == self.locked.map(Blob::digest)))
+        let digest =
+            |file: Option<Blob>| Some(copy.part_of(self.context, self.part, &file?)?.digest());
+        Ok(!files.into_iter().any(|file| digest(file) == self.locked.map(Blob::digest)))
     }
 }

@@ -1,7 +1,7 @@
 //! Reads one part in every copy, and tells the user's edits from damage and from stale text.
 
-use super::ancestry::Ancestry;
-pub(super) use super::ancestry::PartInputs;
+use super::ancestry::{Ancestry, PartInputs};
+use super::local::LocalItem;
 use crate::base::content::{Blob, HAS_EXECUTABLE_BIT};
 use crate::base::digest::Digest;
 use crate::base::error::Result;
@@ -9,93 +9,76 @@ use crate::base::rel_path::RelPath;
 use crate::model::part::Part;
 use crate::plan::context::{Context, gained_markers};
 use crate::plan::copy::ParsedCopy;
-use crate::plan::pool::version_of;
 use crate::state::git::Tracking;
 
 /// One copy's change to one part.
 pub(super) struct CopyEdit {
     /// The copy's path, for messages.
     pub label: String,
-    /// As in [`Ancestry`].
-    pub base: Option<Blob>,
-    pub origin: Option<Blob>,
+    pub start: Ancestry,
     pub now: Option<Blob>,
     pub is_private: bool,
 }
 
-#[derive(Default)]
-pub(super) struct Found {
-    pub edits: Vec<CopyEdit>,
-    pub was_missing: bool,
-    pub has_dormant_edit: bool,
-    pub stale: Vec<Digest>,
-}
-
 impl CopyEdit {
-    pub(super) fn has_same_start(&self, other: &Self) -> bool {
-        version_of(self.base.as_ref()) == version_of(other.base.as_ref())
-            && version_of(self.origin.as_ref()) == version_of(other.origin.as_ref())
-    }
-
     fn empties_file(&self) -> bool {
-        let was_empty = self.base.as_ref().is_none_or(|base| base.digest() == Digest::of(b""));
+        let was_empty =
+            self.start.base.as_ref().is_none_or(|base| base.digest() == Digest::of(b""));
         !was_empty && self.now.as_ref().is_some_and(|now| now.is_known() && now.len == 0)
     }
 }
 
-pub(super) fn find(inputs: &PartInputs, holders: &[&ParsedCopy]) -> Result<Found> {
-    let mut found = Found::default();
-    for copy in holders {
-        read_copy(inputs, copy, &mut found)?;
+/// `local` is told of what is missing, stale or dormant.
+pub(super) fn find(inputs: &PartInputs, local: &mut LocalItem) -> Result<Vec<CopyEdit>> {
+    let mut edits = Vec::new();
+    for copy in inputs.holders {
+        edits.extend(read_copy(inputs, copy, local)?);
     }
-    check_emptied(inputs, holders, &mut found)?;
-    add_earlier_private_edit(inputs, &mut found)?;
-    Ok(found)
+    check_emptied(inputs, &mut edits)?;
+    add_earlier_private_edit(inputs, &mut edits, local)?;
+    Ok(edits)
 }
 
-fn read_copy(inputs: &PartInputs, copy: &ParsedCopy, found: &mut Found) -> Result<()> {
+fn read_copy(
+    inputs: &PartInputs,
+    copy: &ParsedCopy,
+    local: &mut LocalItem,
+) -> Result<Option<CopyEdit>> {
     let PartInputs { context, part, locked, .. } = *inputs;
     let now = copy.parts.get(part).filter(|now| now.len > 0 || !copy.is_damaged);
-    let private = context.inputs.last_written.and_then(|record| record.private.get(part));
-    let had_private_edit = private.is_some_and(|edit| edit.slots.contains(copy.slot));
-    if !had_private_edit
-        && version_of(now.map(|now| with_mode(now, locked, part, copy)).as_ref())
-            == version_of(locked)
-    {
-        return Ok(());
+    let had_private_edit =
+        inputs.earlier_private_edit().is_some_and(|edit| edit.slots.contains(copy.slot));
+    if !had_private_edit && now.map(|now| with_mode(now, locked, part, copy)).as_ref() == locked {
+        return Ok(None);
+    }
+    if now.is_none() && copy.unread_at(part).is_some() {
+        return Ok(None);
     }
     // A host's own part cannot be deleted, since the host needs it to load the item.
-    if now.is_none()
-        && (copy.is_damaged || part.host_slot().is_some() || copy.unread_at(part).is_some())
-    {
-        found.was_missing |= copy.unread_at(part).is_none();
-        return Ok(());
+    if now.is_none() && (copy.is_damaged || part.host_slot().is_some()) {
+        local.was_missing = true;
+        return Ok(None);
     }
     let tracking = inputs.tracking(copy)?;
     if now.is_none() && !had_private_edit && !inputs.was_present(copy, tracking)? {
         // A file that upstream has added since this checkout wrote the copy is not missing yet.
-        found.was_missing |= tracking == Tracking::Tracked || inputs.written(copy).is_none();
-        return Ok(());
+        local.was_missing |= tracking == Tracking::Tracked || inputs.written(copy).is_none();
+        return Ok(None);
     }
-    let Some(Ancestry { base, origin }) = ancestry_or_choice(inputs, copy, tracking)? else {
-        return Ok(());
-    };
-    let now = match (now, &base) {
-        (Some(now), Some(base)) if context.is_equivalent(part, base, now) => {
-            Some(base.clone().executable(with_mode(now, Some(base), part, copy).version.executable))
+    let Some(start) = ancestry_or_choice(inputs, copy, tracking)? else { return Ok(None) };
+    let now = now.map(|now| with_mode(now, start.base.as_ref(), part, copy));
+    let now = now.map(|now| match &start.base {
+        Some(base) if context.is_equivalent(part, base, &now) => {
+            base.clone().executable(now.version.executable)
         }
-        (Some(now), _) => Some(repaired(context, part, &with_mode(now, base.as_ref(), part, copy))),
-        (None, _) => None,
-    };
-    if version_of(now.as_ref()) == version_of(origin.as_ref())
-        && version_of(now.as_ref()) == version_of(base.as_ref())
-    {
-        found.stale.extend(copy.parts.get(part).map(Blob::digest));
-        return Ok(());
+        _ => repaired(context, part, now),
+    });
+    if now == start.origin && now == start.base {
+        local.stale.extend(copy.parts.get(part).map(Blob::digest));
+        return Ok(None);
     }
     let is_private = tracking == Tracking::Ignored;
-    found.edits.push(CopyEdit { label: copy.label.clone(), base, origin, now, is_private });
-    Ok(())
+    Ok(Some(CopyEdit { label: copy.label.clone(), start, now, is_private }))
 }
 
 /// Where nothing can tell an edit from stale text, `--from` decides: that host's copy is an edit,
@@ -108,67 +91,56 @@ fn ancestry_or_choice(
     if let Some(ancestry) = inputs.ancestry(copy, tracking)? {
         return Ok(Some(ancestry));
     }
-    let context = inputs.context;
-    let texts = inputs.locked.zip(copy.parts.get(inputs.part));
-    let is_only_reformatted =
-        texts.is_some_and(|(locked, now)| context.is_equivalent(inputs.part, locked, now));
-    if is_only_reformatted || context.settings.preferred.contains(copy.slot) {
-        return Ok(Some(Ancestry { base: inputs.locked.cloned(), origin: inputs.locked.cloned() }));
+    let preferred = inputs.context.settings.preferred;
+    if inputs.is_only_reformatted(copy) || preferred.contains(copy.slot) {
+        return Ok(Some(Ancestry::new(inputs.locked)));
     }
-    if !context.settings.preferred.is_empty() {
+    if !preferred.is_empty() {
         return Ok(None);
     }
-    Err(context.copy_conflict(&format!(
+    Err(inputs.context.copy_conflict(&format!(
         "`{}` differs from the lock, and nothing records whether it is edited or stale",
         copy.file_label(inputs.part)
     )))
 }
 
 /// A file that is empty in every copy is an edit. If only some are empty, a crash may have done it.
-fn check_emptied(inputs: &PartInputs, holders: &[&ParsedCopy], found: &mut Found) -> Result<()> {
-    let context = inputs.context;
-    let Some(emptied) = found.edits.iter().find(|edit| edit.empties_file()) else { return Ok(()) };
-    let is_full = |copy: &ParsedCopy| copy.parts.get(inputs.part).is_some_and(|file| file.len > 0);
+fn check_emptied(inputs: &PartInputs, edits: &mut Vec<CopyEdit>) -> Result<()> {
+    let PartInputs { context, part, holders, .. } = *inputs;
+    let Some(emptied) = edits.iter().find(|edit| edit.empties_file()) else { return Ok(()) };
+    let is_full = |copy: &ParsedCopy| copy.parts.get(part).is_some_and(|file| file.len > 0);
     let Some(full) = holders.iter().find(|copy| is_full(copy)) else { return Ok(()) };
-    match holders.iter().find(|copy| context.settings.preferred.contains(copy.slot)) {
-        Some(preferred) if is_full(preferred) => found.edits.retain(|edit| !edit.empties_file()),
-        Some(_) => {}
-        None => {
-            let file = context.label(inputs.part);
-            let what =
-                format!("`{file}` is empty in `{}`, but not in `{}`", emptied.label, full.label);
-            return Err(context.copy_conflict(&what));
-        }
+    let Some(preferred) = holders.iter().find(|it| context.settings.preferred.contains(it.slot))
+    else {
+        let file = context.label(part);
+        let what = format!("`{file}` is empty in `{}`, but not in `{}`", emptied.label, full.label);
+        return Err(context.copy_conflict(&what));
+    };
+    if is_full(preferred) {
+        edits.retain(|edit| !edit.empties_file());
     }
     Ok(())
 }
 
 /// A private edit lives on when git has written over the copies that had it, or they are gone.
-fn add_earlier_private_edit(inputs: &PartInputs, found: &mut Found) -> Result<()> {
-    let context = inputs.context;
-    let Some(earlier) =
-        context.inputs.last_written.and_then(|record| record.private.get(inputs.part))
-    else {
-        return Ok(());
-    };
-    let descends = |edit: &CopyEdit| version_of(edit.base.as_ref()) == earlier.version;
-    if found.edits.iter().any(|edit| descends(edit) && !edit.is_private) {
+fn add_earlier_private_edit(
+    inputs: &PartInputs,
+    edits: &mut Vec<CopyEdit>,
+    local: &mut LocalItem,
+) -> Result<()> {
+    let Some(earlier) = inputs.earlier_private_edit() else { return Ok(()) };
+    let now = inputs.context.blob(earlier.version);
+    let descends = |edit: &CopyEdit| edit.start.base == now;
+    if edits.iter().any(|edit| descends(edit) && !edit.is_private) {
         // Git no longer ignores a copy that has it, so it is public, and must not be applied twice.
-        for edit in found.edits.iter_mut().filter(|edit| descends(edit) && edit.is_private) {
-            edit.origin.clone_from(&edit.base);
+        for edit in edits.iter_mut().filter(|edit| descends(edit) && edit.is_private) {
+            edit.start.origin.clone_from(&edit.start.base);
         }
-    } else if !found.edits.iter().any(descends) && earlier.version != version_of(inputs.locked) {
-        let text = context.blob(earlier.version);
+    } else if !edits.iter().any(descends) && now.as_ref() != inputs.locked {
         let label = "your earlier private edit".to_owned();
-        let origin = inputs.written_origin()?;
-        found.edits.push(CopyEdit {
-            label,
-            base: text.clone(),
-            origin,
-            now: text,
-            is_private: true,
-        });
-        found.has_dormant_edit = true;
+        let start = Ancestry { base: now.clone(), origin: inputs.written_origin()? };
+        edits.push(CopyEdit { label, start, now, is_private: true });
+        local.has_dormant_edit = true;
     }
     Ok(())
 }
@@ -176,14 +148,11 @@ fn add_earlier_private_edit(inputs: &PartInputs, found: &mut Found) -> Result<()
 /// A lost executable bit is damage and not an edit. A gained one is an edit, unless the file system
 /// calls every file executable.
 fn with_mode(now: &Blob, base: Option<&Blob>, part: &Part, copy: &ParsedCopy) -> Blob {
-    let could_run = |part: &Part| part.shared_path().is_some_and(|path| !is_never_run(path));
-    let is_gained = now.version.executable
-        && HAS_EXECUTABLE_BIT
-        && could_run(part)
-        && !copy
-            .parts
-            .iter()
-            .any(|(part, file)| is_markdown_at_top(part) && file.version.executable);
+    let could_run =
+        HAS_EXECUTABLE_BIT && part.shared_path().is_some_and(|path| !is_never_run(path));
+    let has_false_bit =
+        |(part, file): (&Part, &Blob)| is_markdown_at_top(part) && file.version.executable;
+    let is_gained = now.version.executable && could_run && !copy.parts.iter().any(has_false_bit);
     now.clone().executable(is_gained || base.is_some_and(|base| base.version.executable))
 }
 
@@ -196,10 +165,10 @@ pub(crate) fn is_never_run(path: &RelPath) -> bool {
     matches!(path.as_str().rsplit_once('.'), Some((_, "md" | "toml")))
 }
 
-fn repaired(context: &Context, part: &Part, edited: &Blob) -> Blob {
+fn repaired(context: &Context, part: &Part, edited: Blob) -> Blob {
     // `fault` has refused a file that cannot be repaired.
-    let repaired = part.shared_path().and_then(|path| context.kind.repair(path, edited).ok());
-    repaired.unwrap_or_else(|| edited.clone())
+    let repaired = part.shared_path().and_then(|path| context.kind.repair(path, &edited).ok());
+    repaired.unwrap_or(edited)
 }
 
 /// Why nothing may be taken from a copy, nor written over it.
@@ -213,13 +182,11 @@ pub(super) fn fault(context: &Context, copy: &ParsedCopy) -> Option<String> {
             format!("`{}` no longer parses: {error}", copy.label)
         });
     }
-    let known = || context.inputs.locked.into_iter().chain(context.inputs.last_written);
+    let known = || context.inputs.entries();
     copy.parts.iter().find_map(|(part, blob)| {
-        let mut versions = known()
-            .flat_map(|item| [item.rendered.get(part).copied(), item.written(part, copy.slot)]);
-        if blob.len == 0
-            || versions.any(|version| version.is_some_and(|it| it.digest == blob.digest()))
-        {
+        let versions =
+            known().flat_map(|it| [it.rendered.get(part).copied(), it.written(part, copy.slot)]);
+        if blob.len == 0 || versions.flatten().any(|version| version.digest == blob.digest()) {
             return None;
         }
         let label = copy.file_label(part);

@@ -16,25 +16,25 @@ use crate::state::lock::LockedItem;
 /// The outcome of each merge so far. Copies mostly have the same conflict, which is asked about once.
 type Merges = HashMap<[Option<FileId>; 3], Option<Blob>>;
 
-pub(crate) fn merge_again(
+pub(super) fn merge_again(
     context: &Context,
-    known: &[&LockedItem],
+    entry: &LockedItem,
     copies: &mut [ParsedCopy],
 ) -> Result<()> {
     let mut merges = Merges::new();
     for index in 0..copies.len() {
-        keep_deletions(context, known[0], &mut copies[index])?;
-        for part in parts_with_markers(context, known[0], &copies[index]) {
+        keep_deletions(context, entry, &mut copies[index])?;
+        for part in parts_with_markers(context, &copies[index]) {
             let copy = &copies[index];
-            let Some(stages) = context.settings.git.conflict_stages(&copy.file_of(&part))? else {
+            let Some(stages) = context.git.conflict_stages(&copy.file_of(&part))? else {
                 continue;
             };
             let mut merged = resolved_by_hand(context, copies, &part)?;
             if merged.is_none() {
-                let sides = stages.map(|file| copy.part_of(context, known, &part, &file?));
+                let sides = stages.map(|file| copy.part_of(context, &part, &file?));
                 merged = merge(context, copy, &part, &sides, &mut merges)?;
             }
-            let executable = known[0].public(&part).is_some_and(|version| version.executable);
+            let executable = entry.public(&part).is_some_and(|version| version.executable);
             let copy = &mut copies[index];
             part::set(&mut copy.parts, &part, merged.map(|blob| blob.executable(executable)));
             copy.is_remerged = true;
@@ -48,10 +48,9 @@ pub(crate) fn merge_again(
 /// Git puts back a file that one branch deleted and the other updated. As in an update, it stays deleted.
 fn keep_deletions(context: &Context, locked: &LockedItem, copy: &mut ParsedCopy) -> Result<()> {
     for (part, _) in locked.edits.iter().filter(|(_, edit)| edit.is_none()) {
-        let is_upstreams = copy.parts.get(part).is_some_and(|file| {
-            locked.rendered.get(part).is_some_and(|it| it.digest == file.digest())
-        });
-        if is_upstreams && context.settings.git.conflict_stages(&copy.file_of(part))?.is_some() {
+        let texts = copy.parts.get(part).zip(locked.rendered.get(part));
+        let is_upstreams = texts.is_some_and(|(file, rendered)| file.digest() == rendered.digest);
+        if is_upstreams && context.git.conflict_stages(&copy.file_of(part))?.is_some() {
             copy.parts.remove(part);
             copy.is_remerged = true;
         }
@@ -59,10 +58,9 @@ fn keep_deletions(context: &Context, locked: &LockedItem, copy: &mut ParsedCopy)
     Ok(())
 }
 
-fn parts_with_markers(context: &Context, locked: &LockedItem, copy: &ParsedCopy) -> Vec<Part> {
-    let has_markers = |part: &Part, file: &Blob| {
-        gained_markers(file, context.blob(locked.rendered.get(part).copied()).as_ref()).is_some()
-    };
+fn parts_with_markers(context: &Context, copy: &ParsedCopy) -> Vec<Part> {
+    let has_markers =
+        |part: &Part, file: &Blob| gained_markers(file, context.rendered(part).as_ref()).is_some();
     if copy.slot.is_in_shared_file() {
         // The rest of such a file is the user's, and so is its conflict.
         Vec::new()
@@ -78,7 +76,7 @@ fn parts_with_markers(context: &Context, locked: &LockedItem, copy: &ParsedCopy)
 
 /// The part in a copy where git had the conflict too, and the user has taken the markers out.
 fn resolved_by_hand(context: &Context, copies: &[ParsedCopy], part: &Part) -> Result<Option<Blob>> {
-    let git = context.settings.git;
+    let git = context.git;
     for copy in copies.iter().filter(|copy| !copy.is_remerged) {
         let Some(text) = copy.parts.get(part) else { continue };
         let whole_file = copy.actual.file().unwrap_or(text);

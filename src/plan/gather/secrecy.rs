@@ -1,20 +1,16 @@
 //! The private edits that even `--share` does not publish.
 
+use super::ancestry::PartInputs;
 use crate::base::content::Blob;
 use crate::base::error::Result;
 use crate::model::part::Part;
-use crate::plan::context::Context;
-use crate::plan::copy::ParsedCopy;
 use crate::scan::secrets;
 use crate::state::git::{Commits, Tracking};
 
 /// Whether an added file is ignored in every copy by a pattern of its own, and never was committed.
-pub(super) fn is_ignored_anywhere(
-    context: &Context,
-    part: &Part,
-    holders: &[&ParsedCopy],
-) -> Result<bool> {
-    let git = context.settings.git;
+pub(super) fn is_ignored_anywhere(inputs: &PartInputs) -> Result<bool> {
+    let PartInputs { context, part, holders, .. } = *inputs;
+    let git = context.git;
     let Part::Shared(path) = part else { return Ok(false) };
     for copy in holders {
         let is_committed = |blob: &Blob| git.was_locked(blob.digest(), Commits::CurrentBranch);
@@ -31,10 +27,9 @@ pub(super) fn is_ignored_anywhere(
 /// Whether a private edit adds a credential, an `.env` file, or a file that the user has kept from
 /// others who may read the rest of the copy.
 pub(super) fn looks_secret(
-    part: &Part,
+    inputs: &PartInputs,
     public: Option<&Blob>,
     private: Option<&Blob>,
-    holders: &[&ParsedCopy],
 ) -> bool {
     let Some(private) = private else { return false };
     if public.is_some_and(|public| public.digest() == private.digest()) {
@@ -45,7 +40,7 @@ pub(super) fn looks_secret(
     if count(Some(private)) > count(public) {
         return true;
     }
-    let (Part::Shared(path), None) = (part, public) else { return false };
+    let (Part::Shared(path), None) = (inputs.part, public) else { return false };
     let is_env = match path.file_name().strip_prefix(".env") {
         Some("" | "rc") => true,
         Some(rest) => {
@@ -53,6 +48,6 @@ pub(super) fn looks_secret(
         }
         None => false,
     };
-    let mut neighbours = holders.iter().flat_map(|copy| copy.parts.values());
+    let mut neighbours = inputs.holders.iter().flat_map(|copy| copy.parts.values());
     is_env || neighbours.any(|other| private.withheld & !other.withheld != 0)
 }

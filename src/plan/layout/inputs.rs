@@ -6,33 +6,31 @@ use crate::plan::copy::ParsedCopy;
 use crate::plan::gather::LocalItem;
 use crate::plan::merge_upstream::TargetItem;
 use crate::state::actual::{ActualCopy, Content};
-use crate::state::lock::LockedItem;
 
 pub(crate) struct LayoutInputs<'a> {
     pub context: &'a Context<'a>,
-    pub entry: Option<&'a LockedItem>,
     pub copies: &'a [ParsedCopy<'a>],
     pub local: &'a LocalItem,
 }
 
-/// The other copy of this item that a link leads to.
-pub(super) fn linked_copy<'a>(
-    inputs: &LayoutInputs<'a>,
-    actual: &ActualCopy,
-) -> Option<&'a ParsedCopy<'a>> {
-    let Content::Link { real: Some(real), .. } = &actual.content else { return None };
-    inputs.copies.iter().find(|other| other.actual.path == *real)
-}
+impl LayoutInputs<'_> {
+    /// If `actual` is a link to another copy of this item, whether that copy stays where it is.
+    pub(super) fn linked_copy_stays(
+        &self,
+        actual: &ActualCopy,
+        target: &TargetItem,
+    ) -> Option<bool> {
+        let Content::Link { real: Some(real), .. } = &actual.content else { return None };
+        let slot = self.copies.iter().find(|other| other.actual.path == *real)?.slot;
+        let is_wanted = target.copies.contains(slot) || self.is_preexisting(slot);
+        Some(is_wanted && !self.context.inputs.moves(slot))
+    }
 
-pub(super) fn stays(inputs: &LayoutInputs, copy: &ParsedCopy, target: &TargetItem) -> bool {
-    !inputs.context.inputs.moves(copy.slot)
-        && (target.copies.contains(copy.slot) || is_preexisting(inputs, copy.slot))
-}
+    pub(super) fn is_preexisting(&self, slot: &Slot) -> bool {
+        self.context.entry.is_some_and(|entry| entry.preexisting.contains(slot))
+    }
 
-pub(super) fn is_preexisting(inputs: &LayoutInputs, slot: &Slot) -> bool {
-    inputs.entry.is_some_and(|entry| entry.preexisting.contains(slot))
-}
-
-pub(super) fn has_other_copies(inputs: &LayoutInputs) -> bool {
-    inputs.entry.is_some() && !inputs.context.inputs.is_renamed()
+    pub(super) fn has_other_copies(&self) -> bool {
+        self.context.entry.is_some() && !self.context.inputs.is_renamed()
+    }
 }

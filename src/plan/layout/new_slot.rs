@@ -1,10 +1,14 @@
 //! A slot where the item has no copy yet. What is there already is never overwritten.
 
-use super::inputs::{LayoutInputs, has_other_copies, linked_copy, stays};
-use super::result::Layout;
+use std::collections::BTreeMap;
+
+use super::inputs::LayoutInputs;
+use super::writes::Writes;
+use crate::base::content::Blob;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::manifest::source::{BUILT_IN, PROJECT};
 use crate::model::copy_warning::CopyWarning;
+use crate::model::item::ItemId;
 use crate::model::part::{self, Part, Parts};
 use crate::model::slot::{Form, Slot};
 use crate::plan::context::Context;
@@ -13,7 +17,6 @@ use crate::plan::merge_upstream::TargetItem;
 use crate::plan::outcome::Outcome;
 use crate::state::actual::{Content, Unread};
 use crate::state::git::Tracking;
-use std::collections::BTreeMap;
 
 /// Plans a copy in a slot that had none. Fails if something that is not ours is already there.
 pub(super) fn fill(
@@ -21,14 +24,14 @@ pub(super) fn fill(
     slot: &Slot,
     parts: &Parts,
     target: &mut TargetItem,
-    layout: &mut Layout,
+    writes: &mut Writes,
 ) -> Result<()> {
     let context = inputs.context;
     let actual = context.inputs.final_copy(slot);
     if let Content::Unreadable(error) = &actual.content {
         return Err(error.clone());
     }
-    if linked_copy(inputs, actual).is_some_and(|other| stays(inputs, other, target)) {
+    if inputs.linked_copy_stays(actual, target) == Some(true) {
         return Ok(());
     }
     let there = ParsedCopy::new(context, &[], slot, actual, target.copies.contains(slot));
@@ -43,19 +46,20 @@ pub(super) fn fill(
             Form::Section { .. } => false,
         };
         if is_users && !there.parts.is_empty() {
-            layout.preexisting.push(slot.clone());
+            target.preexisting.push(slot.clone());
         }
-        return layout.writes.replace(inputs, &there, Some(parts), &[]);
+        return writes.replace(inputs, &there, parts, &[]);
     }
+    let is_body_there = |body: &Blob| there.has_equivalent(context, &Part::body(), body);
     if there.is_framed()
-        && has_other_copies(inputs)
-        && has_part(context, &there, parts, &Part::body())
+        && inputs.has_other_copies()
+        && parts.get(&Part::body()).is_some_and(is_body_there)
     {
         // This copy was kept for its edited frame when its host was dropped.
         let frame = Part::Host(slot.clone());
         part::set(&mut target.private, &frame, there.parts.get(&frame).cloned());
-        if context.settings.git.tracking(&actual.path)? == Tracking::Ignored {
-            layout.private_holders.insert(frame, vec![slot.clone()]);
+        if context.git.tracking(&actual.path)? == Tracking::Ignored {
+            target.private_holders.insert(frame, vec![slot.clone()]);
         } else {
             part::set(&mut target.public, &frame, there.parts.get(&frame).cloned());
         }
@@ -67,23 +71,16 @@ pub(super) fn fill(
 /// Whether what is there is the item already. A folder may lack the files that we generate.
 fn is_identical(context: &Context, there: &ParsedCopy, parts: &Parts) -> bool {
     if !there.slot.is_folder() {
-        return parts.keys().all(|part| has_part(context, there, parts, part));
+        return parts.iter().all(|(part, blob)| there.has_equivalent(context, part, blob));
     }
     // By path, since a generated file was read as a shared one.
     let wanted: BTreeMap<_, _> =
         parts.iter().map(|(part, blob)| (there.file_of(part), blob)).collect();
     let is_wanted = |(part, blob)| {
-        wanted
-            .get(&there.file_of(part))
-            .is_some_and(|wanted| context.is_equivalent(part, wanted, blob))
+        wanted.get(&there.file_of(part)).is_some_and(|it| context.is_equivalent(part, it, blob))
     };
     let mut shared = parts.keys().filter(|part| part.shared_path().is_some());
     shared.all(|part| there.parts.contains_key(part)) && there.parts.iter().all(is_wanted)
-}
-
-fn has_part(context: &Context, there: &ParsedCopy, wanted: &Parts, part: &Part) -> bool {
-    let texts = there.parts.get(part).zip(wanted.get(part));
-    texts.is_some_and(|(present, wanted)| context.is_equivalent(part, present, wanted))
 }
 
 /// Reports a slot that could not be filled. It fails the whole item if that has no copy yet.
@@ -94,12 +91,11 @@ pub(super) fn skip_slot(
     outcome: &mut Outcome,
 ) -> Result<()> {
     let context = inputs.context;
-    let is_derived = context.kind.derived_slots(context.settings.renderer).contains(slot);
-    if error.kind == ErrorKind::Occupied
-        && (is_derived || context.inputs.source.as_str() == BUILT_IN)
-    {
+    let is_generated =
+        context.derived_slots.contains(slot) || context.inputs.source.as_str() == BUILT_IN;
+    if error.kind == ErrorKind::Occupied && is_generated {
         outcome.warn(CopyWarning::NotGenerated(slot.label(&context.inputs.id.name)));
-    } else if error.kind == ErrorKind::Occupied && has_other_copies(inputs) {
+    } else if error.kind == ErrorKind::Occupied && inputs.has_other_copies() {
         outcome.problems.push(error.hint("move it away and run `skillfoundry sync`"));
     } else if slot.is_in_shared_file() && error.kind != ErrorKind::ContentLost {
         outcome.problems.push(error);
@@ -110,8 +106,7 @@ pub(super) fn skip_slot(
 }
 
 fn occupied(context: &Context, slot: &Slot, is_copy: bool) -> Error {
-    let name = &context.inputs.id.name;
-    let kind = context.inputs.id.kind;
+    let ItemId { kind, name } = context.inputs.id;
     let hint = match context.inputs.source.as_str() {
         PROJECT if is_copy => {
             "it differs from the new item of that name: move it away, or make all copies equal and \

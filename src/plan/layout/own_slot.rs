@@ -1,74 +1,63 @@
 //! A slot where the item has a copy: bringing it up to date, or taking it out.
 
-use super::inputs::{LayoutInputs, is_preexisting, linked_copy, stays};
-use super::result::Layout;
-use crate::base::content::Tree;
+use std::collections::BTreeSet;
+
+use super::inputs::LayoutInputs;
+use super::writes::Writes;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::rel_path::RelPath;
 use crate::model::copy_warning::CopyWarning;
 use crate::model::part::{Part, Parts};
-use crate::model::slot::Slot;
-use crate::plan::change::{Change, NodeId, Role};
+use crate::plan::change::{Change, Role};
 use crate::plan::context::Context;
 use crate::plan::copy::ParsedCopy;
 use crate::plan::inputs::ItemAction;
 use crate::plan::merge_upstream::TargetItem;
 use crate::plan::outcome::Outcome;
-use crate::plan::pool::version_of;
-use crate::state::actual::{ActualCopy, Content, Unread};
+use crate::state::actual::{Content, Unread};
 use crate::state::git::Tracking;
 use crate::state::own_ignore_rules::OwnIgnoreRules;
-use std::collections::BTreeSet;
 
 /// Brings one of our copies up to date.
 pub(super) fn update(
     inputs: &LayoutInputs,
     copy: &ParsedCopy,
-    parts: &Parts,
-    target: &TargetItem,
-    layout: &mut Layout,
+    mut parts: Parts,
+    target: &mut TargetItem,
+    writes: &mut Writes,
     outcome: &mut Outcome,
 ) -> Result<()> {
-    if is_preexisting(inputs, copy.slot) {
-        layout.preexisting.push(copy.slot.clone());
+    if inputs.is_preexisting(copy.slot) {
+        target.preexisting.push(copy.slot.clone());
     }
+    let label = &copy.label;
     let mut not_kept_current = |what: String| {
         let error = Error::new(format!("{what}, so that copy is not kept current"));
-        outcome.problems.push(
-            error.with_kind(ErrorKind::Occupied).hint("delete it and run `skillfoundry sync`"),
-        );
+        let error = error.hint("delete it and run `skillfoundry sync`");
+        outcome.problems.push(error.with_kind(ErrorKind::Occupied));
     };
-    match (&copy.actual.content, linked_copy(inputs, copy.actual)) {
-        (Content::Link { .. }, Some(other)) if stays(inputs, other, target) => {}
+    match (&copy.actual.content, inputs.linked_copy_stays(copy.actual, target)) {
+        (_, Some(true)) => {}
         // The copy that it leads to is going, so a real copy takes the link's place.
-        (Content::Link { .. }, Some(_)) => layout.writes.replace(inputs, copy, Some(parts), &[])?,
-        (Content::Link { .. }, None) => not_kept_current(format!("`{}` is a link", copy.label)),
-        (Content::Other, _) => {
-            not_kept_current(format!("something else stands at `{}`", copy.label));
-        }
+        (_, Some(false)) => writes.replace(inputs, copy, &parts, &[])?,
+        (Content::Link { .. }, None) => not_kept_current(format!("`{label}` is a link")),
+        (Content::Other, _) => not_kept_current(format!("something else stands at `{label}`")),
         _ => {
-            if let Some(path) = exposed_file(inputs.context, copy, parts)? {
-                let message = format!(
-                    "its `.gitignore` would no longer keep `{}/{path}` out of git",
-                    copy.label
-                );
+            if let Some(path) = exposed_file(inputs.context, copy, &parts)? {
+                let message =
+                    format!("its `.gitignore` would no longer keep `{label}/{path}` out of git");
                 return Err(Error::new(message)
                     .hint("move that file away, or name it in the project's `.gitignore`"));
             }
-            let mut parts = parts.clone();
-            let mut links = BTreeSet::new();
-            parts.retain(|part, _| match copy.unread_at(part) {
-                Some((link, Unread::Link)) => {
-                    links.insert(link);
-                    false
-                }
-                _ => true,
-            });
-            for link in links {
-                not_kept_current(format!("`{}/{link}` is a link", copy.label));
+            let link_at =
+                |part: &Part| copy.unread_at(part).filter(|(_, why)| *why == Unread::Link);
+            let links = parts.keys().filter_map(link_at).map(|(link, _)| link);
+            for link in links.collect::<BTreeSet<_>>() {
+                not_kept_current(format!("`{label}/{link}` is a link"));
             }
+            parts.retain(|part, _| link_at(part).is_none());
             let kept = orphaned_edits(inputs, copy, target, outcome)?;
-            layout.writes.replace(inputs, copy, Some(&parts), &kept)?;
+            writes.replace(inputs, copy, &parts, &kept)?;
         }
     }
     Ok(())
@@ -79,35 +68,26 @@ pub(super) fn vacate(
     inputs: &LayoutInputs,
     copy: &ParsedCopy,
     target: &TargetItem,
-    layout: &mut Layout,
+    writes: &mut Writes,
     outcome: &mut Outcome,
 ) -> Result<()> {
-    let context = inputs.context;
-    if is_preexisting(inputs, copy.slot) && !context.inputs.moves(copy.slot) {
+    let moves = inputs.context.inputs.moves(copy.slot);
+    let nothing = Parts::new();
+    if inputs.is_preexisting(copy.slot) && !moves {
         outcome.warn(CopyWarning::PreexistingLeft(copy.label.clone()));
-    } else if let Content::Link { target: link, .. } = &copy.actual.content {
+    } else if matches!(copy.actual.content, Content::Link { .. }) {
         // A link to a copy that stays is the user's way to serve a host that we no longer do.
-        if linked_copy(inputs, copy.actual).is_some_and(|other| !stays(inputs, other, target)) {
-            let before = Some(NodeId::Link { link: link.clone() });
-            layout.writes.files.push(Change::new(
-                copy.actual.path.clone(),
-                before,
-                None,
-                Role::Generated,
-            ));
+        if inputs.linked_copy_stays(copy.actual, target) == Some(false) {
+            writes.replace(inputs, copy, &nothing, &[])?;
         }
     } else {
         let mut kept = orphaned_edits(inputs, copy, target, outcome)?;
-        if !context.inputs.moves(copy.slot) && exposed_file(context, copy, &Parts::new())?.is_some()
-        {
-            let rules = copy
-                .parts
-                .keys()
-                .filter(|part| part.shared_path().is_some_and(OwnIgnoreRules::is_rules_file));
-            kept.extend(rules.cloned());
+        if !moves && exposed_file(inputs.context, copy, &nothing)?.is_some() {
+            let is_rules = |it: &&Part| it.shared_path().is_some_and(OwnIgnoreRules::is_rules_file);
+            kept.extend(copy.parts.keys().filter(is_rules).cloned());
         }
         if kept.is_empty() || copy.slot.is_folder() {
-            layout.writes.replace(inputs, copy, None, &kept)?;
+            writes.replace(inputs, copy, &nothing, &kept)?;
         }
     }
     Ok(())
@@ -116,44 +96,32 @@ pub(super) fn vacate(
 /// On a rename, files such as `.env` go with their copy, if git ignores them there too.
 pub(super) fn move_ignored_files(
     context: &Context,
-    slot: &Slot,
-    old: &ActualCopy,
-    files: &Tree,
-    layout: &mut Layout,
+    writes: &mut Writes,
     outcome: &mut Outcome,
 ) -> Result<()> {
-    let destination = context.inputs.final_copy(slot);
-    let mut left = Vec::new();
-    for (path, blob) in files {
-        let to = path.under(&destination.path);
-        let git = context.settings.git;
-        // Git cannot read the item's own `.gitignore` in the new folder yet, but it moves along.
-        let is_ignored_by_own_rules = old
-            .folder()
-            .is_some_and(|folder| folder.unread.get(path) == Some(&Unread::IgnoredByItem));
-        let is_free = destination.folder().is_none_or(|folder| !folder.unread.contains_key(path));
-        if is_free
-            && (!git.sees(&to)
-                || is_ignored_by_own_rules
-                || git.tracking(&to)? == Tracking::Ignored)
-        {
-            let changes = &mut layout.writes.files;
-            changes.extend(Change::of_file(
-                path.under(&old.path),
-                Some(blob.version),
-                None,
-                Role::Precious,
-            ));
-            changes.extend(Change::of_file(to, None, Some(blob.clone()), Role::Precious));
-        } else {
-            left.push(path.clone());
+    let git = context.git;
+    for (slot, (old, files)) in &context.inputs.ignored_files {
+        let destination = context.inputs.final_copy(slot);
+        let mut left = Vec::new();
+        for (path, blob) in files {
+            let to = path.under(&destination.path);
+            // Git cannot read the item's own `.gitignore` in the new folder yet, but it moves along.
+            let has_own_rule = old.unread(Unread::IgnoredByItem).any(|other| other == path);
+            let is_free = destination.folder().is_none_or(|it| !it.unread.contains_key(path));
+            if is_free
+                && (!git.sees(&to) || has_own_rule || git.tracking(&to)? == Tracking::Ignored)
+            {
+                let from = path.under(&old.path);
+                writes.files.push(Change::deletion(from, blob.version, Role::Precious));
+                writes.files.extend(Change::of_file(to, None, Some(blob.clone()), Role::Precious));
+            } else {
+                left.push(path.clone());
+            }
         }
-    }
-    if !left.is_empty() {
-        outcome.warn(CopyWarning::IgnoredFilesLeft {
-            copy: old.path.display().to_string(),
-            paths: left,
-        });
+        if !left.is_empty() {
+            let copy = old.path.display().to_string();
+            outcome.warn(CopyWarning::IgnoredFilesLeft { copy, paths: left });
+        }
     }
     Ok(())
 }
@@ -165,7 +133,6 @@ fn exposed_file<'a>(
     copy: &'a ParsedCopy,
     parts: &Parts,
 ) -> Result<Option<&'a RelPath>> {
-    let git = context.settings.git;
     let mut rules = OwnIgnoreRules::default();
     for (part, file) in parts {
         if let Some(path) = part.shared_path().filter(|path| OwnIgnoreRules::is_rules_file(path)) {
@@ -173,7 +140,7 @@ fn exposed_file<'a>(
         }
     }
     for path in copy.actual.unread(Unread::IgnoredByItem).filter(|path| !rules.ignores(path)) {
-        if !git.ignores_anywhere(path)? {
+        if !context.git.ignores_anywhere(path)? {
             return Ok(Some(path));
         }
     }
@@ -191,12 +158,9 @@ fn orphaned_edits(
     let mut kept = Vec::new();
     for (part, slot) in copy.parts.keys().filter_map(|part| Some((part, part.host_slot()?))) {
         let rendered = inputs.local.rendered.get(part);
-        let is_edited = rendered.is_some()
-            && version_of(rendered) != version_of(inputs.local.private.get(part));
-        if !is_edited
-            || target.private.contains_key(part)
-            || matches!(context.inputs.action, ItemAction::Discard)
-        {
+        let is_edited = rendered.is_some() && rendered != inputs.local.private.get(part);
+        let is_discarded = matches!(context.inputs.action, ItemAction::Discard);
+        if !is_edited || is_discarded || target.private.contains_key(part) {
             continue;
         }
         let label = slot.label(context.inputs.old_name);
@@ -204,9 +168,8 @@ fn orphaned_edits(
         if target.copies.contains(copy.slot)
             && shared.is_some_and(|shared| target.private.contains_key(&shared))
         {
-            return Err(context.broken_copy(&format!(
-                "you edited the generated `{label}`, and the item now has its own"
-            )));
+            let what = format!("you edited the generated `{label}`, and the item now has its own");
+            return Err(context.broken_copy(&what));
         }
         outcome.warn(CopyWarning::OrphanedEdit(label));
         kept.push(part.clone());

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::files::files_in_slot;
 use super::inputs::LayoutInputs;
 use crate::base::content::{Blob, HAS_EXECUTABLE_BIT};
 use crate::base::error::{Error, ErrorKind, Result};
@@ -12,7 +11,7 @@ use crate::form::section;
 use crate::model::part::{Part, Parts};
 use crate::model::slot::{Form, Slot};
 use crate::plan::change::{Change, Node, NodeId, PartChange, Role};
-use crate::plan::copy::{ParsedCopy, path_in_folder};
+use crate::plan::copy::{ParsedCopy, files_in_slot, path_in_folder};
 use crate::plan::gather::is_never_run;
 use crate::state::actual::Content;
 
@@ -28,17 +27,16 @@ impl Writes {
         self.files.is_empty() && self.parts.is_empty()
     }
 
-    /// Changes what `copy` holds into `parts`, or with `None` removes it. The files of `kept` stay.
+    /// Changes what `copy` holds into `parts`, which removes it if they are empty. The files of `kept` stay.
     pub(super) fn replace(
         &mut self,
         inputs: &LayoutInputs,
         copy: &ParsedCopy,
-        parts: Option<&Parts>,
+        parts: &Parts,
         kept: &[Part],
     ) -> Result<()> {
-        let none = Parts::new();
-        let mut after = files_in_slot(copy.slot, parts.unwrap_or(&none));
-        let wanted = parts_by_file(copy.slot, parts.unwrap_or(&none));
+        let mut after = files_in_slot(copy.slot, parts);
+        let wanted = parts_by_file(copy.slot, parts);
         let present = parts_by_file(copy.slot, &copy.parts);
         let mut before = files_on_disk(copy);
         for part in kept {
@@ -74,30 +72,23 @@ impl Writes {
         let FileChange { path, old, new, role } = change;
         let item = inputs.context.inputs;
         if copy.slot.is_in_shared_file() {
+            let slot = copy.slot.clone();
             let name = if new.is_some() { &item.id.name } else { item.old_name }.clone();
-            let is_new =
-                item.locked.is_none_or(|locked| !locked.slots().any(|slot| slot == copy.slot));
-            self.parts.push(PartChange {
-                slot: copy.slot.clone(),
-                name,
-                before: old,
-                after: new,
-                role,
-                is_new,
-            });
+            let is_new = item.locked.is_none_or(|locked| !locked.slots().any(|it| *it == slot));
+            self.parts.push(PartChange { slot, name, before: old, after: new, role, is_new });
             return;
         }
-        let file = path
-            .as_ref()
-            .map_or_else(|| copy.actual.path.clone(), |path| path.under(&copy.actual.path));
+        let top = &copy.actual.path;
+        let file = path.as_ref().map_or_else(|| top.clone(), |path| path.under(top));
         let before = old.as_ref().map(|old| NodeId::File(old.version));
         let mut change = Change::new(file, before, new.map(Node::File), role);
-        if let (None, Some(path), false) = (&old, path, item.moves(copy.slot)) {
-            let part = Part::Shared(path);
-            if !inputs.local.rendered.contains_key(&part) {
-                let holder = inputs.copies.iter().find(|other| other.parts.contains_key(&part));
-                change.carried_from = holder.map(|holder| holder.file_of(&part));
-            }
+        if let Some(part) = path.map(Part::Shared)
+            && old.is_none()
+            && !item.moves(copy.slot)
+            && !inputs.local.rendered.contains_key(&part)
+        {
+            let holder = inputs.copies.iter().find(|other| other.parts.contains_key(&part));
+            change.carried_from = holder.map(|holder| holder.file_of(&part));
         }
         self.files.push(change);
     }
@@ -158,14 +149,13 @@ fn is_satisfied(
     // A formatter's version stays until upstream or an edit changes the part.
     parts.iter().all(|(part, wanted)| {
         let Some(present) = copy.parts.get(part) else { return false };
-        let is_unchanged = inputs.entry.is_none()
-            || [&inputs.local.public, &inputs.local.private]
-                .iter()
-                .any(|local| local.get(part).is_some_and(|it| it.digest() == wanted.digest()));
+        let mut local =
+            inputs.local.public.get(part).into_iter().chain(inputs.local.private.get(part));
+        let is_unchanged =
+            context.entry.is_none() || local.any(|it| it.digest() == wanted.digest());
+        let may_stay = is_unchanged && !context.inputs.is_restoring();
         present.digest() == wanted.digest()
-            || (is_unchanged
-                && !context.inputs.is_restoring()
-                && context.is_equivalent(part, present, wanted))
+            || (may_stay && context.is_equivalent(part, present, wanted))
     })
 }
 
@@ -174,11 +164,9 @@ fn is_satisfied(
 fn role_of(inputs: &LayoutInputs, file: Option<&Blob>, parts: Option<&FileParts>) -> Role {
     let context = inputs.context;
     let is_recoverable = |(part, blob): &(&Part, &Blob)| {
-        let entries = inputs.entry.into_iter().chain(context.inputs.last_written);
-        let mut rendered = entries.filter_map(|entry| entry.rendered.get(part));
+        let mut rendered = context.known.iter().filter_map(|entry| entry.rendered.get(part));
         inputs.local.stale.contains(&blob.digest())
-            || rendered
-                .any(|version| context.is_equivalent(part, &context.pool.get(*version), blob))
+            || rendered.any(|it| context.is_equivalent(part, &context.pool.get(*it), blob))
     };
     if file.is_none_or(|file| file.len == 0)
         || parts.is_some_and(|parts| parts.iter().all(is_recoverable))
@@ -192,11 +180,9 @@ fn role_of(inputs: &LayoutInputs, file: Option<&Blob>, parts: Option<&FileParts>
 fn content_lost(inputs: &LayoutInputs, copy: &ParsedCopy, parts: &FileParts) -> Error {
     let item = inputs.context.inputs;
     let (part, _) = parts.iter().find(|(_, blob)| !blob.is_known()).unwrap_or(&parts[0]);
-    let message = format!(
-        "`{}` is missing, and no copy, baseline or source has its content",
-        copy.file_label(part)
-    );
-    let hint = if inputs.entry.is_some_and(|entry| entry.edits.contains_key(part)) {
+    let file = copy.file_label(part);
+    let message = format!("`{file}` is missing, and no copy, baseline or source has its content");
+    let hint = if inputs.context.entry.is_some_and(|entry| entry.edits.contains_key(part)) {
         let store = item.disk.edit_store.path.file_name().unwrap_or_default().display();
         format!(
             "the lock names an edit to it: whoever made that must run `skillfoundry sync` and commit \
@@ -212,35 +198,25 @@ fn content_lost(inputs: &LayoutInputs, copy: &ParsedCopy, parts: &FileParts) -> 
 }
 
 fn check_writable(copy: &ParsedCopy, path: Option<&RelPath>, new: &Blob) -> Result<()> {
-    let label = || path.map_or_else(|| copy.label.clone(), |path| format!("{}/{path}", copy.label));
-    if matches!(copy.slot.form(), Form::Section { .. })
-        && new.text().is_some_and(section::has_marker)
-    {
+    let label = &copy.label;
+    let is_section = matches!(copy.slot.form(), Form::Section { .. });
+    if is_section && new.text().is_some_and(section::has_marker) {
         let message = format!(
-            "its text has a line that is one of our markers, so it cannot go into `{}`",
-            label()
+            "its text has a line that is one of our markers, so it cannot go into `{label}`"
         );
         return Err(Error::new(message).hint("remove that line, or indent it"));
     }
     let (Some(folder), Some(path)) = (copy.actual.folder(), path) else { return Ok(()) };
-    let overlaps = |other: &RelPath| {
-        other == path || other.below(path).is_some() || path.below(other).is_some()
-    };
-    let is_empty_folder = |other: &RelPath| {
-        overlaps(other)
-            && path.below(other).is_none()
-            && !folder.files.keys().any(|file| file.below(other).is_some())
-    };
-    let in_the_way = folder.unread.keys().find(|other| overlaps(other));
-    match in_the_way.or_else(|| folder.subfolders.iter().find(|other| is_empty_folder(other))) {
-        Some(other) => Err(Error::new(format!(
-            "`{}/{other}` is no part of the item, and is in the way of `{path}`",
-            copy.label
-        ))
+    let is_at_or_below = |other: &RelPath| other == path || other.below(path).is_some();
+    let is_empty = |other: &RelPath| !folder.files.keys().any(|file| file.below(other).is_some());
+    let unread = folder.unread.keys().find(|it| is_at_or_below(it) || path.below(it).is_some());
+    let empty_folder = || folder.subfolders.iter().find(|it| is_at_or_below(it) && is_empty(it));
+    let Some(other) = unread.or_else(empty_folder) else { return Ok(()) };
+    let message =
+        format!("`{label}/{other}` is no part of the item, and is in the way of `{path}`");
+    Err(Error::new(message)
         .with_kind(ErrorKind::Occupied)
-        .hint("move it away, and run the command again")),
-        None => Ok(()),
-    }
+        .hint("move it away, and run the command again"))
 }
 
 /// A file keeps the line endings that it has, but for a script, which they can break.
@@ -259,9 +235,8 @@ fn with_endings_of(new: Blob, old: Option<&Blob>, path: Option<&RelPath>) -> Blo
 }
 
 fn is_script(file: &Blob, path: Option<&RelPath>) -> bool {
-    file.is_script()
-        || path
-            .is_some_and(|path| matches!(path.as_str().rsplit_once('.'), Some((_, "sh" | "bash"))))
+    let ending = path.and_then(|path| path.as_str().rsplit_once('.'));
+    file.is_script() || matches!(ending, Some((_, "sh" | "bash")))
 }
 
 fn has_crlf(file: &Blob) -> bool {

@@ -18,9 +18,8 @@ pub(super) fn resolve(source: &str) -> Result<Lock> {
          `skillfoundry update`, which keeps the edits in the copies"
     );
     let unreadable = |error: Error| {
-        error
-            .context("the lock holds git's conflict markers, and one side is unreadable")
-            .hint(&way_out)
+        let context = "the lock holds git's conflict markers, and one side is unreadable";
+        error.context(context).hint(&way_out)
     };
     let [ours, theirs] = conflict_sides(source).map(|side| text::parse(&side).map_err(unreadable));
     let mut lock = ours?;

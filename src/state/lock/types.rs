@@ -204,6 +204,11 @@ impl Lock {
         self.entries.get(id).map(Arc::as_ref)
     }
 
+    /// The items that require one.
+    pub(crate) fn users_of(&self, id: &ItemId) -> impl Iterator<Item = &ItemId> {
+        self.entries.iter().filter(|(_, item)| item.requires.contains(id)).map(|(user, _)| user)
+    }
+
     #[must_use]
     pub(crate) fn without_private_edits(&self) -> Self {
         let mut lock = self.clone();
@@ -219,14 +224,13 @@ impl Lock {
         if std::ptr::eq(self, earlier) {
             return renames;
         }
-        for (old_id, old) in earlier.entries.iter().filter(|(id, _)| !self.entries.contains_key(id))
-        {
-            let mut new_items = self
-                .entries
-                .iter()
-                .filter(|(id, _)| id.kind == old_id.kind && !earlier.entries.contains_key(id));
-            let successor = new_items.find(|(id, new)| {
-                new.former_names.contains(&old_id.name) || old.former_names.contains(&id.name)
+        let gone = earlier.entries.iter().filter(|(id, _)| !self.entries.contains_key(id));
+        for (old_id, old) in gone {
+            let successor = self.entries.iter().find(|(id, new)| {
+                id.kind == old_id.kind
+                    && !earlier.entries.contains_key(id)
+                    && (new.former_names.contains(&old_id.name)
+                        || old.former_names.contains(&id.name))
             });
             // A section or an entry is found by the item's name, so it is removed and added anew.
             if let Some((id, _)) = successor

@@ -16,7 +16,7 @@ use crate::form::entry;
 use crate::manifest::source::BUILT_IN;
 use crate::model::item::{BUILT_IN_NAME, ItemId, Kind};
 use crate::model::name::Name;
-use crate::model::part::{Part, Parts};
+use crate::model::part::{self, Part, Parts};
 use crate::model::slot::{Slot, split_pointer};
 use crate::render::frame::BODY_PLACEHOLDER;
 
@@ -77,11 +77,7 @@ pub(super) fn add_fragments(lock: &mut Lock, fragments: &BTreeMap<String, Fragme
         let upstream = digest_of(&converted.upstream);
         let item = LockedItem {
             copies: converted.copies,
-            rendered: converted
-                .parts
-                .iter()
-                .map(|(part, blob)| (part.clone(), blob.version))
-                .collect(),
+            rendered: part::versions(&converted.parts),
             ..LockedItem::new(Name::new(BUILT_IN)?, id.name.clone(), upstream, converted.renderer)
         };
         lock.entries.entry(id.clone()).or_insert_with(|| item.into());
