@@ -10,13 +10,14 @@ use super::job::{Job, Remark, Want};
 use super::seen_paths::SeenPaths;
 use crate::base::content::Blob;
 use crate::base::error::Error;
-use crate::base::rel_path::split;
+use crate::base::rel_path::{below, split};
 use crate::engine::Workspace;
 use crate::merge;
 use crate::model::frontmatter;
 use crate::model::item::ItemId;
 use crate::source::folder_names::is_item_folder;
 use crate::source::git::Rename;
+use crate::source::plugin::Plugin;
 use crate::source::{Offer, Revision};
 use crate::state::baseline::Baseline;
 use crate::state::lock::LockedItem;
@@ -32,6 +33,8 @@ struct Gone<'a, 'j> {
     entry: &'j LockedItem,
     /// Its main file's body as it was locked.
     body: String,
+    /// Whether upstream had it as a command, which we gave the form of a skill.
+    was_command: bool,
 }
 
 /// Makes each such job follow a rename, hold the item, or let it go. Returns whether any waits for
@@ -53,10 +56,11 @@ pub(super) fn resolve_absent<'a>(
         } else if let Some(error) = obstacle(chooser, job, entry) {
             hold(job, error);
         } else {
-            let baseline =
-                Baseline::read(&chooser.workspace.installation.baseline_file(&job.old)).ok();
-            let main = baseline.and_then(|mut it| it.files.remove(job.id.kind.main_file()));
-            gone.push(Gone { job, entry, body: body(main.as_ref()).to_owned() });
+            let path = chooser.workspace.installation.baseline_file(&job.old);
+            let baseline = Baseline::read(&path).unwrap_or_default();
+            let body = body(baseline.files.get(job.id.kind.main_file())).to_owned();
+            let was_command = job.id.kind.is_folder() && baseline.adaptation.original.is_some();
+            gone.push(Gone { job, entry, body, was_command });
         }
     }
     !gone.is_empty() && find_successors(chooser, claimed, seen, gone)
@@ -119,6 +123,7 @@ fn find_successors<'a>(
                 && is_faithful(&item, offer, shared_words(&item.body, offered_body(chooser, offer)))
         });
         let successor = by_text
+            .or_else(|| skill_for_command(chooser, &item, &rivals))
             .or_else(|| after_moved_source(chooser, &item, &free, claimed))
             .or_else(|| by_history(chooser, &item, &rivals, &mut histories));
         match successor {
@@ -131,6 +136,24 @@ fn find_successors<'a>(
         is_waiting |= hold_or_release(chooser, claimed, seen, item, &free);
     }
     is_waiting
+}
+
+/// A skill that takes a command's name in the same plugin is that command to a host, whatever its text.
+fn skill_for_command<'a>(
+    chooser: &Chooser,
+    item: &Gone,
+    rivals: &[&'a Offer],
+) -> Option<&'a Offer> {
+    let plugin_of = |path: &str| {
+        let roots = chooser.source.plugins.iter().filter_map(Plugin::root);
+        roots.filter(|root| below(root, path).is_some()).max_by_key(|root| root.len())
+    };
+    rivals.iter().copied().find(|offer| {
+        item.was_command
+            && item.job.origin.as_ref() == Some(&offer.id)
+            && chooser.source.item(offer).is_ok_and(|new| new.adaptation.original.is_none())
+            && plugin_of(offer.path_text()) == plugin_of(locked_path(item.entry))
+    })
 }
 
 /// Where the user has pointed the source at another place, the name is all that can be followed.
@@ -193,7 +216,7 @@ fn hold_or_release<'a>(
     item: Gone<'a, '_>,
     free: &[&'a Offer],
 ) -> bool {
-    let Gone { job, entry, body } = item;
+    let Gone { job, entry, body, .. } = item;
     let score = |offer: &'a Offer| {
         if offer.id.name == entry.name || *offer.declared_name() == entry.name {
             return Some((usize::MAX, offer));

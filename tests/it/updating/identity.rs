@@ -99,3 +99,23 @@ fn a_checkout_that_never_saw_the_folder_names_the_likely_successor() {
     sandbox.rename("../pack/skills/s", "../pack/skills/new");
     sandbox.run_changing_nothing("update").exits(1).says("`skillfoundry add pack --skill new`");
 }
+
+#[test]
+fn a_command_follows_the_skill_that_takes_its_name_in_the_same_plugin() {
+    on_both(|sandbox, source, publish| {
+        let command = "---\ndescription: Ship it\n---\n\nBuild $ARGUMENTS, then ship.\n";
+        sandbox.write("../pack/plugins/kit/commands/s.md", command);
+        sandbox.write("../pack/plugins/kit/commands/t.md", command);
+        publish();
+        sandbox.run(&format!("add {source}")).ok();
+        sandbox.write(".claude/skills/s/mine.md", "Mine.\n");
+        sandbox.delete("../pack/plugins/kit/commands");
+        sandbox.write("../pack/plugins/kit/skills/s/SKILL.md", skill("s"));
+        sandbox.write("../pack/plugins/other/skills/t/SKILL.md", skill("t"));
+        publish();
+        let run = sandbox.run("update").exits(1).never_says("skills/s` may or may not");
+        run.says("`plugins/other/skills/t` may or may not be its successor");
+        assert_eq!(sandbox.read(CLAUDE), skill("s"));
+        assert_eq!(sandbox.read(".claude/skills/s/mine.md"), "Mine.\n");
+    });
+}
