@@ -9,7 +9,7 @@ use super::job::{Job, Remark, Want};
 use super::links::{self, Linking};
 use super::lock_builder::usual_copies;
 use super::observe::Observer;
-use super::old_folders;
+use super::old_copies;
 use super::open::{self, Opened};
 use super::stamps::Stamps;
 use super::unchanged_cache::UnchangedCache;
@@ -219,7 +219,7 @@ impl<'a> Planning<'a> {
             return Err(refusal);
         }
         if plan.stopped_by.is_none() {
-            plan.changes.extend(old_folders::deletions(&self.observer, &inputs)?);
+            plan.changes.extend(old_copies::deletions(&self.observer, &inputs, &settings)?);
         }
         if let Some(texts) = former_texts
             && plan.entries.is_some()

@@ -10,7 +10,7 @@ pub(crate) mod job;
 mod links;
 mod lock_builder;
 mod observe;
-mod old_folders;
+mod old_copies;
 pub(crate) mod open;
 mod personal;
 mod renames;

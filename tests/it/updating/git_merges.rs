@@ -177,6 +177,22 @@ fn a_folder_that_git_keeps_under_a_former_name_goes_unless_it_has_other_text() {
 }
 
 #[test]
+fn a_file_that_git_keeps_under_a_former_name_goes_unless_it_has_other_text() {
+    let sandbox = Sandbox::installed("claude,codex,gemini");
+    sandbox.commit(".");
+    sandbox.edit("../pack/agents/a.md", "name: a", "name: aide");
+    sandbox.rename("../pack/agents/a.md", "../pack/agents/aide.md");
+    sandbox.run("update").ok();
+    sandbox.git("checkout -q HEAD -- .claude/agents/a.md .codex/agents/a.toml .gemini/agents/a.md");
+    sandbox.edit(".gemini/agents/a.md", "Step 3 ", "Mine ");
+    sandbox.commit(".");
+    sandbox.run("sync").ok();
+    assert!(!sandbox.exists(".claude/agents/a.md") && !sandbox.exists(".codex/agents/a.toml"));
+    assert!(sandbox.exists(".claude/agents/aide.md"));
+    assert!(sandbox.read(".gemini/agents/a.md").contains("Mine "));
+}
+
+#[test]
 fn a_copy_that_only_the_other_branch_kept_does_not_take_our_edit_out() {
     let sandbox = Sandbox::installed("claude,codex");
     sandbox.edit(CLAUDE, "Step 9 ", "Earlier ");
