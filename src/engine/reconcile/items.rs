@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::acceptance;
 use super::job::{Job, Remark, Want};
-use super::links::{self, Linking};
+use super::links::{self, Linking, Wins};
 use super::lock_builder::usual_copies;
 use super::observe::Observer;
 use super::old_copies;
@@ -114,20 +114,36 @@ impl<'a> Planning<'a> {
                 *plan = self.plan(job, Attempt { resolver, ..attempt });
             }
         }
-        self.keep_files_of_held(jobs, &mut plans, policy);
+        self.keep_needed_files(jobs, &mut plans, policy);
         acceptance::hold_shared_files(self.workspace, jobs, &mut plans);
         plans
     }
 
     /// An item that is held stays at its locked version, and so must the shared files that it uses.
-    fn keep_files_of_held(&self, jobs: &[Job], plans: &mut [ItemPlan], resolver: Resolver) {
-        let held = jobs.iter().zip(&*plans).filter(|(_, plan)| plan.stopped_by.is_some());
-        let locked = held.filter_map(|(job, _)| self.workspace.lock.entry(&job.old));
-        let needed: Vec<&ItemId> = locked.flat_map(|entry| &entry.requires).collect();
-        for (job, plan) in jobs.iter().zip(plans) {
-            if !job.id.kind.is_chosen() && needed.contains(&&job.id) {
-                let attempt = Attempt { resolver, refetched: None, cache_key: None };
-                *plan = self.plan(&links::only_adding(self.workspace, job), attempt);
+    /// One that stays as the user's own needs them for good.
+    fn keep_needed_files(&self, jobs: &[Job], plans: &mut [ItemPlan], resolver: Resolver) {
+        let workspace = self.workspace;
+        let needed_by = |is_meant: fn(&ItemPlan) -> bool| -> Vec<&ItemId> {
+            let meant = jobs.iter().zip(&*plans).filter(|(_, plan)| is_meant(plan));
+            let locked = meant.filter_map(|(job, _)| workspace.lock.entry(&job.old));
+            locked.flat_map(|entry| &entry.requires).collect()
+        };
+        let of_held = needed_by(|plan| plan.stopped_by.is_some());
+        let of_disowned = needed_by(|plan| plan.outcome.action == Action::Kept);
+        let attempt = Attempt { resolver, refetched: None, cache_key: None };
+        for (job, plan) in jobs.iter().zip(plans).filter(|(job, _)| !job.id.kind.is_chosen()) {
+            let is_pinned = of_disowned.contains(&&job.id)
+                || workspace.lock.entry(&job.id).is_some_and(|it| !it.preexisting.is_empty());
+            if of_held.contains(&&job.id) {
+                *plan = self.plan(&links::only_adding(workspace, job, Wins::Locked), attempt);
+            } else if is_pinned
+                && !matches!(job.want, Want::Restore)
+                && links::source_stays(workspace, job, jobs)
+            {
+                *plan = self.plan(&links::only_adding(workspace, job, Wins::New), attempt);
+            }
+            if is_pinned {
+                links::pin(workspace, &job.id, plan);
             }
         }
     }

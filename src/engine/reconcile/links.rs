@@ -1,6 +1,7 @@
 //! Gives each taken item its references, and makes the jobs for the shared files that they need.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::job::{Job, Remark, Selection, Want};
 use super::open::{FetchDepth, Opened};
@@ -13,6 +14,7 @@ use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
 use crate::model::reference::SHARED_FILES;
 use crate::model::warning::Warning;
+use crate::plan::{Action, Detail, Entries, ItemPlan};
 use crate::source::references::{self, Links, Usage};
 use crate::source::{Offer, Source};
 use crate::state::lock::LockedItem;
@@ -117,16 +119,16 @@ impl<'a> Linking<'a, '_> {
 
 /// Which version of a shared file stands where there are two.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Wins {
+pub(super) enum Wins {
     New,
     Locked,
 }
 
-/// The job for shared files that a held item needs: new files come, and none changes or goes.
-pub(super) fn only_adding<'a>(workspace: &Workspace, job: &Job<'a>) -> Job<'a> {
+/// The job for shared files that an item outside this plan needs: new files come, and none goes.
+pub(super) fn only_adding<'a>(workspace: &Workspace, job: &Job<'a>, wins: Wins) -> Job<'a> {
     let mut linked = job.linked.clone();
     let is_merged =
-        linked.as_mut().is_some_and(|item| add_locked_files(workspace, item, Wins::Locked).is_ok());
+        linked.as_mut().is_some_and(|item| add_locked_files(workspace, item, wins).is_ok());
     let want = if is_merged { job.want } else { Want::Keep };
     Job { linked, ..Job::new(job.id.clone(), job.source.clone(), want) }
 }
@@ -174,12 +176,45 @@ pub(super) fn remove_unused(workspace: &Workspace, request: &Request, jobs: &mut
         let mut linked = jobs.values().filter_map(|job| job.linked.as_ref());
         let is_needed = is_taken || linked.any(|it| it.requires.contains(id));
         if is_needed || has_staying_user(workspace, id, jobs) {
+            // A user that leaves may turn out to stay as the user's own, and `pin` then needs a plan.
+            if workspace.lock.users_of(id).any(|user| jobs.get(user).is_some_and(Job::is_leaving)) {
+                let keep = Job::new(id.clone(), entry.source.clone(), Want::Keep);
+                jobs.entry(id.clone()).or_insert(keep);
+            }
             continue;
         }
         let want =
             if matches!(request.goal, Goal::Discard(_)) { Want::Discard } else { Want::Disown };
         let remark = Some(Remark::Detail("no item needs them".to_owned()));
         jobs.insert(id.clone(), Job { remark, ..Job::new(id.clone(), entry.source.clone(), want) });
+    }
+}
+
+/// Whether the source of some shared files keeps any other item in the lock.
+pub(super) fn source_stays(workspace: &Workspace, files: &Job, jobs: &[Job]) -> bool {
+    let leaves = |id: &ItemId| jobs.iter().any(|job| job.old == *id && job.is_leaving());
+    let mut entries = workspace.lock.entries.iter();
+    entries.any(|(id, entry)| entry.source == files.source && id.kind.is_chosen() && !leaves(id))
+}
+
+/// Keeps shared files for an item that has become the user's own, and so is no longer in the lock.
+/// Their folder is recorded as preexisting, which no later plan takes a file from.
+pub(super) fn pin(workspace: &Workspace, id: &ItemId, plan: &mut ItemPlan) {
+    if plan.outcome.action == Action::Removed {
+        let folder = workspace.installation.path(SHARED_FILES);
+        plan.changes.retain(|change| !change.path.starts_with(&folder));
+        plan.outcome.action = Action::Kept;
+        plan.outcome.warnings.clear();
+        plan.outcome.details = vec![Detail::Reason("an item of your own may need them".to_owned())];
+        return;
+    }
+    let entries = plan.entries.get_or_insert_with(|| Entries {
+        locked: workspace.lock.entries.get(id).cloned(),
+        last_written: workspace.record.entries.get(id).cloned(),
+    });
+    for entry in [&mut entries.locked, &mut entries.last_written].into_iter().flatten() {
+        let entry = Arc::make_mut(entry);
+        entry.preexisting.clone_from(&entry.copies);
     }
 }
 

@@ -74,6 +74,37 @@ fn adding_an_item_keeps_the_shared_files_of_the_others() {
 }
 
 #[test]
+fn an_item_that_stays_as_your_own_keeps_its_shared_files() {
+    let one = ".skillfoundry/files/pack/skills/_shared/one.md";
+    for (line_of_b, command) in [
+        ("Alone.", "update"),
+        ("[two](../_shared/two.md)", "update a"),
+        ("Alone.", "uninstall --yes"),
+    ] {
+        let sandbox = beside(&[
+            ("skills/a/SKILL.md", &saying("a", "[one](../_shared/one.md)")),
+            ("skills/b/SKILL.md", &saying("b", line_of_b)),
+            ("skills/_shared/one.md", "One.\n"),
+            ("skills/_shared/two.md", "Two.\n"),
+        ]);
+        sandbox.run("add ../pack").ok();
+        sandbox.edit(".claude/skills/a/SKILL.md", "Step 3 ", "Mine ");
+        sandbox.delete("../pack/skills/a");
+        sandbox.run(command).ok().says("stays as your own");
+        assert_eq!(sandbox.read(one), "One.\n");
+        if command.starts_with("update") {
+            sandbox.run_changing_nothing("update --check").ok();
+            sandbox.write("../pack/skills/c/SKILL.md", saying("c", "[two](../_shared/two.md)"));
+            sandbox.write("../pack/skills/_shared/two.md", "Newer.\n");
+            sandbox.run("update").ok();
+            assert_eq!(sandbox.read(&one.replace("one.md", "two.md")), "Newer.\n");
+            sandbox.run("remove pack").ok().says("an item of your own may need them");
+            assert_eq!(sandbox.read(one), "One.\n");
+        }
+    }
+}
+
+#[test]
 fn links_follow_a_renamed_sibling_and_outlive_a_removed_one() {
     let links = "[events](../events/SKILL.md#top) [auth](../auth/SKILL.md)";
     let sandbox = beside(&[
