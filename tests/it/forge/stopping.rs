@@ -57,7 +57,10 @@ fn ctrl_c_stop_and_a_kill_leave_no_process_and_the_same_command_resumes() {
         let pids = || std::fs::read_to_string(sandbox.path("../home/pids")).unwrap_or_default();
         wait_until(|| pids().lines().count() == call);
         if let Some(signal) = signal {
-            kill_process(Pid::from_child(&child), signal).unwrap();
+            // Under npx one Ctrl-C arrives twice. Two equal signals might merge, so the second differs.
+            for signal in [signal, Signal::TERM] {
+                kill_process(Pid::from_child(&child), signal).unwrap();
+            }
         } else {
             forge(&sandbox, "status").ok().says("running").says("STORY-001: build");
             forge(&sandbox, "stop").ok().says("Stopped");
