@@ -109,6 +109,9 @@ fn fault_in(part: &str) -> Option<&'static str> {
 
 /// `.git` in each spelling that some file system takes for it.
 pub fn is_git_folder(name: &str) -> bool {
+    if name.starts_with(|c: char| c.is_ascii() && !matches!(c, '.' | 'g' | 'G')) {
+        return false;
+    }
     let ignorable = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
     let spelled = |word: &str| {
         let mut letters = name.chars().filter(|c| !ignorable(c));

@@ -13,7 +13,7 @@ use crate::base::rel_path::{RelPath, is_git_folder};
 use crate::model::item::is_litter;
 use crate::sys::git::Repository;
 use crate::sys::ignores::{Ignores, Patterns};
-use crate::sys::{files, memo};
+use crate::sys::{files, stamp};
 
 /// One walk of the real folder `top`, which is `prefix` in the source.
 struct Walk<'a> {
@@ -173,7 +173,7 @@ impl Walk<'_> {
             Ok(path) if file_type.is_symlink() => seen.links.push((path, self.target_of(&real))),
             Ok(path) if file_type.is_file() => {
                 let metadata = entry.metadata()?;
-                let stamp = memo::stamp(&metadata);
+                let stamp = stamp::from_metadata(&metadata);
                 seen.files.push(File::new(path, metadata.len(), stamp, Content::Disk(None)));
             }
             Ok(_) => seen.omitted.push((shown, Omission::Skipped("is not a regular file"))),

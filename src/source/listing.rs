@@ -13,7 +13,7 @@ use crate::base::embedded;
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::{RelPath, resolve_dots, split};
 use crate::model::item::is_litter;
-use crate::sys::memo::Stamp;
+use crate::sys::stamp::Stamp;
 
 /// How many files links may add to a listing. A few links to folders of links multiply quickly.
 const MAX_LINKED_FILES: usize = 100_000;

@@ -1,10 +1,9 @@
-//! Answers remembered between runs, under the metadata of the files that they came from.
+//! Answers remembered between runs, under the stamps of the files that they came from.
 //!
 //! A memo only ever saves time. It lives in the user's cache, where no clone can plant one.
 
 use std::collections::HashMap;
 use std::fmt::Write;
-use std::fs::Metadata;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,36 +11,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::base::digest::Digest;
 use crate::sys::env::Env;
 use crate::sys::files;
-
-/// Differs whenever the file may have been written to.
-pub type Stamp = [u8; 32];
-
-/// `None` if a later write could leave the same metadata. As in git, the inode's change time
-/// exposes a restored timestamp, and a file changed within a clock tick of now is not trusted.
-/// Take it before the file is read.
-#[cfg(unix)]
-pub fn stamp(metadata: &Metadata) -> Option<Stamp> {
-    use std::os::unix::fs::MetadataExt;
-    use std::time::{Duration, SystemTime, UNIX_EPOCH};
-
-    let changed =
-        Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
-    // Whole seconds suggest a file system with a coarse clock.
-    let tick = Duration::from_millis(if changed.subsec_nanos() == 0 { 2500 } else { 50 });
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    let modified = (metadata.mtime().cast_unsigned())
-        .wrapping_mul(1_000_000_000)
-        .wrapping_add(metadata.mtime_nsec().cast_unsigned());
-    let size_and_mode = metadata.len() << 16 | u64::from(metadata.mode() & 0xffff);
-    let fields = [metadata.ino(), size_and_mode, modified, changed.as_nanos().try_into().ok()?];
-    (changed + tick < now).then(|| fields.map(u64::to_le_bytes).as_flattened().try_into().ok())?
-}
-
-/// Windows shows no change time, so a restored timestamp could hide an edit.
-#[cfg(not(unix))]
-pub fn stamp(_: &Metadata) -> Option<Stamp> {
-    None
-}
 
 #[derive(Debug, Default)]
 pub struct Memo {

@@ -10,4 +10,5 @@ pub mod local;
 pub mod memo;
 pub(crate) mod process;
 pub mod project_root;
+pub mod stamp;
 pub(crate) mod temp_folder;

@@ -14,24 +14,26 @@ use crate::model::part::Part;
 use crate::model::slot::Slot;
 use crate::state::installation::Installation;
 use crate::state::lock::LockedItem;
-use crate::sys::memo;
+use crate::sys::stamp::Folder;
 
 /// Each stamp is taken once, by whichever thread wants it first.
 pub(super) struct Stamps<'a> {
     workspace: &'a Workspace,
+    root: Option<Folder>,
     taken: BTreeMap<ItemId, OnceLock<Option<Digest>>>,
 }
 
 impl<'a> Stamps<'a> {
     pub(super) fn new(workspace: &'a Workspace) -> Self {
         let taken = workspace.lock.entries.keys().map(|id| (id.clone(), OnceLock::new())).collect();
-        Self { workspace, taken }
+        Self { workspace, root: Folder::open(&workspace.installation.root), taken }
     }
 
     /// `None` if a file is absent, or changed too lately for its metadata to be trusted.
     pub(super) fn get(&self, id: &ItemId) -> Option<Digest> {
         let Workspace { installation, lock, .. } = self.workspace;
-        *self.taken.get(id)?.get_or_init(|| take(installation, id, lock.entry(id)?))
+        let root = self.root.as_ref()?;
+        *self.taken.get(id)?.get_or_init(|| take(root, installation, id, lock.entry(id)?))
     }
 
     /// Goes from the last item to the first, to meet the threads that plan from the first.
@@ -42,24 +44,26 @@ impl<'a> Stamps<'a> {
     }
 }
 
-fn take(installation: &Installation, id: &ItemId, entry: &LockedItem) -> Option<Digest> {
+fn take(
+    root: &Folder,
+    installation: &Installation,
+    id: &ItemId,
+    entry: &LockedItem,
+) -> Option<Digest> {
     let mut stamps = Vec::with_capacity(1024);
     let mut stamp = |path: &Path| {
-        stamps.extend(memo::stamp(&std::fs::symlink_metadata(path).ok()?)?);
+        stamps.extend(root.stamp(path)?);
         Some(())
     };
     stamp(&installation.baseline_file(id))?;
     for slot in entry.rendered.keys().filter_map(Part::host_slot) {
-        stamp(&installation.path(&slot.path(&id.name)))?;
+        stamp(slot.path(&id.name).as_ref())?;
     }
     for slot in entry.copies.iter().filter(|slot| slot.is_folder()) {
-        let top = installation.path(&slot.path(&id.name));
-        stamp(&top)?;
-        let mut path = top.clone();
+        let top = slot.path(&id.name);
+        stamp(top.as_ref())?;
         for within in subfolders(entry, slot).into_iter().chain(shared_files(entry)) {
-            path.clone_from(&top);
-            path.push(within);
-            stamp(&path)?;
+            stamp([&top, within].join("/").as_ref())?;
         }
     }
     Some(Digest::exact(&stamps))
