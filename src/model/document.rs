@@ -96,13 +96,7 @@ impl<'a> Document<'a> {
             .hint("delete that invisible character")
             .into());
         }
-        if let Some((span, fault)) = frontmatter::mistyped_colon(text, layout.header()) {
-            let diagnostic = Diagnostic::error("invalid-yaml", format!("this key ends in {fault}"));
-            return Err(diagnostic
-                .at(text, span)
-                .hint("type a plain `:` and a plain space")
-                .into());
-        }
+        check_colons(text, layout.header())?;
         let entries = frontmatter::entries(text, layout.header());
         let mut document = Self { text, layout, entries, fields: Map::new(), repairs: Vec::new() };
         document.repair_fences();
@@ -204,7 +198,14 @@ impl<'a> Document<'a> {
     }
 }
 
-fn no_frontmatter(text: &str, absent: Absent) -> Diagnostic {
+/// Refuses a key whose colon or space only looks like one.
+pub fn check_colons(text: &str, header: Range<usize>) -> Parsed<()> {
+    let Some((span, fault)) = frontmatter::mistyped_colon(text, header) else { return Ok(()) };
+    let diagnostic = Diagnostic::error("invalid-yaml", format!("this key ends in {fault}"));
+    Err(diagnostic.at(text, span).hint("type a plain `:` and a plain space").into())
+}
+
+pub fn no_frontmatter(text: &str, absent: Absent) -> Diagnostic {
     match absent {
         Absent::NoFence if text::without_bom(text).starts_with("---\r") => {
             Diagnostic::error("missing-frontmatter", "the lines end in a lone carriage return")

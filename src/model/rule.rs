@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
-use super::document::Parsed;
+use super::document::{self, Parsed};
 use super::frontmatter::{self, Absent, without_leading_blank_lines};
 use super::yaml;
 use crate::base::diagnostic::Diagnostic;
@@ -42,6 +42,9 @@ impl<'a> Rule<'a> {
     pub fn parse(text: &'a str) -> Parsed<Self> {
         let (header, body) = match frontmatter::locate(text) {
             Ok(layout) => (layout.header(), &text[layout.close.end..]),
+            Err(Absent::NoFence) if text::without_bom(text).starts_with("---\r") => {
+                return Err(document::no_frontmatter(text, Absent::NoFence).into());
+            }
             Err(Absent::NoFence) => (0..0, text::without_bom(text)),
             Err(Absent::Unclosed(open)) => {
                 let error =
@@ -54,6 +57,7 @@ impl<'a> Rule<'a> {
             let error = Diagnostic::error("empty-body", "the rule has no text");
             return Err(error.hint("write it below the frontmatter").into());
         }
+        document::check_colons(text, header.clone())?;
         let entries = frontmatter::entries(text, header.clone());
         let parsed = yaml::parse_map(&text[header]).ok();
         let is_yaml = parsed.is_some();
@@ -244,6 +248,16 @@ mod tests {
         }
         assert_eq!(Rule::parse("\u{feff}Text.\n").unwrap().body, "Text.\n");
         assert_eq!(parse("description: x\nglobs:\nalwaysApply: false"), Activation::OnRequest);
+    }
+
+    #[test]
+    fn a_scope_that_cannot_be_read_is_never_taken_for_always_on() {
+        for (text, cause) in [
+            ("---\rpaths: a/*\r---\rText.\r", "carriage return"),
+            ("---\npaths:\u{a0}a/*\n---\nText.\n", "this key ends in"),
+        ] {
+            assert!(Rule::parse(text).unwrap_err().message.contains(cause), "{text:?}");
+        }
     }
 
     #[test]

@@ -90,7 +90,7 @@ impl Server {
         let url = keys.shift_remove("url").or_else(|| keys.shift_remove("httpUrl"));
         let kind = kind.as_ref().map(|kind| kind.as_str().unwrap_or_default());
         let transport = match (kind, keys.shift_remove("command"), url) {
-            (None | Some("stdio" | "local"), Some(program), None) => {
+            (None | Some("stdio" | "local"), Some(program), None) if program != "" => {
                 let mut command = vec![string("command", &program)?];
                 match keys.shift_remove("args") {
                     None => {}

@@ -246,7 +246,11 @@ fn picked_plugins<'a>(source: &'a Source, words: &[String]) -> Result<Vec<&'a Pl
         pending.push(Name::from_text(word).and_then(|name| find(&name)).ok_or_else(|| {
             let error = Error::new(format!("the source has no plugin `{word}`"));
             let known = source.plugins.iter().map(|plugin| plugin.name.as_str());
-            error.hint("`--list` shows what it has").suggest(word, known)
+            // A manifest that does not parse declares no plugin.
+            match source.notes.iter().find(|note| note.contains("is not valid JSON")) {
+                Some(fault) => error.hint(fault),
+                None => error.hint("`--list` shows what it has").suggest(word, known),
+            }
         })?);
     }
     let mut picked: Vec<&Plugin> = Vec::new();

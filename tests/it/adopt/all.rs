@@ -265,6 +265,19 @@ fn a_source_with_only_another_hosts_hooks_or_servers_names_the_cause() {
 }
 
 #[test]
+fn a_manifest_that_does_not_parse_and_an_empty_command_are_named() {
+    let sandbox = Sandbox::bare("claude");
+    sandbox.write("../pack/skills/a/SKILL.md", skill("a"));
+    sandbox.write("../pack/.claude-plugin/plugin.json", r#"{ "name": "kit", }"#);
+    sandbox
+        .run_changing_nothing("add ../pack --plugin kit")
+        .exits(2)
+        .says("plugin.json` is not valid JSON");
+    sandbox.write(".mcp.json", r#"{ "mcpServers": { "docs": { "command": "" } } }"#);
+    sandbox.run_changing_nothing("adopt .mcp.json").exits(2).says("needs either a `command`");
+}
+
+#[test]
 fn init_says_what_is_there_before_it_writes() {
     let sandbox = hand_written();
     sandbox
