@@ -87,17 +87,17 @@ pub struct Respelling {
 
 /// The respellings that lead back to `source`. A word that the source also uses as it is cannot
 /// be told from a reference, unless it is a slash command.
-pub fn reverse(respellings: Vec<Respelling>, source: &str) -> Vec<Respelling> {
-    let unambiguous = |Respelling { from, to, key }: Respelling| {
+pub fn reverse(respellings: &[Respelling], source: &str) -> Vec<Respelling> {
+    let unambiguous = |Respelling { from, to, key }: &Respelling| {
         let reversed = |prefix| Respelling {
             from: format!("{prefix}{to}"),
             to: format!("{prefix}{from}"),
-            key,
+            key: *key,
         };
         let mut forms = ["", "/"].map(reversed).into_iter();
         forms.find(|form| respell(source, std::slice::from_ref(form)) == source)
     };
-    respellings.into_iter().filter_map(unambiguous).collect()
+    respellings.iter().filter_map(unambiguous).collect()
 }
 
 /// Replaces each whole occurrence in one pass, the longest first.
@@ -171,6 +171,6 @@ mod tests {
         let source = format!("../a. (../a/x.md#top) $DIR/../a /kit:go {kept}");
         let installed = respell(&source, &pairs());
         assert_eq!(installed, format!("../b. (../c/x.md#top) $DIR/../b /kit-go {kept}"));
-        assert_eq!(respell(&installed, &reverse(pairs().into(), &source)), source);
+        assert_eq!(respell(&installed, &reverse(&pairs(), &source)), source);
     }
 }

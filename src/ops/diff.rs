@@ -1,8 +1,11 @@
 //! The user's edits, or upstream's changes, as a patch that applies in the source.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use serde::Serialize;
+use similar::DiffOp;
 
 use super::patch::SourceLayout;
 use crate::base::content::{Blob, Tree, digest_of};
@@ -219,9 +222,11 @@ fn in_source_form(
             RelPath::new(if old.body().is_some() { old.id.kind.main_file() } else { name }).ok()?;
         let mut respellings = respellings(&file);
         respellings.extend(command::respelled_arguments(source));
-        let back = reference::reverse(respellings, source);
+        let spelled = reference::respell(source, &respellings);
+        let back = reference::reverse(&respellings, source);
         let [rendered, yours] = [rendered.text()?, yours.text()?]
             .map(|text| command::without_arguments_note(&text::to_lf(text), source))
+            .map(|text| with_source_words(&text, &spelled, source))
             .map(|text| reference::respell(&text, &back));
         let plain = text::to_lf(source);
         let mut merged = String::new();
@@ -262,6 +267,27 @@ fn in_source_form(
         files.extend(edited.map(|blob| (path.clone(), blob.executable(yours.version.executable))));
     }
     files
+}
+
+/// `text` with the source's spelling of each word that it still has from `spelled`, which is
+/// `source` with its references respelled. Only position can tell a reference from the same word
+/// in plain text.
+fn with_source_words(text: &str, spelled: &str, source: &str) -> String {
+    // A name or a path without the punctuation after it, or any other character but a space.
+    static WORD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[\w$:/{}.+%~-]*[\w/}]|\S").expect("it is valid"));
+    let [own, spelled, source] = [text, spelled, source]
+        .map(|text| WORD.find_iter(text).map(|word| word.as_str()).collect::<Vec<_>>());
+    if spelled == source || spelled.len() != source.len() {
+        return text.to_owned();
+    }
+    let operations = merge::diff_operations(&spelled, &own);
+    let mut words = operations.iter().flat_map(|operation| match operation {
+        DiffOp::Equal { .. } => &source[operation.old_range()],
+        _ => &own[operation.new_range()],
+    });
+    let next_word = |_: &Captures| *words.next().expect("the diff covers every word");
+    WORD.replace_all(text, next_word).into_owned()
 }
 
 impl ItemDiff {

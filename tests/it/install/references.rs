@@ -153,6 +153,23 @@ fn an_edit_to_a_mended_line_merges_and_is_diffed_in_the_sources_spelling() {
 }
 
 #[test]
+fn an_edit_is_diffed_where_a_mended_name_is_also_a_plain_word() {
+    let line = "Ask kit:help, and then help the user.";
+    let sandbox =
+        beside(&[PLUGIN, ("skills/a/SKILL.md", &saying("a", line)), ("skills/help/SKILL.md", "")]);
+    sandbox.commit("../pack");
+    sandbox.run("add ../pack").ok();
+    sandbox.edit(".claude/skills/a/SKILL.md", "Ask help, and then", "First ask help. Then");
+    let diff = sandbox.run("diff").ok().never_says("does not have in that form");
+    sandbox.write("../edits.patch", diff.stdout);
+    sandbox.git("-C ../pack apply ../edits.patch");
+    assert_eq!(
+        last_line(&sandbox, "../pack/skills/a/SKILL.md"),
+        "First ask kit:help. Then help the user."
+    );
+}
+
+#[test]
 fn qualified_names_become_the_installed_ones() {
     let keys = "tools: Read, Agent(kit:helper)\nskills: [kit:guide, setup]\n";
     let sandbox = beside(&[
