@@ -6,7 +6,7 @@ use super::context::Run;
 use super::log::Event;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::digest::Digest;
-use crate::base::error::Result;
+use crate::base::error::{ErrorKind, Result};
 use crate::base::text;
 use crate::manifest::gate::Tier;
 use crate::workflow::change::role;
@@ -61,7 +61,14 @@ impl Run<'_> {
         let report = match gate::run(project, options, control) {
             Ok(report) => report,
             Err(error) if self.is_cancelled() => return Err(error),
-            Err(error) => return Ok(Err(Setback::new(format!("the gate could not run: {error}")))),
+            Err(error) => {
+                let error = error.context("the gate could not run");
+                // A model can mend the files that it wrote, but not a full disk or a failing git.
+                if error.kind == ErrorKind::Input {
+                    return Ok(Err(Setback::new(error.message)));
+                }
+                return Err(error);
+            }
         };
         let count = commands(&report).count();
         let seconds = commands(&report).map(|ran| ran.seconds).sum();

@@ -4,7 +4,7 @@ use std::fs::TryLockError;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{self, Error, Result};
 
 #[derive(Debug)]
 pub struct FileLock {
@@ -63,5 +63,5 @@ fn try_lock(file: &std::fs::File, path: &Path) -> Result<bool> {
 }
 
 fn cannot_lock(path: &Path, error: &std::io::Error) -> Error {
-    Error::new(format!("cannot lock `{}`: {error}", path.display()))
+    Error::new(format!("cannot lock `{}`: {error}", path.display())).with_kind(error::ErrorKind::Io)
 }

@@ -15,7 +15,7 @@ use super::logs::Logs;
 use super::outcome::{Ending, Execution, Ran};
 use super::streams;
 use super::tally::{self, Tally};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::manifest::gate::{GateConfig, Tier};
 use crate::sys::files;
 use crate::sys::process::{self, Process};
@@ -141,6 +141,7 @@ impl<'a> Runner<'a> {
         let start = Instant::now();
         let process = Process::start_contained(shell).map_err(|error| {
             Error::new(format!("cannot start a shell for `{}`: {error}", planned.command))
+                .with_kind(ErrorKind::Io)
         })?;
         let mut ending = self.wait(process, planned, &log, collector.as_mut())?;
         let seconds = (start.elapsed().as_secs_f64() * 1000.0).round() / 1000.0;

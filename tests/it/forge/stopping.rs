@@ -159,3 +159,16 @@ fn assert_attempts_are_kept(sandbox: &Sandbox, log: &str) {
         }
     }
 }
+
+#[test]
+fn a_gate_that_the_machine_cannot_run_stops_the_run_and_uses_no_attempt() {
+    let sandbox = project(&[LOW], "", r#"solve; rm -r "$HOME/../tmp"; say Done."#);
+    let run = || {
+        sandbox.write("../tmp/keep", "");
+        Run::of(command(&sandbox, "-y").env("TMPDIR", sandbox.path("../tmp")))
+    };
+    run().exits(1).says("the gate could not run");
+    assert_eq!(calls(&sandbox), ["claude build 1"]);
+    run().ok();
+    assert_eq!(calls(&sandbox), ["claude build 1"]);
+}
