@@ -16,9 +16,12 @@ use crate::sys::{files, local};
 /// Apart from the installer's `.skillfoundry/local/`, which `uninstall` deletes.
 pub(crate) const FOLDER: &str = ".skillfoundry/workflow";
 pub(crate) const LOGS: &str = "logs";
+const LEDGER: &str = "stories.json";
+/// Each name that [`write`] or [`lock`] is given for this folder.
+const RECORDS: [&str; 6] = ["evidence", "failures", "memory", "prds", "stops", "stories"];
 
 /// What version 0.1.0 kept in `.skillfoundry/local/` that is still used.
-const MOVED: [&str; 3] = ["stories.json", "evidence.json", LOGS];
+const MOVED: [&str; 3] = [LEDGER, "evidence.json", LOGS];
 
 /// The folder's real path. A clone could have made it a link to somewhere else.
 pub(crate) fn locate(root: &Path) -> Result<PathBuf> {
@@ -48,6 +51,30 @@ pub(crate) fn ensure(root: &Path) -> Result<PathBuf> {
     files::optional(fs_err::remove_file(old_folder.join("failures.json")))?;
     files::write_atomically(&ignore, b"*\n")?;
     Ok(folder)
+}
+
+/// Deletes the gate's logs and records, and the folder if nothing else is in it.
+///
+/// Nothing goes while there is a story ledger, since stories outlive an install.
+pub(crate) fn clear(root: &Path) -> Result<()> {
+    let folder = locate(root)?;
+    // Behind a link, files of these names are not ours.
+    if folder != files::resolve(root)?.join(FOLDER) || folder.join(LEDGER).exists() {
+        return Ok(());
+    }
+    files::optional(fs_err::remove_dir_all(folder.join(LOGS)))?;
+    for name in RECORDS {
+        for ending in ["json", "lock"] {
+            files::optional(fs_err::remove_file(folder.join(format!("{name}.{ending}"))))?;
+        }
+    }
+    if files::optional(fs_err::read_dir(&folder))?.is_some_and(|entries| entries.count() == 1) {
+        files::optional(fs_err::remove_file(folder.join(".gitignore")))?;
+        // Each of these refuses if anything is left in it.
+        let _ = fs_err::remove_dir(&folder);
+        let _ = folder.parent().map(fs_err::remove_dir);
+    }
+    Ok(())
 }
 
 /// Makes a folder that only its owner can enter.

@@ -8,6 +8,7 @@ use crate::ops::adopt;
 use crate::ops::personal::{self, Target};
 use crate::state::installation::InstallationLayer;
 use crate::user::registry::Registry;
+use crate::workflow::store;
 
 /// Remove all of skillfoundry's files from the project, and keep your own work
 ///
@@ -69,6 +70,7 @@ fn remove_team(driver: Driver) -> Result<Finished> {
         hook::remove_script(&installation)?;
     }
     if finished.was_applied {
+        store::clear(&installation.root)?;
         Registry::change(&context.env, |Registry { projects, .. }| {
             projects.retain(|project| *project != installation.root);
         })?;

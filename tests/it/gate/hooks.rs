@@ -218,3 +218,23 @@ fn a_commit_before_the_first_stop_needs_evidence_too() {
     sandbox.run(&format!("{command} -C ../clone")).ok();
     assert_eq!([stop(), stop()], [serde_json::json!({}), serde_json::json!({})]);
 }
+
+#[test]
+fn uninstall_takes_the_gates_logs_and_records_but_no_other_file() {
+    let sandbox = hooked();
+    let use_and_uninstall = || {
+        change(&sandbox, "");
+        assert!(blocks(&sandbox));
+        sandbox.run("gate").ok();
+        sandbox.run("uninstall").ok();
+    };
+    use_and_uninstall();
+    assert!(!sandbox.exists(".skillfoundry"));
+
+    sandbox.run("init --bare -p claude").ok();
+    sandbox.run("hook install").ok();
+    sandbox.write(".skillfoundry/workflow/notes.txt", "Mine.\n");
+    use_and_uninstall();
+    assert!(sandbox.exists(".skillfoundry/workflow/notes.txt"));
+    assert!(!sandbox.exists(".skillfoundry/workflow/logs"));
+}
