@@ -36,7 +36,6 @@ pub(crate) fn check_hosts(library: &Library, named: &[String]) -> Result<Vec<Che
         let seen = library.entries.iter().filter(|entry| entry.lies_in(&folders)).collect();
         let host = Host { platform, workspace, report: lint(workspace, platform, &folders)?, seen };
         let all = [
-            host.installed(),
             host.loadable(),
             host.dead_files(),
             host.duplicates(library),
@@ -44,7 +43,10 @@ pub(crate) fn check_hosts(library: &Library, named: &[String]) -> Result<Vec<Che
             host.listing_budget(),
             host.restrictions(&warnings),
         ];
-        let all = all.into_iter().chain(host.trust());
+        // With no host named or chosen, as in a library that is not set up, none is missed.
+        let is_expected = !named.is_empty() || !workspace.manifest.platforms.is_empty();
+        let installed = is_expected.then(|| host.installed());
+        let all = installed.into_iter().chain(all).chain(host.trust());
         checks.extend(all.map(|check| Check { platform: Some(platform.id.clone()), ..check }));
     }
     Ok(checks)

@@ -109,3 +109,10 @@ fn it_gives_the_lines_that_keep_a_formatter_out_of_third_party_scripts() {
     sandbox.run("update").ok();
     sandbox.run("doctor").ok().says("add `extend-exclude = [\".agents/skills\"]` to `ruff.toml`");
 }
+
+#[test]
+fn a_library_that_is_not_set_up_fails_only_for_a_host_that_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.run("doctor --global").ok().says("0 failed");
+    assert_eq!(with_status(&sandbox, "--global claude", "failed"), ["claude installed for"]);
+}
