@@ -143,8 +143,9 @@ fn default_host(project: &Project, platforms: &Platforms, chosen: &[String]) -> 
     installed.map(|platform| platform.id.clone()).ok_or_else(|| {
         let able = platforms.all().iter().filter(|platform| platform.headless.is_some());
         let able: Vec<&str> = able.map(|platform| platform.id.as_str()).collect();
-        Error::new("none of this project's hosts is installed and can run unattended")
-            .hint(format!("choose one with `--host`, from {}", text::short_list(&able, 12)))
+        Error::new("none of this project's hosts is installed and can run unattended").hint(
+            format!("install one of {}, and choose it with `--host`", text::short_list(&able, 12)),
+        )
     })
 }
 

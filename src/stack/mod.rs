@@ -16,7 +16,7 @@ use crate::manifest::{Manifest, edit};
 use crate::sys::env::Env;
 pub(crate) use folder::IDS;
 use folder::project_folders;
-pub(crate) use tools::{MissingTool, missing_tools};
+pub(crate) use tools::{MissingTool, missing_tools, missing_tools_warning};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub(crate) struct Stack {

@@ -1,11 +1,12 @@
 //! Whether the tools that proposed commands need are installed.
 
-use std::fmt;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde::Serialize;
 
+use crate::base::text::short_list;
 use crate::sys::env::Env;
 use crate::sys::files;
 
@@ -15,14 +16,19 @@ pub(crate) struct MissingTool {
     pub tool: String,
 }
 
-impl fmt::Display for MissingTool {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { command, tool } = self;
-        write!(
-            f,
-            "`{command}` needs `{tool}`, which is not installed: the gate blocks until you install it, or take the command out of `[gate]`"
-        )
-    }
+/// One warning for all of them, since several commands often need one tool.
+pub(crate) fn missing_tools_warning(missing: &[MissingTool]) -> Option<String> {
+    let tools: BTreeSet<&String> = missing.iter().map(|it| &it.tool).collect();
+    let tools = Vec::from_iter(tools);
+    let (verb, pronoun) = match tools.len() {
+        0 => return None,
+        1 => ("is", "it"),
+        _ => ("are", "them"),
+    };
+    Some(format!(
+        "the gate needs {}, which {verb} not installed: it blocks until you install {pronoun}, or change `[gate]`",
+        short_list(&tools, usize::MAX)
+    ))
 }
 
 /// Understands the commands that we propose. No program from the project is run.

@@ -17,13 +17,13 @@ use crate::state::installation::Installation;
 
 /// Add skills, agents, rules, MCP servers and hooks from git, a folder or the bundled pack
 ///
-/// Picking none, off a terminal, takes every skill and agent, and follows upstream's additions.
+/// Naming no item, off a terminal, takes every skill and agent, and follows upstream's additions.
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  skillfoundry add ../team-skills\n  skillfoundry add owner/repo --skill pdf --as team-pdf\n  skillfoundry add owner/marketplace --plugin code-review\n  skillfoundry add bundled --list"
 )]
 pub(crate) struct Args {
-    /// `owner/repo[@skill][#ref]`, a git or forge URL, a folder, `bundled`, or a source in the manifest
+    /// `owner/repo[@skill][#ref]`, a git URL or a repository's web page, a folder, `bundled`, or a source in the manifest
     source: String,
     /// A skill to take, or a pattern such as `'aws-*'`
     #[arg(short, long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]

@@ -16,7 +16,7 @@ pub(crate) struct Args {
     /// Hosts to check [default: the manifest's]
     #[arg(value_name = "PLATFORM", value_delimiter = ',')]
     platforms: Vec<String>,
-    /// The same, spelled as in other commands
+    /// Hosts to check, as an option
     #[arg(short, long, value_name = "PLATFORM", value_delimiter = ',')]
     platform: Vec<String>,
 }

@@ -126,8 +126,8 @@ fn setup(project: &Project, dry_run: bool, context: &Context) -> Result<Exit> {
         for stack in &setup.stacks {
             ui.status(format!("Found {} ({})", stack.id, stack.evidence));
         }
-        for missing in &setup.missing {
-            ui.warn(missing);
+        if let Some(warning) = crate::stack::missing_tools_warning(&setup.missing) {
+            ui.warn(warning);
         }
     }
     gate_report::show_with_next(ui, &setup, &step_after_setup(&setup, dry_run), || {

@@ -245,10 +245,10 @@ fn next_steps(
     }
     let gate = &workspace.manifest.gate;
     let commands = crate::manifest::gate::Tier::ALL.iter().flat_map(|tier| gate.commands(*tier));
-    for missing in
-        crate::stack::missing_tools(commands, &workspace.installation.root, &workspace.env)
-    {
-        ui.warn(missing);
+    let missing =
+        crate::stack::missing_tools(commands, &workspace.installation.root, &workspace.env);
+    if let Some(warning) = crate::stack::missing_tools_warning(&missing) {
+        ui.warn(warning);
     }
     let hand_written = adopt::hand_written(workspace);
     if adopt::has_other_install(workspace) {

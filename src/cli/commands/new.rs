@@ -68,7 +68,12 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     })?;
     if finished.was_applied && !context.ui.json {
         context.ui.out(&main);
-        context.ui.hint("write it there, then run `skillfoundry sync` and `skillfoundry lint`");
+        let global = if context.global { " --global" } else { "" };
+        // Lint skips what git ignores, unless it is named.
+        let lint = if args.layer.local { &format!(" {main}") } else { global };
+        context.ui.hint(format!(
+            "write it there, then run `skillfoundry sync{global}` and `skillfoundry lint{lint}`"
+        ));
     }
     Ok(finished.exit())
 }

@@ -82,8 +82,10 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         }
         let plan =
             plan(&driver, rollout, Request { only: target.names.clone(), ..request.clone() });
+        let covers_pack =
+            plan.iter().flat_map(|plan| &plan.outcomes).any(|it| it.source.as_str() == BUNDLED);
         let finished = driver.finish("update", plan)?;
-        if has_pack && !context.ui.json {
+        if covers_pack && !context.ui.json {
             context.ui.status(format!("The bundled pack is that of release {RELEASE}; `skillfoundry self-update` gets a newer one"));
         }
         Ok(finished.report())

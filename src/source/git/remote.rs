@@ -215,7 +215,7 @@ impl Remote {
         } else if failure::is_damage(output) {
             cache.blame(error)
         } else {
-            error.hint("check the address and your connection; `--offline` works from the cache")
+            error.hint("check the address and your connection")
         }
     }
 

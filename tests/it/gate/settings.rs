@@ -114,3 +114,13 @@ fn setup_names_a_missing_linter_and_proposes_an_installed_audit() {
     run(&["init", "--bare", "-p", "claude"]).says("needs `golangci-lint`").never_says("needs `go`");
     assert!(sandbox.read("skillfoundry.toml").contains("security = \"govulncheck ./...\""));
 }
+
+#[test]
+fn a_tool_that_several_commands_need_is_named_once() {
+    let sandbox = Sandbox::new();
+    sandbox.write("go.mod", "module a\n");
+    let mut init = sandbox.command(&["init", "--bare", "-p", "claude"]);
+    let run = Run::of(init.env("PATH", sandbox.path("../bin"))).ok();
+    assert!(sandbox.read("skillfoundry.toml").matches("\"go ").count() > 1);
+    assert_eq!(run.stderr.matches("`go`").count(), 1, "{}", run.stderr);
+}

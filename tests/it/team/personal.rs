@@ -145,3 +145,19 @@ fn a_personal_source_that_is_behind_is_seen_and_updated_with_every_project() {
     sandbox.run("outdated").ok();
     leaves_no_trace(&sandbox);
 }
+
+#[test]
+fn the_commands_that_new_suggests_reach_the_new_item() {
+    for layer in ["--local", "--global"] {
+        let sandbox = Sandbox::bare("claude");
+        sandbox.git("init -q");
+        sandbox.run("init --global --bare -p claude").ok();
+        let new = sandbox.run(&format!("new skill notes {layer}")).ok();
+        let source = new.stdout.trim();
+        sandbox.write(source, sandbox.read(source) + "Keep them short.\n");
+        let suggested = new.stderr.split('`').filter_map(|it| it.strip_prefix("skillfoundry "));
+        let [sync, lint] = suggested.collect::<Vec<_>>()[..] else { panic!("{new:?}") };
+        sandbox.run(sync).ok().says("skill notes");
+        sandbox.run(lint).says("Checked 1 skill");
+    }
+}

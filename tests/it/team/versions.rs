@@ -78,7 +78,12 @@ fn what_cannot_be_known_is_never_up_to_date() {
     sandbox.edit("skillfoundry.toml", "^3", "^1");
     sandbox.delete("../pack.git");
     for command in ["outdated", "outdated --all", "update --check"] {
-        sandbox.run(command).exits(1).says("cannot fetch").never_says("Up to date");
+        sandbox
+            .run(command)
+            .exits(1)
+            .says("cannot fetch")
+            .never_says("Up to date")
+            .never_says("--offline");
     }
 }
 
@@ -184,4 +189,14 @@ fn projects_with_nothing_to_do_start_no_git() {
     let mut command = sandbox.command(&["update", "--all"]);
     Run::of(command.env("GIT_TRACE", sandbox.path("../trace"))).ok().says("main");
     assert!(!sandbox.exists("../trace"), "{}", sandbox.read("../trace"));
+}
+
+#[test]
+fn only_an_update_that_covers_the_bundled_pack_names_its_release() {
+    let sandbox = following("--version ^1");
+    sandbox.run("add bundled --skill write-go").ok();
+    sandbox.run("update pack").ok().never_says("self-update");
+    for command in ["update", "update bundled", "update write-go"] {
+        sandbox.run(command).ok().says("self-update");
+    }
 }
