@@ -5,18 +5,13 @@ use super::request::Params;
 use super::site::Site;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
-use crate::engine::{Mode, Refresh, Request, Session, Sources, hold};
+use crate::engine::{Mode, Refresh, Request, Session};
 use crate::ops::{personal, status};
 use crate::plan::{Change, Node, Plan};
 
 /// The request of `update`, for some items or sources, or for all.
 pub(super) fn update(only: Vec<String>) -> Request {
     Request { only, refresh: Refresh::Everything, ..Request::default() }
-}
-
-/// Plans from the cache, and holds every clash.
-pub(super) fn plan(session: &Session, request: &Request) -> Result<Plan> {
-    session.plan(request, &Sources::offline(&session.workspace.env), &hold, None)
 }
 
 /// A digest of each file that the plan changes, before and after.
@@ -37,7 +32,7 @@ pub(super) fn apply_if_fresh(
     request: impl FnOnce(&Session) -> Result<Request>,
 ) -> Result<Vec<String>, Failure> {
     let session = open(site)?;
-    let plan = plan(&session, &request(&session)?)?;
+    let plan = site.plan(&session, &request(&session)?)?;
     params.require_fresh(&stamp(&plan), format!("what `{command}` would do"))?;
     Ok(apply(session, &plan, command)?)
 }

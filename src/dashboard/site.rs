@@ -1,16 +1,18 @@
 //! The installations that the dashboard shows. A request names one by its id, and never by a path.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::text::single_quoted;
-use crate::engine::{Session, Workspace};
+use crate::engine::{Request, Session, Sources, Workspace, hold};
 use crate::model::platform::Scope;
 use crate::ops::personal;
 use crate::ops::projects::{self, Project};
+use crate::plan::Plan;
 use crate::state::installation::{Installation, InstallationLayer};
 use crate::sys::env::{self, Env};
 use crate::sys::project_root;
@@ -20,7 +22,7 @@ const GLOBAL_ID: &str = "global";
 const PERSONAL_SUFFIX: &str = "-local";
 
 /// A project, its personal layer or the user-level library.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Clone, Serialize)]
 pub(super) struct Site {
     pub id: String,
     /// The id of the project, also for its personal layer.
@@ -38,6 +40,9 @@ pub(super) struct Site {
     /// With the project as its working folder.
     #[serde(skip)]
     pub env: Env,
+    /// From the cache. The sites of one request share them, so that each is opened once.
+    #[serde(skip)]
+    pub sources: Arc<Sources>,
 }
 
 /// The registered projects, the one around the working folder, and the user's library if it is set up.
@@ -50,7 +55,8 @@ pub(super) fn all(env: &Env) -> Result<Vec<Site>> {
     {
         projects.insert(0, Project::at(root.to_owned()));
     }
-    let mut sites: Vec<Site> = projects.into_iter().map(|it| Site::new(env, it)).collect();
+    let site = |project| Site::new(env, project, Arc::clone(&global.sources));
+    let mut sites: Vec<Site> = projects.into_iter().map(site).collect();
     if global.installation()?.is_set_up() {
         sites.push(global);
     }
@@ -79,7 +85,7 @@ pub(super) fn nearest(env: &Env, sites: &[Site]) -> Result<Site> {
 }
 
 impl Site {
-    fn new(env: &Env, project: Project) -> Self {
+    fn new(env: &Env, project: Project, sources: Arc<Sources>) -> Self {
         let root = project.root;
         let id = Digest::exact(root.as_os_str().as_encoded_bytes()).to_string()[..12].to_owned();
         let path = env::shown(env, &root);
@@ -94,6 +100,7 @@ impl Site {
             is_global: false,
             is_personal: false,
             env: env.in_folder(&root),
+            sources,
             root,
         }
     }
@@ -111,6 +118,7 @@ impl Site {
             is_personal: false,
             program: "skillfoundry --global".to_owned(),
             env: env.clone(),
+            sources: Arc::new(Sources::offline(env)),
             root,
         })
     }
@@ -145,6 +153,11 @@ impl Site {
     pub(super) fn look(&self) -> Result<Session> {
         self.require_present()?;
         Ok(Session::unlocked(Workspace::read(&self.env, &self.installation()?)?))
+    }
+
+    /// Plans from the cache, and holds every clash.
+    pub(super) fn plan(&self, session: &Session, request: &Request) -> Result<Plan> {
+        session.plan(request, &self.sources, &hold, None)
     }
 
     pub(super) fn workflow(&self) -> workflow::project::Project {

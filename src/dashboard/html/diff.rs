@@ -44,13 +44,14 @@ pub(crate) fn marked(text: &str, others: &[&str]) -> Vec<Span> {
             words[index].is_marked |= change.tag() == ChangeTag::Delete;
         }
     }
+    let has_marked_word = words.iter().any(|word| word.is_marked && word.text != " ");
     let mut spans: Vec<Span> = Vec::new();
     for (index, word) in words.iter().enumerate() {
-        // A space between two marked words joins them.
-        let joins = word.text == " "
-            && spans.last().is_some_and(|last| last.is_marked)
+        // A space is marked only where it joins two marked words, unless no word differs.
+        let is_space = word.text == " " && has_marked_word;
+        let joins = spans.last().is_some_and(|last| last.is_marked)
             && words.get(index + 1).is_some_and(|next| next.is_marked);
-        let is_marked = word.is_marked || joins;
+        let is_marked = if is_space { joins } else { word.is_marked };
         match spans.last_mut() {
             Some(last) if last.is_marked == is_marked => last.text += &word.text,
             _ => spans.push(Span { text: word.text.clone(), is_marked }),
@@ -122,6 +123,8 @@ mod tests {
             "run [all unit] tests"
         );
         assert_eq!(shown(&marked("a b c", &["x b c", "a b y"])), "[a] b [c]");
+        assert_eq!(shown(&marked("a new b", &["a b"])), "a [new] b");
+        assert_eq!(shown(&marked("a ", &["a"])), "a[ ]");
     }
 
     #[test]

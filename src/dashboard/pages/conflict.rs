@@ -17,7 +17,7 @@ use crate::dashboard::html::diff::{Span, lines, marked};
 use crate::dashboard::reply::{Failure, Notice, Reply, Response};
 use crate::dashboard::request::Params;
 use crate::dashboard::site::Site;
-use crate::engine::{Request, Session, Sources};
+use crate::engine::{Request, Session};
 use crate::merge::Clash;
 use crate::model::item::ItemId;
 use crate::model::risk::Risk;
@@ -51,19 +51,20 @@ struct Trial {
 
 impl Trial {
     /// Copies that disagree are settled by `sync`, before upstream's change is looked at.
-    fn new(session: &Session, id: &ItemId, answers: &Params) -> Result<Self> {
+    fn new(site: &Site, session: &Session, id: &ItemId, answers: &Params) -> Result<Self> {
         let only = vec![id.qualified()];
         let sync = Request { only: only.clone(), ..Request::default() };
-        let trial = Self::run(session, "sync", &sync, answers)?;
+        let trial = Self::run(site, session, "sync", &sync, answers)?;
         if trial.asked.is_empty() {
             // The form shows what the item would newly run, so settling accepts that too.
             let update = Request { accepted: only.clone(), ..change::update(only) };
-            return Self::run(session, "update", &update, answers);
+            return Self::run(site, session, "update", &update, answers);
         }
         Ok(trial)
     }
 
     fn run(
+        site: &Site,
         session: &Session,
         command: &'static str,
         request: &Request,
@@ -79,8 +80,7 @@ impl Trial {
             }
             answer.unwrap_or(Answer::Ours)
         };
-        let sources = Sources::offline(&session.workspace.env);
-        let plan = session.plan(request, &sources, &resolver, None)?;
+        let plan = session.plan(request, &site.sources, &resolver, None)?;
         let asked = asked.into_inner().unwrap_or_else(PoisonError::into_inner);
         Ok(Self { command, plan, asked })
     }
@@ -150,7 +150,7 @@ fn sides(clash: &Clash) -> [Vec<Span>; 3] {
 
 /// `None` if the item has nothing to settle.
 pub(super) fn card(site: &Site, session: &Session, id: &ItemId) -> Result<Option<Value>> {
-    let trial = Trial::new(session, id, &Params::default())?;
+    let trial = Trial::new(site, session, id, &Params::default())?;
     if trial.asked.is_empty() && !trial.plan.has_problems() {
         return Ok(None);
     }
@@ -165,12 +165,11 @@ fn describe(
     stamp: &str,
 ) -> Result<Value> {
     let workspace = &session.workspace;
-    let sources = Sources::offline(&site.env);
     let names = [id.qualified()];
     let patch =
         |diff: diff::Diff| lines(&diff.items.into_iter().map(|it| it.patch).collect::<String>());
     let upstream = if trial.command == "update" {
-        patch(diff::upstream(workspace, &workspace.manifest, &sources, &names)?)
+        patch(diff::upstream(workspace, &workspace.manifest, &site.sources, &names)?)
     } else {
         Vec::new()
     };
@@ -179,7 +178,7 @@ fn describe(
         "site": site,
         "id": id,
         "asked": trial.asked,
-        "edits": patch(diff::edits(session, &sources, &names, None)?),
+        "edits": patch(diff::edits(session, &site.sources, &names, None)?),
         "upstream": upstream,
         "risks": trial.risks().collect::<Vec<_>>(),
         "errors": status::errors(&trial.plan),
@@ -192,20 +191,17 @@ pub(in crate::dashboard) fn settle(visit: &Visit) -> Response {
     let site = visit.site()?;
     let id = visit.params.item()?;
     let session = change::open(&site)?;
-    let stamp = Trial::new(&session, &id, &Params::default())?.stamp();
+    let stamp = Trial::new(&site, &session, &id, &Params::default())?.stamp();
     visit
         .params
         .require_fresh(&stamp, &id)
         .map_err(|failure| with_drafts(failure, visit.params))?;
-    let trial = Trial::new(&session, &id, visit.params)?;
+    let trial = Trial::new(&site, &session, &id, visit.params)?;
     // An answer can raise a further question, or give a file that no longer loads.
     if trial.asked.iter().any(|asked| asked.choice.is_none()) || trial.plan.has_problems() {
         let card = describe(&site, &session, &id, &trial, &stamp)?;
-        return Ok(Reply::page(
-            "review.html",
-            Some(&site),
-            json!({ "cards": [card], "is_unsettled": true }),
-        ));
+        let data = json!({ "cards": [card], "is_unsettled": true });
+        return Ok(Reply::page("review.html", Some(&site), data));
     }
     let warnings = change::apply(session, &trial.plan, trial.command)?;
     let command = trial.command_line(&site, &id);

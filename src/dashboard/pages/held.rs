@@ -21,10 +21,10 @@ struct Held {
 }
 
 impl Held {
-    fn find(session: &Session, id: &ItemId) -> Result<Option<Self>> {
+    fn find(site: &Site, session: &Session, id: &ItemId) -> Result<Option<Self>> {
         let is_installed = session.workspace.lock.entry(id).is_some();
         let only = if is_installed { vec![id.qualified()] } else { Vec::new() };
-        let plan = change::plan(session, &change::update(only))?;
+        let plan = site.plan(session, &change::update(only))?;
         let held = |outcome: &Outcome| {
             let reason = outcome.problems.iter().find(|it| it.kind == ErrorKind::NotAccepted)?;
             let updated = if is_installed { id.qualified() } else { outcome.source.to_string() };
@@ -51,14 +51,13 @@ fn removing(session: &Session, id: &ItemId) -> Result<Request> {
 
 /// `None` unless the item is held for this reason.
 pub(super) fn card(site: &Site, session: &Session, id: &ItemId) -> Result<Option<Value>> {
-    let Some(held) = Held::find(session, id)? else { return Ok(None) };
+    let Some(held) = Held::find(site, session, id)? else { return Ok(None) };
     let workspace = &session.workspace;
     let request = held.accepting(id);
-    let plan = change::plan(session, &request)?;
-    let sources = Sources::offline(&site.env);
-    let news = diff::upstream(workspace, &workspace.manifest, &sources, &request.only)?;
+    let plan = site.plan(session, &request)?;
+    let news = diff::upstream(workspace, &workspace.manifest, &site.sources, &request.only)?;
     // The source's other items cannot always do without it.
-    let removal = held.is_installed.then(|| change::plan(session, &removing(session, id)?));
+    let removal = held.is_installed.then(|| site.plan(session, &removing(session, id)?));
     let removal = removal.and_then(Result::ok).filter(|plan| !plan.has_problems());
     Ok(Some(json!({
         "type": "held",
@@ -78,7 +77,7 @@ pub(super) fn card(site: &Site, session: &Session, id: &ItemId) -> Result<Option
 pub(in crate::dashboard) fn accept(visit: &Visit) -> Response {
     let site = visit.site()?;
     let id = visit.params.item()?;
-    let held = Held::find(&site.look()?, &id)?.ok_or_else(|| Failure::stale(&id))?;
+    let held = Held::find(&site, &site.look()?, &id)?.ok_or_else(|| Failure::stale(&id))?;
     let warnings =
         change::apply_if_fresh(&site, visit.params, "update", |_| Ok(held.accepting(&id)))?;
     let notice = Notice::new(format!("Accepted the update of {id}."), held.command(&site, &id));

@@ -12,7 +12,7 @@ use crate::dashboard::html::diff::lines;
 use crate::dashboard::html::url;
 use crate::dashboard::reply::{Failure, Notice, Reply, Response};
 use crate::dashboard::site::Site;
-use crate::engine::{Goal, Request, Sources};
+use crate::engine::{Goal, Request};
 use crate::library::{Entry, Layer, Library};
 use crate::lint::{self, Settings};
 use crate::model::frontmatter;
@@ -93,13 +93,13 @@ fn findings(library: &Library, entry: &Entry, files: Tree) -> Result<Vec<Diagnos
 
 fn edits(owner: &Site, id: &ItemId) -> Result<Value> {
     let session = owner.look()?;
-    let edits = diff::edits(&session, &Sources::offline(&owner.env), &[id.qualified()], None)?;
+    let edits = diff::edits(&session, &owner.sources, &[id.qualified()], None)?;
     let item = edits.items.iter().find(|item| item.id == *id);
     Ok(json!({
         "patch": item.map(|item| lines(&item.patch)),
         "left_out": item.map(|item| &item.left_out),
         "errors": edits.errors,
-        "stamp": change::stamp(&change::plan(&session, &restoring(id))?),
+        "stamp": change::stamp(&owner.plan(&session, &restoring(id))?),
     }))
 }
 

@@ -14,11 +14,16 @@ pub(in crate::dashboard) fn show(visit: &Visit) -> Response {
     }
     let project = site.workflow();
     let since = visit.params.get("since").map(|it| Scope::Since(it.trim().to_owned()));
-    let code = CodeMap::read(&project)?;
+    let change = since.unwrap_or(Scope::Uncommitted);
+    let (code, impact) = std::thread::scope(|scope| {
+        let impact = scope.spawn(|| map::impact(&project, &change));
+        (CodeMap::read(&project), impact.join().expect("finding an impact does not panic"))
+    });
+    let code = code?;
     let data = json!({
         "overview": code.overview(DEFAULT_TOKENS, &[]),
         "answer": visit.params.get("q").map(|name| code.query(name.trim())),
-        "impact": map::impact(&project, &since.unwrap_or(Scope::Uncommitted)),
+        "impact": impact,
     });
     Ok(Reply::page("map.html", Some(&site), data))
 }

@@ -7,11 +7,11 @@ use crate::apply::{Writer, undo};
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::dashboard::app::Visit;
-use crate::dashboard::change;
 use crate::dashboard::reply::{Notice, Reply, Response};
 use crate::dashboard::site::Site;
 use crate::engine::Request;
 use crate::manifest::Manifest;
+use crate::manifest::source::BUILT_IN;
 use crate::ops::{personal, status};
 use crate::plan::State;
 use crate::state::installation::Installation;
@@ -31,9 +31,9 @@ pub(in crate::dashboard) fn show(visit: &Visit) -> Response {
 
 fn layer(visit: &Visit, site: &Site) -> Result<Value> {
     let session = site.look()?;
-    let plan = change::plan(&session, &Request::default())?;
+    let plan = site.plan(&session, &Request::default())?;
     let mut items = status::items(&plan);
-    let installed = items.len();
+    let installed = items.iter().filter(|item| item.source.as_str() != BUILT_IN).count();
     items.retain(|item| item.state != State::Clean);
     let paged = visit.params.page(&items, PAGE_SIZE);
     let mut history = history::list(&session.workspace.installation)?;

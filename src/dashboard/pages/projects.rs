@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use crate::base::error::{Error, Result};
 use crate::base::text::count;
 use crate::dashboard::app::Visit;
-use crate::dashboard::change;
 use crate::dashboard::reply::{Notice, Reply, Response};
 use crate::dashboard::site::Site;
 use crate::engine::Request;
+use crate::manifest::source::BUILT_IN;
 use crate::ops::projects;
 use crate::plan::State;
 
@@ -54,9 +54,9 @@ fn summarise(site: &Site) -> Result<Summary> {
         let workspace = &session.workspace;
         let hosts = workspace.platforms.choose(&workspace.manifest.platforms)?;
         summary.hosts.extend(hosts.iter().map(|host| host.id.clone()));
-        let plan = change::plan(&session, &Request::default())?;
+        let plan = layer.plan(&session, &Request::default())?;
         for outcome in plan.outcomes.iter().filter(|outcome| outcome.is_installed) {
-            summary.items += 1;
+            summary.items += usize::from(outcome.source.as_str() != BUILT_IN);
             summary.edits += usize::from(outcome.state == State::Edited);
             summary.conflicts += usize::from(outcome.state == State::Conflict);
         }

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use super::{conflict, held};
 use crate::base::error::{Error, Result};
 use crate::dashboard::app::Visit;
-use crate::dashboard::change;
 use crate::dashboard::html::diff::lines;
 use crate::dashboard::reply::{Failure, Notice, Reply, Response};
 use crate::dashboard::site::Site;
@@ -58,7 +57,7 @@ fn subjects(visit: &Visit, site: &Site) -> Result<Vec<(Site, Subject)>> {
     let survey = visit.app.surveys.last(site);
     let mut subjects = Vec::new();
     for layer in site.layers() {
-        let plan = change::plan(&layer.look()?, &Request::default())?;
+        let plan = layer.plan(&layer.look()?, &Request::default())?;
         let stuck =
             plan.outcomes.into_iter().filter(|it| it.state == State::Conflict || awaits_person(it));
         let mut ids: BTreeSet<ItemId> = stuck.map(|outcome| outcome.id).collect();

@@ -9,6 +9,8 @@ use crate::runner::log::{Entry, Event, RunState, StoryState, StoryStatus};
 use crate::runner::report;
 use crate::workflow::story::{Board, Status, Story};
 
+const WAITING: &str = "waiting";
+
 #[derive(Default, Serialize)]
 pub(super) struct Row {
     pub id: String,
@@ -29,12 +31,25 @@ pub(super) struct Row {
 pub(super) fn rows(board: &Board, prd: &str, run: Option<&RunState>, log: &[Entry]) -> Vec<Row> {
     let stories = board.stories.iter().filter(|story| story.prd == prd);
     let mut rows: Vec<Row> = stories.map(|story| Row::new(board, story)).collect();
-    for state in run.into_iter().flat_map(|run| &run.stories) {
+    let run_stories = run.map_or(&[][..], |run| &run.stories);
+    for state in run_stories {
         let index = rows.iter().position(|row| row.id == state.id).unwrap_or_else(|| {
             rows.push(Row::planned(state, log));
             rows.len() - 1
         });
         rows[index].add_work(state, log);
+        // A dependency that has landed is on the run's branch, though the checkout lacks it.
+        let has_landed = |id: &String| {
+            run_stories.iter().any(|it| it.id == *id && it.status() == StoryStatus::Done)
+        };
+        let row = &mut rows[index];
+        if row.status == WAITING
+            && !row.depends_on.is_empty()
+            && row.depends_on.iter().all(has_landed)
+        {
+            row.status = state.status().to_string();
+            row.note = None;
+        }
     }
     rows
 }
@@ -48,7 +63,7 @@ impl Row {
         let status = board.status(story);
         let name = match status {
             Status::Pending if board.is_ready(story) => "ready".to_owned(),
-            Status::Pending => "waiting".to_owned(),
+            Status::Pending => WAITING.to_owned(),
             _ => status.to_string(),
         };
         Self {

@@ -9,7 +9,7 @@ use crate::dashboard::html::diff::lines;
 use crate::dashboard::reply::{Notice, Reply, Response};
 use crate::dashboard::site::Site;
 use crate::dashboard::survey::awaits_person;
-use crate::engine::{Sources, hold, trust};
+use crate::engine::{hold, trust};
 use crate::ops::diff::{self, Diff};
 use crate::plan::{Action, Outcome};
 
@@ -24,8 +24,7 @@ pub(in crate::dashboard) fn show(visit: &Visit) -> Response {
 fn preview(visit: &Visit, site: &Site) -> Result<Value> {
     let session = site.look()?;
     let workspace = &session.workspace;
-    let sources = Sources::offline(&site.env);
-    let plan = session.plan(&change::update(Vec::new()), &sources, &hold, None)?;
+    let plan = site.plan(&session, &change::update(Vec::new()))?;
     let is_news = |it: &&Outcome| it.action != Action::Unchanged || !it.problems.is_empty();
     let mut outcomes: Vec<&Outcome> = plan.outcomes.iter().filter(is_news).collect();
     // What a person must weigh comes first, so that no later page hides it.
@@ -37,7 +36,7 @@ fn preview(visit: &Visit, site: &Site) -> Result<Value> {
     let news = if names.is_empty() {
         Diff::default()
     } else {
-        diff::upstream(workspace, &workspace.manifest, &sources, &names)?
+        diff::upstream(workspace, &workspace.manifest, &site.sources, &names)?
     };
     let item = |outcome: &&Outcome| {
         let news = news.items.iter().find(|item| item.id == outcome.id);

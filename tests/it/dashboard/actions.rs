@@ -100,7 +100,8 @@ fn a_story_claimed_by_hand_shows_and_is_retried_or_dropped() {
 fn a_run_is_followed_stopped_and_deleted() {
     use crate::forge::{LOW, project, stopping};
 
-    let sandbox = project(&[LOW, LOW], "", "[ $number = 1 ] || hang");
+    let sandbox =
+        project(&[LOW, &format!("{LOW}\ndepends-on: [1]")], "", "[ $number = 1 ] || hang");
     let mut run = stopping::start(&sandbox, "");
     stopping::wait_for_log(&sandbox, |_| sandbox.exists("../home/pids"));
     let dashboard = Dashboard::start(&sandbox);
@@ -115,6 +116,7 @@ fn a_run_is_followed_stopped_and_deleted() {
     dashboard.refuse(&sandbox, &stop);
 
     let page = dashboard.view("/runs/run", &format!("&run={id}")).has("it was interrupted");
+    let page = page.has("STORY-002 · pending").lacks("another branch");
     dashboard.submit(&page.form("Delete run")).has("No unattended run yet");
     assert_eq!(sandbox.run("forge status --json").json()["runs"], serde_json::json!([]));
 }
