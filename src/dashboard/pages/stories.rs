@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::base::digest::Digest;
 use crate::runner::log::{Entry, Event, RunState, StoryState, StoryStatus};
 use crate::runner::report;
-use crate::workflow::story::{Board, Status, Story};
+use crate::workflow::story::{Board, Status, Story, id_for, number_in};
 
 const WAITING: &str = "waiting";
 
@@ -58,6 +58,11 @@ pub(super) fn stamp(board: &Board, story: &Story) -> String {
     Digest::of_all([&story.text, &board.status(story).to_string()]).to_string()
 }
 
+/// A story's file may name a dependency by its number alone.
+fn ids(references: &[String]) -> Vec<String> {
+    references.iter().map(|it| number_in(it).map_or_else(|| it.clone(), id_for)).collect()
+}
+
 impl Row {
     fn new(board: &Board, story: &Story) -> Self {
         let status = board.status(story);
@@ -70,7 +75,7 @@ impl Row {
             id: story.id.clone(),
             title: story.title.clone(),
             status: name,
-            depends_on: story.depends_on.clone(),
+            depends_on: ids(&story.depends_on),
             note: board.note(story).map(|note| note.to_string()),
             work: None,
             stamp: Some(stamp(board, story)),
@@ -89,7 +94,7 @@ impl Row {
             id: state.id.clone(),
             title: state.title.clone(),
             status: state.status().to_string(),
-            depends_on: depends_on.map(|story| story.depends_on.clone()).unwrap_or_default(),
+            depends_on: depends_on.map(|story| ids(&story.depends_on)).unwrap_or_default(),
             ..Self::default()
         }
     }

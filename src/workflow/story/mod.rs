@@ -21,7 +21,7 @@ pub(crate) use brief::Brief;
 pub(crate) use claim::{Claim, ClaimOptions, LEASE_SECONDS, claim, next};
 pub(crate) use complexity::Complexity;
 pub(crate) use create::{AddedStory, NewStory, add};
-pub(crate) use file::{Status, Story, number_in, prd_of};
+pub(crate) use file::{Status, Story, id_for, number_in, prd_of};
 pub(crate) use ledger::MAX_REPEATS;
 pub(crate) use next_step::NextStep;
 pub(crate) use overlap::files_overlap;
