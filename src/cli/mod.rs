@@ -29,7 +29,7 @@ mod ui;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{ColorChoice, CommandFactory, Parser};
 
 use crate::base::error::Result;
@@ -72,10 +72,15 @@ pub fn main() -> ExitCode {
 fn print_usage(error: clap::Error) -> ExitCode {
     // Parsing stops at `--help`, so clap does not say whether `--verbose` was given.
     let is_verbose = std::env::args_os().any(|word| word == "-v" || word == "--verbose");
-    let usage = match error.kind() {
+    let mut usage = match error.kind() {
         ErrorKind::DisplayVersion => error,
         _ => help::grouped(is_verbose).try_get_matches().err().unwrap_or(error),
     };
+    // Other tools have an `install`, and the name that is spelled most like it is `uninstall`.
+    if usage.get(ContextKind::InvalidSubcommand) == Some(&ContextValue::String("install".into())) {
+        let meant = ["init", "add", "sync"].map(String::from).to_vec();
+        usage.insert(ContextKind::SuggestedSubcommand, ContextValue::Strings(meant));
+    }
     let written = usage.print().and_then(|()| std::io::stdout().flush());
     if let Err(error) = written.or_else(|error| ui::check_write_error(&error)) {
         let _ = writeln!(std::io::stderr(), "error: {error}");

@@ -329,9 +329,8 @@ pub(crate) fn warnings(ui: Ui, plan: &Plan) {
     }
     if !lenient_hosts.is_empty() {
         let hosts = Vec::from_iter(lenient_hosts).join(", ");
-        ui.status(styled(
-            FAINT,
-            format!("An agent's limits are not all enforced in {hosts}: see `skillfoundry doctor`"),
+        ui.status(format!(
+            "An agent's limits are not all enforced in {hosts}: see `skillfoundry doctor`"
         ));
     }
 }

@@ -56,7 +56,8 @@ impl PendingCommit {
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let top =
             Repository::find(&workspace.installation.root).map(|it| it.top).ok_or_else(|| {
-                Error::new("`--commit` needs a git repository").hint("run `git init`, and commit")
+                Error::new("`--commit` needs a git repository")
+                    .hint("leave it out, or commit these files to one first")
             })?;
         let files = plan.visible_changes().map(|change| change.path.clone()).collect();
         let mut commit = Self { top, branch: options.branch.clone(), files };

@@ -81,6 +81,14 @@ fn init_fits_on_one_screen_and_does_not_warn_about_the_bundled_pack() {
         let run = sandbox.run(&format!("init --platform {platforms}")).ok().never_says("warning");
         assert!(run.stderr.lines().count() <= 24, "{}", run.stderr);
     }
-    Sandbox::new().run("init -p codex").ok().says("not all enforced in Codex");
+    Sandbox::new()
+        .run("init -p codex")
+        .ok()
+        .says("\nAn agent's limits are not all enforced in Codex: see `skillfoundry doctor`\n");
     Sandbox::new().run("init -p codex -v").ok().says("Codex enforces no limit on an agent");
+}
+
+#[test]
+fn install_leads_to_the_commands_that_install() {
+    Sandbox::new().run("install owner/repo").exits(2).says("'add'").never_says("uninstall");
 }
