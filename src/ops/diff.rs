@@ -256,7 +256,8 @@ fn in_source_form(
         }
         return files;
     }
-    files.retain(|path, _| yours.contains_key(path));
+    // A file that no copy gets as it is, such as a server's definition, is not one that the user deleted.
+    files.retain(|path, _| yours.contains_key(path) || !rendered.contains_key(path));
     for (path, yours) in yours.iter().filter(|(path, yours)| rendered.get(*path) != Some(yours)) {
         let edited = match (rendered.get(path), old.files.get(path).and_then(Blob::text)) {
             (Some(rendered), Some(source)) if yours.text().is_some() => {

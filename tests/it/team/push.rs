@@ -35,6 +35,17 @@ fn an_edit_goes_upstream_and_comes_back_clean() {
     sandbox.both_have(&["Mine of s.", "v1.1.0", "v1.2.0"]);
 }
 
+#[test]
+fn an_edit_of_one_hosts_entry_deletes_nothing_upstream() {
+    let sandbox = super::with_pack();
+    sandbox.write("../pack/.mcp.json", r#"{"mcpServers": {"docs": {"command": "theirs"}}}"#);
+    release(&sandbox, 20, "v1.1.0");
+    super::follow(&sandbox, ".", "--mcp docs");
+    sandbox.edit(".mcp.json", "theirs", "mine");
+    assert_eq!(sandbox.run("diff docs").ok().says("belongs to one host").stdout, "");
+    sandbox.run("push docs --yes").exits(2).says("no edit to push").says("belongs to one host");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_refused_push_says_why() {
