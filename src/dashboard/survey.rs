@@ -62,7 +62,7 @@ impl Surveys {
         if worker.as_ref().is_some_and(|thread| !thread.is_finished()) {
             return;
         }
-        let is_fresh = |it: Arc<Survey>| Timestamp::now().duration_since(it.time) < MAX_AGE;
+        let is_fresh = |it: Arc<Survey>| it.is_fresh();
         let due =
             sites.iter().filter(|site| !site.is_gone && !self.get(site).is_some_and(is_fresh));
         let due: Vec<Site> = due.cloned().collect();
@@ -89,7 +89,7 @@ impl Surveys {
         }
         let survey = Arc::new(survey);
         let mut known = self.known();
-        if known.get(&site.id).is_none_or(|other| other.time <= survey.time) {
+        if known.get(&site.id).is_none_or(|old| survey.replaces(old)) {
             known.insert(site.id.clone(), Arc::clone(&survey));
         }
         survey
@@ -101,6 +101,18 @@ impl Surveys {
 }
 
 impl Survey {
+    fn is_fresh(&self) -> bool {
+        Timestamp::now().duration_since(self.time) < MAX_AGE
+    }
+
+    /// What the remotes said outranks a look at the cache that ran at about the same time.
+    fn replaces(&self, old: &Self) -> bool {
+        if self.inputs == old.inputs && self.was_fetched != old.was_fetched {
+            return self.was_fetched || !old.is_fresh();
+        }
+        old.time <= self.time
+    }
+
     fn fill(&mut self, site: &Site, sources: &Sources) -> Result<()> {
         let outdated = outdated::check(&site.look()?.workspace, sources, &[]);
         self.sources = outdated.sources;
@@ -133,4 +145,23 @@ fn inputs(site: &Site) -> Inputs {
         own.local.join(manifest::LOCK_FILE),
     ];
     files.iter().map(|file| file.metadata().and_then(|it| it.modified()).ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn survey(was_fetched: bool, age: i64) -> Survey {
+        let time = Timestamp::now() - SignedDuration::from_secs(age);
+        Survey { was_fetched, time, ..Survey::default() }
+    }
+
+    #[test]
+    fn a_fetch_outranks_the_cache_until_it_is_old_or_the_project_changes() {
+        assert!(survey(true, 2).replaces(&survey(false, 1)));
+        assert!(!survey(false, 1).replaces(&survey(true, 2)));
+        assert!(survey(false, 1).replaces(&survey(true, 60)));
+        assert!(Survey { inputs: vec![None], ..survey(false, 1) }.replaces(&survey(true, 2)));
+        assert!(!survey(false, 2).replaces(&survey(false, 1)));
+    }
 }

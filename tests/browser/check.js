@@ -153,12 +153,14 @@ const steps = {
     await page.getByLabel("Write my own").last().check();
     await page.getByLabel("Your own text").last().fill(`Watch it.\n${HOSTILE}`);
     await tab.audit("whole test suite");
+    // The answers outlast an action on another card.
+    await tab.press("Accept", tab.card("guard"));
+    assert(machine.read(`${API}/.skillfoundry/files/_hooks/guard/hook.json`).includes("--report"));
+    await page.getByText("Checking the sources").waitFor({ state: "detached" });
     await tab.press("Settle deploy");
     const settled = machine.read(`${API}/${DEPLOY}`);
     assert(settled.includes("whole test suite") && settled.includes(`Watch it.\n${HOSTILE}\n`));
 
-    await tab.press("Accept", tab.card("guard"));
-    assert(machine.read(`${API}/.skillfoundry/files/_hooks/guard/hook.json`).includes("--report"));
     await tab.press("Reject and remove", tab.card("tickets"));
     assert(!machine.read(`${API}/skillfoundry.lock`).includes("tickets"));
     await tab.press("Accept", tab.card("triage-incident"));

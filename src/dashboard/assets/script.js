@@ -1,4 +1,5 @@
-// Keeps the parts of a page that have `data-live` up to date. Every page works without it.
+// Keeps the parts of a page that have `data-live` up to date, and keeps the answers to clashes that
+// are not yet sent. Every page works without it.
 
 /** The address without the token, which the cookie now holds, and without the notice. */
 function tidyAddress() {
@@ -17,6 +18,28 @@ let isPointerDown = false;
 /** @param {Document} page */
 function liveParts(page) {
   return [...page.querySelectorAll("[data-live]")];
+}
+
+/**
+ * Where the tab keeps a field's value. A field's name is a digest of its clash, and fits no other.
+ * @param {HTMLInputElement | HTMLTextAreaElement} field
+ */
+function answerKey(field) {
+  return `${field.form && new FormData(field.form).get("project")} ${field.name}`;
+}
+
+/**
+ * Brings back what was chosen and typed before another action loaded the page again.
+ * @param {ParentNode} within
+ */
+function restoreAnswers(within) {
+  for (const clash of within.querySelectorAll(".clash")) {
+    for (const radio of clash.querySelectorAll("input")) {
+      if (sessionStorage.getItem(answerKey(radio)) === radio.value) radio.checked = true;
+    }
+    const draft = clash.querySelector("textarea");
+    if (draft) draft.value = sessionStorage.getItem(answerKey(draft)) ?? draft.value;
+  }
 }
 
 /** @param {Element} part */
@@ -44,6 +67,7 @@ function replace(part, fresh) {
   const focused = controls(part).find((control) => control === document.activeElement);
   const left = part.querySelector(".scroll")?.scrollLeft;
   part.replaceWith(fresh);
+  restoreAnswers(fresh);
   fresh.querySelector(".scroll")?.scrollTo({ left });
   const twin = focused && controls(fresh).find((it) => identity(it) === identity(focused));
   if (twin instanceof HTMLElement) twin.focus({ preventScroll: true });
@@ -77,6 +101,8 @@ async function follow() {
 addEventListener("input", ({ target }) => {
   const form = target instanceof Element && target.closest("form");
   if (form) edited.add(form);
+  const isField = target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement;
+  if (isField && target.closest(".clash")) sessionStorage.setItem(answerKey(target), target.value);
 });
 for (const type of ["pointerdown", "pointerup", "pointercancel"]) {
   addEventListener(type, () => {
@@ -96,4 +122,5 @@ addEventListener("pageshow", () => {
 });
 
 tidyAddress();
+restoreAnswers(document);
 follow();

@@ -5,6 +5,8 @@ use std::time::Duration;
 use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
 
+use crate::ops::diff::Diff;
+
 const MAX_DIFF_TIME: Duration = Duration::from_millis(50);
 /// Past this many lines of a patch, no words are marked.
 const MAX_MARKED_LINES: usize = 2000;
@@ -29,6 +31,23 @@ enum LineKind {
     Context,
     Removed,
     Added,
+}
+
+/// All the changes in a diff.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Changes {
+    lines: Vec<Line>,
+    /// Those that a patch cannot express, such as to a binary file.
+    left_out: Vec<String>,
+}
+
+impl From<Diff> for Changes {
+    fn from(diff: Diff) -> Self {
+        Self {
+            lines: lines(&diff.items.iter().map(|item| item.patch.as_str()).collect::<String>()),
+            left_out: diff.items.into_iter().flat_map(|item| item.left_out).collect(),
+        }
+    }
 }
 
 /// `text`, with the words marked that any of `others` lacks.

@@ -13,7 +13,7 @@ use crate::base::error::Result;
 use crate::base::text;
 use crate::dashboard::app::Visit;
 use crate::dashboard::change;
-use crate::dashboard::html::diff::{Span, lines, marked};
+use crate::dashboard::html::diff::{Changes, Span, marked};
 use crate::dashboard::reply::{Failure, Notice, Reply, Response};
 use crate::dashboard::request::Params;
 use crate::dashboard::site::Site;
@@ -166,19 +166,17 @@ fn describe(
 ) -> Result<Value> {
     let workspace = &session.workspace;
     let names = [id.qualified()];
-    let patch =
-        |diff: diff::Diff| lines(&diff.items.into_iter().map(|it| it.patch).collect::<String>());
     let upstream = if trial.command == "update" {
-        patch(diff::upstream(workspace, &workspace.manifest, &site.sources, &names)?)
+        Changes::from(diff::upstream(workspace, &workspace.manifest, &site.sources, &names)?)
     } else {
-        Vec::new()
+        Changes::default()
     };
     Ok(json!({
         "type": "conflict",
         "site": site,
         "id": id,
         "asked": trial.asked,
-        "edits": patch(diff::edits(session, &site.sources, &names, None)?),
+        "edits": Changes::from(diff::edits(session, &site.sources, &names, None)?),
         "upstream": upstream,
         "risks": trial.risks().collect::<Vec<_>>(),
         "errors": status::errors(&trial.plan),
@@ -188,14 +186,15 @@ fn describe(
 }
 
 pub(in crate::dashboard) fn settle(visit: &Visit) -> Response {
+    apply_answers(visit).map_err(|failure| with_drafts(failure, visit.params))
+}
+
+fn apply_answers(visit: &Visit) -> Response {
     let site = visit.site()?;
     let id = visit.params.item()?;
     let session = change::open(&site)?;
     let stamp = Trial::new(&site, &session, &id, &Params::default())?.stamp();
-    visit
-        .params
-        .require_fresh(&stamp, &id)
-        .map_err(|failure| with_drafts(failure, visit.params))?;
+    visit.params.require_fresh(&stamp, &id)?;
     let trial = Trial::new(&site, &session, &id, visit.params)?;
     // An answer can raise a further question, or give a file that no longer loads.
     if trial.asked.iter().any(|asked| asked.choice.is_none()) || trial.plan.has_problems() {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::dashboard::app::Visit;
 use crate::dashboard::change;
-use crate::dashboard::html::diff::lines;
+use crate::dashboard::html::diff::Changes;
 use crate::dashboard::reply::{Failure, Notice, Response};
 use crate::dashboard::site::Site;
 use crate::engine::{Request, Session, Sources};
@@ -65,7 +65,7 @@ pub(super) fn card(site: &Site, session: &Session, id: &ItemId) -> Result<Option
         "id": id,
         "reason": held.reason.message,
         "is_installed": held.is_installed,
-        "patch": lines(&news.items.into_iter().map(|item| item.patch).collect::<String>()),
+        "changes": Changes::from(news),
         "errors": status::errors(&plan),
         "stamp": change::stamp(&plan),
         "command": held.command(site, id),

@@ -50,6 +50,7 @@ pub(in crate::dashboard) fn show(visit: &Visit) -> Response {
         "file": file(&tree, visit.params.get("file"), &id)?,
         "findings": findings(&library, entry, tree)?,
         "error": files.err(),
+        "lacks_edits": edits.is_some() && !id.kind.is_folder(),
         "edits": edits,
         "can_switch": can_switch,
     });
@@ -126,8 +127,12 @@ pub(in crate::dashboard) fn switch(visit: &Visit) -> Response {
     let names = [id.qualified()];
     let (_, warnings) =
         personal::set_disabled(&site.env, &workspace.installation, &names, !was_off)?;
-    let message =
-        format!("Turned {id} {} for you, in this project.", if was_off { "on" } else { "off" });
+    let state = if was_off { "on" } else { "off" };
+    let message = if warnings.is_empty() {
+        format!("Turned {id} {state} for you, in this project.")
+    } else {
+        format!("Recorded that you want {id} {state} in this project, but:")
+    };
     let command = site.command(&[if was_off { "enable" } else { "disable" }, &names[0]]);
     Ok(Notice::new(message, command).with_warnings(warnings).at(link(&site, &id)))
 }

@@ -26,12 +26,14 @@ pub(super) struct Row<'a> {
     id: &'a ItemId,
     layer: Layer,
     source: Option<&'a str>,
-    description: &'a str,
+    description: String,
     version: Option<String>,
     tokens: Cost,
     /// `None` unless it is installed and managed.
     pub state: Option<State>,
     pub is_disabled: bool,
+    /// If it is disabled, the hosts that load it all the same, and why.
+    still_on: Vec<String>,
     hosts: Vec<String>,
     /// What a host leaves out or does not enforce.
     gaps: Vec<String>,
@@ -55,7 +57,27 @@ pub(super) fn rows<'a>(library: &Library, entries: &[&'a Entry]) -> Result<Vec<R
             row.add_installed(workspace, &renderer)?;
         }
     }
+    for (row, entry) in rows.iter_mut().zip(entries) {
+        if row.state == Some(State::Edited) {
+            row.add_edits(library, entry);
+        }
+    }
+    add_still_on(library, &mut rows)?;
     Ok(rows)
+}
+
+fn add_still_on(library: &Library, rows: &mut [Row]) -> Result<()> {
+    let ids: Vec<ItemId> =
+        rows.iter().filter(|it| it.is_disabled).map(|it| it.id.clone()).collect();
+    if let Some(project) = &library.project
+        && !ids.is_empty()
+    {
+        let mut warnings = personal::still_on(&project.env, &project.installation, &ids)?;
+        for row in rows.iter_mut().filter(|row| row.is_disabled) {
+            row.still_on = warnings.remove(row.id).unwrap_or_default();
+        }
+    }
+    Ok(())
 }
 
 fn states(workspace: &Workspace, only: Vec<String>) -> Result<BTreeMap<ItemId, State>> {
@@ -74,14 +96,25 @@ impl<'a> Row<'a> {
             id: &entry.id,
             layer: entry.layer,
             source: entry.source.as_ref().map(Name::as_str),
-            description: &entry.description,
+            description: entry.description.clone(),
             version: None,
             tokens: Cost::new(&entry.id, &main),
             state: None,
             is_disabled: workspace.is_some_and(|it| personal::is_disabled(it, &entry.id)),
+            still_on: Vec::new(),
             hosts: hosts.map(|host| host.id.clone()).collect(),
             gaps: Vec::new(),
             shadowing: library.shadowing(entry),
+        }
+    }
+
+    /// An entry describes its first copy, which has the user's edits only after a sync.
+    fn add_edits(&mut self, library: &Library, entry: &Entry) {
+        let Ok(main) = library.main_file(entry) else { return };
+        let Some(text) = main.text() else { return };
+        self.tokens = Cost::new(self.id, text);
+        if let Some(description) = kind::describe(self.id.kind, text) {
+            self.description = description;
         }
     }
 

@@ -12,7 +12,7 @@ use crate::dashboard::reply::{Notice, Reply, Response};
 use crate::dashboard::site::Site;
 use crate::engine::Request;
 use crate::manifest::source::BUILT_IN;
-use crate::ops::projects;
+use crate::ops::{projects, proposals};
 use crate::plan::State;
 
 const PAGE_SIZE: usize = 100;
@@ -24,6 +24,7 @@ struct Summary {
     items: usize,
     edits: usize,
     conflicts: usize,
+    proposals: usize,
     needs_sync: bool,
     /// Errors other than conflicts.
     problems: usize,
@@ -64,6 +65,7 @@ fn summarise(site: &Site) -> Result<Summary> {
         let others = plan.outcomes.iter().filter(|outcome| outcome.state != State::Conflict);
         summary.problems += plan.failures.len() + others.flat_map(|it| &it.problems).count();
     }
+    summary.proposals = proposals::waiting(&site.env, &[site.installation()?])?.len();
     Ok(summary)
 }
 

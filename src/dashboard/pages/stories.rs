@@ -18,6 +18,8 @@ pub(super) struct Row {
     pub status: String,
     pub depends_on: Vec<String>,
     note: Option<String>,
+    /// The holder and the end of a claim, which are shown in place of the note.
+    lease: Option<Value>,
     /// What the run did with it.
     work: Option<Value>,
     /// `None` for a story that only the run's branch has.
@@ -77,6 +79,9 @@ impl Row {
             status: name,
             depends_on: ids(&story.depends_on),
             note: board.note(story).map(|note| note.to_string()),
+            lease: board
+                .live_lease(story)
+                .map(|it| json!({ "holder": it.holder, "end": it.expires })),
             work: None,
             stamp: Some(stamp(board, story)),
             can_retry: matches!(status, Status::Failed | Status::Blocked | Status::Dropped),
@@ -105,6 +110,7 @@ impl Row {
         if is_running || state.status() == StoryStatus::Done {
             self.status = state.status().to_string();
             self.note = None;
+            self.lease = None;
             self.can_retry = false;
             self.can_drop = false;
         }

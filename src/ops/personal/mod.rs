@@ -12,6 +12,7 @@ use layers::SWITCH_COPIES;
 pub(crate) use layers::{
     Target, existing, layers, layers_with_history, newest_entries, site_with, targets,
 };
+pub(crate) use switches::still_on;
 
 use crate::base::error::{Error, Result};
 use crate::base::toml;
@@ -73,8 +74,11 @@ pub(crate) fn set_disabled(
     let mut notes = carry_out(env, &own_site, command, &request, |_| true)?;
     notes.extend(switch_copies(env, installation, &ids)?);
     notes.extend(follow(env, installation)?);
-    let check = if is_off { switches::unswitched } else { switches::still_off };
-    notes.extend(check(env, installation, &ids)?);
+    if is_off {
+        notes.extend(still_on(env, installation, &ids)?.into_values().flatten());
+    } else {
+        notes.extend(switches::still_off(env, installation, &ids)?);
+    }
     Ok((ids, notes))
 }
 

@@ -234,14 +234,14 @@ impl Setting {
     }
 }
 
-/// One warning for each item that some host goes on loading.
-pub(super) fn unswitched(
+/// For each item that some host goes on loading, warnings that say which and why.
+pub(crate) fn still_on(
     env: &Env,
     installation: &Installation,
     ids: &[ItemId],
-) -> Result<Vec<String>> {
+) -> Result<BTreeMap<ItemId, Vec<String>>> {
     let layers = Layers::read(env, installation)?;
-    let mut warnings = Vec::new();
+    let mut warnings: BTreeMap<ItemId, Vec<String>> = BTreeMap::new();
     for id in ids {
         let mut hosts: BTreeMap<Obstacle, Vec<&str>> = BTreeMap::new();
         for host in layers.hosts()? {
@@ -257,7 +257,8 @@ pub(super) fn unswitched(
                      run `git rm --cached {file}`, and then `skillfoundry sync`"
                 ),
             };
-            warnings.push(format!("{id} stays on in {}: {reason}", hosts.join(", ")));
+            let warning = format!("{id} stays on in {}: {reason}", hosts.join(", "));
+            warnings.entry(id.clone()).or_default().push(warning);
         }
     }
     Ok(warnings)

@@ -26,7 +26,7 @@ fn an_update_is_previewed_applied_and_undone() {
     let updated = dashboard.submit(&preview.form("Apply")).has("Updated.");
     assert!(sandbox.read(CLAUDE).contains("Second."));
     dashboard.refuse(&sandbox, &early_undo);
-    dashboard.submit(&updated.form("Undo")).has("Undid <code>update");
+    dashboard.submit(&updated.form("Undo")).has("Undid <code>update").has("Take the undo back");
     assert!(!sandbox.read(CLAUDE).contains("First."));
     dashboard.refuse(&sandbox, &updated.form("Undo"));
 }
@@ -59,6 +59,20 @@ fn an_item_is_disabled_and_enabled() {
 }
 
 #[test]
+fn a_disabled_item_that_a_host_still_runs_says_so() {
+    let sandbox = Sandbox::bare("claude");
+    sandbox.write("../pack/hooks/guard.json", super::review::hook("echo v1"));
+    sandbox.run("add ../pack --hook guard").ok();
+    sandbox.commit(".");
+    let dashboard = Dashboard::start(&sandbox);
+    let item = "/library/item?item=hook:guard";
+    dashboard.submit(&dashboard.get(item).form("Disable")).lacks("Turned");
+    for address in [item, "/library"] {
+        dashboard.get(address).has("disabled, but still on").has("stays on in Claude Code");
+    }
+}
+
+#[test]
 fn the_personal_layer_and_the_users_library_are_updated_too() {
     let sandbox = Sandbox::bare("claude");
     sandbox.commit(".");
@@ -82,7 +96,8 @@ fn a_story_claimed_by_hand_shows_and_is_retried_or_dropped() {
     let dashboard = Dashboard::start(&sandbox);
     let board = || dashboard.view("/runs/run", "&prd=calc");
     let early = board().has("needs STORY-001").has("class=\"graph\"").form("Drop the story");
-    let claim = sandbox.run("story claim STORY-001 --json").ok().json();
+    let claim = sandbox.run("story claim STORY-001 --by desk --json").ok().json();
+    board().has("by desk until <time");
     dashboard.get("/runs").has("1 claimed");
     dashboard.refuse(&sandbox, &early.with("reason", "Not needed"));
 

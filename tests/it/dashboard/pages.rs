@@ -1,7 +1,7 @@
 //! What each page shows.
 
 use super::*;
-use crate::support::project::{CLAUDE, UPSTREAM};
+use crate::support::project::{CLAUDE, CONTRACT, UPSTREAM};
 use crate::support::skill;
 
 #[test]
@@ -38,6 +38,8 @@ fn a_broken_or_gone_project_is_one_row() {
     let page = dashboard.get("/").has("projects prune").has("1 edited").has(">main<");
     assert_eq!(page.all(r#"(class="problem")"#).len(), 2);
     assert_eq!(page.all(r#"class="pin">(\w+)"#), ["pack"]);
+    let broken = &page.all(r#"href="([^"]*)">broken<"#)[0];
+    dashboard.fetch(broken).is(422).has(">skillfoundry.toml:").has("Back to projects");
     dashboard.get("/review").has("broken");
     dashboard.get("/runs");
 }
@@ -64,6 +66,32 @@ fn the_library_is_searched_and_paged_and_says_what_hosts_leave_out() {
     let hook = dashboard.get("/library?kind=hook").has("Pi, there is no place for it");
     assert_eq!(hook.all(r"<span>([a-z]+)</span>"), ["claude", "codex"]);
     dashboard.get("/library/item?item=skill:s").has("<code>missing.md</code>");
+}
+
+#[test]
+fn a_source_of_both_layers_is_one_pin() {
+    let sandbox = Sandbox::bare("claude");
+    sandbox.write_pack();
+    sandbox.commit("../pack");
+    sandbox.commit(".");
+    let url = sandbox.url("../pack");
+    sandbox.run(&format!("add -y {url} --agent a")).ok();
+    sandbox.run(&format!("add -y {url} --skill s --local")).ok();
+    sandbox.edit(UPSTREAM, "Step 3 ", "New ");
+    sandbox.edit(CONTRACT, "Step 3 ", "New ");
+    sandbox.commit("../pack");
+    let dashboard = Dashboard::start(&sandbox);
+    let page = dashboard.submit(&dashboard.get("/").form("Fetch all"));
+    assert_eq!(page.all(r#"class="pin">(\w+)"#), ["pack"]);
+}
+
+#[test]
+fn an_edited_skill_is_described_as_the_user_has_it() {
+    let sandbox = Sandbox::installed("claude,codex");
+    sandbox.write(CLAUDE, "---\nname: s\ndescription: Use it my way.\n---\nTwelve bytes\n");
+    let dashboard = Dashboard::start(&sandbox);
+    dashboard.get("/library").has("Use it my way.");
+    dashboard.get("/library/item?item=skill:s").has("4 always, 3 loaded");
 }
 
 #[test]

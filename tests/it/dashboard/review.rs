@@ -105,6 +105,26 @@ fn a_held_hook_shows_its_script_and_is_accepted_or_removed() {
 }
 
 #[test]
+fn changes_that_no_patch_can_show_are_named() {
+    let sandbox = Sandbox::bare("claude");
+    let server = |command| json!({ "mcpServers": { "docs": { "command": command } } }).to_string();
+    sandbox.write("../pack/.claude-plugin/plugin.json", r#"{"name": "guard"}"#);
+    sandbox.write("../pack/hooks/hooks.json", hook("${CLAUDE_PLUGIN_ROOT}/hooks/check"));
+    sandbox.write("../pack/hooks/check", "\0old");
+    sandbox.write("../pack/.mcp.json", server("run-old"));
+    sandbox.run("add ../pack --hook guard --mcp docs").ok();
+    sandbox.edit(".mcp.json", "run-old", "run-mine");
+    sandbox.write("../pack/.mcp.json", server("run-theirs"));
+    sandbox.write("../pack/hooks/check", "\0new");
+    let dashboard = Dashboard::start(&sandbox);
+    dashboard.view("/review", "&item=mcp:docs").has("run-mine").lacks("deleted file");
+    dashboard
+        .view("/review", "&item=hook:guard")
+        .has("hooks/check</code> changed, and is not text");
+    dashboard.get("/library/item?item=mcp:docs").has("Without your edits").lacks("deleted file");
+}
+
+#[test]
 fn a_server_that_an_update_adds_waits_too() {
     let sandbox = Sandbox::bare("claude");
     let servers = |names: &[&str]| {
@@ -134,6 +154,7 @@ fn a_proposal_is_accepted_or_rejected_once() {
         dashboard.get("/review").has(&format!("<mark>{word}</mark>"))
     };
     let page = propose("five");
+    dashboard.get("/").has("1 to review").lacks("Clean");
     dashboard.submit(&page.form("Reject").with("reason", "Too long")).has("--reason 'Too long'");
     dashboard.refuse(&sandbox, &page.form("Accept"));
     dashboard.submit(&propose("six").form("Accept")).has("Nothing waits for you");
