@@ -43,6 +43,8 @@ fn a_restore_drops_only_the_edits_that_the_page_showed() {
     dashboard.refuse(&sandbox, &early);
     dashboard.submit(&restore()).has(" restore skill:s");
     assert_eq!(sandbox.read(CLAUDE), original);
+    sandbox.delete(".claude/skills/s");
+    dashboard.get("/library/item?item=skill:s").has("A copy is gone");
 }
 
 #[test]
