@@ -115,3 +115,20 @@ fn long_repetitive_text_ends() {
         assert_eq!(find(&piece.repeat(30_000)), []);
     }
 }
+
+#[test]
+fn a_setting_may_hold_a_short_password_or_a_token_in_its_address() {
+    let address = |step: &str| format!("https://mcp.acme.io/s/{step}/mcp");
+    for (name, value, expected) in [
+        ("DB_PASSWORD", "Tr4ut!", true),
+        ("--password", "ca$h 4 gold", true),
+        ("SMTP_PASS", "otter77", true),
+        ("url", &address(&random(BASE62, 48, 3)), true),
+        ("url", &address(&random("0123456789abcdef", 40, 3)), false),
+        ("DB_PASSWORD", "${DB_PASSWORD_2}", false),
+        ("DB_PASSWORD", "pass123", false),
+        ("ASK_PASSWORD", "always", false),
+    ] {
+        assert_eq!(is_setting_secret(name, value), expected, "{name} {value}");
+    }
+}
