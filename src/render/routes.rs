@@ -3,7 +3,7 @@
 use crate::base::error::Result;
 use crate::model::platform::{Platform, Scope, SettingsFile};
 use crate::model::rule_routes::Route;
-use crate::model::slot::Slot;
+use crate::model::slot::{Form, Slot};
 use crate::model::warning::HostRef;
 
 /// An error in a kind's places, such as a link out of the project, holds only items of that kind.
@@ -66,17 +66,35 @@ pub(crate) fn rule_places(
     scope: Scope,
     locate: impl Fn(&Platform, &str) -> Result<String>,
 ) -> Result<Vec<RulePlace>> {
+    // One host's file of instructions is often a link to another's.
+    let is_instruction_file = |host: &Platform, slot: &Slot| {
+        let file = host.instructions.as_ref().and_then(|it| locate(host, &it.file).ok());
+        scope == Scope::Project && file.is_some_and(|file| file == slot.location())
+    };
+    let imports = |host: &Platform, place: &RulePlace| {
+        host.instructions.as_ref().is_some_and(|it| it.import.is_some())
+            && place.listing.as_ref().is_some_and(|slot| is_instruction_file(host, slot))
+    };
+    // A host that imports its rules comes first, since another may follow the same imports.
+    let mut order = hosts.to_vec();
+    order.sort_by_key(|host| {
+        let mut listings = host.rules.routes.iter().filter_map(|it| it.listed_in.as_ref());
+        listings.all(|listing| matches!(listing.slot.form(), Form::Entry { .. }))
+    });
     let mut places: Vec<(&Slot, RulePlace)> = Vec::new();
-    for host in hosts {
+    for host in order {
         let mut written = places.iter_mut();
-        if let Some((_, place)) = written.find(|(slot, _)| reads(host, slot, scope)) {
-            place.readers.push((*host).into());
+        if let Some((_, place)) =
+            written.find(|(slot, place)| reads(host, slot, scope) || imports(host, place))
+        {
+            place.readers.push(host.into());
             continue;
         }
         let routes = host.rules.routes.iter().filter_map(|it| Some((it, scope.route(it)?)));
         let routes: Vec<(&Route, &Slot)> = routes.collect();
         let is_private = |slot: &Slot| {
-            !hosts.iter().any(|other| other.id != host.id && reads(other, slot, scope))
+            let mut others = hosts.iter().filter(|other| other.id != host.id);
+            !others.any(|other| reads(other, slot, scope) || is_instruction_file(other, slot))
         };
         let Some(&(route, slot)) =
             routes.iter().find(|(_, slot)| is_private(slot)).or(routes.last())
@@ -89,7 +107,7 @@ pub(crate) fn rule_places(
             slot: located(slot)?,
             listing,
             route: route.clone(),
-            readers: vec![(*host).into()],
+            readers: vec![host.into()],
         };
         places.push((slot, place));
     }

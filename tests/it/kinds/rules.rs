@@ -108,3 +108,22 @@ fn a_hand_written_rule_of_the_same_name_is_left_alone() {
     sandbox.run("add ../pack --rule style").exits(1).says(".cursor/rules/style.mdc");
     assert_eq!(sandbox.read(".cursor/rules/style.mdc"), "Mine.\n");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_link_between_files_of_instructions_does_not_double_a_rule() {
+    for (platforms, copies) in [
+        ("claude,gemini,qwen", vec![".gemini/rules/style.md"]),
+        ("codex,gemini", vec![".codex/config.toml", ".gemini/rules/style.md"]),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("AGENTS.md", "Ours.\n");
+        sandbox.link("CLAUDE.md", "AGENTS.md");
+        sandbox.link("GEMINI.md", "AGENTS.md");
+        write_pack(&sandbox);
+        sandbox.run(&format!("init --bare -p {platforms}")).ok();
+        sandbox.run("add ../pack --rule style").ok();
+        assert_eq!(files_with(&sandbox, ".", "Be brief."), copies);
+        assert_eq!(sandbox.read("AGENTS.md").matches("@./.gemini/rules/style.md").count(), 1);
+    }
+}
