@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::copy_warning::CopyWarning;
 use super::gap::Gap;
+use super::item::ItemId;
 use super::platform::Platform;
 use super::requirement::Requirement;
 use crate::base::diagnostic::Diagnostic;
@@ -86,6 +87,8 @@ pub enum Warning {
     },
     /// References to something outside the item that lead nowhere once it is installed.
     BrokenReferences(Vec<String>),
+    /// Its new scripts are accepted, but this held item runs them too.
+    ScriptsWaitFor(ItemId),
     /// An item that this one requires, and that is not installed.
     Unmet {
         requirement: Requirement,
@@ -201,6 +204,9 @@ impl fmt::Display for Warning {
             Self::BrokenReferences(references) => {
                 let references = short_list(references, 3);
                 write!(f, "broken references, to what is not installed: {references}")
+            }
+            Self::ScriptsWaitFor(id) => {
+                write!(f, "its scripts stay as they were while {id}, which uses them too, is held")
             }
             Self::Unmet { requirement, is_excluded } => {
                 let why =

@@ -8,6 +8,7 @@ use crate::base::error::{Error, ErrorKind};
 use crate::engine::{Origin, Refresh, Request, Workspace};
 use crate::model::reference::SHARED_FILES;
 use crate::model::risk::{self, Risk};
+use crate::model::warning::Warning;
 use crate::plan::{Action, ItemPlan, Outcome};
 
 /// Why the item must wait, if it must. `outcome` has the risks that are new to it.
@@ -68,6 +69,24 @@ pub(super) fn hold_shared_files(workspace: &Workspace, jobs: &[Job], plans: &mut
             let is_installed = plan.outcome.is_installed;
             let outcome = Outcome::new(files.id.clone(), files.source.clone(), is_installed);
             plans[index] = ItemPlan::stopped(outcome, error);
+        }
+    }
+}
+
+/// Warns on each accepted item whose new scripts do not land yet. `plans` are those of `jobs`.
+pub(super) fn note_waiting_scripts(workspace: &Workspace, jobs: &[Job], plans: &mut [ItemPlan]) {
+    let stopped = jobs.iter().zip(&*plans).filter(|(_, plan)| plan.stopped_by.is_some());
+    let held: Vec<&Job> = stopped.map(|(job, _)| job).collect();
+    for (job, plan) in jobs.iter().zip(plans).filter(|(_, plan)| plan.stopped_by.is_none()) {
+        let has_new_scripts =
+            plan.outcome.risks.iter().any(|it| matches!(it, Risk::PluginFiles(_)));
+        let Some(item) = &job.linked else { continue };
+        let shares_files = |other: &&&Job| {
+            let locked = workspace.lock.entry(&other.old);
+            locked.is_some_and(|entry| entry.requires.iter().any(|id| item.requires.contains(id)))
+        };
+        if has_new_scripts && let Some(other) = held.iter().find(shares_files) {
+            plan.outcome.warnings.push(Warning::ScriptsWaitFor(other.id.clone()));
         }
     }
 }

@@ -116,6 +116,7 @@ impl<'a> Planning<'a> {
         }
         self.keep_needed_files(jobs, &mut plans, policy);
         acceptance::hold_shared_files(self.workspace, jobs, &mut plans);
+        acceptance::note_waiting_scripts(self.workspace, jobs, &mut plans);
         plans
     }
 

@@ -7,6 +7,7 @@
 
 mod resolve;
 mod scan;
+mod scripts;
 mod shared;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,9 +16,11 @@ use rayon::prelude::*;
 
 use super::header::Flag;
 use super::{Offer, Source};
+use crate::base::content::Blob;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::rel_path::{RelPath, below, resolve_dots};
+use crate::model::hook::{HOOK_FILE, Hook};
 use crate::model::item::{Item, ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::reference::{Anchor, Folder, PluginFiles, SHARED_FILES, Target};
@@ -77,7 +80,10 @@ pub(crate) fn link(source: &Source, offers: &[&Offer], usage: &Usage, memo: &Mem
             links.broken.insert(offer.id.clone(), Vec::from_iter(broken));
         }
     }
-    for offer in settings.into_iter().filter(|it| it.candidate.header.has(Flag::UsesPluginRoot)) {
+    let may_need_files = |offer: &&Offer| {
+        offer.id.kind == Kind::Hook || offer.candidate.header.has(Flag::UsesPluginRoot)
+    };
+    for offer in settings.into_iter().filter(may_need_files) {
         links.items.extend(linker.with_plugin_files(offer).map(|item| (offer.id.clone(), item)));
     }
     for (root, paths) in &linker.needed {
@@ -161,10 +167,14 @@ impl Linker<'_> {
     fn with_plugin_files(&mut self, offer: &Offer) -> Option<Item> {
         let mut item = self.map.source.item(offer).ok()?.clone();
         let root = self.map.root_around(offer.path_text());
+        let mut all = self.anchor_scripts(root, &mut item);
+        if all.is_empty() && !offer.candidate.header.has(Flag::UsesPluginRoot) {
+            return None;
+        }
         if offer.id.kind == Kind::Hook {
             self.hooked.insert(root.to_owned());
         }
-        let all = BTreeSet::from([root.to_owned()]);
+        all.insert(root.to_owned());
         let digest =
             self.shared_item(root, &all).map_or(Digest::exact(&[]), |files| files.digest());
         let target = self.shared_target(root, root, all, Anchor::Project);
@@ -175,6 +185,24 @@ impl Linker<'_> {
         };
         item.adaptation.plugin_files = Some(PluginFiles { folder, digest });
         Some(item)
+    }
+
+    /// Makes a hook run the scripts of its source from their installed copies. Returns their paths.
+    fn anchor_scripts(&self, root: &str, item: &mut Item) -> BTreeSet<String> {
+        if item.id.kind != Kind::Hook || self.usage.in_project.is_some() {
+            return BTreeSet::new();
+        }
+        let Some(Ok(mut hook)) = item.main().and_then(Blob::text).map(Hook::parse) else {
+            return BTreeSet::new();
+        };
+        let listing = &self.map.source.listing;
+        let scripts = scripts::anchor(&mut hook, |path| {
+            resolve_dots(root, path).filter(|path| listing.position(path).is_some())
+        });
+        if !scripts.is_empty() {
+            item.files.insert(RelPath::fixed(HOOK_FILE), Blob::new(hook.to_text()));
+        }
+        scripts
     }
 
     /// The installed skill that holds a path, and the path within it.

@@ -195,3 +195,32 @@ fn a_changed_script_is_held_until_it_is_accepted() {
     sandbox.run("update --yes").exits(1).says("--accept new");
     assert!(!sandbox.exists(".mcp.json"));
 }
+
+#[test]
+fn a_script_that_only_the_source_has_is_installed_and_run() {
+    let sandbox = Sandbox::bare("claude,gemini");
+    sandbox.write(UPSTREAM, hook("PreToolUse", "Bash", "sh ./own.sh; sh scripts/guard.sh"));
+    sandbox.write("../pack/scripts/guard.sh", "echo v1 >&2; exit 2\n");
+    sandbox.write("own.sh", "echo own >&2\n");
+    sandbox.run("add ../pack --hook guard").ok();
+    let call = json!({ "tool_name": "run_shell_command", "tool_input": {} });
+    assert_eq!(answer(&sandbox, "gemini", "PreToolUse", &call)["reason"], "own\nv1");
+    sandbox.run_changing_nothing("sync --check").ok();
+    sandbox.edit("../pack/scripts/guard.sh", "v1", "v2");
+    sandbox.run("update").exits(1).says("--accept guard");
+}
+
+#[test]
+fn a_script_of_two_hooks_waits_until_both_are_accepted() {
+    let sandbox = Sandbox::bare("claude");
+    let installed = ".skillfoundry/files/pack/scripts/a.sh";
+    sandbox.write(UPSTREAM, hook("PreToolUse", "Bash", "sh scripts/a.sh"));
+    sandbox.write("../pack/hooks/audit.json", hook("PostToolUse", "Bash", "sh scripts/a.sh"));
+    sandbox.write("../pack/scripts/a.sh", "echo v1\n");
+    sandbox.run("add ../pack --hook guard --hook audit").ok();
+    sandbox.edit("../pack/scripts/a.sh", "v1", "v2");
+    sandbox.run("update --accept guard").exits(1).says("stay as they were while hook `audit`");
+    assert!(sandbox.read(installed).contains("v1"));
+    sandbox.run("update --accept audit").ok();
+    assert!(sandbox.read(installed).contains("v2"));
+}
