@@ -18,6 +18,8 @@ pub struct HandWritten {
     pub instructions: Vec<String>,
     /// In the format of the first `[[mcp]]` table.
     pub mcp: Vec<String>,
+    /// From a settings file to the JSON pointer of its list of servers that are switched off.
+    pub switched_off: BTreeMap<String, String>,
     /// Whether the host also expands `$NAME`, without braces, in a server's entry.
     pub bare_variables: bool,
     /// In the format of the first `[[hooks]]` table.

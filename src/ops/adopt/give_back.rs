@@ -22,6 +22,7 @@ use crate::sys::files;
 pub(crate) fn give_back(workspace: &Workspace, plan: &mut Plan) -> Result<()> {
     let (file, record) = Record::read(workspace)?;
     let mut lock_entries = Vec::new();
+    let mut entries = Vec::new();
     for id in workspace.lock.entries.keys() {
         let Some(adopted) = record.items.get(&id.qualified()) else { continue };
         lock_entries.extend(&adopted.skills_lock);
@@ -29,11 +30,13 @@ pub(crate) fn give_back(workspace: &Workspace, plan: &mut Plan) -> Result<()> {
             let result = if adopted.entries.is_empty() {
                 put_back(workspace, id, adopted, plan)
             } else {
-                give_back_entries::put_back(workspace, id, adopted, plan)
+                give_back_entries::release(workspace, id, adopted, plan)
+                    .map(|it| entries.extend(it))
             };
             result.map_err(|error| error.context(id))?;
         }
     }
+    give_back_entries::put_back(workspace, &entries, plan)?;
     for (label, text) in &record.generated {
         prepend(plan, &places::recorded_path(workspace, label)?, text)?;
     }

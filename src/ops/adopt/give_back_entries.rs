@@ -1,5 +1,6 @@
 //! Puts an adopted server or hook back into the settings files that it came from.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
@@ -7,6 +8,7 @@ use serde_json::{Map, Value, json};
 use super::record::{Adopted, OriginalEntry};
 use super::{pending, places};
 use crate::base::content::Blob;
+use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::text::short_list;
 use crate::engine::Workspace;
@@ -19,38 +21,77 @@ use crate::ops::own;
 use crate::plan::{Plan, Role};
 use crate::sys::files;
 
-/// The item's own source goes only if it is as it was adopted, since no one host's entry holds all of it.
-pub(super) fn put_back(
+/// The entries that an item goes back as. Its own source goes only if it is as it was adopted, since
+/// no one host's entry holds all of it.
+pub(super) fn release(
     workspace: &Workspace,
     id: &ItemId,
     adopted: &Adopted,
     plan: &mut Plan,
-) -> Result<()> {
+) -> Result<Vec<OriginalEntry>> {
     if workspace.lock.entries[id].source.as_str() != PROJECT {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let root = &workspace.installation.root;
     let source = own::item(workspace, id, [].into())?.source_path("");
     let source = files::resolve_inside(root, &root.join(source))?;
-    let Some(main) = main_text(id, &source)? else { return Ok(()) };
+    let Some(main) = main_text(id, &source)? else { return Ok(Vec::new()) };
     let is_unchanged = adopted.main == Some(Blob::new(main.clone()).digest());
-    let entries = if is_unchanged {
+    let mut entries = if is_unchanged {
         adopted.entries.clone()
     } else if id.kind.is_entry() {
         present_servers(workspace, &adopted.entries)?
     } else {
         present_hooks(workspace, &adopted.entries, &Hook::parse(&main)?)
     };
-    for original in &entries {
-        insert(workspace, original, plan)?;
-    }
     let mut labels: Vec<&str> = entries.iter().map(|entry| entry.path.as_str()).collect();
     labels.dedup();
     plan.notes.push(format!("{id} is back in {}, where it was adopted", short_list(&labels, 5)));
     if is_unchanged {
         remove_source(id, &source, plan)?;
+    } else {
+        for entry in &mut entries {
+            entry.cut = None;
+        }
+    }
+    Ok(entries)
+}
+
+/// A file that is as `adopt` left it gets its very bytes back. Any other gets the entries added.
+pub(super) fn put_back(
+    workspace: &Workspace,
+    entries: &[OriginalEntry],
+    plan: &mut Plan,
+) -> Result<()> {
+    let labels: BTreeSet<&str> = entries.iter().map(|entry| entry.path.as_str()).collect();
+    for label in labels {
+        let path = places::recorded_path(workspace, label)?;
+        if path.is_symlink() {
+            return Err(
+                Error::new(format!("`{label}` is a link")).hint("put the file itself there")
+            );
+        }
+        let mut left: Vec<&OriginalEntry> = entries.iter().filter(|it| it.path == label).collect();
+        let mut text = pending::text(&plan.changes, &path)?;
+        while let Some((index, earlier)) = undo_last_cut(&left, &text) {
+            left.remove(index);
+            text = earlier;
+        }
+        for entry in left {
+            text = with_entry(workspace, entry, &text)?;
+        }
+        pending::set_text(&mut plan.changes, &path, Some(text), Role::Rewritten)?;
     }
     Ok(())
+}
+
+/// The index of the entry whose cut left exactly this text, and the text before that cut.
+fn undo_last_cut(entries: &[&OriginalEntry], text: &str) -> Option<(usize, String)> {
+    let digest = Digest::exact(text.as_bytes());
+    entries.iter().enumerate().find_map(|(index, entry)| {
+        let cut = entry.cut.as_ref().filter(|cut| cut.rest == digest)?;
+        Some((index, cut.undo(text)?))
+    })
 }
 
 fn main_text(id: &ItemId, source: &Path) -> Result<Option<String>> {
@@ -114,14 +155,9 @@ fn present_hooks(
 }
 
 /// An entry that the file still has, with the user's edits, is left as it is.
-fn insert(workspace: &Workspace, original: &OriginalEntry, plan: &mut Plan) -> Result<()> {
-    let OriginalEntry { path: label, pointer, value, platform } = original;
-    let path = places::recorded_path(workspace, label)?;
-    if path.is_symlink() {
-        return Err(Error::new(format!("`{label}` is a link")).hint("put the file itself there"));
-    }
-    let text = pending::text(&plan.changes, &path)?;
-    let mut editor = Editor::new(label, &text);
+fn with_entry(workspace: &Workspace, original: &OriginalEntry, text: &str) -> Result<String> {
+    let OriginalEntry { path: label, pointer, value, platform, .. } = original;
+    let mut editor = Editor::new(label, text);
     if let Some(list) = pointer.strip_suffix("/-") {
         if text.is_empty() {
             let host = platform.as_ref().and_then(|id| workspace.platforms.get(id).ok());
@@ -136,7 +172,7 @@ fn insert(workspace: &Workspace, original: &OriginalEntry, plan: &mut Plan) -> R
     } else if entry::find(&editor.parse()?, pointer, &[])?.is_none() {
         editor.replace(pointer, None, value)?;
     }
-    pending::set_text(&mut plan.changes, &path, Some(editor.text().to_owned()), Role::Rewritten)
+    Ok(editor.text().to_owned())
 }
 
 fn remove_source(id: &ItemId, source: &Path, plan: &mut Plan) -> Result<()> {

@@ -4,6 +4,7 @@
 
 mod adoption;
 mod by_hand;
+mod cut;
 mod folder_hash;
 mod give_back;
 mod give_back_entries;

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::cut::Cut;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::{self, RelPath};
@@ -82,6 +83,8 @@ pub(super) struct OriginalEntry {
     /// The host whose format it has, if it is not a generator's source.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub platform: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cut: Option<Cut>,
 }
 
 /// What the `skills` tool's lock said.

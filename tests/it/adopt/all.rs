@@ -4,16 +4,6 @@ use serde_json::{Value, json};
 
 use crate::support::{Sandbox, agent, skill};
 
-const SETTINGS: [&str; 7] = [
-    ".claude/settings.json",
-    ".codex/config.toml",
-    ".cursor/hooks.json",
-    ".cursor/mcp.json",
-    ".gemini/settings.json",
-    ".github/hooks/audit.json",
-    ".mcp.json",
-];
-
 fn write_json(sandbox: &Sandbox, path: &str, value: &Value) {
     sandbox.write(path, format!("{value:#}\n"));
 }
@@ -146,23 +136,18 @@ fn each_host_keeps_what_it_had_and_gets_the_others() {
 #[test]
 fn uninstall_in_a_clone_gives_everything_back() {
     let sandbox = hand_written();
-    let mut before = sandbox.snapshot(".");
+    let before = sandbox.snapshot(".");
     sandbox.run("adopt --all AGENTS.md").ok();
     assert!(!sandbox.read("AGENTS.md").contains("Be brief."));
     assert!(sandbox.read(".cursor/rules/agents.mdc").contains("Be brief."));
     sandbox.commit(".");
     sandbox.git("clone -q . ../clone");
     sandbox.run("-C ../clone uninstall").ok();
-    let mut after = sandbox.snapshot("../clone");
-    for path in SETTINGS {
-        let parse = |bytes: Option<Vec<u8>>| -> Value {
-            let text = String::from_utf8(bytes.unwrap()).unwrap();
-            serde_json::from_str(&text).unwrap_or_else(|_| text.trim().into())
-        };
-        assert_eq!(parse(after.remove(path)), parse(before.remove(path)), "{path}");
-    }
+    let after = sandbox.snapshot("../clone");
     assert_eq!(after.keys().collect::<Vec<_>>(), before.keys().collect::<Vec<_>>());
-    assert!(after == before);
+    for (path, bytes) in &before {
+        assert_eq!(String::from_utf8_lossy(&after[path]), String::from_utf8_lossy(bytes), "{path}");
+    }
 }
 
 #[test]

@@ -73,8 +73,9 @@ pub(super) fn rule<'h>(file: &TextFile, stem: &str, host: Option<&Platform>) -> 
     let id = named(Kind::Rule, stem, &file.label)?;
     let rule = Rule::parse(&file.text).map_err(|fault| fault.in_file(&file.label))?;
     let mut own_keys = host.iter().flat_map(|host| &host.hand_written.rule_keys);
-    let loss =
-        own_keys.find(|key| rule.unknown_keys.contains(key)).map(|key| format!("its `{key}`"));
+    let own_key = own_keys.find(|key| rule.unknown_keys.contains(key));
+    let import = first_import(file, &rule).map(|import| format!("its import of `{import}`"));
+    let loss = own_key.map(|key| format!("its `{key}`")).or(import);
     // In a folder whose rules can be on request, that is what one without a scope is.
     let mut routes = host.iter().flat_map(|host| &host.rules.routes).filter(|it| it.on_request);
     let is_on_request = rule.written_globs.is_empty()
@@ -109,12 +110,18 @@ pub(super) fn instructions<'h>(file: &TextFile) -> Result<Found<'h>> {
         own = format!("{}{}", own.trim_end(), text::newline_of(&own));
     }
     let rule = Rule::parse(&own).map_err(|fault| fault.in_file(&file.label))?;
-    let mut mentions = rule::bare_mentions(rule.body).into_iter().map(|span| &rule.body[span]);
-    if let Some(import) = mentions.find(|word| file.path.with_file_name(&word[1..]).is_file()) {
+    if let Some(import) = first_import(file, &rule) {
         let message =
             format!("`{}` imports `{import}`, which a rule cannot do in every host", file.label);
         return Err(Error::new(message).hint("put the text itself there, or adopt that file"));
     }
     let id = named(Kind::Rule, file.name().trim_end_matches(".md"), &file.label)?;
     Ok(Found::new(id, Blob::new(own.clone()), file.path, Original::Instructions(own)))
+}
+
+/// The first `@path` that leads to a file from where the text is now.
+fn first_import<'a>(file: &TextFile, rule: &Rule<'a>) -> Option<&'a str> {
+    let body = rule.body;
+    let mut mentions = rule::bare_mentions(body).into_iter().map(|span| &body[span]);
+    mentions.find(|word| file.path.with_file_name(&word[1..]).is_file())
 }

@@ -129,7 +129,7 @@ impl<'h> Reader<'_, 'h> {
         match parse_settings(path, label) {
             Ok(settings) => {
                 let platforms = &self.workspace.platforms;
-                ServerFile { path, label, format, host: None }.read(
+                ServerFile { path, label, format, host: None, switched_off: &[] }.read(
                     &settings,
                     |_| false,
                     self.findings,

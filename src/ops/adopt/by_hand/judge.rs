@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::found::{Found, Original};
-use super::{servers, take, twins};
+use super::{links, servers, take, twins};
 use crate::base::content::{Blob, Tree, digest_of};
 use crate::base::error::{Error, Result};
 use crate::base::text::{self, short_list};
@@ -63,7 +63,8 @@ impl Judge<'_> {
             ))
             .hint(format!("`skillfoundry adopt {label}` takes it all the same")));
         }
-        let files = self.merge(group, &public)?;
+        let mut files = self.merge(group, &public)?;
+        links::follow_move(self.workspace, public[0], &mut files);
         for twin in &public {
             self.refuse_secrets(twin)?;
         }
@@ -72,6 +73,7 @@ impl Judge<'_> {
         }
         let item = own::item(self.workspace, &group.id, files)?;
         self.refuse_taken_name(&item)?;
+        self.refuse_ignored_source(group, &item)?;
         kind::render(&self.renderer, &item, &item.id.name)?;
         // An ignored twin that adds nothing can be put back without its text on record.
         let is_known = |twin: &&Found| match &twin.original {
@@ -183,6 +185,31 @@ impl Judge<'_> {
             return Err(Error::new(message).hint("rename it"));
         }
         own::refuse_existing(&self.workspace.installation.root, item)
+    }
+
+    /// Fails if a tracked file would move to a path that git ignores, since no clone would have it.
+    fn refuse_ignored_source(&self, group: &Group, item: &Item) -> Result<()> {
+        for file in item.files.keys() {
+            let label = item.source_path(file.as_str());
+            if self.git.tracking(&self.workspace.installation.path(&label))? != Tracking::Ignored {
+                continue;
+            }
+            for twin in &group.twins {
+                let original = match twin.original {
+                    Original::Folder(_) => file.under(&twin.path),
+                    _ => twin.path.clone(),
+                };
+                if self.git.tracking(&original)? == Tracking::Tracked {
+                    let original = record::label(self.workspace, &original);
+                    let message =
+                        format!("git tracks `{original}`, and would ignore it as `{label}`");
+                    return Err(Error::new(message).hint(format!(
+                        "`git check-ignore -v {label}` names the pattern; make an exception to it"
+                    )));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn ignored(&self, twins: &[&Found]) -> Error {

@@ -10,6 +10,7 @@ mod generators;
 mod hooks;
 mod instructions;
 mod judge;
+mod links;
 mod named;
 mod scan;
 mod servers;
@@ -224,9 +225,9 @@ fn adopt(
     for twin in &group.twins {
         let label = record::label(workspace, &twin.path);
         if places::is_for_hosts(workspace, &twin.path) {
-            take::remove(workspace, twin, adoption)?;
+            let cut = take::remove(workspace, twin, adoption)?;
             if recorded.iter().any(|it| std::ptr::eq(*it, *twin)) {
-                take::record(workspace, twin, main, &mut adopted);
+                take::record(workspace, twin, main, cut, &mut adopted);
             }
         }
         for (link, _) in findings.links.iter().filter(|(_, target)| *target == twin.path) {

@@ -129,6 +129,7 @@ impl<'h> Scan<'_, 'h> {
         let managed = self.managed;
         let is_managed =
             |name: &str| managed.ids.iter().any(|id| id.kind == Kind::Mcp && id.answers_to(name));
+        let switched_off = self.switched_off(host);
         for (pattern, file) in places::settings_files(&host.mcp, &host.hand_written.mcp) {
             for (path, label, settings) in self.parse_all(host, Kind::Mcp, pattern) {
                 let file = ServerFile {
@@ -136,6 +137,7 @@ impl<'h> Scan<'_, 'h> {
                     label: &label,
                     format: &file.format,
                     host: Some(host),
+                    switched_off: &switched_off,
                 };
                 file.read(&settings, is_managed, &mut self.findings);
             }
@@ -147,6 +149,16 @@ impl<'h> Scan<'_, 'h> {
                 file.read(&settings, &managed.hooks, &mut self.findings);
             }
         }
+    }
+
+    /// The servers that the host's settings list as switched off. A file that does not parse is
+    /// reported where its servers or hooks are read.
+    fn switched_off(&self, host: &Platform) -> Vec<String> {
+        let names = |(file, pointer): (&String, &String)| {
+            let settings = parse_settings(&places::locate(self.workspace, host, file)?, file);
+            serde_json::from_value::<Vec<String>>(settings.ok()?.pointer(pointer)?.clone()).ok()
+        };
+        host.hand_written.switched_off.iter().filter_map(names).flatten().collect()
     }
 
     fn each_file(

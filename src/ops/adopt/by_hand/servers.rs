@@ -9,6 +9,7 @@ use serde_json::{Map, Value, json};
 use super::found::{Findings, Found, Original};
 use crate::base::content::Blob;
 use crate::base::error::{Error, Result};
+use crate::base::text::short_list;
 use crate::model::item::{BUILT_IN_NAME, ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::platform::Platform;
@@ -33,6 +34,8 @@ pub(super) struct ServerFile<'a, 'h> {
     pub label: &'a str,
     pub format: &'a ServerFormat,
     pub host: Option<&'h Platform>,
+    /// The names that the host's settings list as switched off.
+    pub switched_off: &'a [String],
 }
 
 impl<'h> ServerFile<'_, 'h> {
@@ -58,7 +61,8 @@ impl<'h> ServerFile<'_, 'h> {
             Error::new("a new name would rename its tools, and this one is not valid")
                 .hint("rename it with lower-case letters, digits and hyphens")
         })?;
-        if written["enabled"] == false || written["disabled"] == true {
+        let is_listed = self.switched_off.iter().any(|it| it == key);
+        if is_listed || written["enabled"] == false || written["disabled"] == true {
             return Err(Error::new("it is switched off, and other hosts would start it")
                 .hint("switch it on, or leave it where it is"));
         }
@@ -78,8 +82,20 @@ impl<'h> ServerFile<'_, 'h> {
         };
         Ok(Found {
             host: self.host,
+            note: self.note_on_own_keys(key, &server),
             ..Found::new(ItemId { kind: Kind::Mcp, name }, main, self.path, original)
         })
+    }
+
+    /// Such a key may limit the server's tools, or give it its variables.
+    fn note_on_own_keys(&self, name: &str, server: &Server) -> Option<String> {
+        let host = self.host?;
+        let keys: Vec<&String> = server.platforms.get(&host.id)?.keys().collect();
+        Some(format!(
+            "mcp `{name}`: only {} is given {}; other hosts start the server without that",
+            host.name,
+            short_list(&keys, 5)
+        ))
     }
 
     /// The keys that are left over are the host's own, and go to no other.

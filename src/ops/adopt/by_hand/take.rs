@@ -14,6 +14,7 @@ use crate::form::entry::{self, Editor};
 use crate::form::section;
 use crate::model::item::SKILL_FILE;
 use crate::ops::adopt::adoption::Adoption;
+use crate::ops::adopt::cut::Cut;
 use crate::ops::adopt::record::{self, Adopted, OriginalEntry, OriginalFile};
 use crate::ops::adopt::{pending, places};
 use crate::plan::Role;
@@ -32,7 +33,12 @@ pub(super) fn check(workspace: &Workspace, found: &Found) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn remove(workspace: &Workspace, found: &Found, adoption: &mut Adoption) -> Result<()> {
+/// Returns what was cut out of a settings file.
+pub(super) fn remove(
+    workspace: &Workspace,
+    found: &Found,
+    adoption: &mut Adoption,
+) -> Result<Option<Cut>> {
     let path = &found.path;
     match &found.original {
         Original::Folder(files) => adoption.delete_files(path, files),
@@ -41,7 +47,8 @@ pub(super) fn remove(workspace: &Workspace, found: &Found, adoption: &mut Adopti
         Original::Entry { pointer, value } => {
             let changes = &mut adoption.request.changes;
             let label = record::label(workspace, path);
-            let mut editor = Editor::new(&label, &pending::text(changes, path)?);
+            let before = pending::text(changes, path)?;
+            let mut editor = Editor::new(&label, &before);
             remove_entry(&mut editor, &label, pointer, value)?;
             // A file that we are to write again keeps its layout and its mode.
             let mut hosts = workspace.platforms.all().iter();
@@ -52,10 +59,13 @@ pub(super) fn remove(workspace: &Workspace, found: &Found, adoption: &mut Adopti
             let goes =
                 !is_written && pending::is_bare(&editor, &places::start_of_hooks(found.host))?;
             let text = if goes { None } else { Some(editor.text().to_owned()) };
+            let rest = text.clone().unwrap_or_default();
             pending::set_text(changes, path, text, Role::Precious)?;
+            // A TOML entry may have several tables. What lies between them is not ours to record.
+            return Ok(Some(Cut::new(&before, &rest)).filter(|cut| cut.spans_nothing_else(&rest)));
         }
     }
-    Ok(())
+    Ok(None)
 }
 
 /// Leaves `own` and our sections in a file of instructions. With neither, the file goes.
@@ -124,7 +134,13 @@ fn remove_hook(editor: &mut Editor, pointer: &str, element: &Value) -> Result<bo
 }
 
 /// Adds the place to what `uninstall` restores. `main` is the item's main file from now on.
-pub(super) fn record(workspace: &Workspace, found: &Found, main: &Blob, adopted: &mut Adopted) {
+pub(super) fn record(
+    workspace: &Workspace,
+    found: &Found,
+    main: &Blob,
+    cut: Option<Cut>,
+    adopted: &mut Adopted,
+) {
     let path = record::label(workspace, &found.path);
     let differing =
         |text: Option<&str>| text.filter(|text| Some(*text) != main.text()).map(str::to_owned);
@@ -150,6 +166,7 @@ pub(super) fn record(workspace: &Workspace, found: &Found, main: &Blob, adopted:
             pointer: pointer.clone(),
             value: value.clone(),
             platform: found.host.map(|host| host.id.clone()),
+            cut,
         }),
     }
 }
