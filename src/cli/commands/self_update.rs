@@ -8,7 +8,7 @@ use crate::release::Installation;
 ///
 /// If npm, Homebrew or cargo installed it, this names that manager's command and changes nothing.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Examples:\n  skillfoundry self-update\n  skillfoundry self-update 0.1.0")]
+#[command(after_help = "Examples:\n  skillfoundry self-update\n  skillfoundry self-update 0.2.0")]
 pub(crate) struct Args {
     /// The release to install, which may be an older one
     #[arg(value_name = "VERSION", default_value = "latest")]
