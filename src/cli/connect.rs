@@ -42,7 +42,8 @@ fn remaining_steps(context: &Context, workspace: &Workspace, built_in: BuiltIn) 
     let hosts = workspace.platforms.choose(&workspace.manifest.platforms)?;
     let step = |host: &crate::model::platform::Platform| match built_in.files(host) {
         [] => Some("has nowhere to put it".to_owned()),
-        [file, ..] => file.trust.clone().filter(|_| workspace.installation.scope == Scope::Project),
+        [file, ..] if workspace.installation.scope == Scope::Project => file.trust.clone(),
+        _ => None,
     };
     let rows: Vec<_> = hosts
         .iter()

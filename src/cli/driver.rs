@@ -298,7 +298,7 @@ impl<'a> Driver<'a> {
         let mut deferred = serde_json::Value::Null;
         if ui.json && self.defers_json {
             deferred =
-                serde_json::json!(report::Json::of(&workspace.installation, &plan, &done, &json));
+                serde_json::json!(report::Json::new(&workspace.installation, &plan, &done, &json));
         } else {
             report::result(ui, &workspace.installation, &plan, &done, &json);
         }

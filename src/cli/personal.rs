@@ -20,7 +20,7 @@ impl Local {
     pub(crate) fn installation(self, context: &Context, names: &[String]) -> Result<Installation> {
         let installation = context.installation()?;
         if !self.local {
-            return personal::site_with(&context.env, installation, names);
+            return personal::layer_with(&context.env, installation, names);
         }
         git_exclude::repository(&installation.root)?;
         Ok(installation.in_layer(InstallationLayer::Personal))

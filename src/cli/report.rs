@@ -50,7 +50,7 @@ pub(crate) struct Json<'a> {
 }
 
 impl<'a> Json<'a> {
-    pub(crate) fn of(
+    pub(crate) fn new(
         installation: &'a Installation,
         plan: &'a Plan,
         done: &Done,
@@ -141,7 +141,7 @@ pub(crate) fn result(
     more: &serde_json::Map<String, serde_json::Value>,
 ) {
     if ui.json {
-        ui.print_json(&Json::of(installation, plan, done, more));
+        ui.print_json(&Json::new(installation, plan, done, more));
     } else {
         summary(ui, installation, plan, done);
     }

@@ -238,7 +238,9 @@ impl Ownership<'_> {
             for slot in entry.slots() {
                 let files = self.below(&workspace.installation.path(&slot.path(&id.name)));
                 if slot.is_in_shared_file() {
-                    theirs.extend(files.filter(|_| is_lock_dirty));
+                    if is_lock_dirty {
+                        theirs.extend(files);
+                    }
                 } else if is_users_text {
                     theirs.extend(files);
                 } else {

@@ -165,7 +165,7 @@ pub(crate) fn of_library(library: &Library) -> Vec<Facts> {
 
 /// The entry with its main file, and its other files by their versions alone.
 fn as_item(library: &Library, entry: &Entry) -> Item {
-    let locked = library.workspace(entry.layer).filter(|_| entry.source.is_some());
+    let locked = if entry.source.is_some() { library.workspace(entry.layer) } else { None };
     let locked = locked.and_then(|workspace| workspace.lock.entry(&entry.id));
     let mut item =
         Item::new(entry.id.clone(), locked.and_then(|it| it.path.clone()), BTreeMap::new());

@@ -80,7 +80,8 @@ impl Run<'_> {
             return Ok(Err(Setback { reason, details: details(&report) }));
         }
         // The merged result repeats the warnings of the story's own gate, without knowing its terms.
-        if let Some(story) = story.filter(|_| options.story.is_some())
+        if options.story.is_some()
+            && let Some(story) = story
             && let Some(found) = findings(&report).find(|finding| is_loosening(finding, story))
         {
             let reason =

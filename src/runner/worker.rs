@@ -212,7 +212,8 @@ impl Worker<'_> {
             Setback::new("the host changed nothing")
         } else if !unresolved.is_empty() {
             landing::conflict(&unresolved)
-        } else if let Some(same) = self.setback.clone().filter(|_| self.judged == self.work.content)
+        } else if self.judged == self.work.content
+            && let Some(same) = self.setback.clone()
         {
             // Asking again until a flaky test or another review lets it through would prove nothing.
             same

@@ -8,9 +8,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Circles that are yet to be broken, each by its first module. Add none.
-const KNOWN: &[&str] = &["workflow/memory"];
-
 type ModulePath = Vec<String>;
 
 #[derive(Default)]
@@ -143,8 +140,7 @@ fn circles(modules: &BTreeMap<ModulePath, Module>) -> BTreeSet<Vec<String>> {
 
 #[test]
 fn no_files_import_each_other() {
-    let mut found = circles(&read_modules());
-    found.retain(|circle| !KNOWN.contains(&circle[0].as_str()));
+    let found = circles(&read_modules());
     let lines: Vec<_> = found.iter().map(|circle| circle.join(" ")).collect();
     assert!(lines.is_empty(), "move what they share into a file of its own:\n{}", lines.join("\n"));
 }

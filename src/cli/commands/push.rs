@@ -33,7 +33,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let installation = personal::site_with(
+    let installation = personal::layer_with(
         &context.env,
         context.installation()?,
         std::slice::from_ref(&args.name),

@@ -16,7 +16,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let installation = personal::site_with(&context.env, context.installation()?, &args.names)?;
+    let installation = personal::layer_with(&context.env, context.installation()?, &args.names)?;
     let request = Request { only: args.names, goal: Goal::Restore, ..Request::default() };
     Ok(Driver::open(context, &installation, args.preview)?.run("restore", |_| Ok(request))?.exit())
 }

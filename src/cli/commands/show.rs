@@ -85,7 +85,7 @@ fn in_source(context: &Context, typed: &str, name: &str) -> Result<Exit> {
     let item = source.item(offer)?;
     let facts = Assessor::new(&workspace, source)?.facts(item);
     let main = item.main().and_then(Blob::text).unwrap_or("");
-    let names: Vec<_> = item.files.keys().filter(|_| item.id.kind.is_folder()).collect();
+    let names = if item.id.kind.is_folder() { item.files.keys().collect() } else { Vec::new() };
     if ui.json {
         ui.print_json(&serde_json::json!({
             "kind": item.id.kind, "name": item.id.name, "source": typed, "path": item.path,

@@ -126,7 +126,7 @@ fn native_group(renderer: &Renderer, hook: &Hook, event: &str, group: &Group) ->
     written
 }
 
-/// A folder of the site as a word for the shell, which is the same on every machine.
+/// A folder of the installation as a word for the shell, which is the same on every machine.
 fn folder_in_shell(renderer: &Renderer, folder: &str) -> String {
     let Some(library) = &renderer.library else {
         return format!("\"$CLAUDE_PROJECT_DIR\"/{}", single_quoted(folder));

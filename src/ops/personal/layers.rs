@@ -59,7 +59,7 @@ pub(crate) fn targets(
 }
 
 /// For a command that works in one layer: the personal one if it alone has the named items.
-pub(crate) fn site_with(
+pub(crate) fn layer_with(
     env: &Env,
     installation: Installation,
     names: &[String],

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 use layers::SWITCH_COPIES;
 pub(crate) use layers::{
-    Target, existing, layers, layers_with_history, newest_entries, site_with, targets,
+    Target, existing, layer_with, layers, layers_with_history, newest_entries, targets,
 };
 pub(crate) use switches::still_on;
 
@@ -50,9 +50,9 @@ pub(crate) fn set_disabled(
     names: &[String],
     is_off: bool,
 ) -> Result<(Vec<ItemId>, Vec<String>)> {
-    let own_site = installation.in_layer(InstallationLayer::Personal);
+    let own_layer = installation.in_layer(InstallationLayer::Personal);
     let team = Workspace::read(env, installation)?;
-    let own = Workspace::read(env, &own_site)?;
+    let own = Workspace::read(env, &own_layer)?;
     let mut ids: Vec<ItemId> = Vec::new();
     for name in names {
         let was_off = own.disabled.iter().filter_map(|it| ItemId::parse(it));
@@ -71,7 +71,7 @@ pub(crate) fn set_disabled(
     let manifest = manifest::edit::set(manifest_text(&own), &["disabled"], &value)?;
     let command = if is_off { "disable" } else { "enable" };
     let request = Request { manifest: Some(manifest), ..Request::default() };
-    let mut notes = carry_out(env, &own_site, command, &request, |_| true)?;
+    let mut notes = carry_out(env, &own_layer, command, &request, |_| true)?;
     notes.extend(switch_copies(env, installation, &ids)?);
     notes.extend(follow(env, installation)?);
     if is_off {
@@ -124,12 +124,13 @@ pub(crate) fn switch_copies(
 ///
 /// Both are derived from the personal manifest, so they follow its `undo` and its deletion too.
 pub(crate) fn follow(env: &Env, installation: &Installation) -> Result<Vec<String>> {
-    let own_site = installation.in_layer(InstallationLayer::Personal);
-    if installation.scope != Scope::Project || !(own_site.is_set_up() || own_site.local.exists()) {
+    let own_layer = installation.in_layer(InstallationLayer::Personal);
+    if installation.scope != Scope::Project || !(own_layer.is_set_up() || own_layer.local.exists())
+    {
         return Ok(Vec::new());
     }
     let team = Workspace::read(env, &installation.in_layer(InstallationLayer::Team))?;
-    let own = Workspace::read(env, &own_site)?;
+    let own = Workspace::read(env, &own_layer)?;
     let shared = team.platforms.choose(&team.manifest.platforms)?;
     let mut extra = own.platforms.choose(&own.manifest.platforms)?;
     extra.retain(|host| !shared.iter().any(|it| it.id == host.id));
@@ -167,10 +168,10 @@ pub(crate) fn has_own_comments(workspace: &Workspace) -> bool {
 /// Takes back what an uninstalled layer wrote outside its own files: the hosts' switches, and the
 /// lines in git's `info/exclude` for files that are gone.
 pub(crate) fn take_back_settings(installation: &Installation) -> Result<()> {
-    let own_site = installation.in_layer(InstallationLayer::Personal);
-    switches::take_back_all(&own_site)?;
+    let own_layer = installation.in_layer(InstallationLayer::Personal);
+    switches::take_back_all(&own_layer)?;
     // It stays if it holds the person's own items.
-    let _ = fs_err::remove_dir(&own_site.local);
+    let _ = fs_err::remove_dir(&own_layer.local);
     git_exclude::update(&installation.root, &BTreeSet::new(), &BTreeSet::new())
 }
 

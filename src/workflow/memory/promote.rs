@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::changes;
 use super::{Bank, GATE_TAG, Kind, Memory, NewMemory};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
@@ -93,7 +94,7 @@ pub(crate) fn promote(env: &Env, options: &PromoteOptions) -> Result<Promotion> 
         let is_known = || known.iter().any(|other| extends(other, terms) || extends(terms, other));
         let new =
             NewMemory { kind: memory.kind, content: memory.content.clone(), tags: Vec::new() };
-        if projects.len() >= MIN_PROJECTS && !is_known() && super::entry(&new, None).is_ok() {
+        if projects.len() >= MIN_PROJECTS && !is_known() && changes::entry(&new, None).is_ok() {
             lessons.push(Lesson {
                 id: Digest::of_all(terms).to_string()[..12].to_owned(),
                 kind: new.kind,
@@ -112,7 +113,7 @@ pub(crate) fn promote(env: &Env, options: &PromoteOptions) -> Result<Promotion> 
         for Lesson { kind, content, .. } in lessons.iter().cloned() {
             user.append(
                 kind,
-                &[&super::entry(&NewMemory { kind, content, tags: Vec::new() }, None)?],
+                &[&changes::entry(&NewMemory { kind, content, tags: Vec::new() }, None)?],
             )?;
         }
     }

@@ -146,7 +146,7 @@ impl LedgerDir {
     pub(crate) fn find(project: &Project, repo: Option<&Repo>) -> Result<Self> {
         let Some(repo) = repo else { return Ok(Self(project.root.clone())) };
         // A bare repository or a submodule has no main work tree that the others can find.
-        let main = repo.common.parent().filter(|_| repo.common.ends_with(".git"));
+        let main = if repo.common.ends_with(".git") { repo.common.parent() } else { None };
         Ok(Self(files::resolve(&main.unwrap_or(&repo.common).join(&repo.prefix))?))
     }
 
