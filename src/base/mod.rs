@@ -7,6 +7,7 @@ pub mod embedded;
 pub mod error;
 pub(crate) mod graph;
 pub mod hidden;
+pub(crate) mod latest;
 pub mod limits;
 pub mod rel_path;
 pub mod text;

@@ -1,6 +1,7 @@
 //! Finding the library's entries: in the locks, in the hosts' folders and in the binary.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use rayon::prelude::*;
 
 use super::entry::{Entry, Layer, description};
 use crate::base::content::{Tree, digest_of};
+use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::base::{text, toml};
@@ -25,10 +27,13 @@ use crate::state::actual::{self, Content};
 use crate::state::git_view::GitView;
 use crate::state::installation::InstallationLayer;
 use crate::state::lock;
-use crate::sys::files;
+use crate::sys::memo::Memo;
+use crate::sys::{files, stamp};
 
 pub(crate) fn installed(workspace: &Workspace) -> Vec<Entry> {
     let layer = layer_of(workspace);
+    let local = workspace.installation.local.to_string_lossy();
+    let memo = Memo::open(&workspace.env, &["descriptions", &local]);
     let entry = |(id, locked): (&ItemId, &Arc<lock::LockedItem>)| {
         let copies = workspace.copies_of(id);
         // The copies of any other kind are each in a host's own form.
@@ -36,7 +41,7 @@ pub(crate) fn installed(workspace: &Workspace) -> Vec<Entry> {
             if id.kind.is_folder() { None } else { workspace.locked_item(id).ok().flatten() };
         let description = match &item {
             Some(item) => description(item),
-            None => copies.iter().find_map(|copy| header_of(copy, id.kind)?.description),
+            None => copies.iter().find_map(|copy| description_in(copy, id.kind, &memo)),
         };
         let source = Some(locked.source.clone());
         let description = description.unwrap_or_default();
@@ -44,14 +49,32 @@ pub(crate) fn installed(workspace: &Workspace) -> Vec<Entry> {
         Entry { id: id.clone(), layer, source, description, copies, known_files }
     };
     let entries = workspace.lock.entries.par_iter();
-    entries.filter(|(_, locked)| locked.source.as_str() != BUILT_IN).map(entry).collect()
+    let entries =
+        entries.filter(|(_, locked)| locked.source.as_str() != BUILT_IN).map(entry).collect();
+    memo.save();
+    entries
+}
+
+/// The description in one copy. The file is read only if it has changed since the last time.
+fn description_in(copy: &Path, kind: Kind, memo: &Memo) -> Option<String> {
+    let metadata = std::fs::symlink_metadata(copy.join(kind.main_file())).ok();
+    let key = metadata.as_ref().and_then(stamp::from_metadata).map(Digest);
+    if let Some(known) = key.and_then(|key| memo.get(key)) {
+        return Some(known.to_owned());
+    }
+    let description = header_of(copy, kind)?.description?;
+    if let Some(key) = key {
+        memo.put(key, description.clone());
+    }
+    Some(description)
 }
 
 /// The items in the hosts' folders that are no copy of a `known` one.
 pub(crate) fn unmanaged(workspace: &Workspace, known: &[Entry]) -> Vec<Entry> {
-    let ours: HashSet<&Path> = known.iter().flat_map(|it| &it.copies).map(|it| &**it).collect();
+    let ours: HashSet<&OsStr> =
+        known.iter().flat_map(|it| &it.copies).map(|it| it.as_os_str()).collect();
     let mut found: BTreeMap<ItemId, Entry> = BTreeMap::new();
-    for (kind, path) in candidates(workspace, |path| !ours.contains(path)) {
+    for (kind, path) in candidates(workspace, |path| !ours.contains(path.as_os_str())) {
         let Some(header) = header_of(&path, kind) else { continue };
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
         let stem = if kind.is_folder() { None } else { stem_in_host_folder(&file_name) };

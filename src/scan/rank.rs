@@ -73,6 +73,8 @@ struct Query {
     stems: Vec<String>,
     /// What a word must start with to have one of those stems, sorted.
     prefixes: Vec<Vec<u8>>,
+    /// The words as they were typed, each with the position of its stem.
+    typed: BTreeMap<String, usize>,
 }
 
 impl Query {
@@ -89,7 +91,13 @@ impl Query {
         let mut prefixes: Vec<Vec<u8>> = stems.iter().map(prefix).collect();
         prefixes.sort();
         prefixes.dedup();
-        Self { stems, prefixes }
+        let mut typed = BTreeMap::new();
+        for_each_word(text, |word| {
+            if let Ok(position) = stems.binary_search(&stem(word).into_owned()) {
+                typed.insert(word.to_owned(), position);
+            }
+        });
+        Self { stems, prefixes, typed }
     }
 
     /// Which of the stems a word has. Stemming is slow, so most words are ruled out by their start.
@@ -98,6 +106,9 @@ impl Query {
         let first = self.prefixes.partition_point(|prefix| prefix[0] < bytes[0]);
         let mut near = self.prefixes[first..].iter().take_while(|prefix| prefix[0] == bytes[0]);
         near.find(|prefix| bytes.starts_with(prefix))?;
+        if let Some(position) = self.typed.get(word) {
+            return Some(*position);
+        }
         let stem = stem(word);
         self.stems.binary_search_by(|known| known.as_str().cmp(&stem)).ok()
     }
@@ -179,12 +190,15 @@ fn stem(word: &str) -> Cow<'_, str> {
 
 /// Visits each word in lower case and without accents. No word is empty.
 fn for_each_word(text: &str, mut visit: impl FnMut(&str)) {
-    let folded = if text.is_ascii() {
-        text.to_ascii_lowercase()
-    } else {
-        let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
-        text.nfkd().filter(|c| !is_accent(c)).nfc().flat_map(char::to_lowercase).collect()
-    };
+    if text.is_ascii() {
+        let space_out =
+            |byte: u8| if byte.is_ascii_alphanumeric() { byte.to_ascii_lowercase() } else { b' ' };
+        let spaced = String::from_utf8(text.bytes().map(space_out).collect()).unwrap_or_default();
+        return spaced.split_ascii_whitespace().for_each(visit);
+    }
+    let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
+    let folded: String =
+        text.nfkd().filter(|c| !is_accent(c)).nfc().flat_map(char::to_lowercase).collect();
     let is_letter = |c: char| {
         c.is_alphanumeric() || !c.is_ascii() && unicode_normalization::char::is_combining_mark(c)
     };

@@ -24,6 +24,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::base::content::Blob;
 use crate::base::error::{Error, Result};
+use crate::base::latest::Latest;
 use crate::sys::env::Env;
 
 pub(crate) use self::address::Address;
@@ -161,8 +162,11 @@ impl Repository {
 
     /// Every file, link and submodule of a commit that was resolved or ensured.
     pub(crate) fn list(&self, commit: &str) -> Result<Vec<Entry>> {
+        const MANY_FILES: usize = 5000;
+        static LATEST: Latest<Vec<Entry>> = Latest::new();
         reference::check_commit(commit)?;
-        objects::list(&self.cache, commit).map_err(|error| self.cannot_read(error))
+        let list = || objects::list(&self.cache, commit).map_err(|error| self.cannot_read(error));
+        LATEST.get(&format!("{commit} {}", self.url), list, |it| it.len() >= MANY_FILES)
     }
 
     /// The entries' bytes as they were committed, in the order given. A link's are its target.
