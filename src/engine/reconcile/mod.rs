@@ -49,11 +49,13 @@ pub(crate) fn plan(
     policy: Resolver,
     person: Option<Resolver>,
 ) -> Result<Plan> {
+    const MANY_ITEMS: usize = 100;
     let stamps = Stamps::new(workspace);
-    rayon::in_place_scope(|scope| {
+    let needs_all = request.only.is_empty() && request.goal != Goal::Uninstall;
+    std::thread::scope(|scope| {
         // Taking the stamps is half of a run with nothing to do, and need not wait for the sources.
-        if request.only.is_empty() && request.goal != Goal::Uninstall {
-            scope.spawn(|_| stamps.take_all());
+        if needs_all && workspace.lock.entries.len() >= MANY_ITEMS {
+            scope.spawn(|| stamps.take_all());
         }
         plan_items(workspace, request, &stamps, sources, policy, person)
     })
