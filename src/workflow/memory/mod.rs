@@ -10,7 +10,7 @@ mod sync;
 mod types;
 
 pub(crate) use bank::Bank;
-pub(crate) use changes::{NewMemory, Saved, add, confirm, correct, forget};
+pub(crate) use changes::{NewMemory, add, confirm, correct, forget};
 pub(crate) use promote::{Lesson, PromoteOptions, promote};
 pub(crate) use recall::{Query, recall, stats};
 pub(crate) use sync::sync;
