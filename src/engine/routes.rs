@@ -6,12 +6,16 @@ use crate::model::platform::{Platform, Scope, SettingsFile};
 use crate::render::routes::{self, Routes, SettingsPlace};
 use crate::state::installation::Installation;
 use crate::sys::env::Env;
+use crate::sys::files;
 
 pub(super) fn locate(env: &Env, installation: &Installation, hosts: &[&Platform]) -> Routes {
     Routes {
-        rules: routes::rule_places(hosts, installation.scope, |host, path| {
-            installation.locate(env, host, path)
-        }),
+        rules: routes::rule_places(
+            hosts,
+            installation.scope,
+            |host, path| installation.locate(env, host, path),
+            |label| files::read_text(&installation.path(label)).ok().flatten(),
+        ),
         instructions: Vec::new(),
         servers: settings_places(env, installation, hosts, &|host| &host.mcp).into_iter().collect(),
         hooks: installation.relabel(hook::INSTALLED_FOLDER).and_then(|_| {

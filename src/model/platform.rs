@@ -233,6 +233,14 @@ impl Instructions {
     pub fn may_read(&self, file: &str) -> bool {
         [&self.file].into_iter().chain(&self.hides).chain(&self.also_reads).any(|it| it == file)
     }
+
+    /// Whether `text`, as the host's own file, has a line that makes it read `file` too.
+    pub fn imports(&self, text: &str, file: &str) -> bool {
+        let Some(line) = &self.import else { return false };
+        let spellings =
+            [line.replace("{file}", file), line.replace("{file}", &format!("./{file}"))];
+        text.lines().any(|found| spellings.iter().any(|import| found.trim() == import))
+    }
 }
 
 /// Whether files go into a project or under the user's home.

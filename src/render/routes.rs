@@ -60,16 +60,24 @@ impl SettingsPlace {
     }
 }
 
-/// `locate` turns a path from a host's platform file into the one that it really is.
+/// `locate` turns a path from a host's platform file into the one that it really is. `read`
+/// gives the text at such a path.
 pub(crate) fn rule_places(
     hosts: &[&Platform],
     scope: Scope,
     locate: impl Fn(&Platform, &str) -> Result<String>,
+    read: impl Fn(&str) -> Option<String>,
 ) -> Result<Vec<RulePlace>> {
-    // One host's file of instructions is often a link to another's.
+    // One host's file of instructions is often a link to another's, or imports it.
     let is_instruction_file = |host: &Platform, slot: &Slot| {
-        let file = host.instructions.as_ref().and_then(|it| locate(host, &it.file).ok());
-        scope == Scope::Project && file.is_some_and(|file| file == slot.location())
+        let Some(instructions) = &host.instructions else { return false };
+        if scope != Scope::Project || !slot.is_in_shared_file() {
+            return false;
+        }
+        locate(host, &instructions.file).is_ok_and(|file| {
+            file == slot.location()
+                || read(&file).is_some_and(|text| instructions.imports(&text, slot.location()))
+        })
     };
     let imports = |host: &Platform, place: &RulePlace| {
         host.instructions.as_ref().is_some_and(|it| it.import.is_some())
@@ -134,7 +142,8 @@ mod tests {
         for choice in 1..1_u32 << all.len() {
             let chosen = all.iter().enumerate().filter(|(index, _)| choice >> index & 1 == 1);
             let hosts: Vec<&Platform> = chosen.map(|(_, host)| host).collect();
-            let places = rule_places(&hosts, Scope::Project, |_, path| Ok(path.into())).unwrap();
+            let places =
+                rule_places(&hosts, Scope::Project, |_, path| Ok(path.into()), |_| None).unwrap();
             for host in &hosts {
                 let read = places.iter().filter(|place| reads(host, &place.slot, Scope::Project));
                 assert_eq!(read.count(), 1, "{} among {choice:b}", host.id);

@@ -132,13 +132,8 @@ impl<'a> Project<'a> {
         if !exists(&host.file) && !host.also_hidden_by.iter().any(exists) {
             read.extend(host.hides.as_deref());
         }
-        if let (Some(own), Some(line)) = (self.own_texts.get(host.file.as_str()), &host.import) {
-            let is_imported = |file: &&&str| {
-                let imports =
-                    [line.replace("{file}", file), line.replace("{file}", &format!("./{file}"))];
-                own.lines().any(|found| imports.iter().any(|import| found.trim() == import))
-            };
-            read.extend(self.labels.keys().filter(is_imported));
+        if let Some(own) = self.own_texts.get(host.file.as_str()) {
+            read.extend(self.labels.keys().filter(|file| host.imports(own, file)));
         }
         read
     }

@@ -127,3 +127,18 @@ fn a_link_between_files_of_instructions_does_not_double_a_rule() {
         assert_eq!(sandbox.read("AGENTS.md").matches("@./.gemini/rules/style.md").count(), 1);
     }
 }
+
+#[test]
+fn a_rule_leaves_a_file_that_another_host_starts_to_import() {
+    let sandbox = Sandbox::new();
+    write_pack(&sandbox);
+    sandbox.run("init --bare -p codex,gemini").ok();
+    sandbox.run("add ../pack --rule style").ok();
+    assert_eq!(files_with(&sandbox, ".", "Be brief."), [".gemini/rules/style.md", "AGENTS.md"]);
+
+    sandbox.write("GEMINI.md", format!("@AGENTS.md\n\n{}", sandbox.read("GEMINI.md")));
+    sandbox.run("sync").ok();
+    let copies = [".codex/config.toml", ".gemini/rules/style.md"];
+    assert_eq!(files_with(&sandbox, ".", "Be brief."), copies);
+    sandbox.run("sync --check").ok();
+}
