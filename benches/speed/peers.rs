@@ -34,9 +34,13 @@ pub(crate) fn run(filter: &str) {
         ("50 rules and 10 servers for six hosts", rules_and_servers),
     ];
     println!("| Work | skillfoundry | Peer | Ratio |\n|---|--:|--:|--:|");
+    // Deleting many files slows what comes next, so every row's folder stays until the end.
+    let mut benches = Vec::new();
     for (name, row) in rows.into_iter().filter(|(name, _)| format!("peers {name}").contains(filter))
     {
-        let rounds = row(&Workbench::empty());
+        let bench = Workbench::empty();
+        let rounds = row(&bench);
+        benches.push(bench);
         if !rounds.is_empty() {
             let [ours, theirs] =
                 [0, 1].map(|side| median(rounds.iter().map(|times| times[side]).collect()));
