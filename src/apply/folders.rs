@@ -22,17 +22,11 @@ pub(crate) fn remember_empty<'a>(
     if empty.is_empty() {
         return Ok(());
     }
-    let lines: String = found_empty(installation)
-        .into_iter()
-        .chain(empty)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .map(|label| label + "\n")
-        .collect();
-    files::write_atomically(
-        &local::child(&installation.local, local::EMPTY_FOLDERS)?,
-        lines.as_bytes(),
-    )
+    let mut all = found_empty(installation);
+    all.extend(empty);
+    let lines: String = all.into_iter().map(|label| label + "\n").collect();
+    let file = local::child(&installation.local, local::EMPTY_FOLDERS)?;
+    files::write_atomically(&file, lines.as_bytes())
 }
 
 /// Removes the empty folders above files that are gone.

@@ -92,21 +92,15 @@ pub(crate) fn move_new(from: &Path, to: &Path) -> io::Result<()> {
             format!("`{}` appeared since the plan was made", to.display()),
         ));
     }
-    match files::rename(from, to) {
+    let mut renamed = files::rename(from, to);
+    if renamed.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+        && std::fs::symlink_metadata(from).is_ok()
+    {
+        fs_err::create_dir_all(to.parent().unwrap_or(to))?;
+        renamed = files::rename(from, to);
+    }
+    match renamed {
         Err(error) if error.kind() == io::ErrorKind::CrossesDevices => copy_across(from, to),
-        Err(error)
-            if error.kind() == io::ErrorKind::NotFound
-                && std::fs::symlink_metadata(from).is_ok() =>
-        {
-            fs_err::create_dir_all(to.parent().unwrap_or(to))?;
-            files::rename(from, to).or_else(|error| {
-                if error.kind() == io::ErrorKind::CrossesDevices {
-                    copy_across(from, to)
-                } else {
-                    Err(error)
-                }
-            })
-        }
         other => other,
     }
 }

@@ -180,6 +180,12 @@ impl Blob {
         self.bytes().is_some_and(|bytes| bytes.starts_with(b"#!"))
     }
 
+    /// The whole content, even of a file that is streamed.
+    pub fn to_vec(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.write_to(&mut bytes).map(|()| bytes)
+    }
+
     /// Writes the content out, and fails if a streamed file is no longer what was read.
     pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
         let path = match &self.data {

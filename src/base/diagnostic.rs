@@ -60,6 +60,11 @@ impl Diagnostic {
         self.hint = Some(hint.into());
         self
     }
+
+    /// The error for a caller that names the file itself.
+    pub fn at_its_line(&self) -> Error {
+        Error::new(format!("line {}: {}", self.line, self.message))
+    }
 }
 
 impl fmt::Display for Diagnostic {

@@ -10,7 +10,7 @@ use super::error::{Error, Result};
 
 /// Stored with forward slashes, and checked once, when it is made.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[serde(try_from = "String")]
 pub struct RelPath(String);
 
 impl RelPath {
@@ -161,11 +161,5 @@ impl TryFrom<String> for RelPath {
 
     fn try_from(path: String) -> Result<Self> {
         Self::new(path)
-    }
-}
-
-impl From<RelPath> for String {
-    fn from(path: RelPath) -> Self {
-        path.0
     }
 }

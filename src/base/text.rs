@@ -16,6 +16,11 @@ pub fn decode(bytes: &[u8]) -> Result<&str> {
     })
 }
 
+/// For patterns written in our own code.
+pub(crate) fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a pattern in the source code is valid")
+}
+
 pub fn without_bom(text: &str) -> &str {
     text.strip_prefix(BOM).unwrap_or(text)
 }

@@ -48,26 +48,23 @@ pub(crate) fn ask(ui: Ui, question: &Question) -> Answer {
 /// Each label with its answer. `None` opens the editor.
 fn choices(question: &Question) -> Vec<(String, Option<Answer>)> {
     let (ours, theirs) = question.sides.labels();
-    let mut choices = match question.sides {
-        Sides::Upstream => vec![
-            ("Ours: keep your text".to_owned(), Some(Answer::Ours)),
-            ("Theirs: take upstream's text".to_owned(), Some(Answer::Theirs)),
-        ],
-        Sides::OtherBranch => vec![
-            ("Ours: keep your text".to_owned(), Some(Answer::Ours)),
-            ("Theirs: take the other branch's text".to_owned(), Some(Answer::Theirs)),
-        ],
-        Sides::Copies(..) => vec![
-            (format!("Keep the text of {ours}"), Some(Answer::Ours)),
-            (format!("Keep the text of {theirs}"), Some(Answer::Theirs)),
-        ],
+    let (keep, take) = match question.sides {
+        Sides::Upstream => {
+            ("Ours: keep your text".to_owned(), "Theirs: take upstream's text".to_owned())
+        }
+        Sides::OtherBranch => {
+            ("Ours: keep your text".to_owned(), "Theirs: take the other branch's text".to_owned())
+        }
+        Sides::Copies(..) => {
+            (format!("Keep the text of {ours}"), format!("Keep the text of {theirs}"))
+        }
     };
+    let mut choices = vec![(keep, Some(Answer::Ours)), (take, Some(Answer::Theirs))];
     if let Some(clash) = question.clash.filter(|it| !it.ours.is_empty() && !it.theirs.is_empty()) {
-        let label = format!("Both: keep the text of {ours}, and then that of {theirs}");
         let label = if matches!(question.sides, Sides::Upstream) {
             "Both: keep your text, and then upstream's".to_owned()
         } else {
-            label
+            format!("Both: keep the text of {ours}, and then that of {theirs}")
         };
         choices.push((label, Some(Answer::Text(clash.both()))));
     }

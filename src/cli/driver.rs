@@ -312,11 +312,6 @@ impl<'a> Driver<'a> {
 }
 
 impl Finished {
-    /// For a command that has nothing more to say.
-    pub(crate) fn exit(self) -> Exit {
-        self.exit
-    }
-
     pub(crate) fn report(self) -> LayerReport {
         LayerReport { exit: self.exit, json: self.json }
     }

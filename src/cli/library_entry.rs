@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::base::error::Result;
 use crate::cli::Context;
-use crate::engine::{Mode, Request, Sources, hold};
+use crate::engine::{Mode, Request};
 use crate::library::{Entry, Layer, Library};
 use crate::model::item::ItemId;
 use crate::ops::facts::Facts;
@@ -54,19 +54,16 @@ impl<'a> Shown<'a> {
             Some(_) => states.get(&(entry.layer, entry.id.clone())).copied(),
             None => Some(State::Clean),
         };
+        let workspace = library.workspace(entry.layer);
+        let reference = |it| pin::current(it, entry.source.as_ref()?.as_str());
         Self {
             id: &entry.id,
             scope: entry.layer,
             source: entry.source.as_ref().map_or("unmanaged", |source| source.as_str()),
-            reference: library
-                .workspace(entry.layer)
-                .zip(entry.source.as_ref())
-                .and_then(|(workspace, source)| pin::current(workspace, source.as_str())),
+            reference: workspace.and_then(reference),
             managed: entry.source.is_some(),
             state,
-            disabled: library
-                .workspace(entry.layer)
-                .is_some_and(|it| personal::is_disabled(it, &entry.id)),
+            disabled: workspace.is_some_and(|it| personal::is_disabled(it, &entry.id)),
             description: &entry.description,
             paths: entry.copies.iter().map(path).collect(),
             shadowing: library.shadowing(entry),
@@ -111,7 +108,7 @@ pub(crate) fn states(context: &Context, library: &Library, named: &[&ItemId]) ->
         }
         let session = context.session(&workspace.installation, Mode::Read)?;
         let request = Request { only, ..Request::default() };
-        let plan = session.plan(&request, &Sources::offline(&context.env), &hold, None)?;
+        let plan = session.plan_offline(&request)?;
         if let Some(note) = &session.interruption {
             context.ui.warn(note);
         }

@@ -99,7 +99,6 @@ fn rebuild(read: ReadFile, id: &ItemId, entry: &LockedItem) -> Result<Item> {
         let found = found.ok_or_else(|| Error::new(format!("`{file}` is not committed there")))?;
         Ok::<_, Error>(found.executable(version.executable))
     };
-    let main = RelPath::new(id.kind.main_file()).ok();
     for (part, edit) in &entry.edits {
         let Part::Shared(file) = part else { continue };
         let Some(version) = edit else {
@@ -108,12 +107,10 @@ fn rebuild(read: ReadFile, id: &ItemId, entry: &LockedItem) -> Result<Item> {
         };
         let edited = find(file, *version)?;
         let rendered = entry.rendered.get(part).and_then(|version| find(file, *version).ok());
-        if let (Some(body), Some(main)) = (item.body(), &main) {
-            let text = item.main().and_then(Blob::text).unwrap_or("");
+        if let Some(body) = item.body() {
             let new =
                 carry(file, rendered.as_ref(), &edited, body).unwrap_or_else(|| body.to_owned());
-            let whole = format!("{}{new}", &text[..text.len() - body.len()]);
-            item.files.insert(main.clone(), Blob::new(whole));
+            item.set_body(&new);
         } else {
             let original = item.files.get(file).and_then(Blob::text);
             let carried = original.and_then(|it| carry(file, rendered.as_ref(), &edited, it));
@@ -133,10 +130,12 @@ fn rebuild(read: ReadFile, id: &ItemId, entry: &LockedItem) -> Result<Item> {
 
 /// An alias keeps two sources' namesakes apart, so the item is offered under it.
 fn rename(item: &mut Item, id: &ItemId) {
-    let Some(text) = item.main().and_then(Blob::text) else { return };
+    let Some(text) = item.main_text() else { return };
     let Ok(document) = Document::parse(text) else { return };
-    let renamed = document::apply_edits(text, [&document.set("name", id.name.as_str())]);
-    item.files.insert(RelPath::fixed(id.kind.main_file()), Blob::new(renamed));
+    item.set_main(Blob::new(document::apply_edits(
+        text,
+        [&document.set("name", id.name.as_str())],
+    )));
 }
 
 /// Makes an edit of the rendered text in upstream's own text. Where they clash, the edit wins.
@@ -153,10 +152,9 @@ fn carry(file: &RelPath, rendered: Option<&Blob>, edited: &Blob, original: &str)
 
 /// An item that needs its plugin's shared files stays beside them, so that its references hold.
 fn lay_out(lock: &Lock, id: &ItemId, entry: &LockedItem, item: Item) -> Result<Tree> {
-    let path = entry.path.as_ref().map_or("", RelPath::as_str);
     let in_plugin = entry.requires.iter().filter(|it| !it.kind.is_chosen()).find_map(|shared| {
-        let root = lock.entry(shared)?.path.as_ref().map_or("", RelPath::as_str);
-        Some((format!("plugins/{}/", shared.name), below(root, path)?))
+        let root = lock.entry(shared)?.path_text();
+        Some((format!("plugins/{}/", shared.name), below(root, entry.path_text())?))
     });
     let is_converted = item.adaptation.original.is_some();
     let ending = match Path::new(id.kind.main_file()).extension() {

@@ -31,25 +31,21 @@ pub(super) fn settings_places(
     hosts: &[&Platform],
     files_of: &dyn Fn(&Platform) -> &[SettingsFile],
 ) -> Vec<Result<SettingsPlace>> {
-    let files: Vec<(&Platform, &SettingsFile)> = hosts
-        .iter()
-        .flat_map(|host| files_of(host).iter().map(move |file| (*host, file)))
-        .collect();
+    let mut files: Vec<(&Platform, &SettingsFile)> = Vec::new();
+    for host in hosts {
+        files.extend(files_of(host).iter().map(|file| (*host, file)));
+    }
     let mut places: Vec<SettingsPlace> = Vec::new();
     let mut errors = Vec::new();
     // A host that obeys another's file comes after that file's owner.
     let (borrowers, owners): (Vec<_>, Vec<_>) =
         files.iter().partition(|(_, file)| !file.also_reads.is_empty());
     for (host, file) in owners.into_iter().chain(borrowers) {
-        let label = match label_of(env, installation, host, file, &files) {
-            Ok(Some(label)) => label,
-            Ok(None) => continue,
-            Err(error) => {
-                errors.push(Err(error));
-                continue;
-            }
-        };
-        SettingsPlace::add_reader(&mut places, label, file, host);
+        match label_of(env, installation, host, file, &files) {
+            Ok(Some(label)) => SettingsPlace::add_reader(&mut places, label, file, host),
+            Ok(None) => {}
+            Err(error) => errors.push(Err(error)),
+        }
     }
     places.into_iter().map(Ok).chain(errors).collect()
 }

@@ -65,32 +65,30 @@ impl Session {
         policy: Resolver,
         person: Option<Resolver>,
     ) -> Result<Plan> {
-        if self.workspace.manifest_file.text.is_none() && !self.workspace.lock.entries.is_empty() {
+        let Workspace { installation, manifest_file, lock, other_profile, .. } = &self.workspace;
+        if manifest_file.text.is_none() && !lock.entries.is_empty() {
             // A new manifest would want none of the locked items, and so remove them.
-            return Err(Error::new(format!("there is a `{LOCK_FILE}`, but no `{FILE}`")).hint(
-                format!(
-                    "restore it with `git checkout -- {FILE}`, or delete the lock to start again"
-                ),
-            ));
-        } else if request.manifest.is_none()
-            && self.workspace.manifest_file.text.is_none()
-            && self.writer.is_some()
-        {
-            let error = Error::new(format!(
-                "`{}` is not set up",
-                self.workspace.installation.root.display()
-            ));
-            return Err(
-                error.hint("run `skillfoundry init`, with `--global` for your user-level library")
+            let hint = format!(
+                "restore it with `git checkout -- {FILE}`, or delete the lock to start again"
             );
+            return Err(Error::new(format!("there is a `{LOCK_FILE}`, but no `{FILE}`")).hint(hint));
         }
-        if let Some(error) = &self.workspace.other_profile {
+        if manifest_file.text.is_none() && request.manifest.is_none() && self.writer.is_some() {
+            return Err(Error::new(format!("`{}` is not set up", installation.root.display()))
+                .hint("run `skillfoundry init`, with `--global` for your user-level library"));
+        }
+        if let Some(error) = other_profile {
             return Ok(Plan { failures: vec![error.clone()], ..Plan::default() });
         }
         let mut plan = reconcile::plan(&self.workspace, request, sources, policy, person)?;
         plan.notes.splice(0..0, self.interruption.clone());
         plan.is_pending |= self.interruption.is_some() && self.writer.is_none();
         Ok(plan)
+    }
+
+    /// Plans without the network, and holds every item that has a clash.
+    pub(crate) fn plan_offline(&self, request: &Request) -> Result<Plan> {
+        self.plan(request, &Sources::offline(&self.workspace.env), &hold, None)
     }
 
     /// Gives the id of the history entry, if anything changed. `command` is what the history shows.

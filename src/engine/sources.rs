@@ -13,13 +13,12 @@ use crate::engine::republish::{self, Republished};
 use crate::engine::trust::{self, Consent};
 use crate::manifest::source::{BUNDLED, PROJECT, SourceConfig};
 use crate::manifest::{self, LOCK_FILE};
-use crate::model::item::Kind;
 use crate::model::name::Name;
 use crate::model::platform::Scope;
 use crate::model::release_tag::{Products, VersionRange};
 use crate::source::git::{Access, Address, Repository};
 use crate::source::{Filter, Installed, Source};
-use crate::state::installation::{InstallationLayer, STATE_FOLDER};
+use crate::state::installation::{InstallationLayer, STATE_FOLDER, user_path};
 use crate::state::lock::LockedSource;
 use crate::sys::env::Env;
 use crate::sys::memo::Memo;
@@ -76,10 +75,8 @@ impl Origin {
     pub(crate) fn new(workspace: &Workspace, id: &Name, config: &SourceConfig) -> Result<Self> {
         let root = &workspace.installation.root;
         let invalid = |why: &str| {
-            Err(Error::new(format!(
-                "{}: `sources.{id}` {why}",
-                workspace.installation.manifest_name()
-            )))
+            let error = Error::new(format!("`sources.{id}` {why}"));
+            Err(error.context(workspace.installation.manifest_name()))
         };
         match (id.as_str(), &config.git, &config.path) {
             (_, None, _) if config.version.is_some() => invalid("has a `version` but no `git`"),
@@ -93,25 +90,16 @@ impl Origin {
                 invalid("has both a `ref` and a `version`, and can follow only one")
             }
             (_, Some(url), folder) => {
-                let folder = folder
-                    .as_deref()
-                    .map(|folder| folder.trim_start_matches("./").trim_end_matches('/'));
-                let folder = folder
-                    .filter(|folder| !matches!(*folder, "" | "."))
-                    .map(RelPath::new)
-                    .transpose()?;
-                let range = config
-                    .version
-                    .as_ref()
-                    .map(|text| VersionRange::parse(text, products(id, config)));
-                let range =
-                    range.transpose().map_err(|error| error.context(format!("`sources.{id}`")))?;
-                Ok(Self::Git {
-                    url: url.clone(),
-                    reference: config.reference.clone(),
-                    range,
-                    folder,
-                })
+                let folder = folder.as_deref().unwrap_or("").trim_start_matches("./");
+                let folder = match folder.trim_end_matches('/') {
+                    "" | "." => None,
+                    folder => Some(RelPath::new(folder)?),
+                };
+                let parse = |text| VersionRange::parse(text, products(id, config));
+                let range = config.version.as_deref().map(parse).transpose();
+                let range = range.map_err(|error| error.context(format!("`sources.{id}`")))?;
+                let reference = config.reference.clone();
+                Ok(Self::Git { url: url.clone(), reference, range, folder })
             }
             (_, None, Some(_)) if config.reference.is_some() => invalid("has a `ref` but no `git`"),
             (_, None, Some(path)) => {
@@ -119,6 +107,11 @@ impl Origin {
             }
             (_, None, None) => invalid("needs a `git` or a `path`"),
         }
+    }
+
+    /// Where the workspace's manifest says that a source is.
+    pub(crate) fn in_manifest(workspace: &Workspace, id: &Name) -> Result<Self> {
+        Self::new(workspace, id, &workspace.manifest.sources.get(id).cloned().unwrap_or_default())
     }
 
     /// Whether it lies inside the project, so that `sync` takes its changes.
@@ -227,14 +220,9 @@ impl Sources {
         if let Some(folder) = local {
             self.consent.check(&workspace.installation, &folder)?;
         }
-        let own_paths = if let Origin::Folder(folder) = origin {
-            own_paths_within(workspace, folder)
-        } else {
-            Vec::new()
-        };
         let filter = Filter {
             exclude_files: config.exclude_files.clone(),
-            own_paths,
+            own_paths: own_paths_within(workspace, origin),
             state_folder: workspace.installation.layer.state_folder(),
             baselines: origin.is_live(workspace).then(|| workspace.installation.baselines.clone()),
             installed: installed_from(workspace, origin),
@@ -255,10 +243,6 @@ impl Sources {
     }
 
     fn read(&self, origin: &Origin, filter: &Filter) -> Result<Source> {
-        let with_memo = |subject: &str, read: &dyn Fn(&Memo) -> Result<Source>| {
-            let memo = Memo::open(&self.env, &["source", subject]);
-            read(&memo).inspect(|_| memo.save())
-        };
         match origin {
             Origin::Bundled => Ok(Source::bundled(filter)),
             Origin::Own(root) => {
@@ -269,7 +253,10 @@ impl Sources {
             Origin::Team(root) => Source::own(root, &[], filter)?
                 .with_files(republish::for_mirror(root).files, filter),
             Origin::Folder(root) => {
-                with_memo(&root.to_string_lossy(), &|memo| Source::folder(root, filter, memo))
+                let memo = Memo::open(&self.env, &["source", &root.to_string_lossy()]);
+                let source = Source::folder(root, filter, &memo)?;
+                memo.save();
+                Ok(source)
             }
             Origin::Git { url, reference, range, folder } => {
                 let repository = self.repository(url)?;
@@ -279,16 +266,10 @@ impl Sources {
                 drop(fetching);
                 let name =
                     Address::parse(url).map(|address| address.suggested_id()).unwrap_or_default();
-                let mut source = with_memo(url, &|memo| {
-                    Source::git(
-                        repository.clone(),
-                        commit.clone(),
-                        folder.as_ref(),
-                        &name,
-                        filter,
-                        memo,
-                    )
-                })?;
+                let memo = Memo::open(&self.env, &["source", url]);
+                let mut source =
+                    Source::git(repository, commit, folder.as_ref(), &name, filter, &memo)?;
+                memo.save();
                 source.tag = tag;
                 Ok(source)
             }
@@ -330,9 +311,8 @@ fn installed_from(workspace: &Workspace, origin: &Origin) -> Vec<Installed> {
         ids.push(PROJECT);
     }
     let entries = workspace.lock.entries.iter().filter(|(_, it)| ids.contains(&it.source.as_str()));
-    let path = |path: Option<&RelPath>| path.map(RelPath::to_string).unwrap_or_default();
     entries
-        .map(|(id, it)| Installed { id: it.origin(id.kind), path: path(it.path.as_ref()) })
+        .map(|(id, it)| Installed { id: it.origin(id.kind), path: it.path_text().to_owned() })
         .collect()
 }
 
@@ -340,16 +320,10 @@ fn installed_from(workspace: &Workspace, origin: &Origin) -> Vec<Installed> {
 pub(crate) fn host_folders(workspace: &Workspace) -> Vec<PathBuf> {
     let installation = &workspace.installation;
     let folders = workspace.platforms.all().iter().flat_map(|platform| {
-        let extras = platform.skills.iter().flat_map(|skills| skills.extras.values());
-        let extras = extras.filter_map(|extra| {
-            Some(installation.scope.pick(&extra.project, &extra.user)?.split_once("/{name}")?.0)
-        });
-        let own =
-            Kind::ALL.into_iter().filter_map(|kind| platform.folder(kind, installation.scope));
-        own.chain(extras).filter_map(move |folder| match installation.scope {
-            Scope::Project => Some(installation.path(folder)),
-            Scope::Global => {
-                crate::state::installation::user_path(&workspace.env, platform, folder).ok()
+        platform.item_folders(installation.scope).filter_map(move |folder| {
+            match installation.scope {
+                Scope::Project => Some(installation.path(folder)),
+                Scope::Global => user_path(&workspace.env, platform, folder).ok(),
             }
         })
     });
@@ -357,16 +331,11 @@ pub(crate) fn host_folders(workspace: &Workspace) -> Vec<PathBuf> {
 }
 
 /// What of the project lies inside a source that holds it, and is no part of that source.
-fn own_paths_within(workspace: &Workspace, source: &std::path::Path) -> Vec<PathBuf> {
-    let installation = &workspace.installation;
-    let instructions = workspace
-        .platforms
-        .all()
-        .iter()
-        .filter_map(|platform| Some(platform.instructions.as_ref()?.file.as_str()));
-    let files = [STATE_FOLDER, manifest::FILE, LOCK_FILE]
-        .into_iter()
-        .chain(instructions)
-        .map(|name| installation.path(name));
+fn own_paths_within(workspace: &Workspace, origin: &Origin) -> Vec<PathBuf> {
+    let Origin::Folder(source) = origin else { return Vec::new() };
+    let hosts = workspace.platforms.all().iter();
+    let instructions = hosts.filter_map(|host| Some(host.instructions.as_ref()?.file.as_str()));
+    let files = [STATE_FOLDER, manifest::FILE, LOCK_FILE].into_iter().chain(instructions);
+    let files = files.map(|name| workspace.installation.path(name));
     files.chain(host_folders(workspace)).filter(|path| path.starts_with(source)).collect()
 }

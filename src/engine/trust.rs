@@ -9,10 +9,14 @@ use std::sync::Mutex;
 
 use crate::base::error::{Error, Result};
 use crate::base::text::single_quoted;
+use crate::lint;
 use crate::manifest::Manifest;
 use crate::manifest::source::{BUNDLED, PROJECT, SourceConfig};
+use crate::model::item::Item;
 use crate::model::name::Name;
 use crate::model::platform::Scope;
+use crate::model::platforms::Platforms;
+use crate::model::risk::Risk;
 use crate::plan::Outcome;
 use crate::source::git::Address;
 use crate::state::installation::Installation;
@@ -33,6 +37,23 @@ pub(crate) fn is_third_party(source: &Name) -> bool {
 /// Whether a person should see an item's risks before it is written.
 pub(crate) fn needs_review(outcome: &Outcome) -> bool {
     !outcome.risks.is_empty() && is_third_party(&outcome.source)
+}
+
+/// Lint's errors of safety in an item, without those that its `old` version has already. That is
+/// fetched only if there are any.
+pub(crate) fn new_dangers(
+    platforms: &Platforms,
+    item: &Item,
+    old: impl FnOnce() -> Option<Item>,
+) -> Vec<Risk> {
+    let mut dangers = lint::dangers(item, platforms);
+    if !dangers.is_empty()
+        && let Some(old) = old()
+    {
+        let known = lint::dangers(&old, platforms);
+        dangers.retain(|danger| !known.iter().any(|it| it.text == danger.text));
+    }
+    dangers.iter().map(|danger| Risk::Danger(danger.diagnostic.to_string())).collect()
 }
 
 /// The user's consent to reading local folders and repositories, during one command.

@@ -52,7 +52,7 @@ pub(crate) struct Workspace {
 impl Workspace {
     /// An installation that is not set up reads as an empty one.
     pub(crate) fn read(env: &Env, installation: &Installation) -> Result<Self> {
-        let manifest_file = TextSnapshot::read(installation.top_file(manifest::FILE)?)?;
+        let manifest_file = installation.read_top_file(manifest::FILE)?;
         // A clone could have made a layer's folder a link.
         if installation.layer != InstallationLayer::Team
             && files::resolve(&installation.baselines)? != installation.baselines
@@ -64,12 +64,11 @@ impl Workspace {
             .hint("delete it"));
         }
         let manifest = parse_manifest(installation, manifest_file.text())?;
-        let personal = TextSnapshot::read(installation.top_file(personal::FILE)?)?;
+        let personal = installation.read_top_file(personal::FILE)?;
         let disabled = PersonalManifest::parse(personal.text())?.disabled;
         let overrides = Overrides::read(&installation.root)?;
-        let lock_file = TextSnapshot::read(installation.top_file(LOCK_FILE)?)?;
-        let record_file =
-            TextSnapshot::read(local::child(&installation.local, local::LAST_WRITTEN)?)?;
+        let lock_file = installation.read_top_file(LOCK_FILE)?;
+        let record_file = installation.read_local_file(local::LAST_WRITTEN)?;
         let platforms = Platforms::with_overrides(&overrides.platforms)?;
         let user_folders = if installation.scope == Scope::Global {
             Some(UserFolders::new(env, installation, &platforms)?)
@@ -127,6 +126,11 @@ impl Workspace {
         })
     }
 
+    /// Reads another layer of the same project.
+    pub(crate) fn read_layer(&self, layer: InstallationLayer) -> Result<Self> {
+        Self::read(&self.env, &self.installation.in_layer(layer))
+    }
+
     /// A renderer for some platforms, by id or alias.
     pub(crate) fn renderer(&self, platforms: &[String]) -> Result<Renderer> {
         let chosen = self
@@ -141,7 +145,7 @@ impl Workspace {
         let routes = super::routes::locate(&self.env, &self.installation, &chosen);
         let mut targets = Targets(chosen.into_iter().map(target).collect::<Result<_>>()?);
         if self.installation.layer == InstallationLayer::Mirror {
-            let team = Self::read(&self.env, &self.installation.in_layer(InstallationLayer::Team))?;
+            let team = self.read_layer(InstallationLayer::Team)?;
             targets.leave_to(&team.renderer(&team.manifest.platforms)?.targets);
         }
         Ok(Renderer {
@@ -190,9 +194,7 @@ impl Workspace {
         // Shared files are named after their source, which the bare word means first.
         let (mut found, shared): (Vec<_>, Vec<_>) = named.partition(|id| id.kind.is_chosen());
         if found.is_empty() {
-            found.extend(
-                entries().filter(|(_, entry)| entry.source.as_str() == word).map(|(id, _)| id),
-            );
+            found.extend(entries().filter(|(_, it)| it.source.as_str() == word).map(|(id, _)| id));
         }
         if found.is_empty() {
             found = shared;

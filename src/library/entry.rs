@@ -60,5 +60,5 @@ impl Entry {
 }
 
 pub(super) fn description(item: &Item) -> Option<String> {
-    kind::describe(item.id.kind, item.main()?.text()?)
+    kind::describe(item.id.kind, item.main_text()?)
 }

@@ -1,5 +1,6 @@
 //! Every skill and agent within reach: the project's, then the user's, then the bundled ones.
 
+mod contract;
 mod entry;
 mod scan;
 pub(crate) mod search;
@@ -17,6 +18,7 @@ use crate::model::platform::{Platform, SameName, Scope};
 use crate::state::installation::{Installation, InstallationLayer};
 use crate::sys::env::Env;
 use crate::user::usage;
+pub(crate) use contract::contract_text;
 pub(crate) use entry::{Entry, Layer};
 pub(crate) use scan::{folders_any_host_reads, folders_read, installed_files};
 

@@ -11,6 +11,7 @@ use super::name::Name;
 use super::reference::Respelling;
 use super::yaml;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::text::pattern;
 use crate::base::{text, toml};
 
 const MAX_DESCRIPTION: usize = 200;
@@ -27,10 +28,6 @@ const GEMINI_ARGUMENTS: (&str, &str) = ("{{args}}", "$ARGUMENTS");
 static GEMINI_SHELL: LazyLock<Regex> = LazyLock::new(|| pattern(r"!\{([^{}`\n]+)\}"));
 static GEMINI_FILE: LazyLock<Regex> = LazyLock::new(|| pattern(r"@\{([^{}\s]+)\}"));
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$(ARGUMENTS|[0-9]\b|\{input:)"));
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a pattern in the source code is valid")
-}
 
 #[derive(Deserialize)]
 struct GeminiCommand {

@@ -5,7 +5,6 @@ use serde::Serialize;
 use super::document::Document;
 use super::frontmatter;
 use super::item::{Item, ItemId, Kind};
-use crate::base::content::Blob;
 
 /// Close to what the common tokenizers give for English prose.
 const BYTES_PER_TOKEN: usize = 4;
@@ -46,7 +45,7 @@ impl Cost {
     }
 
     pub(crate) fn from_item(item: &Item) -> Self {
-        Self::new(&item.id, item.main().and_then(Blob::text).unwrap_or(""))
+        Self::new(&item.id, item.main_text().unwrap_or(""))
     }
 }
 

@@ -31,48 +31,19 @@ pub enum Kind {
 }
 
 /// The plain facts about a kind, so that other code asks for a fact and never names a kind.
-#[expect(clippy::struct_excessive_bools, reason = "the facts are independent")]
-struct KindInfo {
-    name: &'static str,
-    main_file: &'static str,
-    is_folder: bool,
-    has_folder_copies: bool,
-    loads_on_demand: bool,
-    is_chosen: bool,
-}
-
 impl Kind {
     pub const ALL: [Self; 6] =
         [Self::Skill, Self::Agent, Self::Rule, Self::Hook, Self::Mcp, Self::Files];
 
-    fn info(self) -> KindInfo {
-        let file = |name, main_file| KindInfo {
-            name,
-            main_file,
-            is_folder: false,
-            has_folder_copies: false,
-            loads_on_demand: false,
-            is_chosen: true,
-        };
-        let folder = |name, main_file| KindInfo {
-            is_folder: true,
-            has_folder_copies: true,
-            ..file(name, main_file)
-        };
-        match self {
-            Self::Skill => KindInfo { loads_on_demand: true, ..folder("skill", SKILL_FILE) },
-            Self::Agent => KindInfo { loads_on_demand: true, ..file("agent", CONTRACT_FILE) },
-            Self::Rule => file("rule", "rule.md"),
-            Self::Hook => {
-                KindInfo { has_folder_copies: true, ..file("hook", super::hook::HOOK_FILE) }
-            }
-            Self::Mcp => file("mcp", "server.json"),
-            Self::Files => KindInfo { is_chosen: false, ..folder("files", "") },
-        }
-    }
-
     pub fn as_str(self) -> &'static str {
-        self.info().name
+        match self {
+            Self::Skill => "skill",
+            Self::Agent => "agent",
+            Self::Rule => "rule",
+            Self::Hook => "hook",
+            Self::Mcp => "mcp",
+            Self::Files => "files",
+        }
     }
 
     /// What people call one.
@@ -82,17 +53,24 @@ impl Kind {
 
     /// The key of the item's main file in [`Item::files`]. Empty if it has none.
     pub fn main_file(self) -> &'static str {
-        self.info().main_file
+        match self {
+            Self::Skill => SKILL_FILE,
+            Self::Agent => CONTRACT_FILE,
+            Self::Rule => "rule.md",
+            Self::Hook => super::hook::HOOK_FILE,
+            Self::Mcp => "server.json",
+            Self::Files => "",
+        }
     }
 
     /// Whether a source keeps such an item as a folder, and not as one file.
     pub fn is_folder(self) -> bool {
-        self.info().is_folder
+        matches!(self, Self::Skill | Self::Files)
     }
 
     /// Whether it is installed as a folder, whatever it is in its source.
     pub fn has_folder_copies(self) -> bool {
-        self.info().has_folder_copies
+        self.is_folder() || self == Self::Hook
     }
 
     /// Whether a source keeps such an item as one entry of a file that holds several.
@@ -107,12 +85,12 @@ impl Kind {
 
     /// Whether a host lists such an item and loads it when needed. The others act unasked.
     pub fn loads_on_demand(self) -> bool {
-        self.info().loads_on_demand
+        matches!(self, Self::Skill | Self::Agent)
     }
 
     /// Whether the manifest chooses such items. The others come and go with the items that need them.
     pub fn is_chosen(self) -> bool {
-        self.info().is_chosen
+        self != Self::Files
     }
 }
 
@@ -174,6 +152,22 @@ impl Item {
         self.files.get(self.id.kind.main_file())
     }
 
+    pub fn main_text(&self) -> Option<&str> {
+        self.main()?.text()
+    }
+
+    pub fn set_main(&mut self, main: Blob) {
+        self.files.insert(RelPath::fixed(self.id.kind.main_file()), main);
+    }
+
+    /// Replaces what [`Self::body`] gives, and keeps the frontmatter above it.
+    pub fn set_body(&mut self, body: &str) {
+        let (Some(text), Some(old)) = (self.main_text(), self.body()) else { return };
+        let executable = self.main().is_some_and(|main| main.version.executable);
+        let head = &text[..text.len() - old.len()];
+        self.set_main(Blob::new(format!("{head}{body}")).executable(executable));
+    }
+
     /// Where one of the item's files lies in its source.
     pub fn source_path(&self, file: &str) -> String {
         match &self.path {
@@ -192,8 +186,7 @@ impl Item {
     pub fn unconverted(&self) -> Self {
         let mut item = self.clone();
         if let Some(original) = &self.adaptation.original {
-            item.files
-                .insert(RelPath::fixed(self.id.kind.main_file()), Blob::new(original.as_str()));
+            item.set_main(Blob::new(original.as_str()));
         }
         item
     }
@@ -203,7 +196,7 @@ impl Item {
         if self.id.kind.is_folder() || self.id.kind.main_file().rsplit('.').next() != Some("md") {
             return None;
         }
-        Some(frontmatter::without_leading_blank_lines(frontmatter::body(self.main()?.text()?)))
+        Some(frontmatter::without_leading_blank_lines(frontmatter::body(self.main_text()?)))
     }
 
     pub fn digest(&self) -> Digest {

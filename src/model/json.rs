@@ -28,6 +28,16 @@ pub fn parse_object(text: &str) -> Parsed<Map<String, Value>> {
     }
 }
 
+/// Replaces each string within a value, at any depth. Keys stay as they are.
+pub fn map_strings(value: &mut Value, change: &impl Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = change(text),
+        Value::Array(elements) => elements.iter_mut().for_each(|it| map_strings(it, change)),
+        Value::Object(fields) => fields.values_mut().for_each(|it| map_strings(it, change)),
+        _ => {}
+    }
+}
+
 /// Where a key or a string first stands in the text, for a diagnostic.
 pub fn span_of(text: &str, word: &str) -> Range<usize> {
     let quoted = Value::from(word).to_string();

@@ -17,7 +17,7 @@ pub const MAX_LENGTH: usize = 64;
 #[derive(
     Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
 )]
-#[serde(try_from = "String", into = "String")]
+#[serde(try_from = "String")]
 pub struct Name(String);
 
 impl Name {
@@ -104,11 +104,5 @@ impl TryFrom<String> for Name {
 
     fn try_from(name: String) -> Result<Self> {
         Self::new(name)
-    }
-}
-
-impl From<Name> for String {
-    fn from(name: Name) -> Self {
-        name.0
     }
 }

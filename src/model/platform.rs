@@ -17,8 +17,8 @@ pub use super::settings_file::SettingsFile;
 use super::slot::Slot;
 use super::tools::{Abilities, Ability};
 
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Platform {
     #[serde(skip)]
     pub id: String,
@@ -26,7 +26,6 @@ pub struct Platform {
     #[serde(skip)]
     pub is_built_in: bool,
     pub name: String,
-    #[serde(default)]
     pub aliases: Vec<String>,
     /// Whether `--platform all` means it too. If not, it is chosen by name or by detection.
     #[serde(default = "yes")]
@@ -35,33 +34,32 @@ pub struct Platform {
     pub trust: Option<String>,
     /// What to type to use a skill, with `{name}`.
     pub invoke: Option<String>,
-    #[serde(default)]
     pub detect: Detect,
     pub home: Option<Home>,
     /// How `forge` runs it.
     pub headless: Option<Headless>,
     pub skills: Option<Skills>,
     pub agents: Option<Agents>,
-    #[serde(default)]
     pub switches: Vec<Switch>,
     pub instructions: Option<Instructions>,
-    #[serde(default)]
     pub rules: RuleRoutes,
     /// Where hooks go.
-    #[serde(default)]
     pub hooks: Vec<SettingsFile>,
-    #[serde(default)]
     pub hook_protocol: HookProtocol,
     /// Where MCP servers go.
-    #[serde(default)]
     pub mcp: Vec<SettingsFile>,
     pub plugin: Option<PluginLayout>,
-    #[serde(default)]
     pub hand_written: HandWritten,
     /// From project files that look meant for this host, and that it never loads, to the remedy.
     /// Each is a folder, `/*` and an ending.
-    #[serde(default)]
     pub dead_files: BTreeMap<Slot, String>,
+}
+
+/// An id names one platform, whatever an override makes of it.
+impl PartialEq for Platform {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
 }
 
 fn yes() -> bool {
@@ -299,28 +297,28 @@ impl Platform {
         found.map(|(claude, _)| claude).or(self.hand_written.events.get(name)).map(String::as_str)
     }
 
-    /// Every folder and shared file that we may write for this host, as its platform file spells it.
-    pub fn written_paths(&self, scope: Scope) -> impl Iterator<Item = &str> {
+    /// The folders that hold its copies and the files generated from them, as its platform file
+    /// spells them.
+    pub fn item_folders(&self, scope: Scope) -> impl Iterator<Item = &str> {
         let folders = Kind::ALL.into_iter().filter_map(move |kind| self.folder(kind, scope));
         let extras = self.skills.iter().flat_map(|skills| skills.extras.values());
         let extras = extras.filter_map(move |extra| {
             Some(scope.pick(&extra.project, &extra.user)?.split_once("/{name}")?.0)
         });
-        let settings = self
-            .hooks
-            .iter()
-            .chain(&self.mcp)
-            .filter_map(move |file| scope.pick(&file.project, &file.user));
-        let instructions = self
-            .instructions
-            .iter()
-            .filter(move |_| scope == Scope::Project)
-            .map(|it| it.file.as_str());
+        folders.chain(extras)
+    }
+
+    /// Every folder and shared file that we may write for this host, as its platform file spells it.
+    pub fn written_paths(&self, scope: Scope) -> impl Iterator<Item = &str> {
+        let settings = self.hooks.iter().chain(&self.mcp);
+        let settings = settings.filter_map(move |file| scope.pick(&file.project, &file.user));
+        let instructions = if scope.is_global() { None } else { self.instructions.as_ref() };
+        let instructions = instructions.map(|it| it.file.as_str());
         let rules = self.rules.routes.iter().filter_map(move |route| {
             let listing = route.listed_in.as_ref().map(|listing| &listing.slot);
             Some([scope.route(route)?].into_iter().chain(listing).map(Slot::location))
         });
-        folders.chain(extras).chain(settings).chain(instructions).chain(rules.flatten())
+        self.item_folders(scope).chain(settings).chain(instructions).chain(rules.flatten())
     }
 }
 

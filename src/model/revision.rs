@@ -8,3 +8,9 @@ pub enum Revision {
     Commit(String),
     Release(String),
 }
+
+impl Revision {
+    pub fn commit(&self) -> Option<&str> {
+        if let Self::Commit(commit) = self { Some(commit) } else { None }
+    }
+}

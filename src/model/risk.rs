@@ -38,9 +38,7 @@ impl Risk {
     pub fn needs_acceptance(&self) -> bool {
         matches!(self, Self::Server(_) | Self::HookCommand { .. } | Self::PluginFiles(_))
     }
-}
 
-impl Risk {
     /// What to call all risks of its sort.
     pub fn plural(&self) -> &'static str {
         match self {

@@ -284,10 +284,8 @@ impl Ownership<'_> {
     }
 
     fn in_live_source(&self, source: &Name) -> Vec<PathBuf> {
-        let workspace = self.workspace;
-        let installation = &workspace.installation;
-        let config = workspace.manifest.sources.get(source).cloned().unwrap_or_default();
-        let folder = match Origin::new(workspace, source, &config) {
+        let installation = &self.workspace.installation;
+        let folder = match Origin::in_manifest(self.workspace, source) {
             Ok(Origin::Own(root)) => root.join(crate::state::installation::STATE_FOLDER),
             Ok(Origin::Folder(folder)) if folder.starts_with(&installation.root) => folder,
             _ => return Vec::new(),

@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use serde::Serialize;
 use similar::DiffOp;
 
-use super::patch::SourceLayout;
+use super::patch::{SourceLayout, file_patch};
 use crate::base::content::{Blob, Tree, digest_of};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
@@ -127,13 +127,13 @@ fn edits_for(
                         outcome.id.name
                     ));
                 }
-                let files =
+                let new =
                     in_source_form(old, &edits.rendered, yours, respellings, &mut item.left_out);
                 item.left_out
                     .extend(edits.hosts.iter().map(|(label, texts)| host_edit(label, texts)));
                 let layout = SourceLayout::new(workspace, &outcome.id, &outcome.source);
                 let layout = layout.with_links(workspace, sources, &outcome.id);
-                item.write(&layout, audience, Some(old), Some(&Item { files, ..old.clone() }));
+                item.write(&layout, audience, Some(old), Some(&new));
                 diff.items.push(item);
             }
             Some(_) => diff.errors.push(
@@ -209,14 +209,14 @@ pub(crate) fn upstream(
     Ok(diff)
 }
 
-/// Upstream's files with the user's edits, and without what rendering changed.
+/// Upstream's item with the user's edits, and without what rendering changed.
 fn in_source_form(
     old: &Item,
     rendered: &Tree,
     yours: &Tree,
     respellings: impl Fn(&RelPath) -> Vec<Respelling>,
     left_out: &mut Vec<String>,
-) -> Tree {
+) -> Item {
     let mut carry = |name: &str, rendered: &Blob, yours: &Blob, source: &str| {
         let file =
             RelPath::new(if old.body().is_some() { old.id.kind.main_file() } else { name }).ok()?;
@@ -243,21 +243,17 @@ fn in_source_form(
         }
         Some(text::with_endings_of(&merged, source).into_owned())
     };
-    let mut files = old.files.clone();
+    let mut new = old.clone();
     if let Some(body) = old.body() {
-        let contract = old.main().and_then(Blob::text).unwrap_or("");
-        let head = &contract[..contract.len() - body.len()];
-        let executable = old.main().is_some_and(|main| main.version.executable);
         if let (Some(rendered), Some(yours)) = (rendered.get(BODY), yours.get(BODY))
             && let Some(body) = carry(BODY, rendered, yours, body)
         {
-            let main = Blob::new(format!("{head}{body}")).executable(executable);
-            files.insert(RelPath::fixed(old.id.kind.main_file()), main);
+            new.set_body(&body);
         }
-        return files;
+        return new;
     }
     // A file that no copy gets as it is, such as a server's definition, is not one that the user deleted.
-    files.retain(|path, _| yours.contains_key(path) || !rendered.contains_key(path));
+    new.files.retain(|path, _| yours.contains_key(path) || !rendered.contains_key(path));
     for (path, yours) in yours.iter().filter(|(path, yours)| rendered.get(*path) != Some(yours)) {
         let edited = match (rendered.get(path), old.files.get(path).and_then(Blob::text)) {
             (Some(rendered), Some(source)) if yours.text().is_some() => {
@@ -265,9 +261,9 @@ fn in_source_form(
             }
             _ => Some(yours.clone()),
         };
-        files.extend(edited.map(|blob| (path.clone(), blob.executable(yours.version.executable))));
+        new.files.extend(edited.map(|it| (path.clone(), it.executable(yours.version.executable))));
     }
-    files
+    new
 }
 
 /// `text` with the source's spelling of each word that it still has from `spelled`, which is
@@ -275,8 +271,7 @@ fn in_source_form(
 /// in plain text.
 fn with_source_words(text: &str, spelled: &str, source: &str) -> String {
     // A name or a path without the punctuation after it, or any other character but a space.
-    static WORD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[\w$:/{}.+%~-]*[\w/}]|\S").expect("it is valid"));
+    static WORD: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"[\w$:/{}.+%~-]*[\w/}]|\S"));
     let [own, spelled, source] = [text, spelled, source]
         .map(|text| WORD.find_iter(text).map(|word| word.as_str()).collect::<Vec<_>>());
     if spelled == source || spelled.len() != source.len() {
@@ -323,7 +318,7 @@ impl ItemDiff {
                 continue;
             }
             let path = path_of(file.as_str());
-            let patch = layout.patch(&path, old, new);
+            let patch = file_patch(&path, old, new, Some(layout.object_id));
             if patch.is_none() && audience == Audience::User {
                 self.left_out.push(format!("`{path}` changed, and is not text"));
             }

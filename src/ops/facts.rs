@@ -54,12 +54,8 @@ impl Assessor {
 
 fn without_risks(licenses: &Licenses, item: &Item) -> Facts {
     let path = item.path.as_ref().map_or("", RelPath::as_str);
-    let main = item.main().and_then(Blob::text).unwrap_or("");
-    Facts {
-        tokens: Cost::from_item(item),
-        license: licenses.of_item(path, main),
-        risks: Vec::new(),
-    }
+    let license = licenses.of_item(path, item.main_text().unwrap_or(""));
+    Facts { tokens: Cost::from_item(item), license, risks: Vec::new() }
 }
 
 /// An item that a plan adds.
@@ -156,7 +152,7 @@ pub(crate) fn of_library(library: &Library) -> Vec<Facts> {
     let facts = |entry: &Entry| {
         let item = as_item(library, entry);
         let known = entry.source.as_ref().and_then(|it| licenses.get(&(entry.layer, it)));
-        let document = item.main().and_then(Blob::text).and_then(|it| Document::parse(it).ok());
+        let document = item.main_text().and_then(|it| Document::parse(it).ok());
         let risks = document.map(|it| crate::render::review::risks(&item, &it)).unwrap_or_default();
         Facts { risks: Vec::from_iter(risks), ..without_risks(known.unwrap_or(&unknown), &item) }
     };
@@ -173,9 +169,10 @@ fn as_item(library: &Library, entry: &Entry) -> Item {
         item.files.extend(part.shared_path().map(|path| (path.clone(), Blob::unknown(*version))));
     }
     let main = entry.id.kind.main_file();
-    if let (Ok(path), Some(text)) = (RelPath::new(main), crate::library::search::read(entry, main))
+    if !main.is_empty()
+        && let Some(text) = crate::library::search::read(entry, main)
     {
-        item.files.insert(path, Blob::new(text.into_owned()));
+        item.set_main(Blob::new(text.into_owned()));
     }
     item
 }
@@ -189,12 +186,10 @@ fn source_licenses(workspace: &Workspace, source: &Name) -> Option<Licenses> {
             let repository = Sources::offline(&workspace.env).repository(&url).ok()?;
             let entries =
                 repository.list(outdated::locked_commits(workspace, source).first()?).ok()?;
-            let path = |entry: &crate::source::git::Entry| {
-                String::from_utf8_lossy(&entry.path).into_owned()
-            };
-            let found: Vec<_> = entries.iter().filter(|it| is_license_file(&path(it))).collect();
+            let found: Vec<_> =
+                entries.iter().filter(|it| is_license_file(&it.path_text())).collect();
             for (entry, blob) in found.iter().zip(repository.read(&found).ok()?) {
-                licenses.insert(&path(entry), blob.text().unwrap_or(""));
+                licenses.insert(&entry.path_text(), blob.text().unwrap_or(""));
             }
         }
         Origin::Folder(folder) => {

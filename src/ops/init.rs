@@ -64,10 +64,9 @@ pub(super) fn with_platforms(
         workspace.platforms.choose(added)?
     };
     let present = workspace.platforms.choose(&platforms)?;
-    let mut lacking =
-        added.into_iter().filter(|it| !present.iter().any(|other| other.id == it.id)).peekable();
-    if lacking.peek().is_some() {
-        platforms.extend(lacking.map(|platform| platform.id.clone()));
+    let lacking: Vec<&Platform> = added.into_iter().filter(|it| !present.contains(it)).collect();
+    if !lacking.is_empty() {
+        platforms.extend(lacking.iter().map(|platform| platform.id.clone()));
         text = manifest::edit::set(&text, &["platforms"], &platforms.into())?;
     }
     if is_new && workspace.installation.scope == Scope::Project {
@@ -125,17 +124,11 @@ pub(crate) fn recommendations(workspace: &Workspace, stacks: &[Stack]) -> Vec<Re
     });
     let recommend = |offer| {
         let item = pack.item(offer).ok()?;
-        let document = Document::parse(item.main()?.text()?).ok()?;
-        let wanted: Vec<String> = document
-            .metadata("recommend-for")?
-            .split([' ', ','])
-            .filter(|word| !word.is_empty())
-            .map(str::to_owned)
-            .collect();
-        let evidence = stacks
-            .iter()
-            .find(|stack| wanted.iter().any(|id| id == stack.id))
-            .map(|stack| stack.evidence.clone());
+        let document = Document::parse(item.main_text()?).ok()?;
+        let words = document.metadata("recommend-for")?.split([' ', ',']);
+        let wanted: Vec<String> = words.filter(|it| !it.is_empty()).map(str::to_owned).collect();
+        let stack = stacks.iter().find(|stack| wanted.iter().any(|id| id == stack.id));
+        let evidence = stack.map(|stack| stack.evidence.clone());
         Some(Recommendation { id: item.id.clone(), stacks: wanted, evidence })
     };
     offers.filter_map(recommend).collect()

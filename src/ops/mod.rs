@@ -29,4 +29,4 @@ pub(crate) mod remove;
 pub(crate) mod review;
 pub(crate) mod status;
 
-pub(crate) use lookup::{contract_text, installed_names, origin_of};
+pub(crate) use lookup::{installed_names, origin_of};

@@ -94,11 +94,7 @@ pub(crate) fn past_pins(workspace: &Workspace, sources: &Sources, names: &[Strin
 
 /// The distinct commits that a source's items are locked at.
 pub(super) fn locked_commits<'a>(workspace: &'a Workspace, source: &Name) -> Vec<&'a str> {
-    let entries = workspace.lock.entries.values().filter(|entry| entry.source == *source);
-    let commits = entries.filter_map(|entry| match &entry.revision {
-        Revision::Commit(commit) => Some(commit.as_str()),
-        Revision::None | Revision::Release(_) => None,
-    });
+    let commits = workspace.lock.items_of(source).filter_map(|(_, entry)| entry.revision.commit());
     commits.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
@@ -189,7 +185,7 @@ impl Check<'_> {
 
     /// An item that the manifest names and the lock lacks is news too, with no change upstream.
     fn has_every_pick(&self) -> bool {
-        let entries = || self.workspace.lock.entries.iter().filter(|(_, it)| it.source == *self.id);
+        let entries = || self.workspace.lock.items_of(self.id);
         self.config.picks().all(|pick| entries().any(|(id, entry)| entry.origin(id.kind) == pick))
     }
 
@@ -225,8 +221,8 @@ impl Check<'_> {
 
     fn without_git(&self, origin: &Origin) -> Result<Versions> {
         let behind = self.has_news(self.config.clone())?;
-        let entries = self.workspace.lock.entries.values().filter(|it| it.source == *self.id);
-        let releases = entries.filter_map(|entry| match &entry.revision {
+        let entries = self.workspace.lock.items_of(self.id);
+        let releases = entries.filter_map(|(_, entry)| match &entry.revision {
             Revision::Release(release) => ReleaseTag::parse(release),
             Revision::None | Revision::Commit(_) => None,
         });

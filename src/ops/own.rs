@@ -62,23 +62,15 @@ pub(crate) fn path_in_pack(id: &ItemId) -> Result<RelPath> {
 
 /// The item with these files in the project's own source.
 pub(crate) fn item(workspace: &Workspace, id: &ItemId, files: Tree) -> Result<Item> {
-    let installed = workspace
-        .lock
-        .entry(id)
-        .filter(|entry| entry.source.as_str() == PROJECT)
-        .and_then(|entry| entry.path.clone());
-    let installed = installed.filter(|path| {
-        OWN_FOLDERS.iter().any(|folder| path.below(&RelPath::fixed(folder)).is_some())
-    });
-    let path = installed.map_or_else(
-        || {
-            Ok::<_, Error>(
-                RelPath::fixed(workspace.installation.layer.state_folder())
-                    .join(&path_in_pack(id)?),
-            )
-        },
-        Ok,
-    )?;
+    let entry = workspace.lock.entry(id).filter(|entry| entry.source.as_str() == PROJECT);
+    let is_own =
+        |path: &RelPath| OWN_FOLDERS.iter().any(|it| path.below(&RelPath::fixed(it)).is_some());
+    let path = match entry.and_then(|entry| entry.path.clone()).filter(is_own) {
+        Some(path) => path,
+        None => {
+            RelPath::fixed(workspace.installation.layer.state_folder()).join(&path_in_pack(id)?)
+        }
+    };
     Ok(Item::new(id.clone(), Some(path), files))
 }
 

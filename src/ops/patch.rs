@@ -8,7 +8,6 @@ use crate::engine::{Origin, Sources, Workspace};
 use crate::merge;
 use crate::model::item::ItemId;
 use crate::model::name::Name;
-use crate::source::Revision;
 use crate::source::git::Links;
 use crate::sys::files;
 use crate::sys::git::Repository;
@@ -24,13 +23,12 @@ pub(super) struct SourceLayout {
     /// For a folder source, that folder and the top of its repository.
     on_disk: Option<(PathBuf, PathBuf)>,
     links: Links,
-    object_id: ObjectId,
+    pub object_id: ObjectId,
 }
 
 impl SourceLayout {
     pub(super) fn new(workspace: &Workspace, id: &ItemId, source: &Name) -> Self {
-        let config = workspace.manifest.sources.get(source).cloned().unwrap_or_default();
-        let origin = Origin::new(workspace, source, &config).ok();
+        let origin = Origin::in_manifest(workspace, source).ok();
         let mut on_disk = None;
         if let Some(Origin::Folder(folder) | Origin::Own(folder)) = &origin {
             let top = Repository::find(folder).map_or_else(|| folder.clone(), |it| it.top);
@@ -63,42 +61,21 @@ impl SourceLayout {
         let path = folder.join(listed);
         files::shown(&files::resolve_inside(top, &path).unwrap_or(path), top)
     }
-
-    /// `None` if the file is not text.
-    pub(super) fn patch(
-        &self,
-        path: &str,
-        old: Option<&Blob>,
-        new: Option<&Blob>,
-    ) -> Option<String> {
-        patch_with_ids(path, old, new, Some(self.object_id))
-    }
 }
 
 fn locked_commit<'a>(workspace: &'a Workspace, id: &ItemId) -> Option<&'a str> {
-    match &workspace.lock.entry(id)?.revision {
-        Revision::Commit(commit) => Some(commit),
-        Revision::None | Revision::Release(_) => None,
-    }
-}
-
-/// `None` if the file is not text.
-pub(super) fn file_patch(path: &str, old: Option<&Blob>, new: Option<&Blob>) -> Option<String> {
-    patch_with_ids(path, old, new, None)
+    workspace.lock.entry(id)?.revision.commit()
 }
 
 /// The id that git gives a file with this text. `None` is a file that does not exist.
 fn object_id<H: sha2::Digest>(text: Option<&str>) -> String {
     let Some(text) = text else { return "00".repeat(<H as sha2::Digest>::output_size()) };
-    let digest =
-        H::new().chain_update(format!("blob {}\0", text.len())).chain_update(text).finalize();
-    digest.iter().fold(String::new(), |mut hex, byte| {
-        let _ = write!(hex, "{byte:02x}");
-        hex
-    })
+    let header = format!("blob {}\0", text.len());
+    const_hex::encode(H::new().chain_update(header).chain_update(text).finalize())
 }
 
-fn patch_with_ids(
+/// `None` if the file is not text. Without `object_id`, the patch has no `index` line.
+pub(super) fn file_patch(
     path: &str,
     old: Option<&Blob>,
     new: Option<&Blob>,

@@ -44,8 +44,7 @@ impl Push {
         let workspace = &session.workspace;
         let id = one_item(&workspace.installed(name)?, name)?;
         let entry = &workspace.lock.entries[&id];
-        let config = workspace.manifest.sources.get(&entry.source).cloned().unwrap_or_default();
-        let origin = Origin::new(workspace, &entry.source, &config);
+        let origin = Origin::in_manifest(workspace, &entry.source);
         let (Ok(Origin::Git { url, .. }), Revision::Commit(parent)) = (origin, &entry.revision)
         else {
             return Err(Error::new(format!("{id} does not come from a git source"))

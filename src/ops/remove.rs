@@ -103,8 +103,7 @@ fn unwant_in_source(
     word: &str,
     spared: &[ItemId],
 ) -> Result<Vec<ItemId>> {
-    let entries = workspace.lock.entries.iter();
-    let entries = entries.filter(|(id, entry)| entry.source == *source && id.kind.is_chosen());
+    let entries = workspace.lock.items_of(source).filter(|(id, _)| id.kind.is_chosen());
     let installed: Vec<(&ItemId, ItemId)> =
         entries.map(|(id, it)| (id, it.origin(id.kind))).collect();
     let mut known: Vec<ItemId> =

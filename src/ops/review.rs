@@ -8,15 +8,14 @@ use super::diff::{Diff, ItemDiff};
 use super::{outdated, pin};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
-use crate::engine::{Origin, Sources, Workspace};
+use crate::engine::{Origin, Sources, Workspace, trust};
+use crate::kind;
 use crate::manifest::Manifest;
 use crate::model::cost::Cost;
 use crate::model::item::{Item, ItemId};
 use crate::model::name::Name;
 use crate::model::risk::Risk;
 use crate::render::Renderer;
-use crate::source::Revision;
-use crate::{kind, lint};
 
 /// Beyond this many commits, those that change none of the reviewed items are only counted.
 pub(crate) const MAX_SUBJECTS: usize = 30;
@@ -99,9 +98,7 @@ fn add_history(
     let origin = Origin::new(workspace, &news.source, config)?;
     let Origin::Git { url, folder, .. } = &origin else { return Ok(()) };
     let source = sources.open(workspace, &origin, config)?;
-    if let Revision::Commit(commit) = &source.revision {
-        news.new = Some(commit.clone());
-    }
+    news.new = source.revision.commit().map(str::to_owned);
     news.new_ref = source.tag.clone().or_else(|| config.reference.clone());
     let mut locked = outdated::locked_commits(workspace, &news.source);
     if locked.is_empty() {
@@ -165,11 +162,7 @@ pub(crate) fn new_risks(renderer: &Renderer, old: Option<&Item>, new: &Item) -> 
     let rendered = |item: &Item| {
         kind::render(renderer, item, &item.id.name).map(|it| it.risks).unwrap_or_default()
     };
-    let known_dangers = old.map(|old| lint::dangers(old, &renderer.platforms)).unwrap_or_default();
-    let mut dangers = lint::dangers(new, &renderer.platforms);
-    dangers.retain(|danger| !known_dangers.iter().any(|known| known.text == danger.text));
-    let mut risks: Vec<Risk> =
-        dangers.iter().map(|danger| Risk::Danger(danger.diagnostic.to_string())).collect();
+    let mut risks = trust::new_dangers(&renderer.platforms, new, || old.cloned());
     risks.extend(rendered(new).difference(&old.map(rendered).unwrap_or_default()).cloned());
     risks
 }

@@ -102,6 +102,11 @@ impl State {
 }
 
 impl Action {
+    /// Whether the item gets text from its source.
+    pub(crate) fn takes_upstream(self) -> bool {
+        matches!(self, Self::Added | Self::Updated | Self::Merged)
+    }
+
     pub(crate) fn as_str(self) -> &'static str {
         self.into()
     }

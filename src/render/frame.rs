@@ -67,8 +67,7 @@ impl Shape {
     /// Whether the host could still read the file.
     pub fn check(&self, file: &str) -> Result<()> {
         if self.format == Format::Yaml {
-            Document::parse(file)
-                .map_err(|fault| Error::new(format!("line {}: {}", fault.line, fault.message)))?;
+            Document::parse(file).map_err(|fault| fault.at_its_line())?;
         }
         self.cut(file).map(drop)
     }

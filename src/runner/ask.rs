@@ -14,7 +14,7 @@ use super::pool::Availability;
 use super::prompt;
 use crate::base::error::Result;
 use crate::base::{embedded, text};
-use crate::ops;
+use crate::library;
 use crate::user::activity;
 use crate::workflow::contract;
 use crate::workflow::gate::Verdict;
@@ -179,7 +179,7 @@ impl Run<'_> {
 
     /// The project's own contract for an agent, unless it declares no shape for its result.
     pub(super) fn contract(&self, name: &str) -> Result<Contract> {
-        let mut text = ops::contract_text(&self.settings.project.env, name)?;
+        let mut text = library::contract_text(&self.settings.project.env, name)?;
         if contract::check(name, &text, "")?.verdict == Verdict::Warn {
             embedded::text(&format!("agents/{name}.md")).unwrap_or_default().clone_into(&mut text);
         }

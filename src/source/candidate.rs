@@ -51,18 +51,16 @@ pub(super) fn read_all(listing: &Listing, found: Vec<Found>, memo: &Memo) -> Vec
     for (at, blob) in unread.into_iter().zip(blobs) {
         mains[at] = blob.map(Some);
     }
-    let candidate = |((found, remembered), main): ((Found, Option<_>), Result<Option<Blob>>)| {
-        let parsed = remembered.map_or_else(
-            || {
-                let header = Header::parse(&found, main.clone()?.as_ref())
-                    .map_err(|fault| fault.in_file(listing.files[found.main].path.as_str()))?;
-                if let (Some(key), Ok(json)) = (key(&found), serde_json::to_string(&header)) {
-                    memo.put(key, json);
-                }
-                Ok(header)
-            },
-            Ok,
-        );
+    let parse = |found: &Found, main: &Result<Option<Blob>>| {
+        let header = Header::parse(found, main.clone()?.as_ref())
+            .map_err(|fault| fault.in_file(listing.files[found.main].path.as_str()))?;
+        if let (Some(key), Ok(json)) = (key(found), serde_json::to_string(&header)) {
+            memo.put(key, json);
+        }
+        Ok(header)
+    };
+    let candidate = |((found, remembered), main): ((Found, Option<_>), _)| {
+        let parsed = remembered.map_or_else(|| parse(&found, &main), Ok);
         Candidate::new(listing, found, parsed, main.ok().flatten())
     };
     found.into_par_iter().zip(remembered).zip(mains).filter_map(candidate).collect()
@@ -70,7 +68,7 @@ pub(super) fn read_all(listing: &Listing, found: Vec<Found>, memo: &Memo) -> Vec
 
 /// A candidate for each server of a file. Its main file is a file of servers with that one alone.
 pub(super) fn read_servers(listing: &Listing, found: &Found) -> Result<Vec<Candidate>> {
-    let blob = listing.read_in_turn(&[found.main]).remove(0)?;
+    let blob = listing.read_one(found.main)?;
     let entries = document::decode(blob.bytes()).and_then(server::entries);
     let mut candidates = Vec::new();
     for (key, entry) in entries.map_err(|fault| fault.in_file(&found.path))? {

@@ -7,10 +7,11 @@ use std::path::Path;
 use super::candidate::{self, Candidate};
 use super::discover::proof::Proof;
 use super::discover::{Found, Rank, Shape, discover};
+use super::filter::Filter;
 use super::folder_names;
 use super::header::Flag;
 use super::listing::{Listing, Omission};
-use super::naming::{self, Installed};
+use super::naming::{self};
 use super::offer::{Offer, Unreadable};
 use super::plugin::{self, Plugin, Plugins};
 use crate::base::error::{Error, Result};
@@ -32,8 +33,7 @@ pub(super) struct Scope<'a> {
     pub folder: &'a str,
     /// Stands in for the name of that folder.
     pub name: &'a str,
-    pub exclude_files: &'a [String],
-    pub installed: &'a [Installed],
+    pub filter: &'a Filter,
 }
 
 #[derive(Default)]
@@ -80,7 +80,7 @@ pub(super) fn collect(listing: &mut Listing, scope: &Scope, memo: &Memo) -> Resu
     let mut collected =
         Collected { notes: plugins.faults, unreadable: broken_files, ..Collected::default() };
     report_omissions(listing, scope, &candidates, &mut collected);
-    let naming = naming::name_all(listing, &plugins.all, scope.installed, candidates);
+    let naming = naming::name_all(listing, &plugins.all, &scope.filter.installed, candidates);
     for named in naming.offered {
         match Offer::new(named, listing, &plugins.all) {
             Ok(offer) => collected.offers.push(offer),
@@ -111,7 +111,7 @@ fn remove_excluded(listing: &mut Listing, scope: &Scope) -> Result<()> {
         patterns = patterns.with(&top.join(split(path).0), text::without_bom(&source).lines());
     }
     let excluded = Patterns::default()
-        .with(&top.join(scope.folder), scope.exclude_files.iter().map(String::as_str));
+        .with(&top.join(scope.folder), scope.filter.exclude_files.iter().map(String::as_str));
     for patterns in [patterns, excluded].iter().filter(|patterns| !patterns.is_empty()) {
         let is_wanted = |path: &str| !patterns.match_file_or_folder(&top.join(path));
         listing.files.retain(|file| is_wanted(file.path.as_str()));
@@ -176,14 +176,13 @@ fn remove_installed_copies(listing: &Listing, candidates: &mut Vec<Candidate>) {
     }
 }
 
-/// Reports what was not listed beside the items. An item's own remarks cover what lies within it.
 /// Why a file of hooks or servers gave no item, in a source that has nothing else.
 fn unrecognised(listing: &Listing, found: &Found) -> Option<Unreadable> {
     let path = &found.path;
     if path.starts_with(".skillfoundry/") {
         return None;
     }
-    let blob = listing.read_in_turn(&[found.main]).remove(0).ok()?;
+    let blob = listing.read_one(found.main).ok()?;
     let error = match document::decode(blob.bytes()).and_then(json::parse_object) {
         Err(fault) => fault.in_file(path).into(),
         Ok(_) if found.shape == Shape::Entries => Error::new(format!("`{path}` has no server"))
@@ -194,6 +193,7 @@ fn unrecognised(listing: &Listing, found: &Found) -> Option<Unreadable> {
     Some(Unreadable { path: path.clone(), id: None, plugins: Vec::new(), error })
 }
 
+/// Reports what was not listed beside the items. An item's own remarks cover what lies within it.
 fn report_omissions(
     listing: &Listing,
     scope: &Scope,
@@ -207,7 +207,8 @@ fn report_omissions(
     for (path, omission) in &listing.omitted {
         let Some(within) = below(scope.folder, path) else { continue };
         let (folder, name) = split(path);
-        let is_installed = scope.installed.iter().any(|it| it.path == *path || it.path == folder);
+        let is_installed =
+            scope.filter.installed.iter().any(|it| it.path == *path || it.path == folder);
         let is_secondary =
             folder_names::is_in_host_folder(within) || folder_names::is_set_aside(split(within).0);
         let is_in_item = candidates.iter().any(|it| below(&it.found.path, path).is_some());

@@ -99,7 +99,7 @@ impl Listing {
         let mut omitted = Vec::new();
         let mut links = Vec::new();
         for entry in repository.list(commit)? {
-            let shown = String::from_utf8_lossy(&entry.path).into_owned();
+            let shown = entry.path_text().into_owned();
             let path = std::str::from_utf8(&entry.path)
                 .map_err(|_| Error::new(format!("the name `{shown}` is not Unicode")));
             match (path.and_then(RelPath::new), &entry.kind) {
@@ -213,8 +213,12 @@ impl Listing {
     pub(crate) fn read(&self, indexes: &[usize]) -> Vec<Result<Blob>> {
         match &self.reader {
             Reader::Git(_) => self.read_in_turn(indexes),
-            _ => indexes.par_iter().flat_map_iter(|index| self.read_in_turn(&[*index])).collect(),
+            _ => indexes.par_iter().map(|index| self.read_one(*index)).collect(),
         }
+    }
+
+    pub(crate) fn read_one(&self, index: usize) -> Result<Blob> {
+        self.read_in_turn(&[index]).remove(0)
     }
 
     pub(crate) fn read_in_turn(&self, indexes: &[usize]) -> Vec<Result<Blob>> {

@@ -132,21 +132,20 @@ impl Source {
         filter: &Filter,
         memo: &Memo,
     ) -> Result<Self> {
-        let Filter { exclude_files, installed, .. } = filter;
-        let scope = Scope { folder, name, exclude_files, installed };
+        let scope = Scope { folder, name, filter };
         let Collected { offers, unreadable, passed_over, plugins, notes } =
             collect::collect(&mut listing, &scope, memo)?;
-        let folder = folder.to_owned();
+        let (folder, name, tag) = (folder.to_owned(), name.to_owned(), None);
         Ok(Self {
             revision,
-            tag: None,
+            tag,
             offers,
             unreadable,
             passed_over,
             plugins,
             notes,
             folder,
-            name: name.to_owned(),
+            name,
             listing,
         })
     }
@@ -190,7 +189,7 @@ impl Source {
     /// A file, by its path within the folder that was searched.
     pub(crate) fn file(&self, path: &str) -> Option<Blob> {
         let index = self.listing.position(&resolve_dots(&self.folder, path)?)?;
-        self.listing.read_in_turn(&[index]).pop()?.ok()
+        self.listing.read_one(index).ok()
     }
 
     /// The source as it would be if that folder had these files too.
@@ -298,7 +297,7 @@ impl Source {
         repository.ensure(commit).ok()?;
         let mut paths = HashSet::new();
         for entry in repository.list(commit).ok()? {
-            let path = String::from_utf8_lossy(&entry.path).into_owned();
+            let path = entry.path_text().into_owned();
             if let (folder, SKILL_FILE) = split(&path) {
                 paths.insert(folder.to_owned());
             }

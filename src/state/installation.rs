@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::snapshot::TextSnapshot;
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::manifest;
@@ -51,13 +52,8 @@ impl Installation {
     pub(crate) fn at(root: &Path, scope: Scope) -> Result<Self> {
         let root = files::resolve(root)?;
         let baselines = resolve_own(&root, scope, &root.join(STATE_FOLDER).join("baseline"))?;
-        Ok(Self {
-            local: local::locate(&root)?,
-            baselines,
-            root,
-            scope,
-            layer: InstallationLayer::Team,
-        })
+        let local = local::locate(&root)?;
+        Ok(Self { root, scope, baselines, local, layer: InstallationLayer::Team })
     }
 
     /// Another layer of the same project.
@@ -178,6 +174,15 @@ impl Installation {
     /// The real path of a file at the top of the installation.
     pub(crate) fn top_file(&self, name: &str) -> Result<PathBuf> {
         resolve_own(&self.root, self.scope, &self.top_path(name))
+    }
+
+    pub(crate) fn read_top_file(&self, name: &str) -> Result<TextSnapshot> {
+        TextSnapshot::read(self.top_file(name)?)
+    }
+
+    /// Reads one of this checkout's own records.
+    pub(crate) fn read_local_file(&self, name: &str) -> Result<TextSnapshot> {
+        TextSnapshot::read(local::child(&self.local, name)?)
     }
 
     /// No host scans for this ending, and no formatter knows it.

@@ -49,7 +49,6 @@ const MAY_NAME_A_KIND: &[&str] = &[
     "cli/commands",
     "mcp",
     "ops/add/request.rs",
-    "ops/lookup.rs",
     "state/lock/v1.rs",
     // Features that are about particular kinds.
     "engine/built_in",

@@ -117,7 +117,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     if finished.was_applied && finished.plan.outcomes.iter().any(is_new_hook) {
         connect::warn_unless_on_path(context);
     }
-    Ok(finished.exit())
+    Ok(finished.exit)
 }
 
 /// Says what the new items cost, before anyone is asked to agree.

@@ -44,5 +44,5 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     if finished.was_applied {
         context.register(&installation);
     }
-    Ok(finished.exit())
+    Ok(finished.exit)
 }

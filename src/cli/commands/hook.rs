@@ -157,7 +157,7 @@ fn read_event() -> Value {
 fn switch(context: &Context, enabled: bool, preview: Preview) -> Result<Exit> {
     let (installation, ui) = (context.installation()?, context.ui);
     let script = script_of(&installation)?;
-    let exit = connect::switch(context, &installation, BuiltIn::Hooks, enabled, preview)?.exit();
+    let exit = connect::switch(context, &installation, BuiltIn::Hooks, enabled, preview)?.exit;
     let Some(script) = script else {
         if enabled {
             ui.warn("outside git the hooks cannot tell what has changed; after `git init`, run `skillfoundry hook install` again");

@@ -56,7 +56,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         let driver = Driver::open(context, &args.layer.installation(context, &[])?, args.preview)?;
         let request =
             |driver: &Driver| personal::add_platforms(&driver.session.workspace, &args.platform);
-        return Ok(driver.run("init", request)?.exit());
+        return Ok(driver.run("init", request)?.exit);
     }
     let installation = if context.global {
         Installation::global(env)?
@@ -137,7 +137,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             ));
         }
     }
-    Ok(finished.exit())
+    Ok(finished.exit)
 }
 
 fn from_dotfiles(context: &Context, folder: &std::path::Path) -> Result<Exit> {
@@ -152,16 +152,13 @@ fn from_dotfiles(context: &Context, folder: &std::path::Path) -> Result<Exit> {
         .session(&installation, Mode::Write)?
         .apply(&Plan { changes, ..Plan::default() }, "init")?;
     let driver = Driver::open(context, &installation, Preview::default())?;
-    Ok(driver.run("sync", |_| Ok(Request::default()))?.exit())
+    Ok(driver.run("sync", |_| Ok(Request::default()))?.exit)
 }
 
 fn pick_platforms(ui: Ui, workspace: &Workspace) -> Result<Vec<String>> {
     let all = workspace.platforms.all();
     let ticked = init::default_platforms(workspace);
-    let choices: Vec<_> = all
-        .iter()
-        .map(|host| (host.name.clone(), ticked.iter().any(|it| it.id == host.id)))
-        .collect();
+    let choices: Vec<_> = all.iter().map(|it| (it.name.clone(), ticked.contains(&it))).collect();
     let picked = ui.pick("Which hosts do you use?", &choices)?;
     if picked.is_empty() {
         return Err(Error::new("no host was picked")

@@ -81,9 +81,9 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
                     "the server runs no command until you allow it with `skillfoundry mcp approve`",
                 );
             }
-            return Ok(finished.exit());
+            return Ok(finished.exit);
         }
-        Some(Command::Remove(preview)) => return Ok(switch(false, preview)?.exit()),
+        Some(Command::Remove(preview)) => return Ok(switch(false, preview)?.exit),
         Some(Command::Approve { revoke }) => return approve(context, revoke),
     }
     Ok(Exit::Done)

@@ -75,7 +75,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             "write it there, then run `skillfoundry sync{global}` and `skillfoundry lint{lint}`"
         ));
     }
-    Ok(finished.exit())
+    Ok(finished.exit)
 }
 
 /// The pack that the item goes into, unless this is a project. A manifest that names no host and

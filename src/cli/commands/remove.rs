@@ -31,7 +31,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let driver =
         Driver::open(context, &args.layer.installation(context, &options.names)?, args.preview)?;
     let plan = plan(&driver, &options);
-    Ok(driver.finish("remove", plan)?.exit())
+    Ok(driver.finish("remove", plan)?.exit)
 }
 
 /// An item that is held for its edits must stay in the manifest, which takes a second plan.

@@ -18,5 +18,5 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let installation = personal::layer_with(&context.env, context.installation()?, &args.names)?;
     let request = Request { only: args.names, goal: Goal::Restore, ..Request::default() };
-    Ok(Driver::open(context, &installation, args.preview)?.run("restore", |_| Ok(request))?.exit())
+    Ok(Driver::open(context, &installation, args.preview)?.run("restore", |_| Ok(request))?.exit)
 }

@@ -1,4 +1,3 @@
-use crate::base::content::Blob;
 use crate::base::error::{Error, Result};
 use crate::base::text::short_list;
 use crate::cli::library_entry::Shown;
@@ -84,7 +83,7 @@ fn in_source(context: &Context, typed: &str, name: &str) -> Result<Exit> {
     };
     let item = source.item(offer)?;
     let facts = Assessor::new(&workspace, source)?.facts(item);
-    let main = item.main().and_then(Blob::text).unwrap_or("");
+    let main = item.main_text().unwrap_or("");
     let names = if item.id.kind.is_folder() { item.files.keys().collect() } else { Vec::new() };
     if ui.json {
         ui.print_json(&serde_json::json!({

@@ -6,7 +6,7 @@ use crate::cli::all_projects::{self, Reach};
 use crate::cli::personal::{self, LayerReport, Local};
 use crate::cli::ui::table;
 use crate::cli::{Context, Exit, report};
-use crate::engine::{Mode, Request, Sources, hold};
+use crate::engine::{Mode, Request};
 use crate::model::name::Name;
 use crate::ops::personal::Target;
 use crate::ops::pin;
@@ -43,7 +43,7 @@ fn in_layer(context: &Context, target: &Target, check: bool) -> Result<LayerRepo
     let ui = context.ui;
     let session = context.session(&target.installation, Mode::Read)?;
     let request = Request { only: target.names.clone(), ..Request::default() };
-    let plan = session.plan(&request, &Sources::offline(&context.env), &hold, None)?;
+    let plan = session.plan_offline(&request)?;
     let items = status::items(&plan);
     let exit = Exit::findings_if(status::needs_attention(&plan) || (check && plan.is_pending));
     let workspace = &session.workspace;

@@ -9,7 +9,7 @@ use crate::engine::{Origin, Refresh, Request, Workspace};
 use crate::model::reference::SHARED_FILES;
 use crate::model::risk::{self, Risk};
 use crate::model::warning::Warning;
-use crate::plan::{Action, ItemPlan, Outcome};
+use crate::plan::{ItemPlan, Outcome};
 
 /// Why the item must wait, if it must. `outcome` has the risks that are new to it.
 pub(super) fn refusal(
@@ -24,8 +24,8 @@ pub(super) fn refusal(
         return None;
     }
     // What `add` asks for is shown before it lands. What an update brings along was not asked for.
-    let comes_with_update = request.refresh == Refresh::Everything
-        && workspace.lock.entries.values().any(|entry| entry.source == job.source);
+    let comes_with_update =
+        request.refresh == Refresh::Everything && workspace.lock.has_items_of(&job.source);
     let is_accepted =
         request.accepted.iter().any(|word| job.id.answers_to(word) || word == job.source.as_str());
     let risks: Vec<Risk> =
@@ -46,7 +46,7 @@ pub(super) fn refusal(
 pub(super) fn hold_shared_files(workspace: &Workspace, jobs: &[Job], plans: &mut [ItemPlan]) {
     for (index, files) in jobs.iter().enumerate().filter(|(_, job)| !job.id.kind.is_chosen()) {
         let plan = &plans[index];
-        if !matches!(plan.outcome.action, Action::Added | Action::Updated | Action::Merged) {
+        if !plan.outcome.action.takes_upstream() {
             continue;
         }
         let is_ours = |path: &Path| path.starts_with(workspace.installation.path(SHARED_FILES));

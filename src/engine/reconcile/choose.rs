@@ -1,18 +1,16 @@
 //! Chooses the items of one source that are wanted and not yet installed.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
-use super::job::{Job, Remark, Selection, Want};
+use super::job::{Job, Jobs, Remark, Selection, Want};
 use super::open::{FetchDepth, Opened};
 use crate::base::error::Error;
-use crate::base::rel_path::RelPath;
 use crate::base::text::{count, short_list};
 use crate::engine::{Refresh, Request, Workspace};
 use crate::manifest::source::{BUNDLED, PROJECT};
 use crate::model::item::{ItemId, Kind};
 use crate::model::name::Name;
 use crate::source::{Availability, Offer, Source, Unreadable};
-use crate::state::lock::LockedItem;
 
 /// Chooses among the items of one source that has been read.
 pub(crate) struct Chooser<'a, 'b> {
@@ -45,22 +43,16 @@ impl Claimed {
     }
 }
 
-/// An entry's path as text, which is empty for a skill at its source's top.
-pub(super) fn locked_path(entry: &LockedItem) -> &str {
-    entry.path.as_ref().map_or("", RelPath::as_str)
-}
-
 impl<'a> Chooser<'a, '_> {
-    pub(super) fn entries(&self) -> impl Iterator<Item = (&ItemId, &LockedItem)> {
-        let entries = self.workspace.lock.entries.iter().map(|(id, entry)| (id, &**entry));
-        entries.filter(|(_, entry)| entry.source == *self.id)
+    pub(super) fn has_installed_items(&self) -> bool {
+        self.workspace.lock.has_items_of(self.id)
     }
 
     pub(super) fn installed(&self) -> Claimed {
         let mut claimed = Claimed::default();
-        for (id, entry) in self.entries() {
+        for (id, entry) in self.workspace.lock.items_of(self.id) {
             claimed.ids.insert(entry.origin(id.kind));
-            claimed.paths.insert((id.kind, locked_path(entry).to_owned()));
+            claimed.paths.insert((id.kind, entry.path_text().to_owned()));
         }
         claimed
     }
@@ -109,8 +101,7 @@ impl<'a> Chooser<'a, '_> {
     }
 
     fn is_being_added(&self) -> bool {
-        self.request.refresh == Refresh::Additions(self.id.clone())
-            || self.entries().next().is_none()
+        self.request.refresh == Refresh::Additions(self.id.clone()) || !self.has_installed_items()
     }
 
     /// Names what is wanted and cannot be had. An installed item has a job that says so.
@@ -193,7 +184,7 @@ impl<'a> Chooser<'a, '_> {
 
     /// Tells an `add` what it leaves in the source, in a line for each sort.
     pub(super) fn report_left_out(&self, added: &[&Offer], selection: &mut Selection<'a>) {
-        if !self.is_being_added() || (added.is_empty() && self.entries().next().is_some()) {
+        if !self.is_being_added() || (added.is_empty() && self.has_installed_items()) {
             return;
         }
         let source = self.source;
@@ -201,8 +192,7 @@ impl<'a> Chooser<'a, '_> {
         if !config.takes_all() {
             return;
         }
-        let mut notes = Vec::new();
-        notes.extend(source.passed_over_note());
+        let mut notes = Vec::from_iter(source.passed_over_note());
         let is_unlisted =
             |it: &&Offer| it.availability == Availability::Unlisted && !config.is_picked(&it.id);
         let unlisted: Vec<&Name> =
@@ -245,14 +235,13 @@ impl<'a> Chooser<'a, '_> {
                 flags.push(format!("--{kind} '*'"));
             }
         }
-        (!left.is_empty()).then(|| {
-            format!(
-                "left out what acts unasked ({}); take it with `skillfoundry add {} {}`, by name, or with `--plugin`",
-                counts.join(", "),
-                self.id,
-                flags.join(" ")
-            )
-        })
+        if left.is_empty() {
+            return None;
+        }
+        let (source, counts, flags) = (self.id, counts.join(", "), flags.join(" "));
+        Some(format!(
+            "left out what acts unasked ({counts}); take it with `skillfoundry add {source} {flags}`, by name, or with `--plugin`"
+        ))
     }
 
     fn note(&self, note: &str, selection: &mut Selection) {
@@ -264,7 +253,7 @@ impl<'a> Chooser<'a, '_> {
         &self,
         offer: &'a Offer,
         remark: Option<Remark>,
-        jobs: &mut BTreeMap<ItemId, Job<'a>>,
+        jobs: &mut Jobs<'a>,
         selection: &mut Selection<'a>,
     ) {
         let id = self.opened.config.installed_as(&offer.id);

@@ -1,9 +1,9 @@
 //! Brings in what the chosen items require, and reports what is missing or circular.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use super::choose::{Chooser, Claimed};
-use super::job::{Job, Remark, Selection};
+use super::job::{Jobs, Remark, Selection};
 use crate::base::graph;
 use crate::model::item::{ItemId, Kind};
 use crate::model::requirement::Requirement;
@@ -14,7 +14,7 @@ use crate::source::Offer;
 pub(super) fn add_required<'a>(
     chooser: &Chooser<'a, '_>,
     claimed: &mut Claimed,
-    jobs: &mut BTreeMap<ItemId, Job<'a>>,
+    jobs: &mut Jobs<'a>,
     selection: &mut Selection<'a>,
 ) {
     let source = chooser.source;
@@ -33,7 +33,7 @@ pub(super) fn add_required<'a>(
 }
 
 /// Gives each taken item a warning for each requirement that stays unmet.
-pub(super) fn report_unmet(chooser: &Chooser, jobs: &mut BTreeMap<ItemId, Job>) {
+pub(super) fn report_unmet(chooser: &Chooser, jobs: &mut Jobs) {
     let mut warnings = Vec::new();
     for (key, job) in &*jobs {
         let Some(needer) = job.offer_from(chooser.source) else { continue };
@@ -52,7 +52,7 @@ pub(super) fn report_unmet(chooser: &Chooser, jobs: &mut BTreeMap<ItemId, Job>) 
 }
 
 /// Gives each taken item on a cycle of requirements a warning that names the cycle.
-pub(super) fn report_cycles(chooser: &Chooser, jobs: &mut BTreeMap<ItemId, Job>) {
+pub(super) fn report_cycles(chooser: &Chooser, jobs: &mut Jobs) {
     let source = chooser.source;
     let taken = jobs.iter().filter_map(|(key, job)| Some((key.clone(), job.offer_from(source)?)));
     let needers: Vec<(ItemId, &Offer)> =
@@ -73,11 +73,7 @@ pub(super) fn report_cycles(chooser: &Chooser, jobs: &mut BTreeMap<ItemId, Job>)
 }
 
 /// Whether any source gives an item of that name.
-fn is_installed(
-    requirement: &Requirement,
-    chooser: &Chooser,
-    jobs: &BTreeMap<ItemId, Job>,
-) -> bool {
+fn is_installed(requirement: &Requirement, chooser: &Chooser, jobs: &Jobs) -> bool {
     Kind::ALL.into_iter().filter(|kind| requirement.accepts(*kind)).any(|kind| {
         let id = ItemId { kind, name: requirement.name.clone() };
         match jobs.get(&id) {

@@ -18,16 +18,9 @@ pub(crate) struct HeldConflicts {
 
 impl HeldConflicts {
     pub(crate) fn read(workspace: &Workspace) -> Result<Self> {
-        let file = TextSnapshot::read(local::child(
-            &workspace.installation.local,
-            local::HELD_CONFLICTS,
-        )?)?;
-        let held = file
-            .text()
-            .lines()
-            .filter_map(|line| line.split_once(' '))
-            .map(|(id, digest)| (id.to_owned(), digest.to_owned()))
-            .collect();
+        let file = workspace.installation.read_local_file(local::HELD_CONFLICTS)?;
+        let lines = file.text().lines().filter_map(|line| line.split_once(' '));
+        let held = lines.map(|(id, digest)| (id.to_owned(), digest.to_owned())).collect();
         Ok(Self { file, held })
     }
 
@@ -38,12 +31,8 @@ impl HeldConflicts {
         let id = job.old.qualified();
         let yours = plan.edits.as_ref().map(|edits| {
             let shared = edits.rendered.values().chain(edits.yours.values());
-            Digest::of_all(
-                shared
-                    .chain(edits.hosts.values().map(|(_, yours)| yours))
-                    .map(|blob| blob.digest().0),
-            )
-            .to_string()
+            let hosts = edits.hosts.values().map(|(_, yours)| yours);
+            Digest::of_all(shared.chain(hosts).map(|blob| blob.digest().0)).to_string()
         });
         match (job.want, plan.stopped_by, yours) {
             (_, Some(ErrorKind::MergeConflict), Some(yours)) => {

@@ -17,10 +17,9 @@ use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::engine::trust;
 use crate::engine::{Refresh, Request, Sources, Workspace};
+use crate::merge;
 use crate::model::item::{Item, ItemId, Kind};
 use crate::model::name::Name;
-use crate::model::revision::Revision;
-use crate::model::risk::Risk;
 use crate::model::slot::Slot;
 use crate::plan::{
     self, Action, Change, Detail, ItemAction, ItemInputs, ItemPlan, Outcome, Renderings, Resolver,
@@ -29,7 +28,6 @@ use crate::plan::{
 use crate::render::{self, Renderer};
 use crate::state::baseline::Baseline;
 use crate::state::lock::LockedItem;
-use crate::{lint, merge};
 
 pub(super) struct Planning<'a> {
     workspace: &'a Workspace,
@@ -154,21 +152,19 @@ impl<'a> Planning<'a> {
     }
 
     fn plan(&self, job: &Job, attempt: Attempt) -> ItemPlan {
-        let mut locked = None;
-        let mut plan = ItemPlan::unchanged(Outcome::new(job.id.clone(), job.source.clone(), false));
-        if !matches!(job.want, Want::Skip) {
-            locked = self.workspace.lock.entry(&job.old);
-            plan = self.observe_and_plan(job, locked, attempt).unwrap_or_else(|error| {
-                ItemPlan::stopped(
-                    Outcome::new(job.old.clone(), job.source.clone(), locked.is_some()),
-                    error,
-                )
-            });
-        }
+        let is_skipped = matches!(job.want, Want::Skip);
+        let locked = if is_skipped { None } else { self.workspace.lock.entry(&job.old) };
+        let outcome = || Outcome::new(job.old.clone(), job.source.clone(), locked.is_some());
+        let mut plan = if is_skipped {
+            ItemPlan::unchanged(outcome())
+        } else {
+            let planned = self.observe_and_plan(job, locked, attempt);
+            planned.unwrap_or_else(|error| ItemPlan::stopped(outcome(), error))
+        };
         add_remark(job, &mut plan);
         if let Some(locked) = locked
             && locked.renderer > render::VERSION
-            && !matches!(job.want, Want::Remove | Want::Discard | Want::Disown)
+            && !job.is_leaving()
         {
             leave_to_newer_release(job, locked, &mut plan);
         }
@@ -245,7 +241,10 @@ impl<'a> Planning<'a> {
         }
         if let ItemAction::Take(item, _) = inputs.action {
             self.add_source_warnings(job, item, &mut plan);
-            self.add_dangers(&inputs, item, &mut plan.outcome);
+            if plan.outcome.action.takes_upstream() && trust::is_third_party(&job.source) {
+                let old = || inputs.disk.baseline.item(item.id.kind, locked?);
+                plan.outcome.risks.extend(trust::new_dangers(&self.workspace.platforms, item, old));
+            }
         }
         self.cache.insert(job, attempt.cache_key, &plan, &inputs.disk.copies);
         Ok(plan)
@@ -287,11 +286,9 @@ impl<'a> Planning<'a> {
 
     fn add_source_warnings(&self, job: &Job, item: &Item, plan: &mut ItemPlan) {
         if let Want::Take(source, _) = job.want
-            && is_taken(&plan.outcome)
+            && plan.outcome.action.takes_upstream()
         {
-            for remark in source.remarks(item) {
-                plan.outcome.warn(remark);
-            }
+            plan.outcome.warnings.extend(source.remarks(item));
             plan.outcome.warnings.extend(job.warnings.iter().cloned());
         }
         if plan.edits.is_some()
@@ -307,31 +304,11 @@ impl<'a> Planning<'a> {
         }
     }
 
-    /// Puts lint's errors of safety in the review, unless the installed version has them already.
-    fn add_dangers(&self, inputs: &ItemInputs, item: &Item, outcome: &mut Outcome) {
-        if !is_taken(outcome) || !trust::is_third_party(inputs.source) {
-            return;
-        }
-        let platforms = &self.workspace.platforms;
-        let dangers = lint::dangers(item, platforms);
-        if dangers.is_empty() {
-            return;
-        }
-        let old = inputs.locked.and_then(|it| inputs.disk.baseline.item(item.id.kind, it));
-        let known = old.map(|old| lint::dangers(&old, platforms)).unwrap_or_default();
-        let new = dangers.iter().filter(|danger| !known.iter().any(|it| it.text == danger.text));
-        outcome.risks.extend(new.map(|danger| Risk::Danger(danger.diagnostic.to_string())));
-    }
-
     /// The item as its source had it when it was locked, or failing that as it has it now.
     fn refetch(&self, job: &Job) -> Option<Item> {
         let locked = self.workspace.lock.entry(&job.old)?;
         let opened = self.opened.get(&job.source)?;
-        let at_commit = if let Revision::Commit(commit) = &locked.revision {
-            Some(opened.origin.at(commit))
-        } else {
-            None
-        };
+        let at_commit = locked.revision.commit().map(|commit| opened.origin.at(commit));
         let mut origins = at_commit.iter().chain([&opened.origin]);
         let source = origins
             .find_map(|origin| self.sources.open(self.workspace, origin, &opened.config).ok())?;
@@ -339,10 +316,6 @@ impl<'a> Planning<'a> {
             Linking { workspace: self.workspace, id: &job.source, opened, source: &source };
         linking.relink(&job.old, locked)
     }
-}
-
-fn is_taken(outcome: &Outcome) -> bool {
-    matches!(outcome.action, Action::Added | Action::Updated | Action::Merged)
 }
 
 /// A built-in item has no path, and its text comes from a template that a release may reformat.

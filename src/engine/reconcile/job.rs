@@ -29,6 +29,9 @@ pub(crate) struct Job<'a> {
     pub is_optional: bool,
 }
 
+/// By the id that each item has in the lock, or is to have if it is new.
+pub(super) type Jobs<'a> = BTreeMap<ItemId, Job<'a>>;
+
 pub(crate) enum Remark {
     Detail(String),
     Note(String),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::job::{Job, Remark, Selection, Want};
+use super::job::{Job, Jobs, Remark, Selection, Want};
 use super::open::{FetchDepth, Opened};
 use crate::base::content::Blob;
 use crate::base::error::{Error, Result};
@@ -19,8 +19,6 @@ use crate::source::references::{self, Links, Usage};
 use crate::source::{Offer, Source};
 use crate::state::lock::LockedItem;
 use crate::sys::memo::Memo;
-
-type Jobs<'a> = BTreeMap<ItemId, Job<'a>>;
 
 /// One source that has been read, as one project uses it.
 #[derive(Clone, Copy)]
@@ -83,9 +81,8 @@ impl<'a> Linking<'a, '_> {
 
     /// From the source's id of each item that will be installed, to the id that it will have.
     fn installed(self, jobs: &Jobs) -> BTreeMap<ItemId, ItemId> {
-        let locked =
-            self.workspace.lock.entries.iter().filter(|(_, entry)| entry.source == *self.id);
-        let untouched = locked.filter(|(id, _)| !jobs.contains_key(id));
+        let untouched =
+            self.workspace.lock.items_of(self.id).filter(|(id, _)| !jobs.contains_key(id));
         let mut installed: BTreeMap<_, _> =
             untouched.map(|(id, it)| (it.origin(id.kind), id.clone())).collect();
         for job in jobs.values().filter(|job| job.source == *self.id && !job.is_leaving()) {
@@ -193,8 +190,7 @@ pub(super) fn remove_unused(workspace: &Workspace, request: &Request, jobs: &mut
 /// Whether the source of some shared files keeps any other item in the lock.
 pub(super) fn source_stays(workspace: &Workspace, files: &Job, jobs: &[Job]) -> bool {
     let leaves = |id: &ItemId| jobs.iter().any(|job| job.old == *id && job.is_leaving());
-    let mut entries = workspace.lock.entries.iter();
-    entries.any(|(id, entry)| entry.source == files.source && id.kind.is_chosen() && !leaves(id))
+    workspace.lock.items_of(&files.source).any(|(id, _)| id.kind.is_chosen() && !leaves(id))
 }
 
 /// Keeps shared files for an item that has become the user's own, and so is no longer in the lock.

@@ -127,13 +127,9 @@ impl<'a> LockBuilder<'a> {
                 Some(text) if is_same => text,
                 _ => self.record.to_text(),
             };
-            let file = &workspace.record_file;
-            plan.changes.extend(Change::of_file(
-                file.path.clone(),
-                file.version(),
-                Some(Blob::new(text)),
-                Role::Local,
-            ));
+            let (file, text) = (&workspace.record_file, Some(Blob::new(text)));
+            let change = Change::of_file(file.path.clone(), file.version(), text, Role::Local);
+            plan.changes.extend(change);
         }
         Ok(())
     }
@@ -155,10 +151,8 @@ impl<'a> LockBuilder<'a> {
 
     /// Keeps the baselines out of diffs, for as long as there are any.
     fn write_attributes(&self, plan: &mut Plan) -> Result<()> {
-        let file = TextSnapshot::read(local::child(
-            &self.workspace.installation.baselines,
-            ".gitattributes",
-        )?)?;
+        let path = local::child(&self.workspace.installation.baselines, ".gitattributes")?;
+        let file = TextSnapshot::read(path)?;
         if self.lock.entries.is_empty() && text::to_lf(file.text()) == baseline::ATTRIBUTES {
             plan.changes.extend(Change::of_text(&file, None, Role::Generated));
         } else if !self.lock.entries.is_empty() && file.text.is_none() {

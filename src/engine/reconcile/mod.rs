@@ -69,10 +69,8 @@ fn plan_items(
     policy: Resolver,
     person: Option<Resolver>,
 ) -> Result<Plan> {
-    let manifest = parse_manifest(
-        &workspace.installation,
-        request.manifest.as_deref().unwrap_or(workspace.manifest_file.text()),
-    )?;
+    let text = request.manifest.as_deref().unwrap_or(workspace.manifest_file.text());
+    let manifest = parse_manifest(&workspace.installation, text)?;
     let is_uninstall = request.goal == Goal::Uninstall;
     let pending = request.changes.iter().map(|change| (change.path.as_path(), change.text_after()));
     let shared_files = SharedFiles::new(&workspace.installation, pending.collect());
@@ -105,12 +103,8 @@ fn plan_items(
     collector.add(&jobs, planning.plan_all(&jobs, policy, person))?;
     if has_built_ins {
         // These come last, because the instruction block names the skills that are installed.
-        let wanted = built_in::items(
-            &manifest,
-            &renderer,
-            collector.locks.lock(),
-            &mut collector.plan.notes,
-        )?;
+        let notes = &mut collector.plan.notes;
+        let wanted = built_in::items(&manifest, &renderer, collector.locks.lock(), notes)?;
         let jobs = built_in_jobs(request, named_built_ins, &wanted);
         collector.add(&jobs, planning.plan_all(&jobs, policy, person))?;
     }
@@ -219,24 +213,16 @@ impl Collector<'_> {
     fn lock_sources(&mut self, workspace: &Workspace, opened: &BTreeMap<Name, Opened>) {
         let used: BTreeSet<&Name> =
             self.locks.lock().entries.values().map(|entry| &entry.source).collect();
-        let locked = used.into_iter().filter_map(|id| {
-            let is_unread =
-                opened.get(id).is_some_and(|opened| matches!(opened.source, Some(Err(_))));
+        let mut locked = BTreeMap::new();
+        for id in used {
+            let Some(config) = self.configs.get(id) else { continue };
+            let is_unread = opened.get(id).is_some_and(|it| matches!(it.source, Some(Err(_))));
             let is_behind = is_unread || self.behind.contains(id);
             let tag = opened.get(id).and_then(|opened| opened.readable()?.tag.clone());
-            Some((
-                id.clone(),
-                open::next_terms(
-                    workspace,
-                    self.request,
-                    id,
-                    self.configs.get(id)?,
-                    is_behind,
-                    tag,
-                )?,
-            ))
-        });
-        self.locks.set_sources(&locked.collect());
+            let terms = open::next_terms(workspace, self.request, id, config, is_behind, tag);
+            locked.extend(terms.map(|terms| (id.clone(), terms)));
+        }
+        self.locks.set_sources(&locked);
     }
 }
 

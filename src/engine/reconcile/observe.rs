@@ -80,19 +80,17 @@ impl<'a> Observer<'a> {
         settings: &Settings,
         former: Option<&ItemId>,
     ) -> Result<()> {
-        let entries = || inputs.locked.into_iter().chain(inputs.last_written);
         let mut expected: BTreeSet<&RelPath> =
-            entries().flat_map(LockedItem::parts).filter_map(Part::shared_path).collect();
+            inputs.entries().flat_map(LockedItem::parts).filter_map(Part::shared_path).collect();
         if let ItemAction::Take(item, _) = inputs.action {
             expected.extend(item.files.keys());
         }
-        let generated: Vec<RelPath> = entries()
-            .flat_map(LockedItem::slots)
-            .filter_map(|slot| Some(slot.within_folder()?.1))
-            .collect();
+        let locked_slots = || inputs.entries().flat_map(LockedItem::slots);
+        let generated: Vec<RelPath> =
+            locked_slots().filter_map(|slot| Some(slot.within_folder()?.1)).collect();
         expected.extend(&generated);
         let mut slots = renderings.slots(inputs, settings);
-        slots.extend(entries().flat_map(LockedItem::slots).map(Slot::outermost));
+        slots.extend(locked_slots().map(Slot::outermost));
 
         let read_all = |name: &Name| -> Result<Actual> {
             let read = |slot: &Slot| {

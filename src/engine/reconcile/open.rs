@@ -76,11 +76,8 @@ pub(crate) fn open_sources(
             let is_remote = matches!(opened.origin, Origin::Git { .. }) && !sources.may_prompt();
             let mut open = move || {
                 let Opened { origin, config, .. } = &*opened;
-                let added = if matches!(origin, Origin::Own(_)) {
-                    new_own_files(workspace, request)
-                } else {
-                    Tree::new()
-                };
+                let is_own = matches!(origin, Origin::Own(_));
+                let added = if is_own { new_own_files(workspace, request) } else { Tree::new() };
                 opened.source = Some(sources.open_with(workspace, origin, config, added));
             };
             if is_remote {
@@ -108,13 +105,13 @@ fn new_own_files(workspace: &Workspace, request: &Request) -> Tree {
 
 /// The source's settings as they were when its items were taken. `None` if it has no items.
 fn locked_terms(workspace: &Workspace, id: &Name) -> Option<LockedSource> {
-    let has_items = workspace.lock.entries.values().any(|entry| entry.source == *id);
-    has_items.then(|| workspace.lock.sources.get(id).cloned().unwrap_or_default())
+    let lock = &workspace.lock;
+    lock.has_items_of(id).then(|| lock.sources.get(id).cloned().unwrap_or_default())
 }
 
 fn depth(workspace: &Workspace, request: &Request, id: &Name, opened: &Opened) -> FetchDepth {
     let config = &opened.config;
-    let entries = || workspace.lock.entries.iter().filter(|(_, entry)| entry.source == *id);
+    let entries = || workspace.lock.items_of(id);
     let means_it =
         |word: &String| word == id.as_str() || entries().any(|(id, _)| id.answers_to(word));
     let is_about_all = request.only.is_empty();

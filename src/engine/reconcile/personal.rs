@@ -11,7 +11,7 @@ use crate::manifest::{self, personal};
 use crate::model::copy_warning::CopyWarning;
 use crate::model::item::{ItemId, is_litter};
 use crate::model::warning::Warning;
-use crate::plan::{Action, Change, PartChange, Plan, Role, State};
+use crate::plan::{Action, Change, Outcome, PartChange, Plan, Role, State};
 use crate::render::Renderer;
 use crate::state::git_exclude;
 use crate::state::installation::InstallationLayer;
@@ -26,12 +26,10 @@ fn copy_labels(lock: &Lock) -> BTreeSet<String> {
 
 /// For the mirror, the copies that have become the team's, and so are no edit of its own.
 pub(super) fn teams_copies(workspace: &Workspace) -> Result<BTreeSet<String>> {
-    let installation = &workspace.installation;
-    if installation.layer != InstallationLayer::Mirror {
+    if workspace.installation.layer != InstallationLayer::Mirror {
         return Ok(BTreeSet::new());
     }
-    let team = Workspace::read(&workspace.env, &installation.in_layer(InstallationLayer::Team))?;
-    Ok(copy_labels(&team.lock))
+    Ok(copy_labels(&workspace.read_layer(InstallationLayer::Team)?.lock))
 }
 
 /// The mirror, and its copies in the places where the team is about to get its own. `None` unless the
@@ -117,7 +115,7 @@ pub(super) fn keep_private(
             )
         });
     }
-    let team = Workspace::read(&workspace.env, &installation.in_layer(InstallationLayer::Team))?;
+    let team = workspace.read_layer(InstallationLayer::Team)?;
     if installation.layer == InstallationLayer::Personal {
         plan.notes.extend(unknown_disabled(&workspace.disabled, [lock, &team.lock]));
     }
@@ -142,24 +140,19 @@ pub(super) fn keep_private(
     };
     // The team has since put its own file where a personal copy was.
     plan.changes.retain(|change| change.after.is_some() || !is_the_teams(change));
-    let added = plan
-        .outcomes
-        .iter()
-        .find(|it| it.action == Action::Added && team.lock.entries.contains_key(&it.id));
-    let clash = match added {
-        Some(outcome) if installation.layer == InstallationLayer::Personal => {
-            Some(outcome.id.to_string())
-        }
-        _ => plan
-            .changes
-            .iter()
-            .find(|it| is_the_teams(it))
-            .map(|it| format!("`{}`", installation.label(&it.path))),
+    let is_duplicate =
+        |it: &&Outcome| it.action == Action::Added && team.lock.entries.contains_key(&it.id);
+    let what = if installation.layer == InstallationLayer::Personal
+        && let Some(outcome) = plan.outcomes.iter().find(is_duplicate)
+    {
+        outcome.id.to_string()
+    } else if let Some(change) = plan.changes.iter().find(|it| is_the_teams(it)) {
+        format!("`{}`", installation.label(&change.path))
+    } else {
+        return Ok(());
     };
-    clash.map_or(Ok(()), |what| {
-        Err(Error::new(format!("{what} is the team's, in `{}`", manifest::LOCK_FILE))
-            .hint("give yours another name with `--as`, or `remove --local` it"))
-    })
+    Err(Error::new(format!("{what} is the team's, in `{}`", manifest::LOCK_FILE))
+        .hint("give yours another name with `--as`, or `remove --local` it"))
 }
 
 /// A warning for each word in `disabled` that turns nothing off, as after a typing mistake.
@@ -196,7 +189,7 @@ pub(super) fn remove_disabled(workspace: &Workspace, record: &Lock, plan: &mut P
             plan.changes.retain(|change| !change.path.starts_with(&copy));
             for file in files_of(&copy) {
                 let version = Blob::read(&file)?.version;
-                plan.changes.extend(Change::of_file(file, Some(version), None, Role::Precious));
+                plan.changes.push(Change::deletion(file, version, Role::Precious));
             }
             if outcome.state == State::Missing {
                 outcome.state = if entry.has_edits() { State::Edited } else { State::Clean };

@@ -5,8 +5,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::choose::{Chooser, Claimed, locked_path};
-use super::job::{Job, Remark, Want};
+use super::choose::{Chooser, Claimed};
+use super::job::{Job, Jobs, Remark, Want};
 use super::seen_paths::SeenPaths;
 use crate::base::content::Blob;
 use crate::base::error::Error;
@@ -15,10 +15,10 @@ use crate::engine::Workspace;
 use crate::merge;
 use crate::model::frontmatter;
 use crate::model::item::ItemId;
+use crate::source::Offer;
 use crate::source::folder_names::is_item_folder;
 use crate::source::git::Rename;
 use crate::source::plugin::Plugin;
-use crate::source::{Offer, Revision};
 use crate::state::baseline::Baseline;
 use crate::state::lock::LockedItem;
 
@@ -43,7 +43,7 @@ pub(super) fn resolve_absent<'a>(
     chooser: &Chooser<'a, '_>,
     claimed: &mut Claimed,
     seen: &mut SeenPaths,
-    jobs: &mut BTreeMap<ItemId, Job<'a>>,
+    jobs: &mut Jobs<'a>,
 ) -> bool {
     let mut gone = Vec::new();
     for job in jobs.values_mut() {
@@ -51,7 +51,7 @@ pub(super) fn resolve_absent<'a>(
             continue;
         }
         let entry = &*chooser.workspace.lock.entries[&job.old];
-        if let Some(offer) = chooser.source.offer_at(job.id.kind, locked_path(entry)) {
+        if let Some(offer) = chooser.source.offer_at(job.id.kind, entry.path_text()) {
             follow(chooser, job, offer, claimed);
         } else if let Some(error) = obstacle(chooser, job, entry) {
             hold(job, error);
@@ -69,7 +69,7 @@ pub(super) fn resolve_absent<'a>(
 /// Why an item that is not offered at its path cannot be taken for gone.
 fn obstacle(chooser: &Chooser, job: &Job, entry: &LockedItem) -> Option<Error> {
     let source = chooser.source;
-    let path = locked_path(entry);
+    let path = entry.path_text();
     let mut unreadable = source.unreadable.iter();
     // What could not be listed may be where the item has moved to.
     let unreadable = (unreadable.clone().find(|it| it.path == path))
@@ -78,11 +78,9 @@ fn obstacle(chooser: &Chooser, job: &Job, entry: &LockedItem) -> Option<Error> {
         return Some(unreadable.error.clone());
     }
     if source.main_file_at(path).is_some() {
-        let kind = job.id.kind;
-        return Some(
-            Error::new(format!("`{path}` no longer reads as the {kind} that it was"))
-                .hint("give it frontmatter with a `name` and a `description`, or delete it"),
-        );
+        let message = format!("`{path}` no longer reads as the {} that it was", job.id.kind);
+        let hint = "give it frontmatter with a `name` and a `description`, or delete it";
+        return Some(Error::new(message).hint(hint));
     }
     if source.offers.is_empty() {
         let message =
@@ -152,7 +150,7 @@ fn skill_for_command<'a>(
         item.was_command
             && item.job.origin.as_ref() == Some(&offer.id)
             && chooser.source.item(offer).is_ok_and(|new| new.adaptation.original.is_none())
-            && plugin_of(offer.path_text()) == plugin_of(locked_path(item.entry))
+            && plugin_of(offer.path_text()) == plugin_of(item.entry.path_text())
     })
 }
 
@@ -164,7 +162,7 @@ fn after_moved_source<'a>(
     claimed: &Claimed,
 ) -> Option<&'a Offer> {
     let mut same_name = free.iter().copied().filter(|it| item.job.origin.as_ref() == Some(&it.id));
-    let is_elsewhere = !chooser.source.searches(locked_path(item.entry));
+    let is_elsewhere = !chooser.source.searches(item.entry.path_text());
     let has_moved =
         chooser.opened.has_moved && (is_elsewhere || chooser.source.repository().is_none());
     same_name.find(|offer| has_moved && !claimed.has_path(offer))
@@ -177,16 +175,16 @@ fn by_history<'a>(
     rivals: &[&'a Offer],
     histories: &mut BTreeMap<String, Vec<Rename>>,
 ) -> Option<&'a Offer> {
-    let Revision::Commit(commit) = &item.entry.revision else { return None };
+    let commit = item.entry.revision.commit()?;
     if rivals.is_empty() {
         return None;
     }
     let reference = chooser.source.tag.as_deref().or(chooser.opened.config.reference.as_deref());
     let repository = chooser.source.repository()?;
-    let renames = histories.entry(commit.clone());
+    let renames = histories.entry(commit.to_owned());
     let renames =
         renames.or_insert_with(|| repository.renames(reference, commit).unwrap_or_default());
-    let path = locked_path(item.entry);
+    let path = item.entry.path_text();
     let in_folder = format!("{path}/{}", item.job.id.kind.main_file());
     let chain = [path, in_folder.trim_start_matches('/')]
         .into_iter()
@@ -202,7 +200,7 @@ fn is_faithful(item: &Gone, offer: &Offer, similarity: usize) -> bool {
         let (parent, folder) = split(split(path).0);
         (!parent.is_empty() && is_item_folder(folder)).then_some(parent)
     };
-    match (plugin_folder(locked_path(item.entry)), plugin_folder(offer.path_text())) {
+    match (plugin_folder(item.entry.path_text()), plugin_folder(offer.path_text())) {
         (Some(old), Some(new)) if old != new => similarity >= ACROSS_PLUGINS,
         _ => true,
     }
@@ -227,7 +225,7 @@ fn hold_or_release<'a>(
     let rivals =
         free.iter().copied().filter(|it| it.id.kind == job.id.kind && !claimed.has_path(it));
     let likely = rivals.filter_map(score).filter(|it| it.0 >= LIKELY).max_by_key(|it| it.0);
-    let gone = format!("`{}` is gone from its source", locked_path(entry));
+    let gone = format!("`{}` is gone from its source", entry.path_text());
     let remove = format!("`skillfoundry remove {}`", job.old.qualified());
     let copy = chooser.source.passed_over.iter().find(|(id, _)| Some(id) == job.origin.as_ref());
     if let Some((_, offer)) = likely {
@@ -283,7 +281,7 @@ fn shared_words(a: &str, b: &str) -> usize {
 }
 
 /// An item cannot move to a name that another has or is about to have.
-pub(super) fn refuse_taken_names(workspace: &Workspace, jobs: &mut BTreeMap<ItemId, Job>) {
+pub(super) fn refuse_taken_names(workspace: &Workspace, jobs: &mut Jobs) {
     let moving = jobs.values().filter(|job| job.id != job.old);
     let moving: Vec<ItemId> = moving.map(|job| job.old.clone()).collect();
     for old in moving {

@@ -25,8 +25,7 @@ pub(super) struct SeenPaths {
 
 impl SeenPaths {
     pub(super) fn read(workspace: &Workspace) -> Result<Self> {
-        let file =
-            TextSnapshot::read(local::child(&workspace.installation.local, local::SEEN_PATHS)?)?;
+        let file = workspace.installation.read_local_file(local::SEEN_PATHS)?;
         let by_folder_source = serde_json::from_str(file.text()).unwrap_or_default();
         Ok(Self { file, by_folder_source, by_commit: HashMap::new(), has_changed: false })
     }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use semver::Version;
 
-use super::choose::{Chooser, locked_path};
-use super::job::{Job, Remark, Selection, Want};
+use super::choose::Chooser;
+use super::job::{Job, Jobs, Remark, Selection, Want};
 use super::links::{self, Linking};
 use super::open::{FetchDepth, Opened};
 use super::seen_paths::SeenPaths;
@@ -18,8 +18,6 @@ use crate::model::item::ItemId;
 use crate::model::name::Name;
 use crate::source::{RELEASE, Revision};
 use crate::state::lock::LockedItem;
-
-type Jobs<'a> = BTreeMap<ItemId, Job<'a>>;
 
 pub(crate) fn select<'a>(
     workspace: &Workspace,
@@ -83,7 +81,7 @@ fn select_from<'a>(
     dependencies::report_cycles(chooser, jobs);
     // The record must not move past an item that has yet to find its successor.
     let is_current = chooser.opened.depth == FetchDepth::Everything && chooser.is_whole();
-    if (is_current && !is_waiting) || chooser.entries().next().is_none() {
+    if (is_current && !is_waiting) || !chooser.has_installed_items() {
         seen.record(chooser, &claimed);
     }
 }
@@ -128,7 +126,7 @@ fn installed_job<'a>(
                 Some(source) if opened.depth == FetchDepth::Everything => {
                     job.remark = newer_release_remark(entry);
                     let offer =
-                        source.offer(&origin).filter(|it| it.path_text() == locked_path(entry));
+                        source.offer(&origin).filter(|it| it.path_text() == entry.path_text());
                     match offer {
                         _ if job.remark.is_some() => Want::Keep,
                         Some(offer) => Want::Take(source, offer),
@@ -188,10 +186,8 @@ fn add_supplied<'a>(
         {
             continue;
         }
-        jobs.insert(
-            id.clone(),
-            Job::new(id.clone(), supplied.source.clone(), Want::Supplied(supplied)),
-        );
+        let job = Job::new(id.clone(), supplied.source.clone(), Want::Supplied(supplied));
+        jobs.insert(id.clone(), job);
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ mod dialect;
 mod render;
 mod tools;
 
-use super::definition::{KindDef, main_text};
+use super::definition::KindDef;
 use crate::base::error::Result;
 use crate::model::agent::Agent;
 use crate::model::item::{Item, Kind};
@@ -24,7 +24,7 @@ pub(super) struct AgentKind;
 
 impl KindDef for AgentKind {
     fn render(&self, renderer: &Renderer, item: &Item, name: &Name) -> Result<Rendered> {
-        let rendered = render::render(renderer, item, main_text(item)?, name)?;
+        let rendered = render::render(renderer, item, name)?;
         Ok(Rendered { copies: self.usual_copies(renderer), ..rendered })
     }
 

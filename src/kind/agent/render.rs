@@ -8,7 +8,7 @@ use crate::base::content::Blob;
 use crate::base::error::Result;
 use crate::base::rel_path::RelPath;
 use crate::base::text;
-use crate::kind::definition::in_main_file;
+use crate::kind::definition::{in_main_file, main_text};
 use crate::model::agent::{Agent, MODEL_TIERS};
 use crate::model::item::{CONTRACT_FILE, Item};
 use crate::model::name::Name;
@@ -17,13 +17,8 @@ use crate::model::warning::{Limit, Warning};
 use crate::render::frame::{BODY_PLACEHOLDER, Shape};
 use crate::render::{Rendered, Renderer, review};
 
-pub(super) fn render(
-    renderer: &Renderer,
-    item: &Item,
-    text: &str,
-    name: &Name,
-) -> Result<Rendered> {
-    let text = text::to_lf(text);
+pub(super) fn render(renderer: &Renderer, item: &Item, name: &Name) -> Result<Rendered> {
+    let text = text::to_lf(main_text(item)?);
     let agent = in_main_file(item, Agent::parse(&text, item.id.name.as_str()))?;
     let path = item.source_path(CONTRACT_FILE);
     let mut rendered =
@@ -169,12 +164,8 @@ fn model(to: &Translation, warnings: &mut Vec<Warning>) -> Option<String> {
 fn unchosen_readers(renderer: &Renderer, to: &Translation, tools: &[String]) -> Vec<Warning> {
     let mut warnings = Vec::new();
     for (reader, agents) in renderer.platforms.with_agents() {
-        let reads_this_file = !renderer.targets.has(reader)
-            && to
-                .format
-                .project
-                .as_ref()
-                .is_some_and(|folder| agents.loading.reads.contains(folder));
+        let reads = |folder: &String| agents.loading.reads.contains(folder);
+        let reads_this_file = !renderer.targets.has(reader) && to.format.project.iter().any(reads);
         let grants_all = agents.unknown_tool_grants_all
             && (tools.is_empty() || tools.iter().any(|tool| agents.abilities_of(tool).is_none()));
         if reads_this_file && grants_all {

@@ -70,7 +70,7 @@ fn own_entries<'a>(
     hook: &'a Hook,
     host: &Platform,
 ) -> impl Iterator<Item = (&'a String, &'a Vec<Value>)> + Clone + use<'a> {
-    let events = hook.platforms.get(&host.id).filter(|_| !host.hook_protocol.is_native);
+    let events = if host.hook_protocol.is_native { None } else { hook.platforms.get(&host.id) };
     events.into_iter().flatten().filter(|(_, elements)| !elements.is_empty())
 }
 

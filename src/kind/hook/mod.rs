@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use super::definition::{KindDef, in_main_file, main_text, plugin_root};
 use crate::base::content::{Blob, Tree};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::rel_path::RelPath;
 use crate::base::text;
 use crate::model::hook::{self, HOOK_FILE, Hook};
@@ -82,8 +82,7 @@ impl KindDef for HookKind {
 
     fn check(&self, path: &RelPath, merged: &str) -> Result<()> {
         if path.as_str() == HOOK_FILE {
-            Hook::parse(merged)
-                .map_err(|fault| Error::new(format!("line {}: {}", fault.line, fault.message)))?;
+            Hook::parse(merged).map_err(|fault| fault.at_its_line())?;
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::text::short_list;
 use crate::form::entry;
 use crate::model::item::{BUILT_IN_NAME, Item};
+use crate::model::json::map_strings;
 use crate::model::name::Name;
 use crate::model::plugin_layout::PLUGIN_ROOT;
 use crate::model::risk::Risk;
@@ -39,7 +40,7 @@ impl KindDef for McpKind {
                 Some(library) => format!("{}/{root}", library.root),
                 None => root,
             };
-            replace_in_strings(&mut written, PLUGIN_ROOT, &root);
+            map_strings(&mut written, &|text| text.replace(PLUGIN_ROOT, &root));
         }
         in_main_file(item, Server::parse(&written))?;
         let places = renderer.routes.servers.as_ref().map_err(Error::clone)?;
@@ -105,27 +106,10 @@ fn refuse_secrets(entry: &Value) -> Result<()> {
 fn with_root(entry: &Value, root: Option<&str>) -> Value {
     let mut spelled = entry.clone();
     if let Some(root) = root {
-        replace_in_strings(&mut spelled, PLUGIN_ROOT, root);
+        map_strings(&mut spelled, &|text| text.replace(PLUGIN_ROOT, root));
         if root == "." && spelled != *entry && spelled.get("cwd").is_none() {
             spelled["cwd"] = root.into();
         }
     }
     spelled
-}
-
-fn replace_in_strings(value: &mut Value, old: &str, new: &str) {
-    match value {
-        Value::String(text) => *text = text.replace(old, new),
-        Value::Array(elements) => {
-            for element in elements {
-                replace_in_strings(element, old, new);
-            }
-        }
-        Value::Object(fields) => {
-            for field in fields.values_mut() {
-                replace_in_strings(field, old, new);
-            }
-        }
-        _ => {}
-    }
 }

@@ -6,9 +6,8 @@ mod render;
 
 use std::collections::BTreeMap;
 
-use super::definition::{KindDef, main_text};
+use super::definition::KindDef;
 use crate::base::content::{Blob, Tree};
-use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::model::document::{self, Document, Repair, apply_edits};
@@ -21,7 +20,7 @@ pub(super) struct SkillKind;
 
 impl KindDef for SkillKind {
     fn render(&self, renderer: &Renderer, item: &Item, name: &Name) -> Result<Rendered> {
-        let rendered = render::render(renderer, item, main_text(item)?, name)?;
+        let rendered = render::render(renderer, item, name)?;
         Ok(Rendered { copies: self.usual_copies(renderer), ..rendered })
     }
 
@@ -77,12 +76,10 @@ impl KindDef for SkillKind {
 
 /// The repairs that a `SKILL.md` needs, or an error if it is past repair or one would be a guess.
 fn repairs(text: &str) -> Result<Vec<Repair>> {
-    let at_line =
-        |fault: &Diagnostic| Error::new(format!("line {}: {}", fault.line, fault.message));
-    let document = Document::parse(text).map_err(|fault| at_line(&fault))?;
-    document.description().map_err(|fault| at_line(&fault))?;
+    let document = Document::parse(text).map_err(|fault| fault.at_its_line())?;
+    document.description().map_err(|fault| fault.at_its_line())?;
     match document.repairs.iter().find(|repair| repair.diagnostic.rule == "unquoted-value") {
-        Some(doubtful) => Err(at_line(&doubtful.diagnostic)),
+        Some(doubtful) => Err(doubtful.diagnostic.at_its_line()),
         None => Ok(document.repairs),
     }
 }

@@ -4,7 +4,7 @@ use super::extras;
 use crate::base::content::Blob;
 use crate::base::error::Result;
 use crate::base::rel_path::RelPath;
-use crate::kind::definition::in_main_file;
+use crate::kind::definition::{in_main_file, main_text};
 use crate::model::document::apply_edits;
 use crate::model::item::{Item, SKILL_FILE};
 use crate::model::name::Name;
@@ -12,12 +12,8 @@ use crate::model::skill::Skill;
 use crate::model::warning::Warning;
 use crate::render::{Rendered, Renderer, review};
 
-pub(crate) fn render(
-    renderer: &Renderer,
-    item: &Item,
-    text: &str,
-    name: &Name,
-) -> Result<Rendered> {
+pub(crate) fn render(renderer: &Renderer, item: &Item, name: &Name) -> Result<Rendered> {
+    let text = main_text(item)?;
     let skill = in_main_file(item, Skill::parse(text, item.id.name.as_str()))?;
     let document = &skill.document;
     let mut rendered = Rendered {

@@ -44,7 +44,7 @@ pub(crate) fn items(workspace: &Workspace, resolved: &ResolvedSource) -> Result<
     let offers: Vec<&Offer> = offers.collect();
     source.prefetch(&offers);
     let listed = |offer: &Offer| {
-        let text = source.item(offer).ok().and_then(|item| item.main()?.text());
+        let text = source.item(offer).ok().and_then(|item| item.main_text());
         let description = text.and_then(|text| kind::describe(offer.id.kind, text));
         let entry = workspace.lock.entry(&resolved.config.installed_as(&offer.id));
         ListedItem {

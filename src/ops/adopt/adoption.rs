@@ -15,6 +15,7 @@ use crate::ops::init;
 use crate::plan::{Change, NodeId, Role};
 use crate::state::snapshot::TextSnapshot;
 
+#[derive(Default)]
 pub(crate) struct Adoption {
     pub request: Request,
     /// The hand-written items that become the project's own.
@@ -40,15 +41,7 @@ pub(crate) struct Move {
 impl Adoption {
     pub(super) fn new(workspace: &Workspace) -> Result<Self> {
         let (record_file, record) = Record::read(workspace)?;
-        Ok(Self {
-            request: Request::default(),
-            moves: Vec::new(),
-            notes: Vec::new(),
-            failures: Vec::new(),
-            allowed_folders: Vec::new(),
-            record,
-            record_file,
-        })
+        Ok(Self { record, record_file, ..Self::default() })
     }
 
     /// Adds the writing of the record to the request.
@@ -60,12 +53,7 @@ impl Adoption {
     }
 
     pub(super) fn delete_file(&mut self, path: PathBuf, blob: &Blob) {
-        self.request.changes.extend(Change::of_file(
-            path,
-            Some(blob.version),
-            None,
-            Role::Precious,
-        ));
+        self.request.changes.push(Change::deletion(path, blob.version, Role::Precious));
     }
 
     pub(super) fn delete_files(&mut self, folder: &Path, files: &Tree) {
@@ -90,17 +78,15 @@ impl Adoption {
         let chosen = Manifest::parse(text.as_deref().unwrap_or(""))?.platforms;
         let mut hosts = workspace.platforms.choose(&chosen)?;
         let detected = init::default_platforms(workspace);
-        let is_among =
-            |hosts: &[&Platform], host: &Platform| hosts.iter().any(|it| it.id == host.id);
         for folder in folders {
             let mut owners: Vec<&Platform> = workspace.platforms.all().iter().collect();
             owners.retain(|host| places::owns(workspace, host, folder));
-            if owners.iter().any(|owner| is_among(&hosts, owner)) {
+            if owners.iter().any(|owner| hosts.contains(owner)) {
                 continue;
             }
             // Of the hosts that share a folder, those that are detected are meant, or else all.
-            if owners.iter().any(|owner| is_among(&detected, owner)) {
-                owners.retain(|owner| is_among(&detected, owner));
+            if owners.iter().any(|owner| detected.contains(owner)) {
+                owners.retain(|owner| detected.contains(owner));
             }
             hosts.extend(owners);
         }

@@ -20,17 +20,17 @@ pub(super) fn matches(files: &Tree, hash: &str) -> bool {
 fn version_1(files: &Tree, newline: &str) -> Option<Digest> {
     let mut sorted: Vec<_> = files.iter().collect();
     sorted.sort_by_cached_key(|(path, _)| locale_key(path.as_str()));
-    let mut hasher = Hasher(Sha256::new());
+    let mut hasher = Sha256::new();
     for (path, blob) in sorted {
-        hasher.0.update(path.as_str());
+        hasher.update(path.as_str());
         match blob.text() {
             Some(plain) if newline != "\n" => {
-                hasher.0.update(&*text::with_endings_of(plain, newline));
+                hasher.update(&*text::with_endings_of(plain, newline));
             }
-            _ => blob.write_to(&mut hasher).ok()?,
+            _ => hasher.update(blob.to_vec().ok()?),
         }
     }
-    Some(Digest(hasher.0.finalize().into()))
+    Some(Digest(hasher.finalize().into()))
 }
 
 /// Each path, length and content, in the order of the paths' bytes, with CRLF read as LF in text.
@@ -40,8 +40,7 @@ fn version_2(files: &Tree) -> Option<Digest> {
     sorted.sort_by_key(|(path, _)| path.as_str());
     let mut hasher = Sha256::new();
     for (path, blob) in sorted {
-        let mut content = Vec::new();
-        blob.write_to(&mut content).ok()?;
+        let mut content = blob.to_vec().ok()?;
         if !content.contains(&0) {
             let kept = (0..content.len()).filter(|at| !content[*at..].starts_with(b"\r\n"));
             content = kept.map(|at| content[at]).collect();
@@ -50,19 +49,6 @@ fn version_2(files: &Tree) -> Option<Digest> {
         hasher.update(content);
     }
     Some(Digest(hasher.finalize().into()))
-}
-
-struct Hasher(Sha256);
-
-impl std::io::Write for Hasher {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.0.update(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
-    }
 }
 
 /// Sorts as JavaScript's `localeCompare` does: by letter, then by accent, then lower case first.

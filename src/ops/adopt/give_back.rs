@@ -103,7 +103,7 @@ fn put_back(workspace: &Workspace, id: &ItemId, adopted: &Adopted, plan: &mut Pl
     if is_whole && let Some(own) = &present.own_source {
         for (file, blob) in &present.files {
             let path = if own.is_dir() { file.under(own) } else { own.clone() };
-            plan.changes.extend(Change::of_file(path, Some(blob.version), None, Role::Generated));
+            plan.changes.push(Change::deletion(path, blob.version, Role::Generated));
         }
     }
     Ok(())
@@ -127,24 +127,21 @@ impl Present {
             }
             _ => None,
         };
-        let copy = || workspace.copies_of(id).into_iter().find(|copy| copy.is_dir());
-        let Some(place) = own_source.clone().or_else(copy) else { return Ok(None) };
+        let copies = workspace.copies_of(id);
+        let folder_copy = copies.iter().find(|copy| copy.is_dir());
+        let Some(place) = own_source.as_ref().or(folder_copy).cloned() else { return Ok(None) };
         let mut files = Tree::new();
         if let Some(blob) = read_file(&place)? {
             files.insert(RelPath::fixed(id.kind.main_file()), blob);
         } else if place.is_dir() {
             // Only what was installed moves, so a private file stays where it is.
             let is_installed = |file: &RelPath| {
-                workspace
-                    .copies_of(id)
-                    .iter()
-                    .any(|copy| deletion(plan, &file.under(copy)).is_some())
+                copies.iter().any(|copy| deletion(plan, &file.under(copy)).is_some())
             };
-            let has_copies = workspace.copies_of(id).iter().any(|copy| copy.is_dir());
             for file in read::list(installation, &place)? {
                 let is_left_out =
                     own_source.is_none() && file.file_name() == folder_hash::NOT_INSTALLED;
-                if !is_left_out && (!has_copies || is_installed(&file)) {
+                if !is_left_out && (folder_copy.is_none() || is_installed(&file)) {
                     files.insert(file.clone(), Blob::read(&file.under(&place))?);
                 }
             }

@@ -16,10 +16,8 @@ mod record;
 mod shell_install;
 mod skills_lock;
 
-use std::path::PathBuf;
-
 pub(crate) use adoption::{Adoption, Move};
-pub(crate) use by_hand::hand_written;
+pub(crate) use by_hand::{Options, hand_written};
 pub(crate) use give_back::give_back;
 
 use crate::base::error::{Error, Result};
@@ -46,16 +44,6 @@ pub(crate) fn from_other_tools(workspace: &Workspace, sources: &Sources) -> Resu
     Ok(adoption.finish())
 }
 
-/// What the user has asked to adopt.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Options {
-    pub paths: Vec<PathBuf>,
-    /// Everything hand-written, and other tools' installs.
-    pub all: bool,
-    /// Whether a named item that git ignores may go into files that git commits.
-    pub share: bool,
-}
-
 /// Adds the adoption to `request`, which may set the project up as well.
 pub(crate) fn from_hand(
     workspace: &Workspace,
@@ -69,8 +57,6 @@ pub(crate) fn from_hand(
         shell_install::take_over(workspace, &mut adoption)?;
         skills_lock::take_over(workspace, sources, &mut adoption)?;
     }
-    let selection =
-        by_hand::Selection { paths: &options.paths, all: options.all, share: options.share };
-    by_hand::take_over(workspace, &selection, &mut adoption)?;
+    by_hand::take_over(workspace, options, &mut adoption)?;
     Ok(adoption.finish())
 }

@@ -99,7 +99,7 @@ impl Record {
     /// An absent file reads as an empty record.
     pub(super) fn read(workspace: &Workspace) -> Result<(TextSnapshot, Self)> {
         let label = format!("{STATE_FOLDER}/{FILE_NAME}");
-        let file = TextSnapshot::read(workspace.installation.top_file(&label)?)?;
+        let file = workspace.installation.read_top_file(&label)?;
         let Some(saved) = &file.text else { return Ok((file, Self::default())) };
         let record: Self = serde_json::from_str(text::without_bom(saved)).map_err(|error| {
             Error::new(format!("`{label}` is damaged: {error}")).hint("restore it from git")

@@ -15,7 +15,6 @@ use crate::manifest::source::BUNDLED;
 use crate::manifest::{self, Manifest};
 use crate::model::name::Name;
 use crate::plan::{Change, Role};
-use crate::state::snapshot::TextSnapshot;
 use crate::sys::{files, git};
 
 /// Where it puts its skills, in a project and in its own checkout alike.
@@ -196,17 +195,14 @@ fn files_in(unit: &Path) -> Result<Option<Vec<(PathBuf, Blob)>>> {
 /// Its block ignores all of `.skillfoundry/`, where its private logs are. Those stay ignored.
 fn stop_ignoring_our_files(workspace: &Workspace, adoption: &mut Adoption) -> Result<()> {
     let installation = &workspace.installation;
-    let stored = TextSnapshot::read(installation.top_file(".gitignore")?)?;
+    let stored = installation.read_top_file(".gitignore")?;
     let is_ours = |name: &&str| {
         *name == "baseline" || !installation.path(".skillfoundry").join(name).exists()
     };
-    let exceptions = COMMITTED
-        .into_iter()
-        .filter(is_ours)
-        .map(|name| format!("!/.skillfoundry/{name}/\n"))
-        .collect::<Vec<_>>()
-        .concat();
-    let exceptions = format!("{exceptions}!/.skillfoundry/{}\n", record::FILE_NAME);
+    let folders = COMMITTED.into_iter().filter(is_ours).map(|name| format!("{name}/"));
+    let names = folders.chain([record::FILE_NAME.to_owned()]);
+    let exceptions: Vec<String> = names.map(|name| format!("!/.skillfoundry/{name}\n")).collect();
+    let exceptions = exceptions.concat();
     let mut is_in_block = false;
     let rewrite = |line: &str| {
         let plain = text::without_bom(line).trim_end();

@@ -57,7 +57,7 @@ struct Taken {
 
 /// The file, and its JSON if it exists.
 pub(super) fn read(workspace: &Workspace) -> Result<(TextSnapshot, Option<Value>)> {
-    let file = TextSnapshot::read(workspace.installation.top_file(FILE)?)?;
+    let file = workspace.installation.read_top_file(FILE)?;
     let Some(saved) = &file.text else { return Ok((file, None)) };
     let lock: Value = serde_json::from_str(text::without_bom(saved)).map_err(|it| damaged(&it))?;
     if !lock["version"].as_u64().is_some_and(|version| (1..=NEWEST_FORMAT).contains(&version)) {

@@ -1,6 +1,5 @@
 //! What one host will make of the files that it reads.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::Check;
@@ -95,7 +94,7 @@ impl Host<'_> {
         let id = &self.platform.id;
         let manifest = &self.workspace.manifest;
         let chosen = self.workspace.platforms.choose(&manifest.platforms).unwrap_or_default();
-        let is_chosen = chosen.iter().any(|host| host.id == *id);
+        let is_chosen = chosen.contains(&self.platform);
         let fault = (!is_chosen).then(|| "it is not one of the manifest's `platforms`".to_owned());
         let global = if self.workspace.installation.scope.is_global() { " --global" } else { "" };
         let remedy = format!("run `skillfoundry init{global} --platform {id}`");
@@ -125,8 +124,8 @@ impl Host<'_> {
                 None => name.ends_with(place.suffix()),
             };
             let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
-            let names: Vec<_> =
-                names.filter(is_dead).collect::<BTreeSet<_>>().into_iter().collect();
+            let mut names: Vec<String> = names.filter(is_dead).collect();
+            names.sort();
             if !names.is_empty() {
                 faults.push(format!("it never loads {} in `{folder}`", short_list(&names, 3)));
                 remedies.push(remedy.as_str());

@@ -7,7 +7,7 @@ mod needs;
 
 use crate::base::error::Result;
 use crate::base::text::{count, short_list};
-use crate::engine::{Request, Session, Sources, Workspace, hold};
+use crate::engine::{Request, Session, Workspace};
 use crate::manifest::{self, LOCK_FILE};
 use crate::model::platform::Scope;
 use crate::ops::status;
@@ -19,7 +19,7 @@ pub(crate) use host::check_hosts;
 /// The checks that hold for every host.
 pub(crate) fn check_installation(session: &Session) -> Result<Vec<Check>> {
     let workspace = &session.workspace;
-    let plan = session.plan(&Request::default(), &Sources::offline(&workspace.env), &hold, None)?;
+    let plan = session.plan_offline(&Request::default())?;
     let mut faults: Vec<String> = status::errors(&plan).into_iter().map(|it| it.message).collect();
     faults.extend(session.interruption.clone());
     let pending = plan.visible_changes().count();

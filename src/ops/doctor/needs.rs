@@ -1,11 +1,10 @@
 //! What installed servers, hooks and rules need of this machine.
 
 use super::Check;
-use crate::base::content::Blob;
 use crate::base::error::Result;
 use crate::engine::Workspace;
 use crate::manifest::source::BUILT_IN;
-use crate::model::item::{ItemId, Kind};
+use crate::model::item::{Item, ItemId, Kind};
 use crate::model::server::{self, Server, Transport};
 use crate::release::OnPath;
 
@@ -39,7 +38,7 @@ fn servers(workspace: &Workspace) -> Result<Vec<(&ItemId, Server)>> {
             continue;
         }
         let item = workspace.locked_item(id)?;
-        let text = item.as_ref().and_then(|item| item.main()).and_then(Blob::text);
+        let text = item.as_ref().and_then(Item::main_text);
         let entries = text.and_then(|text| server::entries(text).ok()).unwrap_or_default();
         servers.extend(entries.values().filter_map(|entry| Some((id, Server::parse(entry).ok()?))));
     }

@@ -16,7 +16,7 @@ pub(crate) use switches::still_on;
 
 use crate::base::error::{Error, Result};
 use crate::base::toml;
-use crate::engine::{Goal, Mode, Refresh, Request, Session, Sources, Workspace, hold};
+use crate::engine::{Goal, Mode, Refresh, Request, Session, Workspace};
 use crate::manifest::{self, personal};
 use crate::model::item::ItemId;
 use crate::model::platform::Scope;
@@ -133,7 +133,7 @@ pub(crate) fn follow(env: &Env, installation: &Installation) -> Result<Vec<Strin
     let own = Workspace::read(env, &own_layer)?;
     let shared = team.platforms.choose(&team.manifest.platforms)?;
     let mut extra = own.platforms.choose(&own.manifest.platforms)?;
-    extra.retain(|host| !shared.iter().any(|it| it.id == host.id));
+    extra.retain(|host| !shared.contains(host));
     let mirror = installation.in_layer(InstallationLayer::Mirror);
     let mut notes = Vec::new();
     if !extra.is_empty() && team.lock.entries.keys().any(|id| id.kind.loads_on_demand()) {
@@ -200,7 +200,7 @@ fn carry_out(
     may_apply: impl Fn(&Plan) -> bool,
 ) -> Result<Vec<String>> {
     let session = Session::open(env, installation, Mode::Write, || ())?;
-    let plan = session.plan(request, &Sources::offline(env), &hold, None)?;
+    let plan = session.plan_offline(request)?;
     let mut notes: Vec<String> = status::errors(&plan).iter().map(Error::to_string).collect();
     for kept in plan.outcomes.iter().filter(|outcome| outcome.action == Action::Kept) {
         notes.push(format!("{}: it has an edit of yours, so it is left as your own", kept.id));

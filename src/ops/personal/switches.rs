@@ -11,6 +11,7 @@ use crate::engine::Workspace;
 use crate::form::entry::{self, Editor};
 use crate::library::folders_read;
 use crate::model::item::ItemId;
+use crate::model::json::map_strings;
 use crate::model::platform::{Platform, Switch};
 use crate::state::git_exclude;
 use crate::state::installation::{Installation, InstallationLayer, user_path};
@@ -86,16 +87,12 @@ impl Layers {
             return Ok(Err(Obstacle::NoSwitch));
         };
         // A cloned project's override must not choose what we write in the user's home.
-        let file = match file.starts_with('~') {
-            true if !installation
-                .root
-                .join(format!(".skillfoundry/platforms/{}.toml", host.id))
-                .exists() =>
-            {
-                files::resolve(&user_path(env, host, file)?)?
-            }
-            true => return Ok(Err(Obstacle::NoSwitch)),
-            false => installation.path(&installation.relabel(file)?),
+        let file = if !file.starts_with('~') {
+            installation.path(&installation.relabel(file)?)
+        } else if installation.path(&format!(".skillfoundry/platforms/{}.toml", host.id)).exists() {
+            return Ok(Err(Obstacle::NoSwitch));
+        } else {
+            files::resolve(&user_path(env, host, file)?)?
         };
         if file.starts_with(&installation.root)
             && git_exclude::is_tracked(&installation.root, &file)
@@ -103,27 +100,15 @@ impl Layers {
             return Ok(Err(Obstacle::TrackedFile(installation.label(&file))));
         }
         let setting = |copy: &PathBuf| {
-            let value = filled(value, &|text| {
+            let mut value = value.clone();
+            map_strings(&mut value, &|text| {
                 text.replace("{name}", id.name.as_str()).replace("{copy}", &copy.to_string_lossy())
             });
             let value = if entry::is_list(pointer) { Value::Array(vec![value]) } else { value };
-            Setting {
-                file: file.clone(),
-                pointer: pointer.replace("{name}", id.name.as_str()),
-                value,
-            }
+            let pointer = pointer.replace("{name}", id.name.as_str());
+            Setting { file: file.clone(), pointer, value }
         };
         Ok(Ok(copies.iter().map(setting).collect()))
-    }
-}
-
-fn filled(template: &Value, fill: &dyn Fn(&str) -> String) -> Value {
-    match template {
-        Value::String(text) => fill(text).into(),
-        Value::Object(keys) => {
-            keys.iter().map(|(key, it)| (key.clone(), filled(it, fill))).collect()
-        }
-        other => other.clone(),
     }
 }
 

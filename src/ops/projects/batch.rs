@@ -22,7 +22,6 @@ use crate::ops::personal;
 use crate::plan::{Plan, Resolver};
 use crate::state::installation::Installation;
 use crate::sys::env::Env;
-use crate::sys::files;
 
 pub(crate) struct BatchRun<'a> {
     pub env: &'a Env,
@@ -102,8 +101,8 @@ impl BatchRun<'_> {
         };
         let mut fetched = HashSet::new();
         let mut fetch = |installation: &Installation| -> Result<()> {
-            let text = files::read_text(&installation.top_file(manifest::FILE)?)?;
-            let manifest = parse_manifest(installation, &text.unwrap_or_default())?;
+            let file = installation.read_top_file(manifest::FILE)?;
+            let manifest = parse_manifest(installation, file.text())?;
             if self.rollout.to.is_none()
                 && manifest.sources.values().filter_map(key).all(|key| fetched.contains(&key))
             {

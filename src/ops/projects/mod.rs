@@ -24,7 +24,7 @@ pub(crate) use result::{ProjectResult, ProjectStatus};
 pub(crate) use rollout::Rollout;
 pub(crate) use scan::scan;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub(crate) struct Project {
     pub root: PathBuf,
     /// `None` outside a git repository.
@@ -37,12 +37,8 @@ pub(crate) struct Project {
 impl Project {
     pub(crate) fn at(root: PathBuf) -> Self {
         let gone = is_gone(&root);
-        Self {
-            branch: if gone { None } else { branch::current(&root) },
-            root,
-            gone,
-            groups: Vec::new(),
-        }
+        let branch = if gone { None } else { branch::current(&root) };
+        Self { root, branch, gone, groups: Vec::new() }
     }
 }
 

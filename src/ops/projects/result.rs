@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
+use strum::IntoStaticStr;
 
 use super::Project;
 use crate::base::error::Error;
@@ -12,7 +13,7 @@ use crate::plan::{Outcome, Plan, State};
 use crate::state::installation::{Installation, InstallationLayer};
 
 /// The sum of the project's layers.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct ProjectResult {
     pub project: Project,
     /// Without its changes, which hold the content of files. A project that could not be worked
@@ -43,8 +44,9 @@ pub(super) struct LayerResult {
     pub commit: Option<Committed>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum ProjectStatus {
     Changed,
     /// It has work to do, which was not done.
@@ -59,18 +61,7 @@ pub(crate) enum ProjectStatus {
 
 impl ProjectResult {
     pub(super) fn new(project: Project) -> Self {
-        Self {
-            project,
-            plan: Plan::default(),
-            personal_items: BTreeSet::new(),
-            files: 0,
-            was_applied: false,
-            history: None,
-            commit: None,
-            names: Vec::new(),
-            lacks_names: false,
-            awaiting_review: Vec::new(),
-        }
+        Self { project, ..Self::default() }
     }
 
     pub(super) fn add(&mut self, layer: LayerResult) {
@@ -122,14 +113,6 @@ impl ProjectResult {
 
 impl ProjectStatus {
     pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::Changed => "changed",
-            Self::Pending => "pending",
-            Self::Unchanged => "unchanged",
-            Self::Skipped => "skipped",
-            Self::Conflict => "conflict",
-            Self::Failed => "failed",
-            Self::Gone => "gone",
-        }
+        self.into()
     }
 }

@@ -8,7 +8,7 @@ use crate::base::content::{Blob, Overlay, Tree, digest_of, lay_over};
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
 use crate::base::text;
-use crate::engine::{Mode, Request, Session, Sources, hold};
+use crate::engine::{Mode, Request, Session, Sources};
 use crate::manifest::source::PROJECT;
 use crate::merge::{self, Style};
 use crate::ops::{own, remove, status};
@@ -61,7 +61,7 @@ fn plan(session: &Session, proposal: &Proposal) -> Result<Plan> {
     if workspace.installation.is_set_up() {
         request.only.push(id.qualified());
     }
-    let plan = session.plan(&request, &Sources::offline(&workspace.env), &hold, None)?;
+    let plan = session.plan_offline(&request)?;
     status::errors(&plan).into_iter().next().map_or(Ok(plan), Err)
 }
 

@@ -129,7 +129,10 @@ impl<'a> Subject<'a> {
     }
 
     pub(crate) fn delete(&self, reason: &str) -> Result<Proposal> {
-        self.require_installed()?;
+        if !self.is_installed() {
+            return Err(Error::new(format!("{} is not installed in this scope", self.id))
+                .hint("`list_skills` shows each skill's scope"));
+        }
         let gone = |(path, blob): (&RelPath, &Blob)| {
             Some((path.clone(), Texts { old: Some(blob.text()?.to_owned()), new: None }))
         };
@@ -182,14 +185,6 @@ impl<'a> Subject<'a> {
     fn folders(&self) -> Result<Vec<String>> {
         let targets = self.workspace.renderer(&self.workspace.manifest.platforms)?.targets;
         Ok(targets.slots(Kind::Skill).iter().map(|place| place.path(&self.id.name)).collect())
-    }
-
-    fn require_installed(&self) -> Result<()> {
-        let error = || {
-            Error::new(format!("{} is not installed in this scope", self.id))
-                .hint("`list_skills` shows each skill's scope")
-        };
-        if self.is_installed() { Ok(()) } else { Err(error()) }
     }
 
     fn proposal(&self, action: Action, reason: &str, files: BTreeMap<RelPath, Texts>) -> Proposal {

@@ -10,6 +10,7 @@ use crate::base::rel_path::RelPath;
 use crate::model::item::{ItemId, Kind, SKILL_FILE};
 use crate::model::name::Name;
 use crate::model::platform::Scope;
+use crate::ops::patch::file_patch;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Proposal {
@@ -58,11 +59,7 @@ impl Proposal {
     pub(crate) fn patch(&self) -> String {
         let patch = |(file, texts): (&RelPath, &Texts)| {
             let [old, new] = [&texts.old, &texts.new].map(|text| text.clone().map(Blob::new));
-            crate::ops::patch::file_patch(
-                &format!("{}/{file}", self.skill),
-                old.as_ref(),
-                new.as_ref(),
-            )
+            file_patch(&format!("{}/{file}", self.skill), old.as_ref(), new.as_ref(), None)
         };
         self.files.iter().filter_map(patch).collect()
     }

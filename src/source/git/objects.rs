@@ -1,5 +1,6 @@
 //! Listing and reading a commit's files straight from the cache, so that no filter runs.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
@@ -37,9 +38,18 @@ pub(crate) enum EntryKind {
     Submodule,
 }
 
+impl Entry {
+    /// Its path, with a stand-in for each byte that is not UTF-8.
+    pub(crate) fn path_text(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.path)
+    }
+}
+
 pub(crate) fn list(cache: &Cache, commit: &str) -> Result<Vec<Entry>> {
     // Folders are listed too (`-t`), or endless empty ones would never reach the limit.
-    stream(cache, &["ls-tree", "-r", "-t", "-l", "-z", commit], |listing| {
+    let mut git = command(cache)?;
+    git.args(["ls-tree", "-r", "-t", "-l", "-z", commit]);
+    let parse = |listing: &mut BufReader<ChildStdout>| {
         let mut listing = listing.take(LISTING_BYTES);
         let mut entries = Vec::new();
         let mut record = Vec::new();
@@ -55,7 +65,11 @@ pub(crate) fn list(cache: &Cache, commit: &str) -> Result<Vec<Entry>> {
             record.clear();
         }
         Ok(entries)
-    })
+    };
+    let (entries, output) = process::converse(&mut git, b"", parse).map_err(git::cannot_start)?;
+    let entries = entries?;
+    require_success(cache, &output)?;
+    Ok(entries)
 }
 
 /// `<mode> <type> <object> <size>\t<path>\0`
@@ -141,7 +155,7 @@ fn check(entry: &Entry) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::new(format!("`{}` {fault}", printable(&String::from_utf8_lossy(&entry.path)))))
+    Err(Error::new(format!("`{}` {fault}", printable(&entry.path_text()))))
 }
 
 /// The file gets its name only once it is whole, since later runs trust it.
@@ -172,17 +186,4 @@ fn require_success(cache: &Cache, output: &Output) -> Result<()> {
         return Err(cache.blame(Error::new(failure::message(output))));
     }
     Ok(())
-}
-
-/// Runs git in the cache, and hands its output to `consume` as it comes.
-fn stream<T>(
-    cache: &Cache,
-    args: &[&str],
-    consume: impl FnOnce(&mut BufReader<ChildStdout>) -> Result<T>,
-) -> Result<T> {
-    let (value, output) =
-        process::converse(command(cache)?.args(args), b"", consume).map_err(git::cannot_start)?;
-    let value = value?;
-    require_success(cache, &output)?;
-    Ok(value)
 }

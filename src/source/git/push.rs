@@ -59,38 +59,39 @@ impl NewCommit {
             git
         };
         let parent = self.parent.as_deref();
-        answer(git(&["read-tree", parent.unwrap_or("--empty")]), b"")?;
+        answer(&mut git(&["read-tree", parent.unwrap_or("--empty")]), b"")?;
         let mut entries = String::new();
         for (path, blob) in &self.files {
             let Some(blob) = blob else {
                 let _ = write!(entries, "0 {}\t{path}\0", "0".repeat(parent.map_or(0, str::len)));
                 continue;
             };
-            let mut bytes = Vec::new();
-            blob.write_to(&mut bytes)?;
-            let object = answer(git(&["hash-object", "-w", "--no-filters", "--stdin"]), &bytes)?;
+            let bytes = blob.to_vec()?;
+            let object =
+                answer(&mut git(&["hash-object", "-w", "--no-filters", "--stdin"]), &bytes)?;
             let mode = if blob.version.executable { "100755" } else { "100644" };
             let _ = write!(entries, "{mode} {object}\t{path}\0");
         }
-        answer(git(&["update-index", "-z", "--index-info"]), entries.as_bytes())?;
-        let tree = answer(git(&["write-tree"]), b"")?;
+        answer(&mut git(&["update-index", "-z", "--index-info"]), entries.as_bytes())?;
+        let tree = answer(&mut git(&["write-tree"]), b"")?;
         let mut commit_tree = git(&["commit-tree"]);
         if let Some(parent) = parent {
             commit_tree.args(["-p", parent]);
         }
         // Unlike `git commit`, this command does not look at the setting.
-        if answer(git(&["config", "--bool", "commit.gpgsign"]), b"").is_ok_and(|it| it == "true") {
+        if answer(&mut git(&["config", "--bool", "commit.gpgsign"]), b"")
+            .is_ok_and(|it| it == "true")
+        {
             commit_tree.arg("-S");
         }
-        commit_tree.arg(tree);
-        answer(commit_tree, self.message.as_bytes())
+        answer(commit_tree.arg(tree), self.message.as_bytes())
     }
 }
 
 /// The one line that a git command prints for some input.
-pub(super) fn answer(mut git: Command, input: &[u8]) -> Result<String> {
+pub(super) fn answer(git: &mut Command, input: &[u8]) -> Result<String> {
     let mut line = String::new();
-    let (read, output) = process::converse(&mut git, input, |out| out.read_to_string(&mut line))
+    let (read, output) = process::converse(git, input, |out| out.read_to_string(&mut line))
         .map_err(git::cannot_start)?;
     git::stdout_of(output)?;
     read.map_err(|error| Error::from(error).with_kind(ErrorKind::Git))?;

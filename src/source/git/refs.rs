@@ -128,7 +128,7 @@ impl Repository {
         let links: Vec<_> = entries.iter().filter(|it| it.kind == EntryKind::Link).collect();
         let mut targets = BTreeMap::new();
         for (link, blob) in links.iter().zip(self.read(&links)?) {
-            let path = String::from_utf8_lossy(&link.path).into_owned();
+            let path = link.path_text().into_owned();
             if let Some(target) = blob.text().and_then(|it| resolve_dots(split(&path).0, it)) {
                 targets.insert(path, target);
             }

@@ -54,17 +54,17 @@ impl Remote {
 
     /// The full names of the branches and tags.
     pub(crate) fn refs(&self, cache: &Locked) -> Result<Vec<String>> {
-        let output = self.run(cache, &["ls-remote", "--heads", "--tags", "--refs"], &[])?;
-        if !output.status.success() {
-            return Err(self.explain(cache, &output));
-        }
-        let listing = String::from_utf8_lossy(&output.stdout);
+        let listing = self.list(cache, &["ls-remote", "--heads", "--tags", "--refs"], &[])?;
         Ok(listing.lines().filter_map(|line| Some(line.split_once('\t')?.1.to_owned())).collect())
     }
 
     /// A line with the commit and the name of the default branch, of each branch and of each tag.
     pub(crate) fn listing(&self, cache: &Locked) -> Result<String> {
-        let output = self.run(cache, &["ls-remote"], &["HEAD", "refs/heads/*", "refs/tags/*"])?;
+        self.list(cache, &["ls-remote"], &["HEAD", "refs/heads/*", "refs/tags/*"])
+    }
+
+    fn list(&self, cache: &Locked, args: &[&str], patterns: &[&str]) -> Result<String> {
+        let output = self.run(cache, args, patterns)?;
         if !output.status.success() {
             return Err(self.explain(cache, &output));
         }

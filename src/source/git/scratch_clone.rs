@@ -104,7 +104,5 @@ fn default_branch(repository: &Cache, url: &str) -> Result<String> {
 }
 
 fn ask(repository: &Cache, args: &[&str]) -> Result<String> {
-    let mut git = repository.command();
-    git.args(args);
-    answer(git, b"")
+    answer(repository.command().args(args), b"")
 }

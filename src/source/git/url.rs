@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::base::error::{Error, Result};
 use crate::base::hidden::is_hidden;
-use crate::base::text::printable;
+use crate::base::text::{pattern, printable};
 use crate::scan::secrets;
 
 const MAX_URL_BYTES: usize = 2048;
@@ -145,10 +145,8 @@ pub(crate) fn invalid(text: &str, fault: &str) -> Error {
 
 /// Hides credentials in git's messages, where `insteadOf` or a proxy setting may have put them.
 pub(crate) fn redact(message: &str) -> String {
-    static SECRETS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(://)\S*(@)|[^\s'@:/]+:[^\s@/]\S*(@)|(\?)[\w-]+=[^\s']*")
-            .expect("the pattern is valid")
-    });
+    static SECRETS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(://)\S*(@)|[^\s'@:/]+:[^\s@/]\S*(@)|(\?)[\w-]+=[^\s']*"));
     secrets::redact(&SECRETS.replace_all(message, "${1}${4}***${2}${3}")).into_owned()
 }
 

@@ -37,7 +37,8 @@ pub(crate) enum Location {
 }
 
 /// What a plugin can hold, by its key in a manifest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "camelCase")]
 pub(crate) enum Component {
     Skills,
     Agents,
@@ -66,14 +67,7 @@ impl Component {
         [Self::Skills, Self::Agents, Self::Commands, Self::Rules, Self::McpServers, Self::Hooks];
 
     pub(crate) fn key(self) -> &'static str {
-        match self {
-            Self::Skills => "skills",
-            Self::Agents => "agents",
-            Self::Commands => "commands",
-            Self::Rules => "rules",
-            Self::McpServers => "mcpServers",
-            Self::Hooks => "hooks",
-        }
+        self.into()
     }
 
     /// Where a plugin has it if no manifest says otherwise.

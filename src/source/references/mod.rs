@@ -20,7 +20,7 @@ use crate::base::content::Blob;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::rel_path::{RelPath, below, resolve_dots};
-use crate::model::hook::{HOOK_FILE, Hook};
+use crate::model::hook::Hook;
 use crate::model::item::{Item, ItemId, Kind};
 use crate::model::name::Name;
 use crate::model::reference::{Anchor, Folder, PluginFiles, SHARED_FILES, Target};
@@ -192,7 +192,7 @@ impl Linker<'_> {
         if item.id.kind != Kind::Hook || self.usage.in_project.is_some() {
             return BTreeSet::new();
         }
-        let Some(Ok(mut hook)) = item.main().and_then(Blob::text).map(Hook::parse) else {
+        let Some(Ok(mut hook)) = item.main_text().map(Hook::parse) else {
             return BTreeSet::new();
         };
         let listing = &self.map.source.listing;
@@ -200,7 +200,7 @@ impl Linker<'_> {
             resolve_dots(root, path).filter(|path| listing.position(path).is_some())
         });
         if !scripts.is_empty() {
-            item.files.insert(RelPath::fixed(HOOK_FILE), Blob::new(hook.to_text()));
+            item.set_main(Blob::new(hook.to_text()));
         }
         scripts
     }

@@ -76,11 +76,6 @@ impl<'a> Map<'a> {
         Digest::of_all(files.chain(offers).chain(self.plugin_roots.iter().map(String::as_str)))
     }
 
-    pub(super) fn exists(&self, path: &str) -> bool {
-        let listing = &self.source.listing;
-        listing.position(path).is_some() || !listing.range_below(path).is_empty()
-    }
-
     /// Whether a folder has items below it, so that a copy of it would hold copies of them.
     pub(super) fn holds_items(&self, folder: &str) -> bool {
         self.holders.contains(folder)
@@ -175,8 +170,9 @@ impl<'a> Map<'a> {
         is_main: bool,
     ) -> Option<Meaning> {
         let (Form::InPlugin(rest) | Form::PluginRoot(rest)) = mention.form else { return None };
-        let in_root =
-            |root| Some((root, resolve_dots(root, rest).filter(|path| self.exists(path))?));
+        let in_root = |root| {
+            Some((root, resolve_dots(root, rest).filter(|path| self.source.has_path(path))?))
+        };
         let found = self.roots_for(from).into_iter().find_map(in_root);
         match (found, &mention.form) {
             (Some((root, path)), Form::PluginRoot(_)) => {
@@ -197,8 +193,8 @@ impl<'a> Map<'a> {
         let folders = [split(file.as_str()).0, ""];
         let mut leaves_the_item = false;
         for folder in folders {
-            let path =
-                resolve_dots(&resolve_dots(top, folder)?, &written).filter(|it| self.exists(it));
+            let path = resolve_dots(&resolve_dots(top, folder)?, &written)
+                .filter(|it| self.source.has_path(it));
             let stays_inside = offer.is_folder() && resolve_dots(folder, &written).is_some();
             leaves_the_item |= folder == folders[0] && !stays_inside;
             let Some(path) = path else { continue };
@@ -230,7 +226,8 @@ impl<'a> Map<'a> {
     fn in_host_folder(&self, offer: &Offer, name: &str, within: &str) -> Option<Meaning> {
         let is_itself = offer.is_folder() && offer.is_called(&Name::from_text(name)?);
         let skill = if is_itself { offer } else { self.skills_by_name.get(name)? };
-        let path = resolve_dots(skill.path_text(), within).filter(|path| self.exists(path))?;
+        let path =
+            resolve_dots(skill.path_text(), within).filter(|path| self.source.has_path(path))?;
         Some(Meaning::Path(path, Anchor::Project))
     }
 
@@ -243,7 +240,7 @@ impl<'a> Map<'a> {
             if !self.holds_items(&start) && !self.skills.contains_key(start.as_str()) {
                 return None;
             }
-            let path = resolve_dots(root, written).filter(|path| self.exists(path))?;
+            let path = resolve_dots(root, written).filter(|path| self.source.has_path(path))?;
             let skill = self.skill_around(&path)?.path_text();
             let is_specific = below(root, skill).is_some_and(|it| !it.is_empty())
                 && written.trim_end_matches('/').contains('/');
@@ -252,7 +249,7 @@ impl<'a> Map<'a> {
         let path = self.roots_for(offer.path_text()).into_iter().find_map(into_skill)?;
         let own_folder = resolve_dots(offer.path_text(), split(file.as_str()).0)?;
         let is_own_file = |folder: &str| {
-            resolve_dots(folder, written).is_some_and(|it| it != path && self.exists(&it))
+            resolve_dots(folder, written).is_some_and(|it| it != path && self.source.has_path(&it))
         };
         let means_own_file =
             offer.is_folder() && (is_own_file(&own_folder) || is_own_file(offer.path_text()));

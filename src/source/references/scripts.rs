@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use crate::base::text::pattern;
 use crate::model::hook::Hook;
 use crate::model::plugin_layout::PLUGIN_ROOT;
 
@@ -13,8 +14,7 @@ use crate::model::plugin_layout::PLUGIN_ROOT;
 static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
     let interpreter = "(?:sh|bash|zsh|node|bun|python3?|ruby|perl|uv run) +";
     let path = r"(?:\./)?(?<path>[\w.-]+(?:/[\w-][\w.-]*)+|[\w-]+\.\w+)";
-    Regex::new(&format!(r#"(?<lead>(?:^|[;&|]) *(?:{interpreter})?)(?<quote>"?){path}"#))
-        .expect("the pattern is valid")
+    pattern(&format!(r#"(?<lead>(?:^|[;&|]) *(?:{interpreter})?)(?<quote>"?){path}"#))
 });
 
 /// Puts the plugin's root before each script that `in_source` finds, and returns what it found.

@@ -110,7 +110,8 @@ fn neighbour(map: &Map, root: &str, file: &str, written: &str) -> Option<String>
     let path = resolve_dots(folder, written)?;
     let candidates = [path.as_str(), split(&path).0];
     let candidates = &candidates[..if is_markdown(file) { 1 } else { 2 }];
-    let is_apt = |path: &&&str| map.exists(path) && **path != root && !map.holds_items(path);
+    let is_apt =
+        |path: &&&str| map.source.has_path(path) && **path != root && !map.holds_items(path);
     candidates.iter().find(is_apt).map(|path| (*path).to_owned())
 }
 

@@ -208,7 +208,7 @@ impl Lock {
         }
         text.push_str("\n[places]\n");
         for (kind, slots) in &self.usual_copies {
-            list(&mut text, kind.as_str(), slots);
+            let _ = writeln!(text, "{kind} = {}", array(slots));
         }
         for (name, source) in &self.sources {
             write_source(&mut text, name, source);
@@ -231,12 +231,8 @@ fn write_source(text: &mut String, name: &Name, source: &LockedSource) {
     if let Some(tag) = &source.tag {
         line(text, "tag", tag);
     }
-    if !source.exclude.is_empty() {
-        list(text, "exclude", &source.exclude);
-    }
-    if !source.plugins.is_empty() {
-        list(text, "plugins", &source.plugins);
-    }
+    list(text, "exclude", &source.exclude);
+    list(text, "plugins", &source.plugins);
 }
 
 fn write_shared_file(text: &mut String, path: &str, file: &SharedFile) {
@@ -244,9 +240,7 @@ fn write_shared_file(text: &mut String, path: &str, file: &SharedFile) {
     if !file.gap.is_empty() {
         line(text, "gap", &file.gap);
     }
-    if !file.containers.is_empty() {
-        list(text, "containers", &file.containers);
-    }
+    list(text, "containers", &file.containers);
 }
 
 impl LockedItem {
@@ -264,28 +258,19 @@ impl LockedItem {
         if self.name != id.name {
             line(&mut text, "name", &self.name);
         }
-        if !self.former_names.is_empty() {
-            list(&mut text, "former-names", &self.former_names);
-        }
+        list(&mut text, "former-names", &self.former_names);
         match &self.revision {
             Revision::Commit(commit) => line(&mut text, "commit", commit),
             Revision::Release(release) => line(&mut text, "release", release),
             Revision::None => {}
         }
         let _ = writeln!(text, "renderer = {}\nupstream = \"{}\"", self.renderer, self.upstream);
-        if !self.requires.is_empty() {
-            list(
-                &mut text,
-                "requires",
-                &self.requires.iter().map(ItemId::qualified).collect::<Vec<_>>(),
-            );
-        }
+        let requires: Vec<String> = self.requires.iter().map(ItemId::qualified).collect();
+        list(&mut text, "requires", &requires);
         if usual_copies.map_or(&[][..], Vec::as_slice) != self.copies {
-            list(&mut text, "places", &self.copies);
+            let _ = writeln!(text, "places = {}", array(&self.copies));
         }
-        if !self.preexisting.is_empty() {
-            list(&mut text, "found", &self.preexisting);
-        }
+        list(&mut text, "found", &self.preexisting);
         for (part, version) in &self.rendered {
             part_line(&mut text, ["file", "host"], part, format_args!("\"{version}\""));
         }
@@ -314,8 +299,11 @@ fn line(text: &mut String, key: &str, value: impl Display) {
     let _ = writeln!(text, "{key} = {}", quoted(&value.to_string()));
 }
 
+/// An empty list is left out.
 fn list(text: &mut String, key: &str, values: &[impl Display]) {
-    let _ = writeln!(text, "{key} = {}", array(values));
+    if !values.is_empty() {
+        let _ = writeln!(text, "{key} = {}", array(values));
+    }
 }
 
 fn array(values: &[impl Display]) -> String {

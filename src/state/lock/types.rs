@@ -181,6 +181,11 @@ impl LockedItem {
             && item.files.iter().all(has_same_mode)
     }
 
+    /// Its path as text, which is empty for a skill at its source's top.
+    pub(crate) fn path_text(&self) -> &str {
+        self.path.as_ref().map_or("", RelPath::as_str)
+    }
+
     /// The item's id in its source.
     pub(crate) fn origin(&self, kind: Kind) -> ItemId {
         ItemId { kind, name: self.name.clone() }
@@ -202,6 +207,15 @@ impl LockedItem {
 impl Lock {
     pub(crate) fn entry(&self, id: &ItemId) -> Option<&LockedItem> {
         self.entries.get(id).map(Arc::as_ref)
+    }
+
+    /// The items that come from one source.
+    pub(crate) fn items_of(&self, source: &Name) -> impl Iterator<Item = (&ItemId, &LockedItem)> {
+        self.entries.iter().map(|(id, item)| (id, &**item)).filter(|(_, it)| it.source == *source)
+    }
+
+    pub(crate) fn has_items_of(&self, source: &Name) -> bool {
+        self.items_of(source).next().is_some()
     }
 
     /// The items that require one.

@@ -4,12 +4,12 @@ use crate::base::error::Result;
 use crate::base::text::printable;
 use crate::cli::gate_report;
 use crate::cli::{Context, Exit};
-use crate::ops;
+use crate::library;
 use crate::workflow::contract;
 use crate::workflow::gate::Verdict;
 
 pub(crate) fn run(agent: &str, context: &Context) -> Result<Exit> {
-    let text = ops::contract_text(&context.env, agent)?;
+    let text = library::contract_text(&context.env, agent)?;
     let checked = contract::check(agent, &text, &gate_report::read_stdin("the agent's result")?)?;
     let next = match checked.verdict {
         Verdict::Block => "send these problems back to the agent, and check its new result",

@@ -68,6 +68,11 @@ impl Found<'_> {
         self.files.get(self.id.kind.main_file()).and_then(Blob::text).unwrap_or_default()
     }
 
+    /// Whether this very finding is one of `others`.
+    pub(super) fn is_among(&self, others: &[&Found]) -> bool {
+        others.iter().any(|other| std::ptr::eq(*other, self))
+    }
+
     /// The file by which git's view of it is judged.
     pub(super) fn file(&self) -> PathBuf {
         match self.original {

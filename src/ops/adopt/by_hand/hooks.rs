@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::found::{Findings, Found, Original, named};
 use crate::base::content::Blob;
 use crate::base::error::{Error, Result};
-use crate::base::text;
+use crate::base::text::{self, pattern};
 use crate::model::hook::{Group, Hook};
 use crate::model::item::Kind;
 use crate::model::platform::Platform;
@@ -26,10 +26,6 @@ static PROJECT_PREFIX: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"\$\{?CLAUDE_PROJECT_DIR\}?"?/|\B\./|""#));
 static SCRIPT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"([\w-]+)\.(?:sh|bash|zsh|py|[cm]?[jt]s|rb|ps1|php|pl)\b"));
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a pattern in the source code is valid")
-}
 
 /// A settings file that may hold hooks. Without a `host`, it is a generator's source.
 pub(super) struct HookFile<'a, 'h> {
@@ -94,7 +90,9 @@ impl<'h> HookFile<'_, 'h> {
                 .map_err(|cause| Error::new(cause).hint("it goes on running where it is"))?
         };
         let mut file = json!({ "hooks": { claude_event: [group] } });
-        if let Some(host) = self.host.filter(|_| !self.is_native()) {
+        if let Some(host) = self.host
+            && !self.is_native()
+        {
             file["platforms"] = json!({ &host.id: { event: [element] } });
         }
         let main =

@@ -49,19 +49,17 @@ impl Judge<'_> {
             return Ok(Verdict::Private);
         }
         if public.is_empty() {
-            return Err(self.ignored(&group.twins));
+            return Err(self.ignored(group, &public));
         }
         let is_generated = group.twins.iter().any(|it| self.is_source(it));
         if !group.is_named
             && !is_generated
-            && let Some(twin) = group.twins.iter().find(|it| it.loss.is_some())
+            && let Some((twin, loss)) =
+                group.twins.iter().find_map(|it| Some((it, it.loss.as_ref()?)))
         {
             let label = self.label(twin);
-            return Err(Error::new(format!(
-                "`{label}` would lose {}",
-                twin.loss.as_deref().unwrap_or_default()
-            ))
-            .hint(format!("`skillfoundry adopt {label}` takes it all the same")));
+            return Err(Error::new(format!("`{label}` would lose {loss}"))
+                .hint(format!("`skillfoundry adopt {label}` takes it all the same")));
         }
         let mut files = self.merge(group, &public)?;
         links::follow_move(self.workspace, public[0], &mut files);
@@ -80,18 +78,15 @@ impl Judge<'_> {
             Original::File(blob) => item.main().is_some_and(|main| main.bytes() == blob.bytes()),
             Original::Folder(_) => {
                 digest_of(&twin.files) == digest_of(&item.files)
-                    && item.main().and_then(Blob::text) == Some(twin.main())
+                    && item.main_text() == Some(twin.main())
             }
             Original::Entry { .. } => !is_generated,
             Original::Instructions(_) => false,
         };
-        let is_public = |twin: &&Found| public.iter().any(|it| std::ptr::eq(*it, *twin));
-        let recorded: Vec<&Found> =
-            group.twins.iter().copied().filter(|it| is_public(it) || is_known(it)).collect();
+        let is_recorded = |twin: &&Found| twin.is_among(&public) || is_known(twin);
+        let recorded: Vec<&Found> = group.twins.iter().copied().filter(is_recorded).collect();
         if recorded.len() < group.twins.len() && !is_generated {
-            return Err(self.ignored(
-                &group.twins.iter().copied().filter(|it| !is_public(it)).collect::<Vec<_>>(),
-            ));
+            return Err(self.ignored(group, &public));
         }
         Ok(Verdict::Adopt(Box::new(item), recorded))
     }
@@ -149,10 +144,7 @@ impl Judge<'_> {
         let all = all.ok_or_else(differ)?;
         let files = twins::merge(public).ok_or_else(differ)?;
         if source.is_none() && digest_of(&files) != digest_of(&all) {
-            let is_ignored = |twin: &&Found| !public.iter().any(|it| std::ptr::eq(*it, *twin));
-            return Err(
-                self.ignored(&group.twins.iter().copied().filter(is_ignored).collect::<Vec<_>>())
-            );
+            return Err(self.ignored(group, public));
         }
         Ok(files)
     }
@@ -212,8 +204,10 @@ impl Judge<'_> {
         Ok(())
     }
 
-    fn ignored(&self, twins: &[&Found]) -> Error {
-        let label = twins.first().map(|twin| self.label(twin)).unwrap_or_default();
+    /// The error for the first twin that is not among the `public` ones.
+    fn ignored(&self, group: &Group, public: &[&Found]) -> Error {
+        let twin = group.twins.iter().find(|twin| !twin.is_among(public));
+        let label = twin.map(|twin| self.label(twin)).unwrap_or_default();
         Error::new(format!(
             "git ignores `{label}`, and its text would go into files that git commits"
         ))

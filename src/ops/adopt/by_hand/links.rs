@@ -7,13 +7,13 @@ use regex::{Captures, Regex};
 use super::found::{Found, Original};
 use crate::base::content::{Blob, Tree};
 use crate::base::rel_path::{resolve_dots, split};
+use crate::base::text::pattern;
 use crate::engine::Workspace;
 use crate::model::item::Kind;
 use crate::ops::adopt::{places, record};
 
 /// The destination of a Markdown link that starts with `../`, without its fragment.
-static UPWARD_LINK: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\]\((\.\./[^)\s#]+)").expect("the pattern is valid"));
+static UPWARD_LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\]\((\.\./[^)\s#]+)"));
 
 /// Rewrites the links in the main file of `files`, which were relative to `found`.
 pub(super) fn follow_move(workspace: &Workspace, found: &Found, files: &mut Tree) {

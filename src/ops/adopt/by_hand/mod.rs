@@ -37,9 +37,13 @@ use found::{Findings, Found};
 use judge::{Group, Judge, Verdict};
 use scan::Managed;
 
-pub(super) struct Selection<'a> {
-    pub paths: &'a [PathBuf],
+/// What the user has asked to adopt.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Options {
+    pub paths: Vec<PathBuf>,
+    /// Everything hand-written, and other tools' installs.
     pub all: bool,
+    /// Whether a named item that git ignores may go into files that git commits.
     pub share: bool,
 }
 
@@ -65,7 +69,7 @@ fn find<'h>(workspace: &'h Workspace, managed: &Managed) -> Findings<'h> {
 
 pub(super) fn take_over(
     workspace: &Workspace,
-    selection: &Selection,
+    options: &Options,
     adoption: &mut Adoption,
 ) -> Result<()> {
     let managed = Managed::read(workspace);
@@ -75,7 +79,7 @@ pub(super) fn take_over(
     findings.found.retain(|it| changes.iter().all(|change| change.path != it.file()));
     findings.unread.retain(|it| changes.iter().all(|change| !change.path.starts_with(&it.path)));
     let mut named = Vec::new();
-    for typed in selection.paths {
+    for typed in &options.paths {
         named.push(add_named(workspace, &managed, typed, &mut findings)?);
     }
     let is_below_named = |path: &Path| named.iter().any(|it| path.starts_with(it));
@@ -94,11 +98,11 @@ pub(super) fn take_over(
     let mut private = Vec::new();
     for mut group in groups(&findings.found) {
         let is_covered = group.twins.iter().any(|twin| is_below_named(&twin.path));
-        if !selection.all && !is_covered {
+        if !options.all && !is_covered {
             continue;
         }
         group.is_named = group.twins.iter().any(|twin| named.contains(&twin.path));
-        group.is_shared = selection.share && is_covered;
+        group.is_shared = options.share && is_covered;
         let unread = findings.unread.iter().find(|it| it.id.as_ref() == Some(&group.id));
         let verdict = match unread {
             Some(unread) => Err(Error::new(format!(
@@ -116,11 +120,11 @@ pub(super) fn take_over(
             }
         }
     }
-    let unread = findings.unread.iter().filter(|it| selection.all || is_below_named(&it.path));
+    let unread = findings.unread.iter().filter(|it| options.all || is_below_named(&it.path));
     adoption.failures.extend(unread.map(|it| it.error.clone().context("left as it is")));
     note_private(private, adoption);
     let own_events =
-        findings.own_events.iter().filter(|(path, _)| selection.all || is_below_named(path));
+        findings.own_events.iter().filter(|(path, _)| options.all || is_below_named(path));
     let own_events: Vec<&str> = own_events.map(|(_, event)| event.as_str()).collect();
     if !own_events.is_empty() {
         adoption.notes.push(format!(
@@ -128,11 +132,11 @@ pub(super) fn take_over(
             short_list(&own_events, 10)
         ));
     }
-    if selection.all {
+    if options.all {
         note_links(workspace, &managed, &findings, adoption);
     }
     if adopted.is_empty() {
-        return if !selection.all && adoption.failures.len() == 1 {
+        return if !options.all && adoption.failures.len() == 1 {
             Err(adoption.failures.remove(0))
         } else {
             Ok(())
@@ -176,11 +180,8 @@ fn add_named<'h>(
     }
     let found = findings.found.iter().map(|it| &it.path);
     let unread = findings.unread.iter().map(|it| &it.path);
-    if !found
-        .chain(unread)
-        .chain(findings.own_events.iter().map(|it| &it.0))
-        .any(|it| it.starts_with(&path))
-    {
+    let own_events = findings.own_events.iter().map(|it| &it.0);
+    if !found.chain(unread).chain(own_events).any(|it| it.starts_with(&path)) {
         findings.found.push(named::read(workspace, &path)?);
     }
     Ok(path)
@@ -226,7 +227,7 @@ fn adopt(
         let label = record::label(workspace, &twin.path);
         if places::is_for_hosts(workspace, &twin.path) {
             let cut = take::remove(workspace, twin, adoption)?;
-            if recorded.iter().any(|it| std::ptr::eq(*it, *twin)) {
+            if twin.is_among(recorded) {
                 take::record(workspace, twin, main, cut, &mut adopted);
             }
         }

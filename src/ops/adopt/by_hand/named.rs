@@ -1,6 +1,7 @@
 //! Reads a path that the user has named, where no scan has found it.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use super::agents;
 use super::files::{self, TextFile};
@@ -16,7 +17,7 @@ pub(super) fn read<'h>(workspace: &'h Workspace, path: &Path) -> Result<Found<'h
         return files::skill(workspace, path);
     }
     let file = TextFile::read(workspace, path)?;
-    if instruction_files(workspace).iter().any(|it| it == path) {
+    if instruction_files(workspace).contains(path) {
         return files::instructions(&file);
     }
     match identify_file(&file.label) {
@@ -30,16 +31,10 @@ pub(super) fn read<'h>(workspace: &'h Workspace, path: &Path) -> Result<Found<'h
 }
 
 /// The real paths of `AGENTS.md` and its like, each once.
-pub(super) fn instruction_files(workspace: &Workspace) -> Vec<std::path::PathBuf> {
-    let mut paths = Vec::new();
-    for host in workspace.platforms.all() {
-        paths.extend(
-            places::instruction_files(host)
-                .filter_map(|file| places::locate(workspace, host, file)),
-        );
-    }
-    paths.sort();
-    paths.dedup();
-    paths.retain(|path| path.is_file());
-    paths
+pub(super) fn instruction_files(workspace: &Workspace) -> BTreeSet<PathBuf> {
+    let hosts = workspace.platforms.all().iter();
+    let files =
+        hosts.flat_map(|host| places::instruction_files(host).map(move |file| (host, file)));
+    let paths = files.filter_map(|(host, file)| places::locate(workspace, host, file));
+    paths.filter(|path| path.is_file()).collect()
 }

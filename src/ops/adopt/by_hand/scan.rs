@@ -36,9 +36,7 @@ impl Managed {
         managed.add(workspace);
         if !workspace.installation.scope.is_global() {
             for layer in [InstallationLayer::Personal, InstallationLayer::Mirror] {
-                if let Ok(other) =
-                    Workspace::read(&workspace.env, &workspace.installation.in_layer(layer))
-                {
+                if let Ok(other) = workspace.read_layer(layer) {
                     managed.add(&other);
                 }
             }
@@ -90,12 +88,8 @@ impl<'h> Scan<'_, 'h> {
         for folder in folders_read(self.workspace, host, Kind::Skill) {
             for Listed { path, stem } in walk::folders_with(&folder, SKILL_FILE) {
                 if self.is_new(Kind::Skill, &path) {
-                    self.findings.add(
-                        &path,
-                        Kind::Skill,
-                        &stem,
-                        files::skill(self.workspace, &path),
-                    );
+                    let found = files::skill(self.workspace, &path);
+                    self.findings.add(&path, Kind::Skill, &stem, found);
                 }
             }
         }

@@ -9,8 +9,9 @@ use serde_json::{Map, Value, json};
 use super::found::{Findings, Found, Original};
 use crate::base::content::Blob;
 use crate::base::error::{Error, Result};
-use crate::base::text::short_list;
+use crate::base::text::{pattern, short_list};
 use crate::model::item::{BUILT_IN_NAME, ItemId, Kind};
+use crate::model::json::map_strings;
 use crate::model::name::Name;
 use crate::model::platform::Platform;
 use crate::model::server::{self, PLATFORMS_KEY, Server};
@@ -23,10 +24,6 @@ static BARE_VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$([A-Za-z_]\
 static ENV_VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$?\{env:(\w+)\}"));
 /// An editor's own variables, such as `${userHome}`, are not in the environment.
 static EDITOR_VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[a-z]+[A-Z]"));
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a pattern in the source code is valid")
-}
 
 /// A settings file that may hold servers. Without a `host`, it is a generator's source.
 pub(super) struct ServerFile<'a, 'h> {
@@ -108,7 +105,7 @@ impl<'h> ServerFile<'_, 'h> {
             None => self.http(kind.as_ref().and_then(Value::as_str), &mut keys),
         };
         entry.retain(|_, value| !is_empty(value) && *value != json!([]));
-        entry.values_mut().for_each(|value| self.respell(value));
+        entry.values_mut().for_each(|value| map_strings(value, &|text| self.respell(text)));
         entry.extend(keys.shift_remove_entry("cwd"));
         keys.retain(|key, value| key != "enabled" && key != "disabled" && !is_empty(value));
         match self.host {
@@ -183,18 +180,12 @@ impl<'h> ServerFile<'_, 'h> {
     }
 
     /// Writes each variable as `${NAME}`.
-    fn respell(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => {
-                *text = ENV_VARIABLE.replace_all(text, "$${$1}").replace("${userHome}", "${HOME}");
-                if self.host.is_some_and(|host| host.hand_written.bare_variables) {
-                    *text = BARE_VARIABLE.replace_all(text, "$${$1}").into_owned();
-                }
-            }
-            Value::Array(elements) => elements.iter_mut().for_each(|it| self.respell(it)),
-            Value::Object(fields) => fields.values_mut().for_each(|it| self.respell(it)),
-            _ => {}
+    fn respell(&self, text: &str) -> String {
+        let text = ENV_VARIABLE.replace_all(text, "$${$1}").replace("${userHome}", "${HOME}");
+        if self.host.is_some_and(|host| host.hand_written.bare_variables) {
+            return BARE_VARIABLE.replace_all(&text, "$${$1}").into_owned();
         }
+        text
     }
 }
 
