@@ -86,11 +86,8 @@ impl Context {
             Box::new(Spinner::start(&format!("Fetching {}", crate::base::text::printable(url))))
         };
         let access = Access { offline: self.offline, may_prompt: self.ui.can_prompt() };
-        let mut sources = Sources::new(
-            &self.env,
-            access,
-            (self.ui.is_watched() && !self.offline).then(|| Box::new(spin) as _),
-        );
+        let on_fetch = (self.ui.is_watched() && !self.offline).then(|| Box::new(spin) as _);
+        let mut sources = Sources::new(&self.env, access, on_fetch);
         let ui = self.ui;
         sources.consent.ask = Some(Box::new(move |folder| {
             let question = format!(
@@ -263,22 +260,13 @@ impl<'a> Driver<'a> {
         let files = plan.visible_changes().count();
         if writes && files > 0 && (self.always_confirms || is_risky) && ui.can_prompt() {
             // Deleting takes more thought than adding, so it is shown first.
-            if plan.visible_changes().any(|change| change.after.is_none()) {
+            let deletes = plan.visible_changes().any(|change| change.after.is_none());
+            if deletes {
                 report::preview(ui, &plan);
             }
-            let verb = if plan.visible_changes().all(|change| change.after.is_some()) {
-                "Write"
-            } else {
-                "Change"
-            };
-            if !ui.confirm(
-                &format!(
-                    "{verb} {} in {}?",
-                    count(files, "file"),
-                    report::place(&self.session.workspace.installation)
-                ),
-                true,
-            )? {
+            let verb = if deletes { "Change" } else { "Write" };
+            let place = report::place(&workspace.installation);
+            if !ui.confirm(&format!("{verb} {} in {place}?", count(files, "file")), true)? {
                 ui.status("Nothing was changed");
                 let json = serde_json::Value::Null;
                 return Ok(Finished { plan, exit: Exit::Findings, was_applied: false, json });

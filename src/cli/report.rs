@@ -56,16 +56,12 @@ impl<'a> Json<'a> {
         done: &Done,
         more: &'a serde_json::Map<String, serde_json::Value>,
     ) -> Self {
-        let applied = done.was_applied;
-        let pending = plan.is_pending && !done.was_applied;
-        let history = done.history;
-        let files = plan.visible_changes().count();
         Self {
             root: &installation.root,
-            applied,
-            pending,
-            files,
-            history,
+            applied: done.was_applied,
+            pending: plan.is_pending && !done.was_applied,
+            files: plan.visible_changes().count(),
+            history: done.history,
             items: &plan.outcomes,
             warnings: &plan.notes,
             errors: &plan.failures,
@@ -161,21 +157,13 @@ fn summary(ui: Ui, installation: &Installation, plan: &Plan, done: &Done) {
         list_files(ui, installation, plan);
     }
     let took = styled(FAINT, format!("in {} ms", done.took.as_millis()));
-    let line = match (files, tally(plan)) {
-        (0, _) if plan.has_problems() => format!(
-            "Nothing was changed, and {} attention",
-            if problem_count(plan) == 1 {
-                "1 thing needs".to_owned()
-            } else {
-                format!("{} things need", problem_count(plan))
-            }
-        ),
-        (0, _) => format!(
-            "Nothing to do: {} checked {took}",
-            count(plan.outcomes.iter().filter(|it| it.is_installed).count(), "item")
-        ),
-        (_, tally) if done.was_applied => format!("Changed {} {took}{tally}", count(files, "file")),
-        (_, tally) => format!("Would change {}{tally}", count(files, "file")),
+    let checked = plan.outcomes.iter().filter(|it| it.is_installed).count();
+    let line = match (files, problem_count(plan)) {
+        (0, 0) => format!("Nothing to do: {} checked {took}", count(checked, "item")),
+        (0, 1) => "Nothing was changed, and 1 thing needs attention".to_owned(),
+        (0, problems) => format!("Nothing was changed, and {problems} things need attention"),
+        _ if done.was_applied => format!("Changed {} {took}{}", count(files, "file"), tally(plan)),
+        _ => format!("Would change {}{}", count(files, "file"), tally(plan)),
     };
     ui.raw_status(&format!("{line}\n"));
 }

@@ -132,10 +132,8 @@ fn rebuild(read: ReadFile, id: &ItemId, entry: &LockedItem) -> Result<Item> {
 fn rename(item: &mut Item, id: &ItemId) {
     let Some(text) = item.main_text() else { return };
     let Ok(document) = Document::parse(text) else { return };
-    item.set_main(Blob::new(document::apply_edits(
-        text,
-        [&document.set("name", id.name.as_str())],
-    )));
+    let renamed = document::apply_edits(text, [&document.set("name", id.name.as_str())]);
+    item.set_main(Blob::new(renamed));
 }
 
 /// Makes an edit of the rendered text in upstream's own text. Where they clash, the edit wins.

@@ -114,11 +114,11 @@ impl Session {
     pub(crate) fn close(self, keep_history: bool) -> Result<()> {
         let installation = &self.workspace.installation;
         let Some(writer) = self.writer else { return Ok(()) };
-        if self.workspace.lock_file.path.exists()
-            || (keep_history && installation.layer != InstallationLayer::Team)
-            || (keep_history
-                && (installation.is_set_up() || !history::list(installation)?.is_empty()))
-        {
+        if self.workspace.lock_file.path.exists() {
+            return Ok(());
+        }
+        let has_project = installation.layer != InstallationLayer::Team || installation.is_set_up();
+        if keep_history && (has_project || !history::list(installation)?.is_empty()) {
             return Ok(());
         }
         writer.delete_local_files()

@@ -40,12 +40,8 @@ impl<'a> Agent<'a> {
             None => Map::new(),
             Some(Value::Object(map)) if map.values().all(Value::is_object) => map.clone(),
             Some(_) => {
-                return Err(wrong_type(
-                    &document,
-                    "platforms",
-                    "a map from a platform to its keys",
-                )
-                .into());
+                let expected = "a map from a platform to its keys";
+                return Err(wrong_type(&document, "platforms", expected).into());
             }
         };
         // Copilot takes a list of models, the preferred one first.

@@ -85,11 +85,8 @@ impl Platforms {
         let named = words.iter().map(AsRef::as_ref).filter(|word| *word != "all");
         let ids = named.map(|word| Ok(&self.get(word)?.id)).collect::<Result<Vec<_>>>()?;
         let wants_all = ids.len() < words.len();
-        Ok(self
-            .0
-            .iter()
-            .filter(|platform| (wants_all && platform.in_all) || ids.contains(&&platform.id))
-            .collect())
+        let is_meant = |it: &&Platform| (wants_all && it.in_all) || ids.contains(&&it.id);
+        Ok(self.0.iter().filter(is_meant).collect())
     }
 }
 

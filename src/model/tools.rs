@@ -37,10 +37,8 @@ pub fn all() -> Abilities {
 }
 
 pub fn from_word(word: &str) -> Option<Abilities> {
-    WORDS
-        .iter()
-        .find(|(known, _)| *known == word)
-        .map(|(_, abilities)| abilities.iter().copied().collect())
+    let (_, abilities) = WORDS.iter().find(|(known, _)| *known == word)?;
+    Some(abilities.iter().copied().collect())
 }
 
 /// `Bash` for `Bash(git:*)`.

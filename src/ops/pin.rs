@@ -54,12 +54,8 @@ pub(crate) fn request(
 
 /// The words that mean a source and all its items, even if one of those has the source's name.
 pub(super) fn whole_source(workspace: &Workspace, source: &Name) -> Vec<String> {
-    workspace
-        .lock
-        .items_of(source)
-        .map(|(id, _)| id.qualified())
-        .chain([source.to_string()])
-        .collect()
+    let items = workspace.lock.items_of(source).map(|(id, _)| id.qualified());
+    items.chain([source.to_string()]).collect()
 }
 
 /// The source that `--to` is about.

@@ -105,12 +105,8 @@ pub(super) fn write_baseline(
         plan.outcome.details.push(Detail::BaselineRewritten);
     }
     let file = Some(baseline::encode(&item.files, &item.adaptation, rendered));
-    plan.changes.extend(Change::of_file(
-        stored.path.clone(),
-        stored.version,
-        file,
-        Role::Generated,
-    ));
+    let change = Change::of_file(stored.path.clone(), stored.version, file, Role::Generated);
+    plan.changes.extend(change);
 }
 
 /// Brings the edit store and the local texts up to date, and after a rename deletes the old stores.

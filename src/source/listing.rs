@@ -84,12 +84,8 @@ impl Listing {
 
     pub(crate) fn from_embedded(files: impl Iterator<Item = &'static embedded::File>) -> Self {
         let file = |file: &'static embedded::File| {
-            File::new(
-                RelPath::fixed(file.path),
-                file.bytes.len() as u64,
-                None,
-                Content::Embedded(file),
-            )
+            let size = file.bytes.len() as u64;
+            File::new(RelPath::fixed(file.path), size, None, Content::Embedded(file))
         };
         Self::new(files.map(file).collect(), Vec::new(), Vec::new(), Reader::Memory)
     }
@@ -223,22 +219,18 @@ impl Listing {
 
     pub(crate) fn read_in_turn(&self, indexes: &[usize]) -> Vec<Result<Blob>> {
         let files = indexes.iter().map(|index| &self.files[*index]);
-        if let (Reader::Git(repository), false) = (&self.reader, indexes.is_empty()) {
-            let entries = files.clone().filter_map(|file| {
-                if let Content::Git(entry) = &file.content { Some(&**entry) } else { None }
-            });
-            let entries: Vec<_> = entries.collect();
-            let mut blobs = match repository.read(&entries) {
-                Ok(blobs) => blobs.into_iter(),
+        let entries = files.clone().filter_map(|file| {
+            if let Content::Git(entry) = &file.content { Some(&**entry) } else { None }
+        });
+        let mut from_git = Vec::new().into_iter();
+        if let Reader::Git(repository) = &self.reader {
+            match repository.read(&entries.collect::<Vec<_>>()) {
+                Ok(blobs) => from_git = blobs.into_iter(),
                 Err(error) => return vec![Err(error); indexes.len()],
-            };
-            let blob = |file: &File| match &file.content {
-                Content::Added(blob) => Some(Ok(blob.clone())),
-                _ => blobs.next().map(Ok),
-            };
-            return files.filter_map(blob).collect();
+            }
         }
         let read = |file: &File| match (&file.content, &self.reader) {
+            (Content::Git(_), _) => Ok(from_git.next().expect("git gives a blob for each entry")),
             (Content::Embedded(file), _) => Ok(Blob::new(file.bytes).executable(file.executable)),
             (Content::Added(blob), _) => Ok(blob.clone()),
             (Content::Disk(linked), Reader::Disk(root)) => {

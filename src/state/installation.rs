@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::snapshot::TextSnapshot;
 use crate::base::error::{Error, Result};
 use crate::base::rel_path::RelPath;
-use crate::manifest;
+use crate::manifest::{self, personal};
 use crate::model::item::ItemId;
 use crate::model::platform::{Platform, Scope};
 use crate::model::reference::is_own_location;
@@ -60,25 +60,20 @@ impl Installation {
     #[must_use]
     pub(crate) fn in_layer(&self, layer: InstallationLayer) -> Self {
         let state = self.path(layer.state_folder());
-        let local =
-            if layer == InstallationLayer::Team { self.path(local::FOLDER) } else { state.clone() };
-        let other = Self { baselines: state.join("baseline"), local, layer, ..self.clone() };
-        match layer {
-            InstallationLayer::Team => Self::at(&self.root, self.scope).unwrap_or(other),
-            InstallationLayer::Personal | InstallationLayer::Mirror => other,
+        let baselines = state.join("baseline");
+        if layer != InstallationLayer::Team {
+            return Self { baselines, local: state, layer, ..self.clone() };
         }
+        let unresolved = Self { baselines, local: self.path(local::FOLDER), layer, ..self.clone() };
+        Self::at(&self.root, self.scope).unwrap_or(unresolved)
     }
 
     /// Where the layer keeps a file that the team's has at the top.
     fn top_path(&self, name: &str) -> PathBuf {
         match (self.layer, name) {
-            (InstallationLayer::Personal, manifest::FILE) => {
-                self.root.join(manifest::personal::FILE)
-            }
-            (
-                InstallationLayer::Personal | InstallationLayer::Mirror,
-                manifest::FILE | manifest::LOCK_FILE,
-            ) => self.local.join(name),
+            (InstallationLayer::Team, _) => self.root.join(name),
+            (InstallationLayer::Personal, manifest::FILE) => self.root.join(personal::FILE),
+            (_, manifest::FILE | manifest::LOCK_FILE) => self.local.join(name),
             _ => self.root.join(name),
         }
     }
@@ -141,10 +136,8 @@ impl Installation {
 
     /// Follows the links in a project's label from an untrusted file, and refuses one that leads astray.
     pub(crate) fn relabel(&self, label: &str) -> Result<String> {
-        let real = files::resolve_inside(
-            &self.root,
-            &RelPath::new(label.trim_end_matches('/'))?.under(&self.root),
-        )?;
+        let path = RelPath::new(label.trim_end_matches('/'))?.under(&self.root);
+        let real = files::resolve_inside(&self.root, &path)?;
         if is_own_location(label) {
             if real != self.path(label) {
                 return Err(

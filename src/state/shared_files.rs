@@ -80,12 +80,8 @@ impl<'a> SharedFiles<'a> {
                 settings: OnceLock::new(),
             }))
         };
-        self.files
-            .lock()
-            .expect("no holder panics")
-            .entry(label.to_owned())
-            .or_insert_with(read)
-            .clone()
+        let mut files = self.files.lock().expect("no holder panics");
+        files.entry(label.to_owned()).or_insert_with(read).clone()
     }
 }
 

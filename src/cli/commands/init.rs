@@ -91,11 +91,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             .iter()
             .map(|it| (format!("{}: {}", it.id.name, reason(it)), it.evidence.is_some()))
             .collect();
-        options.extra = ui
-            .pick("Which of these skills too?", &choices)?
-            .into_iter()
-            .map(|index| recommended[index].id.clone())
-            .collect();
+        let picked = ui.pick("Which of these skills too?", &choices)?;
+        options.extra = picked.into_iter().map(|index| recommended[index].id.clone()).collect();
         recommended.clear();
     }
 
@@ -122,12 +119,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         context.register(&installation);
     }
     if finished.was_applied && !ui.json && !ui.quiet {
-        next_steps(
-            ui,
-            &context.session(&installation, Mode::Read)?.workspace,
-            &finished.plan,
-            &recommended,
-        )?;
+        let session = context.session(&installation, Mode::Read)?;
+        next_steps(ui, &session.workspace, &finished.plan, &recommended)?;
         for pack in &packs {
             ui.status(format!(
                 "From others, for {} ({}): `{}`",
@@ -211,23 +204,17 @@ fn next_steps(
     let row = |target: &crate::render::targets::Target| {
         let folders: Vec<&str> =
             Kind::ALL.into_iter().filter_map(|kind| Some(target.slot(kind)?.location())).collect();
-        let trust = match &target.platform.trust {
-            Some(step) if workspace.installation.scope == Scope::Project => {
-                Some(format!("{step}; then "))
-            }
-            _ => None,
+        let host = &target.platform;
+        let mut steps = Vec::new();
+        if let Some(step) = &host.trust
+            && workspace.installation.scope == Scope::Project
+        {
+            steps.push(format!("{step}; then "));
         }
-        .into_iter();
-        let invoke = target
-            .platform
-            .invoke
-            .iter()
-            .map(|what| format!("type `{}`", what.replace("{name}", example)));
-        vec![
-            format!("  {}", target.platform.name),
-            folders.join(", "),
-            trust.chain(invoke).collect(),
-        ]
+        if let Some(what) = &host.invoke {
+            steps.push(format!("type `{}`", what.replace("{name}", example)));
+        }
+        vec![format!("  {}", host.name), folders.join(", "), steps.concat()]
     };
     ui.raw_status(&format!("\n{}\n", table(&targets.0.iter().map(row).collect::<Vec<_>>())));
     for it in recommended {

@@ -64,13 +64,8 @@ fn in_layer(context: &Context, target: &Target, check: bool) -> Result<LayerRepo
             item.edits.join(", "),
         ]
     };
-    ui.raw(&table(
-        &items
-            .iter()
-            .filter(|item| ui.verbose || item.state != State::Clean)
-            .map(row)
-            .collect::<Vec<_>>(),
-    ));
+    let shown = items.iter().filter(|item| ui.verbose || item.state != State::Clean);
+    ui.raw(&table(&shown.map(row).collect::<Vec<_>>()));
     report::warnings(ui, &plan);
     report::problems(ui, &plan);
     for (source, reference) in &refs {

@@ -36,13 +36,12 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     if is_personal {
         disabled_before = personal::disabled(&context.env, &installation)?;
     }
-    let writer = (!args.dry_run)
-        .then(|| Writer::open(&installation, || context.announce_wait()))
-        .transpose()?;
-    let reader = args
-        .dry_run
-        .then(|| Reader::open(&installation, || context.announce_wait()))
-        .transpose()?;
+    let wait = || context.announce_wait();
+    let (writer, reader) = if args.dry_run {
+        (None, Some(Reader::open(&installation, wait)?))
+    } else {
+        (Some(Writer::open(&installation, wait)?), None)
+    };
     let recovered = writer.iter().flat_map(|it| &it.recovered);
     for note in recovered.chain(reader.iter().flat_map(|it| &it.interruption)) {
         ui.warn(note);

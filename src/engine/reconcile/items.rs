@@ -179,11 +179,12 @@ impl<'a> Planning<'a> {
     ) -> Result<ItemPlan> {
         let mut disk = self.observer.stores(&job.old)?;
         let former = self.workspace.renamed_by_git.get(&job.old);
-        let former_texts =
-            former.map(|id| self.observer.stores(id)).transpose()?.map(|it| it.local_texts);
-        disk.local_texts
-            .rendered
-            .extend(former_texts.iter().flat_map(|texts| texts.rendered.clone()));
+        let mut former_texts_deletion = None;
+        if let Some(former) = former {
+            let texts = self.observer.stores(former)?.local_texts;
+            disk.local_texts.rendered.extend(texts.rendered);
+            former_texts_deletion = Change::of_file(texts.path, texts.version, None, Role::Local);
+        }
         let mut inputs = ItemInputs {
             id: &job.id,
             old_name: &job.old.name,
@@ -234,10 +235,8 @@ impl<'a> Planning<'a> {
         if plan.stopped_by.is_none() {
             plan.changes.extend(old_copies::deletions(&self.observer, &inputs, &settings)?);
         }
-        if let Some(texts) = former_texts
-            && plan.entries.is_some()
-        {
-            plan.changes.extend(Change::of_file(texts.path, texts.version, None, Role::Local));
+        if plan.entries.is_some() {
+            plan.changes.extend(former_texts_deletion);
         }
         if let ItemAction::Take(item, _) = inputs.action {
             self.add_source_warnings(job, item, &mut plan);
@@ -295,9 +294,8 @@ impl<'a> Planning<'a> {
             && let Some(opened) = self.opened.get(&job.source)
             && opened.origin.is_live(self.workspace)
         {
-            let path = opened
-                .origin
-                .shown_path(self.workspace, &item.source_path(item.id.kind.main_file()));
+            let main = item.source_path(item.id.kind.main_file());
+            let path = opened.origin.shown_path(self.workspace, &main);
             plan.outcome.warn(format!(
                 "a copy has your edit, which is kept, but belongs in its source, `{path}`"
             ));
@@ -331,14 +329,10 @@ fn slots_of(workspace: &Workspace, host: &str) -> Result<Vec<Slot>> {
     let mut slots: Vec<Slot> = Kind::ALL.into_iter().flat_map(|kind| targets.slots(kind)).collect();
     let locked = || workspace.lock.entries.values().flat_map(|entry| entry.slots());
     let paths = platform.written_paths(workspace.installation.scope);
-    let locations: Vec<String> = paths
-        .filter_map(|path| workspace.installation.locate(&workspace.env, platform, path).ok())
-        .collect();
-    slots.extend(
-        locked()
-            .filter(|slot| locations.iter().any(|it| it == slot.location()))
-            .map(Slot::outermost),
-    );
+    let locate = |path| workspace.installation.locate(&workspace.env, platform, path).ok();
+    let locations: Vec<String> = paths.filter_map(locate).collect();
+    let is_its_own = |slot: &&Slot| locations.iter().any(|it| it == slot.location());
+    slots.extend(locked().filter(is_its_own).map(Slot::outermost));
     slots.sort();
     slots.dedup();
     if !locked().any(|slot| slots.contains(slot)) {
@@ -378,11 +372,8 @@ fn leave_to_newer_release(job: &Job, locked: &LockedItem, plan: &mut ItemPlan) {
         ..plan.outcome.clone()
     };
     if has_changed_upstream || has_changes {
-        outcome.stop(
-            Error::new(why)
-                .with_kind(ErrorKind::NewerFormat)
-                .hint("run `skillfoundry self-update`"),
-        );
+        let error = Error::new(why).with_kind(ErrorKind::NewerFormat);
+        outcome.stop(error.hint("run `skillfoundry self-update`"));
     } else {
         outcome.warn(why.to_owned());
     }

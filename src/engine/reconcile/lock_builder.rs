@@ -156,11 +156,8 @@ impl<'a> LockBuilder<'a> {
         if self.lock.entries.is_empty() && text::to_lf(file.text()) == baseline::ATTRIBUTES {
             plan.changes.extend(Change::of_text(&file, None, Role::Generated));
         } else if !self.lock.entries.is_empty() && file.text.is_none() {
-            plan.changes.extend(Change::of_text(
-                &file,
-                Some(baseline::ATTRIBUTES),
-                Role::Generated,
-            ));
+            let text = Some(baseline::ATTRIBUTES);
+            plan.changes.extend(Change::of_text(&file, text, Role::Generated));
         }
         Ok(())
     }

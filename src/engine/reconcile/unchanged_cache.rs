@@ -52,10 +52,8 @@ impl<'a> UnchangedCache<'a> {
         for place in renderer.routes.servers.iter().flatten() {
             place.label.hash(&mut bytes);
         }
-        let memo = Memo::open(
-            &workspace.env,
-            &["project", &workspace.installation.local.to_string_lossy()],
-        );
+        let local = workspace.installation.local.to_string_lossy();
+        let memo = Memo::open(&workspace.env, &["project", &local]);
         Self { workspace, request, stamps, memo, settings: Digest::exact(&bytes.0) }
     }
 

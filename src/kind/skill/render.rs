@@ -34,11 +34,8 @@ pub(crate) fn render(renderer: &Renderer, item: &Item, name: &Name) -> Result<Re
         Some((target.platform.skills.as_ref()?.max_description?, &target.platform))
     });
     // The hosts count the value as it stands, with the line break that ends a folded one.
-    let length = document
-        .fields
-        .get("description")
-        .and_then(|value| value.as_str())
-        .map_or(0, |text| text.chars().count());
+    let description = document.fields.get("description").and_then(|value| value.as_str());
+    let length = description.map_or(0, |text| text.chars().count());
     if let Some((limit, host)) = limits.min_by_key(|(limit, _)| *limit)
         && length > limit
     {
@@ -54,12 +51,8 @@ pub(crate) fn render(renderer: &Renderer, item: &Item, name: &Name) -> Result<Re
             .shared
             .insert(RelPath::fixed(SKILL_FILE), Blob::new(repaired).executable(executable));
     }
-    rendered.warnings.extend(extras::follow_frontmatter(
-        renderer,
-        name,
-        &item.files,
-        &mut rendered.shared,
-    )?);
+    let warnings = extras::follow_frontmatter(renderer, name, &item.files, &mut rendered.shared)?;
+    rendered.warnings.extend(warnings);
     Ok(rendered)
 }
 
@@ -72,9 +65,6 @@ fn shorten(text: &str, limit: usize) -> &str {
             || (".!?".contains(c) && text[end..].starts_with(char::is_whitespace));
         ends.then_some(end)
     });
-    text[..sentence_ends
-        .next_back()
-        .or_else(|| text[..cut].rfind(char::is_whitespace))
-        .unwrap_or(cut)]
-        .trim_end()
+    let end = sentence_ends.next_back().or_else(|| text[..cut].rfind(char::is_whitespace));
+    text[..end.unwrap_or(cut)].trim_end()
 }

@@ -31,12 +31,8 @@ impl Document<'_> {
         let delete = |span: Range<usize>| Edit { span, text: String::new() };
         let start = if text.starts_with(BOM) { BOM.len_utf8() } else { 0 };
         if start > 0 {
-            self.repair(
-                "bom",
-                "the file starts with a byte order mark".into(),
-                0..start,
-                vec![delete(0..start)],
-            );
+            let message = "the file starts with a byte order mark".into();
+            self.repair("bom", message, 0..start, vec![delete(0..start)]);
         }
         let lead = start..open.start;
         let newline = text::newline_of(&text[open.clone()]);
@@ -46,12 +42,8 @@ impl Document<'_> {
             let moved =
                 Edit { span: close.end..close.end, text: format!("{gap}{comment}{newline}") };
             let message = "a comment stands before the frontmatter".into();
-            self.repair(
-                "comment-before-frontmatter",
-                message,
-                lead.clone(),
-                vec![delete(lead), moved],
-            );
+            let edits = vec![delete(lead.clone()), moved];
+            self.repair("comment-before-frontmatter", message, lead, edits);
         } else if !lead.is_empty() {
             let message = "white space stands before the frontmatter".into();
             self.repair("blank-before-frontmatter", message, lead.clone(), vec![delete(lead)]);
@@ -60,12 +52,8 @@ impl Document<'_> {
             let spaces =
                 fence.start + 3..fence.start + text[fence].trim_end_matches(['\r', '\n']).len();
             if !spaces.is_empty() {
-                self.repair(
-                    "fence-spaces",
-                    "spaces follow a `---` fence".into(),
-                    spaces.clone(),
-                    vec![delete(spaces)],
-                );
+                let message = "spaces follow a `---` fence".into();
+                self.repair("fence-spaces", message, spaces.clone(), vec![delete(spaces)]);
             }
         }
     }

@@ -40,11 +40,8 @@ impl Search<'_> {
         let prefix = within.as_ref().map(|folder| format!("{folder}/")).unwrap_or_default();
         let url = format!("file://{}", top.display()).replace('\\', "/");
         // A folder's repository is only a help, and may have no commit.
-        let found = self.in_history(
-            &Origin::Git { url, reference: None, range: None, folder: within },
-            &prefix,
-        );
-        let Ok(Some((mut item, _))) = found else { return Ok(None) };
+        let origin = Origin::Git { url, reference: None, range: None, folder: within };
+        let Ok(Some((mut item, _))) = self.in_history(&origin, &prefix) else { return Ok(None) };
         item.path =
             item.path.and_then(|path| RelPath::new(path.as_str().strip_prefix(&prefix)?).ok());
         Ok(Some((item, Revision::None)))

@@ -157,20 +157,16 @@ impl Stock {
             let (fields, path) = line.split_once('\t')?;
             Some((path.to_owned(), fields.split(' ').nth(3)?.to_owned()))
         };
-        Self {
-            past: String::from_utf8_lossy(&listing).lines().filter_map(version).collect(),
-            checkout,
-        }
+        let past = String::from_utf8_lossy(&listing).lines().filter_map(version).collect();
+        Self { checkout, past }
     }
 
     fn has(&self, file: &str, path: &Path, blob: &Blob) -> bool {
         let current = read_file(&self.checkout.join(file)).ok().flatten();
         let object = || {
             let mut git = git::command(&self.checkout);
-            let id = git::output(
-                git.args(["-c", "core.autocrlf=input", "hash-object", "--path=x", "--"]).arg(path),
-            )
-            .ok()?;
+            git.args(["-c", "core.autocrlf=input", "hash-object", "--path=x", "--"]).arg(path);
+            let id = git::output(&mut git).ok()?;
             Some(String::from_utf8_lossy(&id).trim().to_owned())
         };
         current.is_some_and(|current| current.digest() == blob.digest())

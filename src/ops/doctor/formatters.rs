@@ -110,11 +110,8 @@ fn check(formatter: &Formatter, config_file: &str, folders: &[String]) -> Check 
         list(folders, "`", "`")
     );
     let file = formatter.ignore_file.unwrap_or(config_file);
-    Check::warning(
-        "formatter",
-        detail,
-        format!("add {} to `{file}`", (formatter.exclusion)(folders)),
-    )
+    let exclusion = (formatter.exclusion)(folders);
+    Check::warning("formatter", detail, format!("add {exclusion} to `{file}`"))
 }
 
 /// The hosts' folders that hold a third party's file which the formatter would rewrite.

@@ -148,11 +148,8 @@ fn write(installation: &Installation, wanted: Vec<Setting>) -> Result<()> {
         return Ok(());
     }
     let in_project = wanted.iter().filter(|it| it.file.starts_with(&installation.root));
-    git_exclude::update(
-        &installation.root,
-        &in_project.map(|it| installation.label(&it.file)).collect(),
-        &BTreeSet::new(),
-    )?;
+    let labels = in_project.map(|it| installation.label(&it.file)).collect();
+    git_exclude::update(&installation.root, &labels, &BTreeSet::new())?;
     let (mut written, stale): (Vec<_>, Vec<_>) =
         old.into_iter().partition(|it| wanted.contains(&it.setting));
     for Written { setting, replaced } in &stale {

@@ -90,10 +90,8 @@ impl<'a> Subject<'a> {
         let platforms = &self.workspace.platforms;
         let all = ["all".to_owned()];
         let chosen = &self.workspace.manifest.platforms;
-        let mut settings = lint::Settings::new(
-            platforms,
-            platforms.choose(if chosen.is_empty() { &all } else { chosen })?,
-        );
+        let hosts = platforms.choose(if chosen.is_empty() { &all } else { chosen })?;
+        let mut settings = lint::Settings::new(platforms, hosts);
         // The agent writes the comments, and could write the manifest's levels.
         settings.obeys_comments = false;
         let path = Some(RelPath::new(self.id.name.as_str())?);
@@ -116,10 +114,8 @@ impl<'a> Subject<'a> {
         for (path, new) in overlay {
             let old = self.files.get(path);
             if old.map(Blob::digest) != new.as_ref().map(Blob::digest) || !self.is_installed() {
-                files.insert(
-                    path.clone(),
-                    Texts { old: text_of(path, old)?, new: text_of(path, new.as_ref())? },
-                );
+                let texts = Texts { old: text_of(path, old)?, new: text_of(path, new.as_ref())? };
+                files.insert(path.clone(), texts);
             }
         }
         if files.is_empty() {
@@ -136,11 +132,8 @@ impl<'a> Subject<'a> {
         let gone = |(path, blob): (&RelPath, &Blob)| {
             Some((path.clone(), Texts { old: Some(blob.text()?.to_owned()), new: None }))
         };
-        Ok(self.proposal(
-            Action::Delete(digest_of(&self.files)),
-            reason,
-            self.files.iter().filter_map(gone).collect(),
-        ))
+        let files = self.files.iter().filter_map(gone).collect();
+        Ok(self.proposal(Action::Delete(digest_of(&self.files)), reason, files))
     }
 
     /// The entries of the history that changed it, newest first.
@@ -175,11 +168,8 @@ impl<'a> Subject<'a> {
         let back = |(path, blob): (RelPath, Option<Blob>)| {
             Some((path, Texts { old: None, new: Some(blob?.text()?.to_owned()) }))
         };
-        Ok(self.proposal(
-            Action::Undelete(past.id),
-            &reason,
-            overlay.into_iter().filter_map(back).collect(),
-        ))
+        let files = overlay.into_iter().filter_map(back).collect();
+        Ok(self.proposal(Action::Undelete(past.id), &reason, files))
     }
 
     fn folders(&self) -> Result<Vec<String>> {
@@ -198,10 +188,8 @@ fn newest_own_files(workspace: &Workspace, id: &ItemId, entry: &LockedItem) -> R
     let source = own_files(workspace, id)?;
     let copies = library::installed_files(workspace, id)?;
     let is_rendered = |(path, blob): (&RelPath, &Blob)| {
-        entry
-            .rendered
-            .get(&Part::Shared(path.clone()))
-            .is_some_and(|version| version.digest == blob.digest())
+        let rendered = entry.rendered.get(&Part::Shared(path.clone()));
+        rendered.is_some_and(|version| version.digest == blob.digest())
     };
     if copies.iter().all(is_rendered) {
         Ok(source)

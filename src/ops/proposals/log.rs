@@ -47,11 +47,8 @@ pub(crate) fn append(
     fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
     // One write, which starts a line of its own whatever a killed writer left.
     let line = format!("\n{}", serde_json::json!(event));
-    Ok(fs_err::OpenOptions::new()
-        .create(true)
-        .append(true)
-        .open(path)?
-        .write_all(line.as_bytes())?)
+    let mut file = fs_err::OpenOptions::new().create(true).append(true).open(path)?;
+    Ok(file.write_all(line.as_bytes())?)
 }
 
 /// Oldest first.

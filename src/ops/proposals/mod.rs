@@ -43,10 +43,8 @@ pub(crate) fn submit(
     }
     accept::apply(env, installation, proposal, Mode::Read)?;
     let id = proposal.id(installation.scope);
-    files::write_atomically(
-        &file(env, installation, &id)?,
-        serde_json::json!(proposal).to_string().as_bytes(),
-    )?;
+    let text = serde_json::json!(proposal).to_string();
+    files::write_atomically(&file(env, installation, &id)?, text.as_bytes())?;
     log::append(env, installation, &proposal.skill, log::Kind::Proposed, &proposal.reason)?;
     Ok(Submitted::Waiting(id))
 }
@@ -61,11 +59,10 @@ pub(crate) fn waiting(env: &Env, installations: &[Installation]) -> Result<Vec<W
             let entry = entry?;
             let path = entry.path();
             // It may be half written, or have been decided since the folder was listed.
-            let is_whole = path.extension().is_some_and(|ending| ending == "json");
-            let Some(text) = is_whole.then(|| files::read_text(&path)).transpose()?.flatten()
-            else {
+            if path.extension().is_none_or(|ending| ending != "json") {
                 continue;
-            };
+            }
+            let Some(text) = files::read_text(&path)? else { continue };
             let proposal: Proposal = serde_json::from_str(&text).map_err(|error| {
                 Error::new(format!("`{}` is damaged: {error}", path.display())).hint("delete it")
             })?;

@@ -87,10 +87,8 @@ pub(crate) fn link(source: &Source, offers: &[&Offer], usage: &Usage, memo: &Mem
         links.items.extend(linker.with_plugin_files(offer).map(|item| (offer.id.clone(), item)));
     }
     for (root, paths) in &linker.needed {
-        links.shared.insert(
-            ItemId { kind: Kind::Files, name: linker.shared_name(root) },
-            linker.shared_item(root, paths),
-        );
+        let id = ItemId { kind: Kind::Files, name: linker.shared_name(root) };
+        links.shared.insert(id, linker.shared_item(root, paths));
     }
     links
 }
@@ -146,11 +144,8 @@ impl Linker<'_> {
                 };
                 if let Some(target) = target {
                     requires.extend(item_behind(&target));
-                    item.adaptation
-                        .references
-                        .entry(file.clone())
-                        .or_default()
-                        .insert(written, target);
+                    let references = item.adaptation.references.entry(file.clone()).or_default();
+                    references.insert(written, target);
                 } else {
                     broken.insert(written);
                 }
@@ -214,11 +209,8 @@ impl Linker<'_> {
     /// `None` if the file must not be installed.
     fn path_target(&mut self, path: &str, anchor: Anchor) -> Option<Target> {
         if let Some((name, path)) = self.installed_skill(path) {
-            return Some(Target::Path {
-                folder: Folder::Skill(name.clone()),
-                path: path.to_owned(),
-                anchor,
-            });
+            let folder = Folder::Skill(name.clone());
+            return Some(Target::Path { folder, path: path.to_owned(), anchor });
         }
         if shared::is_loaded_unasked(path) && self.usage.in_project.is_none() {
             return None;
@@ -274,18 +266,11 @@ impl Linker<'_> {
             }
             let target = |(written, path): (String, String)| {
                 let path = below(root, &path).unwrap_or("").to_owned();
-                (
-                    written,
-                    Target::Path {
-                        folder: Folder::SharedFiles(name.clone()),
-                        path,
-                        anchor: Anchor::Project,
-                    },
-                )
+                let folder = Folder::SharedFiles(name.clone());
+                (written, Target::Path { folder, path, anchor: Anchor::Project })
             };
-            item.adaptation
-                .references
-                .insert(within(index)?, mentions.into_iter().map(target).collect());
+            let targets = mentions.into_iter().map(target).collect();
+            item.adaptation.references.insert(within(index)?, targets);
         }
         Ok(item)
     }

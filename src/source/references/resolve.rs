@@ -213,10 +213,8 @@ impl<'a> Map<'a> {
             }
             // A host does not tell an agent where its own file is.
             let is_anchored = offer.id.kind.is_folder() || mention.is_link;
-            return Some(Meaning::Path(
-                path,
-                if is_anchored { Anchor::Item(folder.to_owned()) } else { Anchor::Project },
-            ));
+            let anchor = if is_anchored { Anchor::Item(folder.into()) } else { Anchor::Project };
+            return Some(Meaning::Path(path, anchor));
         }
         (leaves_the_item && mention.is_link && is_markdown(file.as_str()))
             .then_some(Meaning::Broken)
@@ -283,11 +281,8 @@ impl<'a> Map<'a> {
         for requirement in offer.requires().iter().filter(|it| is_main && it.plugin.is_none()) {
             let meant =
                 self.source.resolve(requirement, offer).filter(|it| it.id.kind != offer.id.kind);
-            insert(
-                found,
-                requirement.name.as_str(),
-                meant.map(|it| Meaning::ListedSkill(it.id.clone())),
-            );
+            let meaning = meant.map(|it| Meaning::ListedSkill(it.id.clone()));
+            insert(found, requirement.name.as_str(), meaning);
         }
     }
 }

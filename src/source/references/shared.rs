@@ -54,11 +54,8 @@ pub(super) fn gather(map: &Map, root: &str, paths: &BTreeSet<String>) -> Result<
                     _ => continue,
                 };
                 if let Some(path) = spelled.filter(|path| below(root, path).is_some()) {
-                    needed
-                        .mentions
-                        .entry(index)
-                        .or_default()
-                        .insert(mention.written.to_owned(), path);
+                    let mentions = needed.mentions.entry(index).or_default();
+                    mentions.insert(mention.written.to_owned(), path);
                 }
                 let inside = used.iter().filter(|path| below(root, path).is_some());
                 pending.extend(inside.flat_map(|path| with_companions(map, root, path)));

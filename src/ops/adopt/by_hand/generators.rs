@@ -16,6 +16,7 @@ use crate::base::error::Result;
 use crate::base::rel_path::RelPath;
 use crate::engine::Workspace;
 use crate::model::document::Document;
+use crate::model::frontmatter;
 use crate::model::frontmatter::without_leading_blank_lines;
 use crate::model::item::{Kind, SKILL_FILE};
 use crate::model::platform::Platform;
@@ -84,10 +85,7 @@ impl<'h> Reader<'_, 'h> {
         // Ruler joins the files as they are, so each is always on whatever its frontmatter says.
         self.each(Kind::Rule, rules, |file, stem| {
             let id = named(Kind::Rule, stem, &file.label)?;
-            Ok(file.found(
-                id,
-                without_leading_blank_lines(crate::model::frontmatter::body(&file.text)),
-            ))
+            Ok(file.found(id, without_leading_blank_lines(frontmatter::body(&file.text))))
         });
         self.each(Kind::Agent, list(&folder.join("agents")), |file, _| {
             agents::read(platforms, file, None)
@@ -129,11 +127,8 @@ impl<'h> Reader<'_, 'h> {
         match parse_settings(path, label) {
             Ok(settings) => {
                 let platforms = &self.workspace.platforms;
-                ServerFile { path, label, format, host: None, switched_off: &[] }.read(
-                    &settings,
-                    |_| false,
-                    self.findings,
-                );
+                let servers = ServerFile { path, label, format, host: None, switched_off: &[] };
+                servers.read(&settings, |_| false, self.findings);
                 HookFile { path, label, platforms, host: None }.read(&settings, &[], self.findings);
             }
             Err(error) => self.findings.refuse(path, error),

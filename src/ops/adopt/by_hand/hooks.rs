@@ -54,12 +54,8 @@ impl<'h> HookFile<'_, 'h> {
                     self.found(name, event, claude_event, &element)
                 };
                 let place = format!("the `{event}` hook `{name}` in `{}`", self.label);
-                findings.add(
-                    self.path,
-                    Kind::Hook,
-                    name,
-                    found.map_err(|error| error.context(place)),
-                );
+                let found = found.map_err(|error| error.context(place));
+                findings.add(self.path, Kind::Hook, name, found);
             }
         }
     }

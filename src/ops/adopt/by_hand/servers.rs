@@ -165,10 +165,8 @@ impl<'h> ServerFile<'_, 'h> {
             }
             if let Some(Value::Object(variables)) = take(&format.header_variables_key) {
                 for (header, name) in variables {
-                    headers.insert(
-                        header,
-                        format!("${{{}}}", name.as_str().unwrap_or_default()).into(),
-                    );
+                    let name = name.as_str().unwrap_or_default();
+                    headers.insert(header, format!("${{{name}}}").into());
                 }
             }
         }

@@ -23,12 +23,8 @@ use crate::plan::Role;
 pub(super) fn check(workspace: &Workspace, found: &Found) -> Result<()> {
     if let Original::Entry { pointer, value } = &found.original {
         let label = record::label(workspace, &found.path);
-        remove_entry(
-            &mut Editor::new(&label, &pending::text(&[], &found.path)?),
-            &label,
-            pointer,
-            value,
-        )?;
+        let mut editor = Editor::new(&label, &pending::text(&[], &found.path)?);
+        remove_entry(&mut editor, &label, pointer, value)?;
     }
     Ok(())
 }
@@ -146,17 +142,13 @@ pub(super) fn record(
         |text: Option<&str>| text.filter(|text| Some(*text) != main.text()).map(str::to_owned);
     match &found.original {
         Original::Folder(files) => {
-            adopted
-                .skill_files
-                .extend(differing(files[SKILL_FILE].text()).map(|text| (path.clone(), text)));
+            let text = differing(files[SKILL_FILE].text());
+            adopted.skill_files.extend(text.map(|text| (path.clone(), text)));
             adopted.folders.push(path);
         }
         Original::File(blob) => {
-            adopted.files.push(OriginalFile {
-                path,
-                text: differing(blob.text()),
-                is_shared: false,
-            });
+            let text = differing(blob.text());
+            adopted.files.push(OriginalFile { path, text, is_shared: false });
         }
         Original::Instructions(text) => {
             adopted.files.push(OriginalFile { path, text: differing(Some(text)), is_shared: true });
