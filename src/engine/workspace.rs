@@ -17,6 +17,7 @@ use crate::render::targets::{Target, Targets};
 use crate::render::{LibraryFolders, Renderer};
 use crate::source::Source;
 use crate::state::baseline::Baseline;
+use crate::state::git_view::GitView;
 use crate::state::installation::{Installation, InstallationLayer};
 use crate::state::lock::{self, Lock};
 use crate::state::snapshot::TextSnapshot;
@@ -47,6 +48,8 @@ pub(crate) struct Workspace {
     pub other_profile: Option<Error>,
     /// Filled by `sources::own` when it is first needed.
     pub(crate) own_source: OnceLock<Result<Arc<Source>>>,
+    /// Filled by [`Self::git`].
+    pub(crate) git: OnceLock<GitView>,
 }
 
 impl Workspace {
@@ -123,12 +126,18 @@ impl Workspace {
             user_folders,
             other_profile,
             own_source: OnceLock::new(),
+            git: OnceLock::new(),
         })
     }
 
     /// Reads another layer of the same project.
     pub(crate) fn read_layer(&self, layer: InstallationLayer) -> Result<Self> {
         Self::read(&self.env, &self.installation.in_layer(layer))
+    }
+
+    /// Git's answers, which all plans for this workspace share.
+    pub(crate) fn git(&self) -> &GitView {
+        self.git.get_or_init(|| GitView::new(&self.installation))
     }
 
     /// A renderer for some platforms, by id or alias.

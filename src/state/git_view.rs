@@ -7,6 +7,7 @@ use std::sync::{Mutex, OnceLock};
 
 use super::git::{Commits, Git, Tracking};
 use super::git_ignore::IgnoreCheck;
+use super::git_index::{Index, Stages};
 use super::installation::Installation;
 use crate::base::content::Blob;
 use crate::base::digest::Digest;
@@ -20,15 +21,14 @@ use crate::sys::git::{self, Repository};
 const MAX_LOCK_COMMITS: &str = "--max-count=200";
 const MAX_FILE_COMMITS: &str = "--max-count=20";
 
-/// For each tracked file, its object in stage 0, or during a conflict in stages 1 to 3.
-type Index = HashMap<String, [Option<String>; 4]>;
-
 pub(crate) struct GitView {
     root: PathBuf,
     /// The top of the repository, or `root` if there is none.
     top: PathBuf,
     is_repository: bool,
     index: OnceLock<Result<Index>>,
+    /// By their ids.
+    blobs: Mutex<HashMap<String, Blob>>,
     ignore_check: OnceLock<Result<Mutex<IgnoreCheck>>>,
     /// By [`Commits`].
     locked_digests: [OnceLock<Result<HashSet<Digest>>>; 3],
@@ -42,6 +42,7 @@ impl GitView {
             is_repository: repository.is_some(),
             top: repository.map_or_else(|| installation.root.clone(), |repository| repository.top),
             index: OnceLock::new(),
+            blobs: Mutex::default(),
             ignore_check: OnceLock::new(),
             locked_digests: Default::default(),
         }
@@ -65,23 +66,10 @@ impl GitView {
         Ok(String::from_utf8_lossy(&self.run(args)?).into_owned())
     }
 
-    fn index_entry(&self, file: &Path) -> Result<Option<&[Option<String>; 4]>> {
+    fn index_entry(&self, file: &Path) -> Result<Option<Stages<'_>>> {
         let Some(path) = self.in_repository(file) else { return Ok(None) };
-        Ok(self.index.get_or_init(|| self.read_index()).as_ref().map_err(Clone::clone)?.get(&path))
-    }
-
-    fn read_index(&self) -> Result<Index> {
-        let mut index = Index::new();
-        for line in self.text(&["ls-files", "-z", "--stage"])?.split_terminator('\0') {
-            // A line is the mode, the object and the stage, then a tab and the path.
-            if let Some((fields, path)) = line.split_once('\t')
-                && let [_, object, stage] = fields.split(' ').collect::<Vec<_>>()[..]
-                && let Ok(stage @ 0..4) = stage.parse::<usize>()
-            {
-                index.entry(path.to_owned()).or_default()[stage] = Some(object.to_owned());
-            }
-        }
-        Ok(index)
+        let read = || self.run(&["ls-files", "-z", "--stage"]).map(Index::new);
+        Ok(self.index.get_or_init(read).as_ref().map_err(Clone::clone)?.stages(&path))
     }
 
     fn is_ignored(&self, file: &Path) -> Result<bool> {
@@ -96,7 +84,14 @@ impl GitView {
     }
 
     fn blob(&self, object: Option<&str>) -> Result<Option<Blob>> {
-        object.map(|object| self.run(&["cat-file", "blob", object]).map(Blob::new)).transpose()
+        let Some(object) = object else { return Ok(None) };
+        let blobs = || self.blobs.lock().expect("no holder panics");
+        if let Some(blob) = blobs().get(object) {
+            return Ok(Some(blob.clone()));
+        }
+        let blob = Blob::new(self.run(&["cat-file", "blob", object])?);
+        blobs().insert(object.to_owned(), blob.clone());
+        Ok(Some(blob))
     }
 
     /// `git log` of one file, in a form that no configuration changes. A merge is compared with
@@ -163,12 +158,12 @@ impl Git for GitView {
     }
 
     fn staged(&self, file: &Path) -> Result<Option<Blob>> {
-        self.blob(self.index_entry(file)?.and_then(|stages| stages[0].as_deref()))
+        self.blob(self.index_entry(file)?.and_then(|stages| stages[0]))
     }
 
     fn conflict_stages(&self, file: &Path) -> Result<Option<[Option<Blob>; 3]>> {
         let Some([None, base, ours, theirs]) = self.index_entry(file)? else { return Ok(None) };
-        let [base, ours, theirs] = [base, ours, theirs].map(|object| self.blob(object.as_deref()));
+        let [base, ours, theirs] = [base, ours, theirs].map(|object| self.blob(object));
         Ok(Some([base?, ours?, theirs?]))
     }
 

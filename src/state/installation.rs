@@ -178,9 +178,8 @@ impl Installation {
         TextSnapshot::read(local::child(&self.local, name)?)
     }
 
-    /// No host scans for this ending, and no formatter knows it.
     pub(crate) fn baseline_file(&self, id: &ItemId) -> PathBuf {
-        self.baselines.join(format!("{}-{}.baseline", id.kind, id.name))
+        self.baselines.join(baseline_name(id))
     }
 
     /// Holds the text of the edits that the lock names.
@@ -190,8 +189,13 @@ impl Installation {
 
     /// Holds the edited texts that this checkout last wrote, which git may not have.
     pub(crate) fn texts_file(&self, id: &ItemId) -> PathBuf {
-        self.local.join(local::TEXTS).join(format!("{}-{}.baseline", id.kind, id.name))
+        self.local.join(local::TEXTS).join(baseline_name(id))
     }
+}
+
+/// No host scans for this ending, and no formatter knows it.
+pub(crate) fn baseline_name(id: &ItemId) -> String {
+    format!("{}-{}.baseline", id.kind, id.name)
 }
 
 /// A clone could have made one of our files a link to anywhere. The user's library is their own,

@@ -6,6 +6,7 @@ pub(crate) mod edit_store;
 pub(crate) mod git;
 pub(crate) mod git_exclude;
 mod git_ignore;
+mod git_index;
 pub(crate) mod git_view;
 pub(crate) mod installation;
 pub(crate) mod lock;

@@ -1,6 +1,7 @@
 //! All that waits for a person: conflicts, held hooks and servers, and proposals.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -11,7 +12,7 @@ use crate::dashboard::html::diff::lines;
 use crate::dashboard::reply::{Failure, Notice, Reply, Response};
 use crate::dashboard::site::Site;
 use crate::dashboard::survey::awaits_person;
-use crate::engine::Request;
+use crate::engine::{Request, Session};
 use crate::model::item::ItemId;
 use crate::ops::projects;
 use crate::ops::proposals::{self, Waiting};
@@ -21,7 +22,8 @@ const PAGE_SIZE: usize = 10;
 
 /// Something that may need a decision. Only those on the page are looked into.
 enum Subject {
-    Item(ItemId),
+    /// With its project as it was read for this page.
+    Item(ItemId, Arc<Session>),
     Proposal(Box<Waiting>),
     Broken(Error),
 }
@@ -33,7 +35,10 @@ pub(in crate::dashboard) fn show(visit: &Visit) -> Response {
     let is_unchecked = |site: &&Site| !site.is_personal && visit.app.surveys.get(site).is_none();
     let unchecked = scope.iter().filter(is_unchecked).count();
     let subjects: Vec<(Site, Subject)> = if visit.params.get("item").is_some() {
-        vec![(visit.site()?, Subject::Item(visit.params.item()?))]
+        let site = visit.site()?;
+        let id = visit.params.item()?;
+        let subject = site.look().map_or_else(Subject::Broken, |it| Subject::Item(id, it.into()));
+        vec![(site, subject)]
     } else {
         let of_site = |site: &Site| {
             subjects(visit, site).unwrap_or_else(|it| vec![(site.clone(), Subject::Broken(it))])
@@ -57,13 +62,16 @@ fn subjects(visit: &Visit, site: &Site) -> Result<Vec<(Site, Subject)>> {
     let survey = visit.app.surveys.last(site);
     let mut subjects = Vec::new();
     for layer in site.layers() {
-        let plan = layer.plan(&layer.look()?, &Request::default())?;
+        let session = Arc::new(layer.look()?);
+        let plan = layer.plan(&session, &Request::default())?;
         let stuck =
             plan.outcomes.into_iter().filter(|it| it.state == State::Conflict || awaits_person(it));
         let mut ids: BTreeSet<ItemId> = stuck.map(|outcome| outcome.id).collect();
         let held = survey.iter().flat_map(|survey| &survey.held);
         ids.extend(held.filter(|(owner, _)| *owner == layer.id).map(|(_, id)| id.clone()));
-        subjects.extend(ids.into_iter().map(|id| (layer.clone(), Subject::Item(id))));
+        for id in ids {
+            subjects.push((layer.clone(), Subject::Item(id, Arc::clone(&session))));
+        }
     }
     for waiting in proposals::waiting(&site.env, &[site.installation()?])? {
         subjects.push((site.clone(), Subject::Proposal(Box::new(waiting))));
@@ -74,14 +82,13 @@ fn subjects(visit: &Visit, site: &Site) -> Result<Vec<(Site, Subject)>> {
 fn card(site: &Site, subject: &Subject) -> Result<Option<Value>> {
     match subject {
         Subject::Broken(error) => Ok(Some(broken(site, error))),
-        Subject::Item(id) => {
-            let session = site.look()?;
+        Subject::Item(id, session) => {
             if session.workspace.lock.entry(id).is_some()
-                && let Some(card) = conflict::card(site, &session, id)?
+                && let Some(card) = conflict::card(site, session, id)?
             {
                 return Ok(Some(card));
             }
-            held::card(site, &session, id)
+            held::card(site, session, id)
         }
         Subject::Proposal(waiting) => Ok(Some(json!({
             "type": "proposal",

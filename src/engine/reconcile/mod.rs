@@ -31,7 +31,6 @@ use crate::manifest::{self, Manifest};
 use crate::model::name::Name;
 use crate::plan::{Answer, Change, ItemPlan, PartChange, Plan, Resolver, Role};
 use crate::render::Renderer;
-use crate::state::git_view::GitView;
 use crate::state::shared_files::SharedFiles;
 use held_conflicts::HeldConflicts;
 use items::Planning;
@@ -87,8 +86,7 @@ fn plan_items(
         built_in::place(workspace, &manifest, &mut renderer, &shared_files, &mut failures);
     }
 
-    let git = GitView::new(&workspace.installation);
-    let observer = Observer::new(workspace, request, &git, &shared_files)?;
+    let observer = Observer::new(workspace, request, workspace.git(), &shared_files)?;
     let planning = Planning::new(observer, request, stamps, &renderer, sources, &opened)?;
     changes.extend(request.changes.iter().cloned());
     let mut collector = Collector {

@@ -59,6 +59,8 @@ pub(crate) struct Repository {
     remote: Remote,
     resolved: Mutex<HashMap<String, Result<String>>>,
     readable: Mutex<HashSet<String>>,
+    /// By commit.
+    links: Mutex<HashMap<String, Links>>,
     refs: OnceLock<Result<Refs>>,
 }
 
@@ -73,6 +75,7 @@ impl Repository {
             remote: Remote::new(url, env, access.may_prompt)?,
             resolved: Mutex::default(),
             readable: Mutex::default(),
+            links: Mutex::default(),
             refs: OnceLock::new(),
         })
     }

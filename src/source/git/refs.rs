@@ -123,6 +123,10 @@ impl Repository {
 
     /// The symbolic links of a commit.
     pub(crate) fn links(&self, commit: &str) -> Result<Links> {
+        let known = || self.links.lock().expect("no holder panics");
+        if let Some(links) = known().get(commit) {
+            return Ok(links.clone());
+        }
         self.ensure(commit)?;
         let entries = self.list(commit)?;
         let links: Vec<_> = entries.iter().filter(|it| it.kind == EntryKind::Link).collect();
@@ -133,12 +137,12 @@ impl Repository {
                 targets.insert(path, target);
             }
         }
-        Ok(Links(targets))
+        Ok(known().entry(commit.to_owned()).or_insert(Links(targets)).clone())
     }
 }
 
 /// From the path of each link to that of its target, both from the repository's top.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Links(BTreeMap<String, String>);
 
 impl Links {

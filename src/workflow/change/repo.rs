@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::role::Tooling;
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::sys::{files, git, git_objects};
@@ -22,6 +23,8 @@ pub(crate) struct Repo {
     pub head: Option<String>,
     /// The index of a commit in progress, which git names to its hooks.
     index: Option<PathBuf>,
+    /// The folders of the project that snapshots do not look into.
+    skipped: Vec<String>,
 }
 
 impl Repo {
@@ -57,6 +60,7 @@ impl Repo {
             common: files::resolve(&root.join(next()))?,
             head: Some(next().to_owned()).filter(|id| !id.is_empty()),
             index: None,
+            skipped: Vec::new(),
         })
     }
 
@@ -70,7 +74,33 @@ impl Repo {
             head: Some(tree.detached_head()?),
             common: tree.common,
             index: None,
+            skipped: Vec::new(),
         })
+    }
+
+    /// The same as [`Self::of`], for a caller that looks only at the project's own code. The
+    /// installed items can outnumber its files a hundred times.
+    pub(crate) fn without_tooling(project: &Project) -> Result<Option<Self>> {
+        let skipped = Tooling::read(&project.root)?.folders(&project.root);
+        Ok(Self::of(project)?.map(|repo| Self { skipped, ..repo }))
+    }
+
+    /// The last arguments of a command that is about the project's files.
+    pub(super) fn paths(&self) -> Vec<String> {
+        let skipped = self.skipped.iter().map(|folder| format!(":(exclude,literal){folder}"));
+        ["--", "."].map(String::from).into_iter().chain(skipped).collect()
+    }
+
+    /// The options that make `git ls-files` list the untracked files too.
+    pub(super) fn untracked_options(&self) -> Vec<String> {
+        let mut options = vec!["--others".to_owned(), "--exclude-standard".to_owned()];
+        // Git walks a folder that only `paths` leaves out, but not one that is ignored.
+        for folder in &self.skipped {
+            let path = format!("{}{folder}", self.prefix);
+            let literal = path.replace('\\', r"\\").replace('*', r"\*");
+            options.push(format!("--exclude=/{}", literal.replace('?', r"\?").replace('[', r"\[")));
+        }
+        options
     }
 
     /// A command in the project's folder, with the settings that could hide an edit turned off.

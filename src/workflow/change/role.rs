@@ -29,6 +29,14 @@ impl Tooling {
         Ok(Self(places))
     }
 
+    /// Those that are folders in a project.
+    pub(crate) fn folders(mut self, root: &Path) -> Vec<String> {
+        self.0.sort();
+        self.0.dedup();
+        self.0.retain(|place| !place.ends_with('/') && root.join(place).is_dir());
+        self.0
+    }
+
     /// Whether a path is the project's own work: neither tooling nor a record.
     pub(crate) fn is_code(&self, path: &str) -> bool {
         is_checked(path) && !self.0.iter().any(|place| is_within(path, place))
@@ -112,7 +120,8 @@ pub(crate) fn is_source(path: &str) -> bool {
     const ENDINGS: &str = "py pyx js jsx mjs cjs ts tsx mts cts vue svelte astro rs go java kt scala \
         groovy clj cs fs vb c h cc cpp cxx hpp m mm swift rb php pl pm lua r jl dart ex exs erl hs \
         ml elm nim zig sol sql sh bash zsh ps1 bat cmd bats feature";
-    ENDINGS.split_whitespace().any(|ending| extension(path).eq_ignore_ascii_case(ending))
+    let extension = extension(path);
+    ENDINGS.split(' ').any(|ending| extension.eq_ignore_ascii_case(ending))
 }
 
 /// Whether a file's name says that it is text.

@@ -15,6 +15,10 @@ use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::sys::{files, git, process};
 
+/// The ids of the tree with no files, which every repository knows.
+const EMPTY_SHA1: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+const EMPTY_SHA256: &str = "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321";
+
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Snapshot(pub BTreeMap<String, Entry>);
 
@@ -51,14 +55,22 @@ impl Entry {
 impl Snapshot {
     pub(crate) fn from_commit(repo: &Repo, commit: Option<&str>) -> Result<Self> {
         let Some(commit) = commit else { return Ok(Self::default()) };
-        let listing = git::output(repo.git().args(["ls-tree", "-r", "-z", commit]))?;
+        // Unlike `ls-tree`, a comparison with the empty tree can leave folders out.
+        let empty = if commit.len() == EMPTY_SHA1.len() { EMPTY_SHA1 } else { EMPTY_SHA256 };
+        let args = ["diff-tree", "-r", "-z", "--relative", "--ignore-submodules=none"];
+        let listing = git::output(repo.git().args(args).args([empty, commit]).args(repo.paths()))?;
         let listing = String::from_utf8_lossy(&listing);
-        let entry = |([mode, _, id], path): ([&str; 3], &str)| (path.into(), Entry::new(mode, id));
-        Ok(Self(rows(&listing).map(entry).collect()))
+        let mut parts = listing.split_terminator('\0');
+        let mut files = Vec::new();
+        while let (Some(change), Some(path)) = (parts.next(), parts.next()) {
+            let [_, mode, _, id] = fields(change);
+            files.push((path.to_owned(), Entry::new(mode, id)));
+        }
+        Ok(Self(files.into_iter().collect()))
     }
 
     pub(crate) fn from_index(repo: &Repo) -> Result<Self> {
-        let index = Index::read(repo)?;
+        let index = Index::read(repo, &[])?;
         match index.conflict {
             Some(path) => Err(Error::new(format!("`{path}` has an unresolved merge conflict"))
                 .hint("resolve it, and stage the file")),
@@ -67,11 +79,12 @@ impl Snapshot {
     }
 
     pub(crate) fn from_work_tree(repo: &Repo) -> Result<Self> {
-        let (index, differing) = both(|| Index::read(repo), || differing_from_index(repo));
+        let (index, edited) =
+            both(|| Index::read(repo, &repo.untracked_options()), || edited_files(repo));
         let Index { mut files, unwatched, .. } = index?;
         let mut to_hash = Vec::new();
         let mut trusts_modes = None;
-        for path in differing?.into_iter().chain(unwatched).collect::<BTreeSet<_>>() {
+        for path in edited?.into_iter().chain(unwatched).collect::<BTreeSet<_>>() {
             let known = files.0.remove(&path);
             let on_disk = repo.root.join(&path);
             let Some(metadata) = files::optional(fs_err::symlink_metadata(&on_disk))? else {
@@ -163,58 +176,64 @@ impl Snapshot {
 
 struct Index {
     files: Snapshot,
-    /// Files that git was told to assume unchanged, which is a way to hide an edit.
+    /// Untracked files, and those that git was told to assume unchanged, which can hide an edit.
     unwatched: Vec<String>,
     conflict: Option<String>,
 }
 
 impl Index {
-    fn read(repo: &Repo) -> Result<Self> {
-        let listing = git::output(repo.git().args(["ls-files", "-z", "--stage", "-v"]))?;
-        let listing = String::from_utf8_lossy(&listing);
+    /// `options` are further ones of `git ls-files`.
+    fn read(repo: &Repo, options: &[String]) -> Result<Self> {
+        let args = ["ls-files", "-z", "--stage", "-v"];
+        let listing = git::output(repo.git().args(args).args(options).args(repo.paths()))?;
+        let mut files = Vec::new();
         let mut unwatched = Vec::new();
         let mut conflict = None;
-        let entry = |([tag, mode, id, stage], path): ([&str; 4], &str)| {
-            let is_sparse = tag.eq_ignore_ascii_case("S") && !repo.root.join(path).exists();
-            if tag != "H" && !is_sparse {
-                unwatched.push(path.to_owned());
+        for row in listing.split(|byte| *byte == 0) {
+            if let Some(untracked) = row.strip_prefix(b"? ") {
+                let path = unicode_name(untracked)?;
+                if !role::is_installed_or_built(&repo.root, path) {
+                    unwatched.push(path.trim_end_matches('/').to_owned());
+                }
+            } else if let Some((tracked, path)) = String::from_utf8_lossy(row).split_once('\t') {
+                let [tag, mode, id, stage] = fields(tracked);
+                let is_sparse = tag.eq_ignore_ascii_case("S") && !repo.root.join(path).exists();
+                if tag != "H" && !is_sparse {
+                    unwatched.push(path.to_owned());
+                }
+                if stage != "0" {
+                    conflict = Some(path.to_owned());
+                }
+                files.push((path.to_owned(), Entry::new(mode, id)));
             }
-            if stage != "0" {
-                conflict = Some(path.to_owned());
-            }
-            (path.to_owned(), Entry::new(mode, id))
-        };
-        let files = Snapshot(rows(&listing).map(entry).collect());
-        Ok(Self { files, unwatched, conflict })
+        }
+        Ok(Self { files: Snapshot(files.into_iter().collect()), unwatched, conflict })
     }
 }
 
-/// The fields and the path of each row of a listing.
-fn rows<const N: usize>(listing: &str) -> impl Iterator<Item = ([&str; N], &str)> {
-    listing.split_terminator('\0').filter_map(|row| {
-        let (fields, path) = row.split_once('\t')?;
-        let mut fields = fields.split_ascii_whitespace();
-        Some((std::array::from_fn(|_| fields.next().unwrap_or_default()), path))
-    })
+/// The first fields of a row in one of git's listings.
+fn fields<const N: usize>(row: &str) -> [&str; N] {
+    let mut fields = row.split_ascii_whitespace();
+    std::array::from_fn(|_| fields.next().unwrap_or_default())
 }
 
-/// The edited, deleted and untracked files.
-fn differing_from_index(repo: &Repo) -> Result<Vec<String>> {
-    let args = ["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=none"];
-    let status = git::output(repo.git().args(args).arg("."))?;
+/// The tracked files that are edited or deleted, and not staged so.
+fn edited_files(repo: &Repo) -> Result<Vec<String>> {
+    let args = ["status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=none"];
+    let status = git::output(repo.git().args(args).args(repo.paths()))?;
     let mut paths = Vec::new();
     for row in status.split(|byte| *byte == 0).filter(|row| row.len() > 3 && row[1] != b' ') {
-        let path = std::str::from_utf8(&row[3..]).map_err(|_| {
-            let path = String::from_utf8_lossy(&row[3..]);
-            Error::new(format!("the name `{path}` is not Unicode"))
-                .hint("rename or ignore the file")
-        })?;
-        let path = path.strip_prefix(&repo.prefix).unwrap_or(path);
-        if row[1] != b'?' || !role::is_installed_or_built(&repo.root, path) {
-            paths.push(path.trim_end_matches('/').to_owned());
-        }
+        let path = unicode_name(&row[3..])?;
+        paths.push(path.strip_prefix(&repo.prefix).unwrap_or(path).to_owned());
     }
     Ok(paths)
+}
+
+fn unicode_name(path: &[u8]) -> Result<&str> {
+    std::str::from_utf8(path).map_err(|_| {
+        let path = String::from_utf8_lossy(path);
+        Error::new(format!("the name `{path}` is not Unicode")).hint("rename or ignore the file")
+    })
 }
 
 /// A submodule stands for its commit, or for its content once that is edited. Another work

@@ -50,7 +50,7 @@ impl File {
 impl CodeMap {
     /// The map of the work tree.
     pub(crate) fn read(project: &Project) -> Result<Self> {
-        let content = match Repo::of(project)? {
+        let content = match Repo::without_tooling(project)? {
             Some(repo) => Snapshot::from_work_tree(&repo)?,
             None => Snapshot::from_folder(&project.root)?,
         };

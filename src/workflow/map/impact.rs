@@ -26,7 +26,7 @@ pub(crate) struct Impact {
 }
 
 pub(crate) fn impact(project: &Project, scope: &Scope) -> Result<Impact> {
-    let change = Change::read(project, Repo::of(project)?, scope)?;
+    let change = Change::read(project, Repo::without_tooling(project)?, scope)?;
     let code = || change.files.iter().filter(|file| file.is_code);
     let deleted =
         code().filter(|file| file.new.is_none() && Language::from_path(&file.path).is_some());

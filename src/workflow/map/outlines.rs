@@ -103,7 +103,7 @@ fn source_files<'a>(project: &Project, content: &'a Snapshot) -> Result<Vec<&'a 
     let files =
         content.0.iter().filter(|(_, entry)| entry.is_file()).map(|(path, _)| path.as_str());
     Ok(files
-        .filter(|path| role::is_source(path) && tooling.is_code(path) && !ignored.contains(path))
+        .filter(|path| tooling.is_code(path) && role::is_source(path) && !ignored.contains(path))
         .collect())
 }
 
