@@ -1,5 +1,6 @@
 //! The installations that the dashboard shows. A request names one by its id, and never by a path.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::text::single_quoted;
 use crate::engine::{Request, Session, Sources, Workspace, hold};
+use crate::manifest::LOCK_FILE;
 use crate::model::platform::Scope;
 use crate::ops::personal;
 use crate::ops::projects::{self, Project};
@@ -74,6 +76,16 @@ pub(super) fn find(env: &Env, sites: &[Site], id: &str) -> Result<Site> {
     })?;
     site.require_present()?;
     Ok(site)
+}
+
+/// Works on several sites at once. The largest start first, so that none is left to run alone.
+pub(super) fn map<T: Send>(sites: &[Site], work: impl Fn(&Site) -> T + Sync) -> Vec<T> {
+    let size = |site: &Site| site.root.join(LOCK_FILE).metadata().map_or(0, |lock| lock.len());
+    let mut order: Vec<usize> = (0..sites.len()).collect();
+    order.sort_by_cached_key(|at| Reverse(size(&sites[*at])));
+    let mut results = projects::map(order, false, |at| (at, work(&sites[at])));
+    results.sort_by_key(|(at, _)| *at);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
 /// The project around the working folder, else the first, else the user's library.

@@ -33,6 +33,16 @@ pub(crate) struct Request {
     /// Further changes, which succeed or fail with the rest. What they delete is no obstacle to an
     /// item.
     pub changes: Vec<Change>,
+    /// Leaves the lock's new text out of the plan, which must then never be applied. With many
+    /// items, that text takes longer than the rest of a plan for one.
+    pub is_view: bool,
+}
+
+impl Request {
+    /// What `sync` would find, for a caller that only shows it.
+    pub(crate) fn view() -> Self {
+        Self { is_view: true, ..Self::default() }
+    }
 }
 
 /// An item that this same plan writes into the project's own source, or one that is adopted.

@@ -105,7 +105,7 @@ fn edits_for(
     let workspace = &session.workspace;
     // A personal item has only git-ignored copies, so there all but secrets may be sent.
     let share = workspace.installation.layer != InstallationLayer::Team;
-    let request = Request { only: names.to_vec(), from, share, ..Request::default() };
+    let request = Request { only: names.to_vec(), from, share, ..Request::view() };
     let plan = session.plan(&request, sources, &keep_ours, None)?;
     let renderer = workspace.renderer(&workspace.manifest.platforms)?;
     let mut diff = Diff::default();

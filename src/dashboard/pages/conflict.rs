@@ -51,13 +51,17 @@ struct Trial {
 
 impl Trial {
     /// Copies that disagree are settled by `sync`, before upstream's change is looked at.
-    fn new(site: &Site, session: &Session, id: &ItemId, answers: &Params) -> Result<Self> {
+    /// Without `answers`, it is only for showing.
+    fn new(site: &Site, session: &Session, id: &ItemId, answers: Option<&Params>) -> Result<Self> {
+        let is_view = answers.is_none();
+        let no_answers = Params::default();
+        let answers = answers.unwrap_or(&no_answers);
         let only = vec![id.qualified()];
-        let sync = Request { only: only.clone(), ..Request::default() };
+        let sync = Request { only: only.clone(), is_view, ..Request::default() };
         let trial = Self::run(site, session, "sync", &sync, answers)?;
         if trial.asked.is_empty() {
             // The form shows what the item would newly run, so settling accepts that too.
-            let update = Request { accepted: only.clone(), ..change::update(only) };
+            let update = Request { accepted: only.clone(), is_view, ..change::update(only) };
             return Self::run(site, session, "update", &update, answers);
         }
         Ok(trial)
@@ -150,7 +154,7 @@ fn sides(clash: &Clash) -> [Vec<Span>; 3] {
 
 /// `None` if the item has nothing to settle.
 pub(super) fn card(site: &Site, session: &Session, id: &ItemId) -> Result<Option<Value>> {
-    let trial = Trial::new(site, session, id, &Params::default())?;
+    let trial = Trial::new(site, session, id, None)?;
     if trial.asked.is_empty() && !trial.plan.has_problems() {
         return Ok(None);
     }
@@ -193,9 +197,9 @@ fn apply_answers(visit: &Visit) -> Response {
     let site = visit.site()?;
     let id = visit.params.item()?;
     let session = change::open(&site)?;
-    let stamp = Trial::new(&site, &session, &id, &Params::default())?.stamp();
+    let stamp = Trial::new(&site, &session, &id, None)?.stamp();
     visit.params.require_fresh(&stamp, &id)?;
-    let trial = Trial::new(&site, &session, &id, visit.params)?;
+    let trial = Trial::new(&site, &session, &id, Some(visit.params))?;
     // An answer can raise a further question, or give a file that no longer loads.
     if trial.asked.iter().any(|asked| asked.choice.is_none()) || trial.plan.has_problems() {
         let card = describe(&site, &session, &id, &trial, &stamp)?;

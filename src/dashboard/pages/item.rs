@@ -39,7 +39,7 @@ pub(in crate::dashboard) fn show(visit: &Visit) -> Response {
         Some(owner) if row.state.is_some_and(|it| it != State::Clean) => Some(edits(owner, &id)?),
         _ => None,
     };
-    let workspace = library.workspace(entry.layer).filter(|_| entry.source.is_some());
+    let workspace = if entry.source.is_some() { library.workspace(entry.layer) } else { None };
     let can_switch = row.state.is_some() && entry.layer <= Layer::Project && site.branch.is_some();
     let data = json!({
         "row": row,
@@ -78,14 +78,17 @@ fn file(tree: &Tree, name: Option<&str>, id: &ItemId) -> Result<Value, Failure> 
     let name = name.unwrap_or(id.kind.main_file());
     let text = tree.get(name).and_then(Blob::text).filter(|text| text.len() <= MAX_SHOWN_BYTES);
     let is_markdown = std::path::Path::new(name).extension().is_some_and(|ending| ending == "md");
-    let body = text.filter(|_| is_markdown).map(frontmatter::body);
+    let body = if is_markdown { text.map(frontmatter::body) } else { None };
     let header = text.zip(body).and_then(|(text, body)| text.strip_suffix(body));
     Ok(json!({ "name": name, "text": text, "header": header, "body": body }))
 }
 
 fn findings(library: &Library, entry: &Entry, files: Tree) -> Result<Vec<Diagnostic>> {
     let workspace = library.project.as_ref().or(library.global.as_ref());
-    let Some(workspace) = workspace.filter(|_| !files.is_empty()) else { return Ok(Vec::new()) };
+    let Some(workspace) = workspace else { return Ok(Vec::new()) };
+    if files.is_empty() {
+        return Ok(Vec::new());
+    }
     let settings = Settings::new(&workspace.platforms, library.hosts());
     lint::check_names(&workspace.manifest.lint)?;
     let settings = settings.configured(&workspace.manifest.lint);

@@ -81,7 +81,7 @@ fn add_still_on(library: &Library, rows: &mut [Row]) -> Result<()> {
 }
 
 fn states(workspace: &Workspace, only: Vec<String>) -> Result<BTreeMap<ItemId, State>> {
-    let request = Request { only, ..Request::default() };
+    let request = Request { only, ..Request::view() };
     let plan =
         reconcile::plan(workspace, &request, &Sources::offline(&workspace.env), &hold, None)?;
     Ok(plan.outcomes.into_iter().map(|outcome| (outcome.id, outcome.state)).collect())

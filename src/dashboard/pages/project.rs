@@ -31,7 +31,7 @@ pub(in crate::dashboard) fn show(visit: &Visit) -> Response {
 
 fn layer(visit: &Visit, site: &Site) -> Result<Value> {
     let session = site.look()?;
-    let plan = site.plan(&session, &Request::default())?;
+    let plan = site.plan(&session, &Request::view())?;
     let mut items = status::items(&plan);
     let installed = items.iter().filter(|item| item.source.as_str() != BUILT_IN).count();
     items.retain(|item| item.state != State::Clean);

@@ -9,10 +9,10 @@ use crate::base::error::{Error, Result};
 use crate::base::text::count;
 use crate::dashboard::app::Visit;
 use crate::dashboard::reply::{Notice, Reply, Response};
-use crate::dashboard::site::Site;
+use crate::dashboard::site::{self, Site};
 use crate::engine::Request;
 use crate::manifest::source::BUILT_IN;
-use crate::ops::{projects, proposals};
+use crate::ops::proposals;
 use crate::plan::State;
 
 const PAGE_SIZE: usize = 100;
@@ -35,7 +35,7 @@ struct Summary {
 #[expect(clippy::unnecessary_wraps, reason = "every page has one signature")]
 pub(in crate::dashboard) fn show(visit: &Visit) -> Response {
     let paged = visit.params.page(visit.sites, PAGE_SIZE);
-    let summaries = projects::map(paged.items, false, |site| {
+    let summaries = site::map(paged.items, |site| {
         summarise(site).unwrap_or_else(|error| Summary { error: Some(error), ..Summary::default() })
     });
     visit.app.surveys.refresh(paged.items);
@@ -55,7 +55,7 @@ fn summarise(site: &Site) -> Result<Summary> {
         let workspace = &session.workspace;
         let hosts = workspace.platforms.choose(&workspace.manifest.platforms)?;
         summary.hosts.extend(hosts.iter().map(|host| host.id.clone()));
-        let plan = layer.plan(&session, &Request::default())?;
+        let plan = layer.plan(&session, &Request::view())?;
         for outcome in plan.outcomes.iter().filter(|outcome| outcome.is_installed) {
             summary.items += usize::from(outcome.source.as_str() != BUILT_IN);
             summary.edits += usize::from(outcome.state == State::Edited);
@@ -72,9 +72,8 @@ fn summarise(site: &Site) -> Result<Summary> {
 pub(in crate::dashboard) fn fetch_all(visit: &Visit) -> Response {
     let sites = visit.scope()?;
     let sources = visit.app.fetching_sources();
-    let surveys = projects::map(&sites, false, |site| {
-        visit.app.surveys.take(site, &sources, !visit.app.is_offline)
-    });
+    let surveys =
+        site::map(&sites, |site| visit.app.surveys.take(site, &sources, !visit.app.is_offline));
     let behind = surveys.iter().filter(|it| it.sources.iter().any(|source| source.behind)).count();
     let failures = sites.iter().zip(&surveys).filter_map(|(site, survey)| {
         Some(survey.errors.first()?.clone().context(&site.name).message)

@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::dashboard::app::Visit;
 use crate::dashboard::html::diff::lines;
 use crate::dashboard::reply::{Failure, Notice, Reply, Response};
-use crate::dashboard::site::Site;
+use crate::dashboard::site::{self, Site};
 use crate::dashboard::survey::awaits_person;
 use crate::engine::{Request, Session};
 use crate::model::item::ItemId;
@@ -43,7 +43,7 @@ pub(in crate::dashboard) fn show(visit: &Visit) -> Response {
         let of_site = |site: &Site| {
             subjects(visit, site).unwrap_or_else(|it| vec![(site.clone(), Subject::Broken(it))])
         };
-        projects::map(&scope, false, of_site).into_iter().flatten().collect()
+        site::map(&scope, of_site).into_iter().flatten().collect()
     };
     let paged = visit.params.page(&subjects, PAGE_SIZE);
     let cards = projects::map(paged.items, false, |(site, subject)| {
@@ -63,7 +63,7 @@ fn subjects(visit: &Visit, site: &Site) -> Result<Vec<(Site, Subject)>> {
     let mut subjects = Vec::new();
     for layer in site.layers() {
         let session = Arc::new(layer.look()?);
-        let plan = layer.plan(&session, &Request::default())?;
+        let plan = layer.plan(&session, &Request::view())?;
         let stuck =
             plan.outcomes.into_iter().filter(|it| it.state == State::Conflict || awaits_person(it));
         let mut ids: BTreeSet<ItemId> = stuck.map(|outcome| outcome.id).collect();

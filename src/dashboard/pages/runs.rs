@@ -84,7 +84,7 @@ pub(super) fn summary(run: &RunState) -> Value {
         "hosts": run.hosts,
         "status": run.status(),
         "stop": run.stop.as_ref().map(ToString::to_string),
-        "step": run.overhead.step.filter(|_| run.stories.is_empty() && !run.has_ended),
+        "step": if run.stories.is_empty() && !run.has_ended { run.overhead.step } else { None },
         "started": run.started,
         "duration": report::duration(end.duration_since(run.started)),
         "landed": run.landed(),

@@ -133,7 +133,7 @@ impl Row {
         self.work = Some(json!({
             "host": host,
             "step": activity.step,
-            "tool": activity.tool.as_ref().filter(|_| is_running),
+            "tool": if is_running { activity.tool.as_ref() } else { None },
             "duration": time.map(report::duration),
             "attempts": state.attempts,
             "tokens": state.spend().shown_tokens(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::base::content::Blob;
 use crate::base::error::Result;
 use crate::base::text;
-use crate::engine::Workspace;
+use crate::engine::{Goal, Request, Workspace};
 use crate::kind;
 use crate::manifest::LOCK_FILE;
 use crate::model::item::{ItemId, Kind};
@@ -91,7 +91,7 @@ impl<'a> LockBuilder<'a> {
     }
 
     /// Adds the changes to `plan`, and decides whether it has work pending.
-    pub(super) fn write(self, is_uninstall: bool, plan: &mut Plan) -> Result<()> {
+    pub(super) fn write(self, request: &Request, plan: &mut Plan) -> Result<()> {
         let workspace = self.workspace;
         let file = &workspace.lock_file;
         let lock_changed = !Arc::ptr_eq(&self.lock, &workspace.lock);
@@ -107,7 +107,10 @@ impl<'a> LockBuilder<'a> {
             || plan.visible_changes().any(|change| change.role != Role::Record)
             || (lock_changed && !differs_in_edits_only(&workspace.lock, &self.lock));
 
-        if is_uninstall && self.lock.entries.is_empty() {
+        if request.is_view {
+            return Ok(());
+        }
+        if request.goal == Goal::Uninstall && self.lock.entries.is_empty() {
             plan.changes.extend(Change::of_text(file, None, Role::Generated));
             plan.changes.extend(Change::of_text(&workspace.record_file, None, Role::Local));
             return self.write_attributes(plan);

@@ -120,7 +120,7 @@ fn plan_items(
     shared_parts::plan(workspace, &shared_files, part_changes, &mut locks, &mut plan)?;
     plan.changes.extend(conflicts.change());
     plan_manifest(workspace, request, &manifest, &configs, &mut plan)?;
-    locks.write(is_uninstall, &mut plan)?;
+    locks.write(request, &mut plan)?;
     takeover::join(&mut plan.changes)?;
     Ok(plan)
 }

@@ -5,10 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
-use std::sync::Mutex;
 
 use super::result::{LayerResult, ProjectResult};
-use super::{Project, Rollout, branch, thread_count};
+use super::{Project, Rollout, branch};
 use crate::base::error::{Error, Result};
 use crate::engine::reconcile::open::open_sources;
 use crate::engine::{Mode, Request, Session, Sources, Workspace, parse_manifest, trust};
@@ -127,7 +126,6 @@ impl BatchRun<'_> {
         }
     }
 
-    /// On plain threads, because opening a source blocks on rayon's.
     fn run_all(
         &self,
         results: Vec<&mut ProjectResult>,
@@ -136,21 +134,11 @@ impl BatchRun<'_> {
         watcher: &dyn Watcher,
     ) {
         watcher.begin(results.len());
-        let threads = thread_count().min(results.len());
-        let queue = Mutex::new(results.into_iter());
-        let next = || queue.lock().expect("no holder panics").next();
-        let work = || {
-            while let Some(result) = next() {
-                if let Err(error) = self.run_project(result, sources, accepted, watcher) {
-                    result.plan.failures.push(error);
-                }
-                watcher.finished_one();
+        super::map(results, false, |result| {
+            if let Err(error) = self.run_project(result, sources, accepted, watcher) {
+                result.plan.failures.push(error);
             }
-        };
-        std::thread::scope(|scope| {
-            for _ in 0..threads {
-                scope.spawn(work);
-            }
+            watcher.finished_one();
         });
     }
 

@@ -7,6 +7,7 @@ mod rollout;
 mod scan;
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -84,22 +85,30 @@ pub(crate) fn list_below(env: &Env, folder: &Path) -> Result<Vec<Project>> {
 }
 
 /// The result of `work` for each project, in order. `in_turn` keeps password prompts apart.
-pub(crate) fn map<P: Sync, T: Send>(
-    projects: &[P],
+pub(crate) fn map<P: Send, T: Send>(
+    projects: impl IntoIterator<Item = P>,
     in_turn: bool,
-    work: impl Fn(&P) -> T + Sync,
+    work: impl Fn(P) -> T + Sync,
 ) -> Vec<T> {
+    let projects: Vec<P> = projects.into_iter().collect();
     if in_turn {
-        return projects.iter().map(work).collect();
+        return projects.into_iter().map(work).collect();
     }
+    let threads = thread_count().min(projects.len());
+    let mut results: Vec<Option<T>> = projects.iter().map(|_| None).collect();
+    let queue = Mutex::new(projects.into_iter().zip(&mut results));
+    let next = || queue.lock().expect("no holder panics").next();
     // On plain threads, because opening a source blocks on rayon's.
-    let share = projects.len().div_ceil(thread_count()).max(1);
     std::thread::scope(|scope| {
-        let work_on = |some: &[P]| some.iter().map(&work).collect::<Vec<T>>();
-        let threads: Vec<_> =
-            projects.chunks(share).map(|some| scope.spawn(move || work_on(some))).collect();
-        threads.into_iter().flat_map(|thread| thread.join().expect("no worker panics")).collect()
-    })
+        for _ in 0..threads {
+            scope.spawn(|| {
+                while let Some((project, result)) = next() {
+                    *result = Some(work(project));
+                }
+            });
+        }
+    });
+    results.into_iter().flatten().collect()
 }
 
 /// The same, for a command that would otherwise succeed at nothing.
