@@ -56,6 +56,7 @@ pub fn main() -> ExitCode {
     let Options { quiet, verbose, json, yes, .. } = options;
     let ui = Ui { quiet, verbose, json, yes, shared: Box::leak(Box::default()) };
     let result = run(command, &options, ui);
+    crate::sys::temp_folder::wait_for_removals();
     match result.and_then(|exit| ui.check_stdout().map(|()| exit)) {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) => {

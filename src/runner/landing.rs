@@ -12,6 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::sys::files;
 use crate::workflow::gate::{Options, Scope};
+use crate::workflow::project::Project;
 use crate::workflow::story::Story;
 
 pub(super) struct Branch<'a> {
@@ -86,29 +87,34 @@ impl<'a> Branch<'a> {
         lock(&self.tree)
     }
 
-    /// Merges `candidate`, whose parent is `base`, and gates the result. Returns the new tip.
+    /// Merges a story's work, with its file as `mark_done` leaves it, and gates the result. Returns
+    /// the new tip. `content` is the id of the work's files, which were written on `base`.
     pub(super) fn land(
         &self,
         story: &Story,
-        base: &str,
-        candidate: &str,
+        (base, content): (&str, &str),
         message: &str,
+        mark_done: impl FnOnce(&Project) -> Result<()>,
     ) -> Result<Result<String, Setback>> {
         let run = self.run;
         run.step(Some(&story.id), Step::Merge)?;
         let mut tree = self.tree();
         let tip = self.tip();
         tree.clean()?;
-        let mut merged = candidate.to_owned();
-        if tip != base {
+        if tip != base || !tree.is_at(&tip)? {
             tree.check_out(&tip)?;
-            let combined = tree.apply(candidate)?;
+        }
+        if tip == base {
+            tree.stage(content)?;
+        } else {
+            let combined = tree.apply(&run.git.commit(content, &[base], message)?)?;
             if !combined.conflicts.is_empty() {
                 return Ok(Err(conflict(&combined.conflicts)));
             }
-            merged = run.git.commit(&combined.tree, &[&tip], message)?;
         }
-        tree.check_out(&merged)?;
+        mark_done(&tree.project)?;
+        tree.commit_with(&story.path, message)?;
+        let merged = tree.record.base.clone();
         let mut setback = run.run_setup(&tree.project.root, Some(&story.id))?;
         if setback.is_none() {
             let options = Options { scope: Scope::Since(tip.clone()), ..Options::default() };

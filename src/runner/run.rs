@@ -1,5 +1,6 @@
 //! A whole run: check the base, have stories written if there are none, and build them.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::mpsc::{Sender, channel};
 use std::time::{Duration, Instant};
@@ -17,7 +18,7 @@ pub(crate) use super::review::reviewers;
 use super::schedule::Schedule;
 use super::settings::Settings;
 use super::spend::Spend;
-use super::work;
+use super::work::{self, EarlyTree};
 pub(crate) use super::worker::OWN_COMMANDS;
 use super::worker::{self, Shared};
 use crate::base::error::{Error, Result};
@@ -27,6 +28,9 @@ use crate::workflow::story::{Leases, RUN_LEASE_SECONDS, Status, Story};
 /// How long to wait for the last git command of a run that was just killed.
 const MAX_LOCK_WAIT: Duration = Duration::from_secs(3);
 const RENEWAL: Duration = Duration::from_secs(RUN_LEASE_SECONDS as u64 / 4);
+
+/// By the number of the story.
+type EarlyTrees = HashMap<u32, EarlyTree>;
 
 /// Carries a plan out. An error means that the run could not begin.
 pub(crate) fn execute(settings: &Settings, plan: &Plan, caller: Caller) -> Result<RunState> {
@@ -81,6 +85,10 @@ fn wait_for_lock<T>(
 fn build(run: &Run, plan: &Plan, leases: &Leases) -> Result<()> {
     run.step(None, Step::Prepare)?;
     let branch = &Branch::check_out(run, plan)?;
+    let mut early = EarlyTrees::new();
+    if let Some(first) = Schedule::new(&plan.stories, 1).next_in_line() {
+        early.insert(first.number, EarlyTree::start(run, first, &plan.start));
+    }
     branch.begin(plan)?;
     let mut stories = plan.stories.clone();
     if stories.is_empty() {
@@ -97,13 +105,13 @@ fn build(run: &Run, plan: &Plan, leases: &Leases) -> Result<()> {
         announce(run, plan, &stories)?;
     }
     // From here on an error stops the run, and the report still says what has landed.
-    if let Err(error) = build_stories(Shared { run, plan, branch, leases }, &stories) {
+    if let Err(error) = build_stories(Shared { run, plan, branch, leases }, &stories, early) {
         run.halt(Stop::Error(error.message));
     }
     Ok(())
 }
 
-fn build_stories(shared: Shared, stories: &[Story]) -> Result<()> {
+fn build_stories(shared: Shared, stories: &[Story], mut early: EarlyTrees) -> Result<()> {
     let run = shared.run;
     let mut schedule = Schedule::new(stories, run.settings.config.jobs.get() as usize);
     let (sender, ended) = channel();
@@ -114,10 +122,17 @@ fn build_stories(shared: Shared, stories: &[Story]) -> Result<()> {
                 && let Some(story) = schedule.start_next()
             {
                 let sender = sender.clone();
-                scope.spawn(move || build_story(shared, story, &sender));
+                let tree = early.remove(&story.number);
+                scope.spawn(move || build_story(shared, story, tree, &sender));
             }
             if schedule.is_idle() {
                 break;
+            }
+            if !run.is_halted()
+                && let Some(next) = schedule.next_in_line()
+            {
+                let start = || EarlyTree::start(run, next, &shared.branch.tip());
+                early.entry(next.number).or_insert_with(start);
             }
             if let Ok((story, outcome)) = ended.recv_timeout(RENEWAL) {
                 let reason = outcome.reason.unwrap_or_default();
@@ -140,10 +155,15 @@ fn build_stories(shared: Shared, stories: &[Story]) -> Result<()> {
 }
 
 /// Always sends one outcome, so that the schedule never waits for a worker that is gone.
-fn build_story<'a>(shared: Shared, story: &'a Story, ended: &Sender<(&'a Story, Outcome)>) {
+fn build_story<'a>(
+    shared: Shared,
+    story: &'a Story,
+    early: Option<EarlyTree>,
+    ended: &Sender<(&'a Story, Outcome)>,
+) {
     let mut is_sent = false;
     let build = std::panic::AssertUnwindSafe(|| {
-        worker::build(shared, story, |outcome| {
+        worker::build(shared, story, early, |outcome| {
             shared.run.log.record(Some(&story.id), Event::StoryEnded(outcome.clone()))?;
             is_sent = ended.send((story, outcome)).is_ok();
             Ok(())

@@ -44,6 +44,13 @@ impl<'a> Schedule<'a> {
         Some(story)
     }
 
+    /// The story that is likely to start next, if the running ones land.
+    pub(super) fn next_in_line(&self) -> Option<&'a Story> {
+        let will_land =
+            |at: usize| matches!(self.statuses[at], Some(StoryStatus::Done | StoryStatus::Running));
+        self.with_status(None).find(|story| self.dependencies(story).into_iter().all(will_land))
+    }
+
     pub(super) fn is_idle(&self) -> bool {
         !self.statuses.contains(&Some(StoryStatus::Running))
     }
@@ -140,6 +147,7 @@ mod tests {
         ]);
         let mut schedule = Schedule::new(&all, 2);
         assert_eq!(start_all(&mut schedule), [1, 4]);
+        assert_eq!(schedule.next_in_line().map(|story| story.number), Some(2));
         schedule.end(&all[3], StoryStatus::Done, "");
         assert_eq!(start_all(&mut schedule), [5]);
         schedule.end(&all[4], StoryStatus::Done, "");

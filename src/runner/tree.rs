@@ -16,6 +16,7 @@ use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::sys::env::Env;
 use crate::sys::files;
+use crate::sys::git::LinkedTree;
 use crate::workflow::change::role;
 use crate::workflow::project::Project;
 
@@ -163,10 +164,9 @@ impl Tree {
     /// The work: all that differs from the base, but for dependencies, build output and what
     /// preparing wrote. Commits that a model or a person made here count as work too.
     pub(super) fn changes(&self) -> Result<Vec<Changed>> {
-        let head = files::read_text(&self.record.git_dir.join("HEAD"))?.unwrap_or_default();
         let mut listed = self.status()?;
         let is_staged = git::entries(&listed).any(|entry| !entry.starts_with([' ', '?']));
-        if is_staged || head.trim() != self.record.base {
+        if is_staged || !self.is_at(&self.record.base)? {
             self.detach_at(&self.record.base)?;
             listed = self.status()?;
         }
@@ -183,6 +183,12 @@ impl Tree {
             }
         }
         Ok(changes)
+    }
+
+    /// Whether `HEAD` is surely detached at a commit.
+    pub(super) fn is_at(&self, commit: &str) -> Result<bool> {
+        let head = files::read_text(&self.record.git_dir.join("HEAD"))?;
+        Ok(head.is_some_and(|head| head.trim() == commit))
     }
 
     /// Also refreshes the index. Until then, each later status reads again every file that was
@@ -264,8 +270,25 @@ impl Tree {
 
     /// Makes the files those of `commit`, as work on top of the base.
     pub(super) fn load(&self, commit: &str) -> Result<()> {
-        self.run(&["read-tree", "-u", "--reset", commit])?;
+        self.stage(commit)?;
         self.detach_at(&self.record.base)
+    }
+
+    /// Makes the files and the index those of a commit or a tree.
+    pub(super) fn stage(&self, content: &str) -> Result<()> {
+        self.run(&["read-tree", "-u", "--reset", content])?;
+        Ok(())
+    }
+
+    /// Commits the index, with a tracked file of the project as it is now, and makes that the base.
+    pub(super) fn commit_with(&mut self, path: &str, message: &str) -> Result<()> {
+        let mut commit = self.command();
+        commit.args(["-c", "maintenance.auto=false", "-c", "gc.auto=0", "commit", "--quiet"]);
+        commit.args(["--no-gpg-sign", "--cleanup=verbatim", "--file=-", "--include", "--"]);
+        git::with_input(commit.arg(format!("{}{path}", self.git.repo.prefix)), message.as_bytes())?;
+        let head = LinkedTree::read(&self.top).and_then(|tree| tree.detached_head());
+        self.record.base = head.map_or_else(|| self.run(&["rev-parse", "HEAD"]), Ok)?;
+        Ok(())
     }
 
     /// Applies the change of a commit with one parent. The tree must have no work in it.

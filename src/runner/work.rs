@@ -1,6 +1,7 @@
 //! One story's work: its work tree, and the branch that keeps each attempt.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::context::Run;
 use super::tree::{Changed, Tree};
@@ -8,6 +9,7 @@ use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::manifest;
+use crate::sys::background::Background;
 use crate::sys::files;
 use crate::workflow::change::role::{self, Tooling};
 use crate::workflow::project::{PRDS, STORIES};
@@ -37,12 +39,19 @@ pub(super) struct Work<'a> {
 
 impl<'a> Work<'a> {
     /// Takes up what an earlier run left of the story, or else starts it at `tip`.
-    pub(super) fn open(run: &'a Run<'a>, story: &'a Story, tip: &str) -> Result<Self> {
+    pub(super) fn open(
+        run: &'a Run<'a>,
+        story: &'a Story,
+        tip: &str,
+        early: Option<EarlyTree>,
+    ) -> Result<Self> {
+        if let Some(tree) = early.and_then(EarlyTree::take) {
+            return Ok(Self::new(run, story, tree));
+        }
         let git = &run.git;
         let env = &run.settings.project.env;
         let top = folder(run, story);
-        let branch = branch(story);
-        let head = git.branch_head(&branch)?;
+        let head = git.branch_head(&branch(story))?;
         let kept = Tree::open(git, env, &top)?;
         let needs_setup = kept.is_none();
         let tree = match (kept, &head) {
@@ -62,18 +71,22 @@ impl<'a> Work<'a> {
         };
         let content =
             head.as_ref().map(|head| git.run(&["rev-parse", &format!("{head}^{{tree}}")]));
-        Ok(Self {
+        Ok(Self { content: content.transpose()?, head, needs_setup, ..Self::new(run, story, tree) })
+    }
+
+    fn new(run: &'a Run<'a>, story: &'a Story, tree: Tree) -> Self {
+        Self {
             run,
             story,
             tree,
-            branch,
-            content: content.transpose()?,
-            head,
+            branch: branch(story),
+            content: None,
+            head: None,
             fingerprint: None,
             changes: Vec::new(),
             conflicts: Vec::new(),
-            needs_setup,
-        })
+            needs_setup: true,
+        }
     }
 
     /// Commits the files to the story's branch, if they have changed.
@@ -161,21 +174,11 @@ impl<'a> Work<'a> {
         self.changes.iter().map(|changed| &changed.path).filter(has_markers).cloned().collect()
     }
 
-    /// One commit on the base, with the committed work and the story's file as `mark_done` leaves it.
-    pub(super) fn candidate(
-        &mut self,
-        message: &str,
-        mark_done: impl FnOnce(&Tree) -> Result<()>,
-    ) -> Result<String> {
-        let path = format!("{}{}", self.run.git.repo.prefix, self.story.path);
-        let story_file = Changed { path, is_new: false };
-        mark_done(&self.tree)?;
-        let committed = self.content.as_ref().unwrap_or(&self.tree.record.base);
-        let content = self.tree.write_tree(committed, std::slice::from_ref(&story_file))?;
-        files::write_atomically(&self.tree.top.join(&story_file.path), self.story.text.as_bytes())?;
+    /// The id of the committed work's files, which from now on count as offered to the run's branch.
+    pub(super) fn offer(&mut self) -> Result<String> {
         self.tree.record.is_landing = true;
         self.tree.save()?;
-        self.run.git.commit(&content, &[&self.tree.record.base], message)
+        Ok(self.content.clone().expect("work is committed before it is gated"))
     }
 
     pub(super) fn remove(&self) -> Result<()> {
@@ -183,6 +186,40 @@ impl<'a> Work<'a> {
             self.run.git.delete_branch(&self.branch)?;
         }
         self.tree.remove()
+    }
+}
+
+/// A work tree that is checked out before its story's turn comes. Dropping it removes the tree.
+pub(super) struct EarlyTree(Option<Background<Option<Tree>>>);
+
+impl EarlyTree {
+    /// There is none for a story that an earlier run has begun. Nor if making it fails: the story
+    /// then tries again, and reports why.
+    pub(super) fn start(run: &Run, story: &Story, commit: &str) -> Self {
+        let git = Arc::clone(&run.git);
+        let env = run.settings.project.env.clone();
+        let top = folder(run, story);
+        let branch = branch(story);
+        let commit = commit.to_owned();
+        Self(Some(Background::start(move || {
+            if top.exists() || git.branch_head(&branch) != Ok(None) {
+                return None;
+            }
+            Tree::create(&git, &env, &top, &commit).ok()
+        })))
+    }
+
+    fn take(mut self) -> Option<Tree> {
+        self.0.take()?.wait()
+    }
+}
+
+impl Drop for EarlyTree {
+    fn drop(&mut self) {
+        if let Some(tree) = self.0.take().and_then(Background::wait) {
+            // It holds no work, and the story's next run replaces it.
+            let _ = tree.remove();
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use super::log::{Event, Outcome, Step, Stop, StoryStatus};
 use super::plan::Plan;
 use super::prompt;
 use super::review::Submission;
-use super::work::Work;
+use super::work::{EarlyTree, Work};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text;
 use crate::user::activity;
@@ -35,11 +35,12 @@ pub(super) struct Shared<'a> {
 pub(super) fn build(
     shared: Shared,
     story: &Story,
+    early: Option<EarlyTree>,
     report: impl FnOnce(Outcome) -> Result<()>,
 ) -> Result<()> {
     let run = shared.run;
     run.step(Some(&story.id), Step::Prepare)?;
-    let work = Work::open(run, story, &shared.branch.tip())?;
+    let work = Work::open(run, story, &shared.branch.tip(), early)?;
     let mut worker = Worker { shared, story, work, brief: None, setback: None, judged: None };
     let mut outcome = match worker.build() {
         Ok(outcome) => outcome,
@@ -274,16 +275,11 @@ impl Worker<'_> {
             "{} ({})\n\nPart of {}.\nChecked: {summary}.\n",
             story.title, story.id, self.shared.plan.prd.path
         );
-        let candidate = self.work.candidate(&message, |tree| {
-            story.mark_done(
-                &tree.project,
-                &base,
-                passed.content,
-                passed.is_proven_by_commands,
-                &summary,
-            )
+        let content = self.work.offer()?;
+        let landed = branch.land(story, (&base, &content), &message, |project| {
+            story.mark_done(project, &base, passed.content, passed.is_proven_by_commands, &summary)
         })?;
-        Ok(branch.land(story, &base, &candidate, &message)?.map(|commit| Outcome {
+        Ok(landed.map(|commit| Outcome {
             status: StoryStatus::Done,
             commit: Some(commit),
             evidence: [passed.evidence, approval.evidence].concat(),

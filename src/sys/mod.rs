@@ -1,5 +1,6 @@
 //! The operating system and git: the environment, files, locks and caches of file metadata.
 
+pub(crate) mod background;
 pub mod env;
 pub mod file_lock;
 pub mod files;

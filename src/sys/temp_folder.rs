@@ -1,28 +1,50 @@
 //! A temporary folder that is removed even if a signal ends our process.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Child;
+use std::sync::{Mutex, PoisonError};
 
 use tempfile::TempDir;
 
-/// For a folder that lives while another program runs. Dropping it removes the folder.
+use super::background::Background;
+
+/// The folders that are being removed.
+static REMOVALS: Mutex<Vec<Background<()>>> = Mutex::new(Vec::new());
+
+/// For a folder that lives while another program runs. Dropping it starts to remove the folder,
+/// which for the copy of a large project takes a while.
 pub(crate) struct TempFolder {
-    // Fields are dropped in this order, so the folder is never without its cleaner.
-    folder: TempDir,
-    _cleaner: Cleaner,
+    path: PathBuf,
+    /// These are dropped in this order, so the folder is never without its cleaner.
+    guards: Option<(TempDir, Cleaner)>,
 }
 
 impl TempFolder {
     /// `purpose` goes into its name.
     pub(crate) fn new(purpose: &str) -> io::Result<Self> {
         let folder = TempDir::with_prefix(format!("skillfoundry-{purpose}-"))?;
-        Ok(Self { _cleaner: Cleaner::start(folder.path())?, folder })
+        let cleaner = Cleaner::start(folder.path())?;
+        Ok(Self { path: folder.path().to_owned(), guards: Some((folder, cleaner)) })
     }
 
     pub(crate) fn path(&self) -> &Path {
-        self.folder.path()
+        &self.path
     }
+}
+
+impl Drop for TempFolder {
+    fn drop(&mut self) {
+        let guards = self.guards.take();
+        let mut removals = REMOVALS.lock().unwrap_or_else(PoisonError::into_inner);
+        removals.retain(|removal| !removal.is_finished());
+        removals.push(Background::start(move || drop(guards)));
+    }
+}
+
+/// Call before the program ends.
+pub(crate) fn wait_for_removals() {
+    REMOVALS.lock().unwrap_or_else(PoisonError::into_inner).clear();
 }
 
 /// A shell that removes a folder when our end of its pipe closes. Windows has none.

@@ -109,11 +109,13 @@ impl Settings {
 
 /// The manifest in a commit. Git is not asked for one that is the same on disk.
 fn saved_in(change: &Change, repo: &Repo, commit: &str) -> Result<Option<Vec<u8>>> {
-    let is_on_disk = change.location == Location::WorkTree
-        && change.base.as_deref() == Some(commit)
+    let is_as_at_base = change.base.as_deref() == Some(commit)
         && change.pulled.is_none()
-        && change.before.0.get(manifest::FILE).is_some_and(Entry::is_file)
         && change.file(manifest::FILE).is_none();
+    let is_as_at_head = change.is_committed && repo.head.as_deref() == Some(commit);
+    let is_on_disk = change.location == Location::WorkTree
+        && (is_as_at_base || is_as_at_head)
+        && change.content.0.get(manifest::FILE).is_some_and(Entry::is_file);
     if is_on_disk && let Some(text) = files::read_text(&change.root.join(manifest::FILE))? {
         return Ok(Some(text.into_bytes()));
     }

@@ -58,6 +58,8 @@ pub(crate) struct Change {
     /// The last commit since `base` that came from somebody else, whose changes are left out.
     pub pulled: Option<String>,
     pub location: Location,
+    /// Whether the content is known to be that of `HEAD`.
+    pub is_committed: bool,
     /// The whole project before the change.
     pub before: Snapshot,
     /// The whole project after the change.
@@ -77,36 +79,36 @@ pub(crate) struct ChangedFile {
 impl Change {
     pub(crate) fn read(project: &Project, repo: Option<Repo>, scope: &Scope) -> Result<Self> {
         let is_staged = *scope == Scope::Staged;
-        let base = match (&repo, scope) {
+        let (before, after) = match (&repo, scope) {
             (None, Scope::Staged | Scope::Since(_)) => {
                 return Err(Error::new(format!("`{}` is not in git", project.root.display()))
                     .hint("run `git init`, or `skillfoundry gate --all` to judge every file"));
             }
-            (None, _) | (_, Scope::All) => None,
-            (Some(repo), Scope::Since(reference)) => Some(repo.fork_point(reference)?),
-            (Some(repo), _) => repo.head.clone(),
-        };
-        let (before, content) = match &repo {
-            None => (Ok(Snapshot::default()), Snapshot::from_folder(&project.root)),
-            Some(repo) => snapshot::both(
-                || Snapshot::from_commit(repo, base.as_deref()),
+            (None, _) => {
+                (Ok(Default::default()), Ok((Snapshot::from_folder(&project.root)?, false)))
+            }
+            (Some(repo), _) => snapshot::both(
+                || read_base(repo, scope),
                 || {
                     if is_staged {
-                        Snapshot::from_index(repo)
+                        Ok((Snapshot::from_index(repo)?, false))
                     } else {
-                        Snapshot::from_work_tree(repo)
+                        Snapshot::read_work_tree(repo)
                     }
                 },
             ),
         };
+        let (base, before) = before?;
+        let (content, is_committed) = after?;
         let mut change = Self {
             root: project.root.clone(),
             repo,
             base,
             pulled: None,
             location: if is_staged { Location::Index } else { Location::WorkTree },
-            before: before?,
-            content: content?,
+            is_committed,
+            before,
+            content,
             files: Vec::new(),
         };
         change.list_files()?;
@@ -137,6 +139,7 @@ impl Change {
             base: self.base.clone(),
             pulled: self.pulled.clone(),
             location: Location::Head,
+            is_committed: true,
             before: self.before.clone(),
             content: Snapshot::from_commit(repo, repo.head.as_deref())?,
             files: Vec::new(),
@@ -173,6 +176,17 @@ impl Change {
             .as_ref()
             .map_or_else(|| Snapshot::from_folder(&self.root), Snapshot::from_work_tree)
     }
+}
+
+/// The commit that a change is measured from, and its files.
+fn read_base(repo: &Repo, scope: &Scope) -> Result<(Option<String>, Snapshot)> {
+    let base = match scope {
+        Scope::All => None,
+        Scope::Since(reference) => Some(repo.fork_point(reference)?),
+        Scope::Uncommitted | Scope::Staged => repo.head.clone(),
+    };
+    let files = Snapshot::from_commit(repo, base.as_deref())?;
+    Ok((base, files))
 }
 
 impl ChangedFile {

@@ -9,9 +9,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::repo::Repo;
-use super::snapshot::{self, Entry, Mode, Snapshot};
+use super::snapshot::{Entry, Mode, Snapshot};
 use super::{Change, role};
 use crate::base::error::{Error, Result};
+use crate::sys::background::Background;
 use crate::sys::env::Env;
 use crate::sys::file_lock::FileLock;
 use crate::sys::temp_folder::TempFolder;
@@ -39,30 +40,67 @@ pub(crate) struct Scratch {
     pub vars: Vec<(&'static str, OsString)>,
 }
 
+/// The first half of a copy: the staged files, in a temporary folder.
+pub(crate) struct Staged {
+    folder: TempFolder,
+    top: PathBuf,
+    /// Those of the project.
+    files: Snapshot,
+}
+
+impl Staged {
+    fn write(repo: Option<&Repo>) -> Result<Self> {
+        let folder = TempFolder::new("copy")?;
+        let top = files::resolve(folder.path())?;
+        let mut files = Snapshot::default();
+        if let Some(repo) = repo {
+            let args = ["checkout-index", "--all", &format!("--prefix={}/", top.display())];
+            git::output(repo.git().current_dir(&repo.top).args(args))?;
+            files = Snapshot::from_index(repo)?;
+        }
+        Ok(Self { folder, top, files })
+    }
+
+    /// Starts on a copy that will be needed later. Not for Cargo, which would take a build that
+    /// is made meanwhile for that copy's.
+    pub(crate) fn start(change: &Change) -> Option<Background<Result<Self>>> {
+        if change.root.join("Cargo.toml").is_file() {
+            return None;
+        }
+        let repo = change.repo.clone();
+        Some(Background::start(move || Self::write(repo.as_ref())))
+    }
+}
+
 impl Scratch {
     /// A copy in which the project's files are `wanted`. In a repository, the files outside the
     /// project are as they are staged.
     pub(crate) fn new(change: &Change, wanted: &Snapshot, env: &Env) -> Result<Self> {
+        Self::finish(None, change, wanted, &change.on_disk()?, env)
+    }
+
+    /// The same, for a caller that knows the files on disk, and may have started on the copy.
+    pub(crate) fn finish(
+        started: Option<Background<Result<Staged>>>,
+        change: &Change,
+        wanted: &Snapshot,
+        on_disk: &Snapshot,
+        env: &Env,
+    ) -> Result<Self> {
         // Before any file is written, since Cargo takes a build that is newer for up to date.
         let shared_build = shared_build_folder(&change.root, env);
         let lock = |folder: &PathBuf| FileLock::acquire(&folder.join("copy.lock"), || ());
         let build_lock = shared_build.as_ref().map(lock).transpose()?;
 
-        let folder = TempFolder::new("copy")?;
-        let top = files::resolve(folder.path())?;
-        let (written, on_disk) = snapshot::both(
-            || change.repo.as_ref().map(|repo| check_out_index(repo, &top)).transpose(),
-            || change.on_disk(),
-        );
-        let written = written?.unwrap_or_default();
-        let on_disk = on_disk?;
+        let Staged { folder, top, files: written } =
+            started.map_or_else(|| Staged::write(change.repo.as_ref()), Background::wait)?;
         let mut root = top.clone();
         if let Some(repo) = &change.repo {
             root.extend(Path::new(&repo.prefix).components());
         }
         fs_err::create_dir_all(&root)?;
         let mut scratch = Self { _folder: folder, _build_lock: build_lock, root, vars: Vec::new() };
-        scratch.update(change, &written, wanted, &on_disk)?;
+        scratch.update(change, &written, wanted, on_disk)?;
 
         let original_top = change.repo.as_ref().map_or(&change.root, |repo| &repo.top);
         Links { from: original_top, to: &top }.share_dependencies()?;
@@ -73,7 +111,7 @@ impl Scratch {
             ("UV_NO_SYNC", "1".into()),
             ("pnpm_config_verify_deps_before_run", "false".into()),
         ];
-        scratch.shadow_python_install(&change.root, &on_disk, wanted, env)?;
+        scratch.shadow_python_install(&change.root, on_disk, wanted, env)?;
         Ok(scratch)
     }
 
@@ -197,13 +235,6 @@ impl Scratch {
         self.vars.push(("PYTHONPATH", joined));
         Ok(())
     }
-}
-
-/// Writes the staged files into `folder`, and returns those of the project.
-fn check_out_index(repo: &Repo, folder: &Path) -> Result<Snapshot> {
-    let prefix = format!("--prefix={}/", folder.display());
-    git::output(repo.git().current_dir(&repo.top).args(["checkout-index", "--all", &prefix]))?;
-    Snapshot::from_index(repo)
 }
 
 /// A folder inside Cargo's own, so that copies compile the dependencies once, and `cargo clean`

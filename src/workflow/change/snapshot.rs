@@ -79,12 +79,19 @@ impl Snapshot {
     }
 
     pub(crate) fn from_work_tree(repo: &Repo) -> Result<Self> {
-        let (index, edited) =
-            both(|| Index::read(repo, &repo.untracked_options()), || edited_files(repo));
+        Ok(Self::read_work_tree(repo)?.0)
+    }
+
+    /// The files on disk, and whether they are surely those of `HEAD`.
+    pub(super) fn read_work_tree(repo: &Repo) -> Result<(Self, bool)> {
+        let (index, status) =
+            both(|| Index::read(repo, &repo.untracked_options()), || Status::read(repo));
         let Index { mut files, unwatched, .. } = index?;
+        let Status { edited, is_clean } = status?;
+        let is_committed = is_clean && unwatched.is_empty();
         let mut to_hash = Vec::new();
         let mut trusts_modes = None;
-        for path in edited?.into_iter().chain(unwatched).collect::<BTreeSet<_>>() {
+        for path in edited.into_iter().chain(unwatched).collect::<BTreeSet<_>>() {
             let known = files.0.remove(&path);
             let on_disk = repo.root.join(&path);
             let Some(metadata) = files::optional(fs_err::symlink_metadata(&on_disk))? else {
@@ -112,7 +119,7 @@ impl Snapshot {
         files
             .0
             .extend(to_hash.into_iter().zip(ids).map(|((at, mode), id)| (at, Entry { mode, id })));
-        Ok(files)
+        Ok((files, is_committed))
     }
 
     /// For a project that is in no repository. Its own `.gitignore` files still count.
@@ -217,16 +224,26 @@ fn fields<const N: usize>(row: &str) -> [&str; N] {
     std::array::from_fn(|_| fields.next().unwrap_or_default())
 }
 
-/// The tracked files that are edited or deleted, and not staged so.
-fn edited_files(repo: &Repo) -> Result<Vec<String>> {
-    let args = ["status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=none"];
-    let status = git::output(repo.git().args(args).args(repo.paths()))?;
-    let mut paths = Vec::new();
-    for row in status.split(|byte| *byte == 0).filter(|row| row.len() > 3 && row[1] != b' ') {
-        let path = unicode_name(&row[3..])?;
-        paths.push(path.strip_prefix(&repo.prefix).unwrap_or(path).to_owned());
+/// What git says of the tracked files.
+struct Status {
+    /// Those that differ from the index, or are gone.
+    edited: Vec<String>,
+    /// Whether there are none of those, and nothing is staged.
+    is_clean: bool,
+}
+
+impl Status {
+    fn read(repo: &Repo) -> Result<Self> {
+        let args =
+            ["status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=none"];
+        let rows = git::output(repo.git().args(args).args(repo.paths()))?;
+        let mut edited = Vec::new();
+        for row in rows.split(|byte| *byte == 0).filter(|row| row.len() > 3 && row[1] != b' ') {
+            let path = unicode_name(&row[3..])?;
+            edited.push(path.strip_prefix(&repo.prefix).unwrap_or(path).to_owned());
+        }
+        Ok(Self { edited, is_clean: rows.is_empty() })
     }
-    Ok(paths)
 }
 
 fn unicode_name(path: &[u8]) -> Result<&str> {

@@ -60,7 +60,8 @@ pub(crate) fn run_with<'a>(
     }
     lessons::learn(input.project, &input.change, &report)?;
     // Last, because the evidence and the lessons are about the work tree.
-    if matches!(options.scope, Scope::Since(_)) && report.verdict != Verdict::Block {
+    let is_since = matches!(options.scope, Scope::Since(_));
+    if is_since && !input.change.is_committed && report.verdict != Verdict::Block {
         judge_commits(&input, &mut runner, &mut report)?;
     }
     super::activity::record(input.project, &report);
@@ -92,7 +93,7 @@ fn judge(input: &GateInput, runner: &mut Runner) -> Result<(Report, Vec<String>)
     };
     let mut rewritten = Vec::new();
     if is_on_disk && has_commands {
-        let after = change.on_disk()?;
+        let after = tiers.on_disk.map_or_else(|| change.on_disk(), Ok)?;
         let paths = change.content.differences(&after).into_iter();
         rewritten.extend(paths.filter(|path| role::is_checked(path)).map(String::from));
     }

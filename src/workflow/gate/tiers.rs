@@ -2,14 +2,16 @@
 
 use super::criteria::Criteria;
 use super::input::GateInput;
+use super::red_first::RedFirst;
 use super::report::TierReport;
 use super::reviews::Reviews;
-use super::{leaks, old_tests, red_first, scope, stubs};
+use super::{leaks, old_tests, scope, stubs};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::manifest::gate::Tier;
 use crate::workflow::change::paths::Paths;
+use crate::workflow::change::snapshot::Snapshot;
 use crate::workflow::command::{Ran, Runner, Workplace};
 use crate::workflow::prd::is_error;
 
@@ -26,6 +28,8 @@ pub(crate) struct Judged {
     pub reports: Vec<TierReport>,
     /// Whether the named story's verification stood in for tests, as it changed no source code.
     pub is_proven_by_commands: bool,
+    /// The work tree as the last command in it left it, if that has been read already.
+    pub on_disk: Option<Snapshot>,
 }
 
 impl<'a> Tiers<'a> {
@@ -39,13 +43,14 @@ impl<'a> Tiers<'a> {
 
     pub(crate) fn run(&self, runner: &mut Runner) -> Result<Judged> {
         let mut judged = Judged::default();
+        let mut red_first = RedFirst::start(self.input);
         // T0 comes last, so that the tests run after the linters, as the order of tiers promises.
         let (first, rest): (Vec<Tier>, Vec<Tier>) =
             self.input.tiers.iter().partition(|tier| **tier == Tier::T0);
         for tier in rest.into_iter().chain(first) {
             let ran = runner.run_all(&self.input.tier_commands(tier), self.place)?;
             let mut report = match tier {
-                Tier::T0 => self.criteria(runner, &mut judged)?,
+                Tier::T0 => self.criteria(runner, red_first.take(), &mut judged)?,
                 Tier::T1 => self.stubs(),
                 Tier::T3 => self.tests(ran, runner)?,
                 Tier::T4 => self.security(ran)?,
@@ -61,7 +66,12 @@ impl<'a> Tiers<'a> {
         Ok(judged)
     }
 
-    fn criteria(&self, runner: &mut Runner, judged: &mut Judged) -> Result<TierReport> {
+    fn criteria(
+        &self,
+        runner: &mut Runner,
+        red_first: Option<RedFirst>,
+        judged: &mut Judged,
+    ) -> Result<TierReport> {
         if self.input.stories().is_empty() {
             return Ok(TierReport::skipped(Tier::T0, "no story"));
         }
@@ -76,8 +86,12 @@ impl<'a> Tiers<'a> {
         // The extra run is slow, so it waits until nothing else is in the way.
         let is_clear =
             runs.iter().all(|(_, ran)| ran.passed()) && !criteria.findings.iter().any(is_error);
-        if is_clear && let Some(pinned) = self.input.open_story() {
-            red_first::check(self.input, self.reviews, pinned, &mut criteria, runner)?;
+        if is_clear
+            && !criteria.proven.is_empty()
+            && let Some(red_first) = red_first
+        {
+            let on_disk = judged.on_disk.insert(self.input.change.on_disk()?);
+            red_first.check(self.reviews, on_disk, &mut criteria, runner)?;
         }
         judged.is_proven_by_commands = criteria.is_without_code;
         let mut summary =

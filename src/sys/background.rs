@@ -1,0 +1,29 @@
+//! Work that goes on while the caller waits for something else, such as a test run.
+
+use std::thread::JoinHandle;
+
+/// Dropping it waits for the work to end, and drops its result.
+pub(crate) struct Background<T>(Option<JoinHandle<T>>);
+
+impl<T: Send + 'static> Background<T> {
+    pub(crate) fn start(work: impl FnOnce() -> T + Send + 'static) -> Self {
+        Self(Some(std::thread::spawn(work)))
+    }
+
+    pub(crate) fn is_finished(&self) -> bool {
+        self.0.as_ref().is_none_or(JoinHandle::is_finished)
+    }
+
+    pub(crate) fn wait(mut self) -> T {
+        let thread = self.0.take().expect("it is waited for only once");
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}
+
+impl<T> Drop for Background<T> {
+    fn drop(&mut self) {
+        if let Some(thread) = self.0.take() {
+            let _ = thread.join();
+        }
+    }
+}
