@@ -15,7 +15,7 @@ const ROUNDS: usize = 7;
 const TARGET_MS: f64 = 300.0;
 
 /// `LARGE` stands for the id of the project with many skills.
-const PAGES: [(&str, &str); 11] = [
+const PAGES: [(&str, &str); 12] = [
     ("Projects", "/?"),
     ("The large project", "/project?project=LARGE"),
     ("Its update", "/update?project=LARGE"),
@@ -23,6 +23,7 @@ const PAGES: [(&str, &str); 11] = [
     ("A search of it", "/library?project=LARGE&q=deploy+config"),
     ("An edited item", "/library/item?project=LARGE&item=skill:skill-7"),
     ("Review, of all projects", "/review?"),
+    ("Its second page, with the large project's conflict", "/review?page=2"),
     ("Runs, of all projects", "/runs?"),
     ("Health, of the large project", "/health?project=LARGE"),
     ("Health, of all projects", "/health?project=global"),

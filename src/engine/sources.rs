@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::base::content::Tree;
 use crate::base::error::{Error, Result};
+use crate::base::latest::Latest;
 use crate::base::rel_path::RelPath;
 use crate::engine::Workspace;
 use crate::engine::republish::{self, Republished};
@@ -239,7 +240,34 @@ impl Sources {
             }
             Ok(Arc::new(source))
         };
-        if is_cached { self.opened.get((origin.clone(), filter.clone()), read) } else { read() }
+        if !is_cached {
+            return read();
+        }
+        self.opened.get((origin.clone(), filter.clone()), || match origin {
+            // A server opens the same large source for page after page.
+            Origin::Git { url, reference, range, .. } if self.access.offline => {
+                const MANY_ITEMS: usize = 2000;
+                static LATEST: Latest<Arc<Source>> = Latest::new();
+                let revision = self.resolve(url, reference.as_deref(), range.as_ref())?;
+                let key = format!("{revision:?} {origin:?} {filter:?}");
+                LATEST.get(&key, read, |source| source.offers.len() >= MANY_ITEMS)
+            }
+            _ => read(),
+        })
+    }
+
+    /// The tag that a range leads to, if there is a range, and the commit.
+    fn resolve(
+        &self,
+        url: &str,
+        reference: Option<&str>,
+        range: Option<&VersionRange>,
+    ) -> Result<(Option<String>, String)> {
+        let repository = self.repository(url)?;
+        let _fetching = self.on_fetch.as_ref().map(|on_fetch| on_fetch(url));
+        let tag = range.map(|range| repository.newest_tag(range)).transpose()?;
+        let commit = repository.resolve(tag.as_deref().or(reference))?;
+        Ok((tag, commit))
     }
 
     fn read(&self, origin: &Origin, filter: &Filter) -> Result<Source> {
@@ -260,10 +288,7 @@ impl Sources {
             }
             Origin::Git { url, reference, range, folder } => {
                 let repository = self.repository(url)?;
-                let fetching = self.on_fetch.as_ref().map(|on_fetch| on_fetch(url));
-                let tag = range.as_ref().map(|range| repository.newest_tag(range)).transpose()?;
-                let commit = repository.resolve(tag.as_deref().or(reference.as_deref()))?;
-                drop(fetching);
+                let (tag, commit) = self.resolve(url, reference.as_deref(), range.as_ref())?;
                 let name =
                     Address::parse(url).map(|address| address.suggested_id()).unwrap_or_default();
                 let memo = Memo::open(&self.env, &["source", url]);

@@ -272,9 +272,12 @@ fn in_source_form(
 fn with_source_words(text: &str, spelled: &str, source: &str) -> String {
     // A name or a path without the punctuation after it, or any other character but a space.
     static WORD: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"[\w$:/{}.+%~-]*[\w/}]|\S"));
+    if spelled == source {
+        return text.to_owned();
+    }
     let [own, spelled, source] = [text, spelled, source]
         .map(|text| WORD.find_iter(text).map(|word| word.as_str()).collect::<Vec<_>>());
-    if spelled == source || spelled.len() != source.len() {
+    if spelled.len() != source.len() {
         return text.to_owned();
     }
     let operations = merge::diff_operations(&spelled, &own);

@@ -33,7 +33,8 @@ pub(super) fn merge(texts: Three<&str>) -> Chunks {
         return lines::like_git(texts);
     }
     let base = Document::parse(texts.base, None);
-    let [ours, theirs] = Side::BOTH.map(|side| Document::parse(texts[side], Some(&base)));
+    let parse = |text| Document::parse(text, Some(&base));
+    let (ours, theirs) = rayon::join(|| parse(texts.ours), || parse(texts.theirs));
     // A side with a broken fence says little about what is code, and the other may mend it.
     let broken = ours.broken_fences.max(theirs.broken_fences);
     if broken > 0 {
