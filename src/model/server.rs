@@ -8,7 +8,7 @@ use super::document::Parsed;
 use super::json;
 use super::variables::{Expandable, Variable};
 use crate::base::diagnostic::Diagnostic;
-use crate::scan::secrets;
+use crate::scan::secrets::settings;
 
 /// The key of a file's table of servers. VS Code's is the second.
 const TABLE_KEYS: [&str; 2] = ["mcpServers", "servers"];
@@ -57,7 +57,7 @@ pub fn to_text(name: &str, entry: &Value) -> String {
     format!("{:#}\n", serde_json::json!({ TABLE_KEYS[0]: { name: entry } }))
 }
 
-/// The keys of an entry whose values are credentials, and not the names of variables.
+/// The keys, at any depth of a server's or a hook's entry, whose values hold a credential.
 pub fn literal_secrets(entry: &Value) -> Vec<String> {
     let mut keys = Vec::new();
     for (key, value) in entry.as_object().into_iter().flatten() {
@@ -66,21 +66,27 @@ pub fn literal_secrets(entry: &Value) -> Vec<String> {
                 keys.extend(literal_secrets(value));
                 false
             }
-            Value::Array(words) => {
-                let words: Vec<&str> = words.iter().filter_map(Value::as_str).collect();
-                let after_flag = words.windows(2).filter(|pair| pair[0].starts_with("--"));
-                let mut named = after_flag.map(|pair| (pair[0], pair[1]));
-                named.any(|(flag, value)| secrets::is_setting_secret(flag, value))
-                    || words.iter().any(|word| !secrets::find(word).is_empty())
+            Value::Array(elements) => {
+                keys.extend(elements.iter().flat_map(literal_secrets));
+                let words = [&entry["command"]].into_iter().chain(elements);
+                let words: Vec<String> = words.filter_map(scalar_text).collect();
+                settings::has_secret_argument(&words.iter().map(String::as_str).collect::<Vec<_>>())
             }
-            Value::String(text) => secrets::is_setting_secret(key, text),
-            _ => false,
+            _ => scalar_text(value).is_some_and(|text| settings::is_secret(key, &text)),
         };
         if holds_secret {
             keys.push(key.clone());
         }
     }
     keys
+}
+
+fn scalar_text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
 }
 
 impl Server {
@@ -134,11 +140,7 @@ impl Server {
 }
 
 fn string(key: &str, value: &Value) -> Parsed<Expandable> {
-    let text = match value {
-        Value::String(text) => text.clone(),
-        Value::Number(_) | Value::Bool(_) => value.to_string(),
-        _ => return Err(wrong_type(key, "a string").into()),
-    };
+    let text = scalar_text(value).ok_or_else(|| wrong_type(key, "a string"))?;
     Expandable::parse(&text).map_err(|reference| {
         let message = format!("`{reference}` in `{key}` is not an environment variable");
         Diagnostic::error("invalid-server", message)

@@ -2,6 +2,8 @@
 //!
 //! There are no regular expressions here, because compiling them costs more than most scans.
 
+pub(crate) mod settings;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -245,52 +247,6 @@ fn assignments(text: &str) -> impl Iterator<Item = Secret> {
             && !is_placeholder(value, &text[done..]);
         is_secret.then_some(Secret { kind: ASSIGNED, span: start..done })
     })
-}
-
-/// Whether a setting holds a credential. Where its name says so, the value need not look random.
-pub(crate) fn is_setting_secret(name: &str, value: &str) -> bool {
-    const MIN_LENGTH: usize = 8;
-    if !find(value).is_empty() || is_chosen_password(name, value) || is_secret_url(name, value) {
-        return true;
-    }
-    let value = ["Bearer ", "Basic "].iter().find_map(|it| value.strip_prefix(it)).unwrap_or(value);
-    let is_reference =
-        value.contains(['$', '{', '<', ' ']) || value.starts_with(['/', '.', '~', '-']);
-    let has_secret_name = shortest_secret_for(name).is_some();
-    let may_name_secret = name.to_ascii_lowercase().ends_with("key") || name.ends_with("_PAT");
-    (has_secret_name || (may_name_secret && may_be_token(value)))
-        && value.len() >= MIN_LENGTH
-        && !is_reference
-        && !value.contains("://")
-        && !is_placeholder(value, "")
-}
-
-/// A password that a person chose may be short, and may hold `$` or a space.
-fn is_chosen_password(name: &str, value: &str) -> bool {
-    const MIN_LENGTH: usize = 6;
-    let name = name.to_ascii_lowercase();
-    let is_reference =
-        value.contains("${") || value.starts_with(['$', '%', '{', '<', '/', '.', '~', '-']);
-    ["password", "passwd", "passphrase", "_pass"].iter().any(|ending| name.ends_with(ending))
-        && value.len() >= MIN_LENGTH
-        && value.contains(|c: char| c.is_ascii_digit() || "!#$%&*@".contains(c))
-        && !is_reference
-        && !value.contains("://")
-        && !is_stock_password("", value)
-        && !is_placeholder(value, "")
-}
-
-/// Some hosted servers take their token as a step of the address. A hash or a UUID is no token.
-fn is_secret_url(name: &str, value: &str) -> bool {
-    const MIN_LENGTH: usize = 40;
-    let is_token = |step: &str| {
-        step.len() >= MIN_LENGTH
-            && step.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_=".contains(&byte))
-            && step.contains(|c: char| c.is_ascii_uppercase())
-            && looks_random(step)
-            && !is_placeholder(step, "")
-    };
-    matches!(name, "url" | "httpUrl") && value.split(['/', '?']).any(is_token)
 }
 
 /// A secret in prose, such as the word after "the password is".

@@ -126,9 +126,64 @@ fn a_setting_may_hold_a_short_password_or_a_token_in_its_address() {
         ("url", &address(&random(BASE62, 48, 3)), true),
         ("url", &address(&random("0123456789abcdef", 40, 3)), false),
         ("DB_PASSWORD", "${DB_PASSWORD_2}", false),
-        ("DB_PASSWORD", "pass123", false),
+        ("DB_PASSWORD", "pass123", true),
         ("ASK_PASSWORD", "always", false),
     ] {
-        assert_eq!(is_setting_secret(name, value), expected, "{name} {value}");
+        assert_eq!(settings::is_secret(name, value), expected, "{name} {value}");
+    }
+}
+
+#[test]
+fn any_literal_is_a_secret_where_a_setting_says_so() {
+    for (name, value) in [
+        ("DB_PASSWORD", "otter"),
+        ("PGPASSWORD", "1234"),
+        ("MYSQL_PWD", "monkey"),
+        ("CLIENT_SECRET", "otter"),
+        ("Authorization", "Bearer otter"),
+        ("DB_PASSWORD", "${OTHER:-otter}"),
+        ("ANY", "${DB_PASSWORD:-otter}"),
+        ("DATABASE_URL", "postgres://app:otter@localhost/db"),
+        ("CACHE", "redis://:OTTER@cache:6379"),
+        ("url", "https://mcp.acme.io/?user=a&password=otter"),
+        ("DSN", "Server=db;User Id=app;Password=otter;"),
+        ("CONFIG", r#"{"user": "app", "password": "otter"}"#),
+        ("command", "PGPASSWORD='otter' psql"),
+        ("command", "./notify.sh --password \"otter\""),
+        ("command", "./notify.sh --db-pass=otter"),
+        ("command", "/usr/bin/mysql -u app -potter"),
+        ("command", "curl -s -u app:otter https://ci.acme.io"),
+        ("command", "curl -H 'X-Api-Key: otter' https://ci.acme.io"),
+    ] {
+        assert!(settings::is_secret(name, value), "{name} {value}");
+    }
+}
+
+#[test]
+fn plain_settings_and_references_are_no_secrets() {
+    for (name, value) in [
+        ("AUTH_MODE", "none"),
+        ("TOKEN_LIMIT", "4000"),
+        ("MAX_TOKEN", "4000"),
+        ("API_KEY", "none"),
+        ("DB_PASSWORD", ""),
+        ("DB_PASSWORD", "${DB_PASSWORD:-}"),
+        ("DB_PASSWORD", "<password>"),
+        ("DB_PASSWORD", "op://vault/db/password"),
+        ("PASSWORD_FILE", "secrets.txt"),
+        ("PROXY_BYPASS", "localhost"),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "account.json"),
+        ("Authorization", "Bearer ${TOKEN}"),
+        ("DATABASE_URL", "postgres://${USER:-app}:${PASSWORD}@db:5432/app"),
+        ("DATABASE_URL", "postgres://postgres:postgres@localhost/app"),
+        ("DATABASE_URL", "postgres://user:password@db/app"),
+        ("command", "psql --no-password app"),
+        ("command", "login --password --verbose"),
+        ("command", "PGPASSWORD=\"$(cat .pw)\" psql -p 5432"),
+        ("command", "mysql app && mkdir -p out"),
+        ("command", "docker run -u 1000:1000 -e API_TOKEN image"),
+        ("command", "grep -qE 'password=|token=.+|secret=[a-z]' && echo 'Found a secret: stop'"),
+    ] {
+        assert!(!settings::is_secret(name, value), "{name} {value}");
     }
 }

@@ -10,7 +10,7 @@ use crate::base::text::{self, short_list};
 use crate::engine::Workspace;
 use crate::kind;
 use crate::manifest::source::{BUNDLED, PROJECT};
-use crate::model::item::{BUILT_IN_NAME, Item, ItemId};
+use crate::model::item::{BUILT_IN_NAME, Item, ItemId, Kind};
 use crate::model::server;
 use crate::ops::adopt::{places, record};
 use crate::ops::own;
@@ -153,7 +153,7 @@ impl Judge<'_> {
         let label = self.label(twin);
         let place = match &twin.original {
             Original::Entry { value, .. } => {
-                entry_has_secret(value).then(|| format!("its entry in `{label}`"))
+                entry_has_secret(twin, value).then(|| format!("its entry in `{label}`"))
             }
             Original::Folder(files) => files
                 .iter()
@@ -232,8 +232,12 @@ fn secret_line(blob: &Blob) -> Option<usize> {
     Some(text::position(text, secrets::find(text).first()?.span.start).0)
 }
 
-/// Whether a server's or a hook's entry holds a credential at any depth.
-fn entry_has_secret(value: &Value) -> bool {
-    !server::literal_secrets(value).is_empty()
-        || value["hooks"].as_array().is_some_and(|handlers| handlers.iter().any(entry_has_secret))
+/// A server is judged as translated, since a host may have a variable's bare name where a secret
+/// would stand.
+fn entry_has_secret(found: &Found, written: &Value) -> bool {
+    let holds_secret = |entry: &Value| !server::literal_secrets(entry).is_empty();
+    match server::entries(found.main()) {
+        Ok(entries) if found.id.kind == Kind::Mcp => entries.values().any(holds_secret),
+        _ => holds_secret(written),
+    }
 }
