@@ -75,7 +75,12 @@ impl<'a> Linking<'a, '_> {
             Origin::Bundled | Origin::Team(_) | Origin::Git { .. } => None,
         };
         let folder = folder.map(|folder| folder.to_string_lossy().replace('\\', "/"));
-        let usage = Usage { source_id: self.id, installed, in_project: folder.as_deref() };
+        let own_root = match &self.opened.origin {
+            Origin::Own(root) | Origin::Team(root) => Some(root.as_path()),
+            _ => None,
+        };
+        let usage =
+            Usage { source_id: self.id, installed, in_project: folder.as_deref(), own_root };
         references::link(self.source, offers, &usage, memo)
     }
 

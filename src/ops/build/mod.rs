@@ -193,7 +193,7 @@ pub(crate) fn linked_items(
 ) -> (Items, BTreeMap<ItemId, Vec<String>>) {
     let offers: Vec<_> = source.offers.iter().collect();
     let installed = offers.iter().map(|offer| (offer.id.clone(), offer.id.clone())).collect();
-    let usage = Usage { source_id, installed: &installed, in_project: None };
+    let usage = Usage { source_id, installed: &installed, in_project: None, own_root: None };
     let mut links = references::link(source, &offers, &usage, &Memo::default());
     let mut items = Items::new();
     for offer in offers {

@@ -11,7 +11,9 @@ mod scripts;
 mod shared;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
+use percent_encoding::percent_decode_str;
 use rayon::prelude::*;
 
 use super::header::Flag;
@@ -19,7 +21,7 @@ use super::{Offer, Source};
 use crate::base::content::Blob;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
-use crate::base::rel_path::{RelPath, below, resolve_dots};
+use crate::base::rel_path::{RelPath, below, resolve_dots, split};
 use crate::model::hook::Hook;
 use crate::model::item::{Item, ItemId, Kind};
 use crate::model::name::Name;
@@ -36,6 +38,8 @@ pub(crate) struct Usage<'a> {
     pub installed: &'a BTreeMap<ItemId, ItemId>,
     /// Where the source lies in the project, if it does. Its files are then used in place.
     pub in_project: Option<&'a str>,
+    /// The project's folder, if the items are its own. They may link to any file in it.
+    pub own_root: Option<&'a Path>,
 }
 
 #[derive(Default)]
@@ -140,6 +144,7 @@ impl Linker<'_> {
                         }
                         _ => continue,
                     },
+                    Meaning::Broken if self.leads_into_project(offer, &file, &written) => continue,
                     Meaning::Broken => None,
                 };
                 if let Some(target) = target {
@@ -156,6 +161,20 @@ impl Linker<'_> {
         }
         item.requires = Vec::from_iter(requires);
         broken
+    }
+
+    /// Whether a link of the project's own item leads from its installed copies to a file there.
+    fn leads_into_project(&self, offer: &Offer, file: &RelPath, written: &str) -> bool {
+        let Some(root) = self.usage.own_root else { return false };
+        // Only the depth matters, and it is the same in every host. A rule's links start at the root.
+        let folder = match offer.id.kind {
+            Kind::Skill => format!("host/skills/name/{}", split(file.as_str()).0),
+            Kind::Agent => "host/agents".to_owned(),
+            _ => String::new(),
+        };
+        let link = percent_decode_str(written).decode_utf8_lossy();
+        let path = resolve_dots(folder.trim_end_matches('/'), &link);
+        path.is_some_and(|path| root.join(path).exists())
     }
 
     /// A command in a host's settings may run any file of its plugin, so it needs them all.

@@ -1,6 +1,6 @@
 //! What an adoption must not take from a host, a clone or a file.
 
-use crate::support::{Sandbox, skill};
+use crate::support::{Sandbox, agent, skill};
 
 #[test]
 fn uninstall_restores_the_order_and_layout_of_settings_and_records_no_other_entry() {
@@ -95,4 +95,68 @@ fn a_server_that_a_list_switches_off_stays_and_a_hosts_own_limit_is_named() {
         .says("only Gemini CLI is given `excludeTools`");
     let cursor = sandbox.read(".cursor/mcp.json");
     assert!(cursor.contains("ON") && !cursor.contains("OFF"), "{cursor}");
+}
+
+#[test]
+fn a_short_password_stays_where_it_is_and_plain_settings_move() {
+    let sandbox = Sandbox::bare("claude,cursor");
+    sandbox.write(
+        ".mcp.json",
+        r#"{"mcpServers": {
+            "a": {"command": "a", "env": {"DB_PASSWORD": "otter"}},
+            "b": {"command": "b", "args": ["postgres://app:otter@localhost/db"]},
+            "c": {"command": "c", "args": ["--password", "otter"]},
+            "d": {"command": "mysql", "args": ["-potter"]},
+            "e": {"command": "e", "env": {"DB_PASSWORD": 4711, "USER": "otter"}},
+            "plain": {"command": "p", "env": {"AUTH_MODE": "none", "TOKEN_LIMIT": "4000"}}}}"#,
+    );
+    sandbox.write(
+        ".codex/config.toml",
+        "[mcp_servers.named]\nurl = 'https://a.example'\nenv_http_headers = { X-Api-Key = 'KEY' }\n",
+    );
+    let hooks = r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "PGPASSWORD=otter psql"}]}]}}"#;
+    sandbox.write(".claude/settings.json", hooks);
+    sandbox.run("adopt --all").exits(1).says("holds a credential").never_says("otter");
+    let mut files = sandbox.snapshot(".");
+    files.retain(|_, bytes| String::from_utf8_lossy(bytes).contains("otter"));
+    assert_eq!(files.keys().collect::<Vec<_>>(), [".claude/settings.json", ".mcp.json"]);
+    assert_eq!(["plain", "named"].map(|name| sandbox.state(name)), ["clean"; 2]);
+    let lint = sandbox.run("lint .mcp.json --json").exits(1);
+    assert_eq!(lint.stdout.matches("holds a credential").count(), 5, "{}", lint.stdout);
+}
+
+#[test]
+fn a_subfolders_own_items_are_named_and_its_rules_are_not_widened() {
+    let sandbox = Sandbox::bare("claude,cursor");
+    sandbox.write(".gitignore", "build/\n");
+    let rule = "---\nalwaysApply: true\n---\nUse tabs.\n";
+    for folder in ["packages/x", "build", "node_modules/y", "own"] {
+        sandbox.write(&format!("{folder}/.cursor/rules/style.mdc"), rule);
+    }
+    sandbox.write("own/skillfoundry.toml", "");
+    sandbox.write("web/.claude/skills/s/SKILL.md", skill("s"));
+    sandbox
+        .run_changing_nothing("adopt --all")
+        .ok()
+        .says("subfolder: `packages/x/.cursor/rules`, `web/.claude/skills`;");
+    for path in ["packages/x/.cursor/rules", "packages/x/.cursor/rules/style.mdc"] {
+        sandbox.run_changing_nothing(&format!("adopt {path}")).exits(2).says("`packages/x/**`");
+    }
+}
+
+#[test]
+fn a_link_to_a_file_of_the_project_is_not_broken() {
+    let sandbox = Sandbox::bare("claude,codex");
+    sandbox.write("docs/api.md", "The API.\n");
+    let links = |up: &str| format!("Read [it]({up}docs/api.md).\n");
+    sandbox.write(".claude/commands/plan.md", links("../../") + &links("") + &links("./"));
+    sandbox.write(".claude/skills/s/SKILL.md", skill("s") + &links("../../../"));
+    sandbox.write(".claude/skills/s/more/page.md", links("../../../../"));
+    sandbox.write(".claude/agents/a.md", agent("a", "") + &links("../../"));
+    sandbox.write(".claude/rules/r.md", links("../../") + &links("./"));
+    sandbox.run("adopt --all").ok().never_says("broken");
+    assert!(sandbox.read(".agents/skills/plan/SKILL.md").ends_with(&links("../../../").repeat(3)));
+    sandbox.run("lint").never_says("missing-file").never_says("leads nowhere");
+    sandbox.write(".claude/commands/lost.md", "Read [it](../../docs/gone.md).\n");
+    sandbox.run("adopt --all").ok().says("broken references");
 }

@@ -12,8 +12,9 @@ use crate::engine::Workspace;
 use crate::model::item::Kind;
 use crate::ops::adopt::{places, record};
 
-/// The destination of a Markdown link that starts with `../`, without its fragment.
-static UPWARD_LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\]\((\.\./[^)\s#]+)"));
+/// The destination of a Markdown link that is a relative path, without its fragment.
+static RELATIVE_LINK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\]\(([^/)\s#:][^)\s#:]*)([)\s#])"));
 
 /// Rewrites the links in the main file of `files`, which were relative to `found`.
 pub(super) fn follow_move(workspace: &Workspace, found: &Found, files: &mut Tree) {
@@ -32,9 +33,16 @@ pub(super) fn follow_move(workspace: &Workspace, found: &Found, files: &mut Tree
         let path = workspace.installation.path(target);
         !target.is_empty() && path.exists() && !places::is_for_hosts(workspace, &path)
     };
-    let moved = UPWARD_LINK.replace_all(text, |link: &Captures| {
-        let target = resolve_dots(split(&label).0, &link[1]).filter(stays);
-        target.map_or_else(|| link[0].to_owned(), |target| format!("]({to_root}{target}"))
+    let moved = RELATIVE_LINK.replace_all(text, |link: &Captures| {
+        // People start a link at its file, or at the project's root, where the agent works.
+        let mut targets = [split(&label).0, ""].into_iter();
+        match targets.find_map(|folder| resolve_dots(folder, &link[1]).filter(stays)) {
+            Some(target) => {
+                let slash = if link[1].ends_with('/') { "/" } else { "" };
+                format!("]({to_root}{target}{slash}{}", &link[2])
+            }
+            None => link[0].to_owned(),
+        }
     });
     if moved != text {
         *main = Blob::new(moved.into_owned());

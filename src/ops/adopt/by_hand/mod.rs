@@ -12,6 +12,7 @@ mod instructions;
 mod judge;
 mod links;
 mod named;
+mod nested;
 mod scan;
 mod servers;
 mod take;
@@ -134,6 +135,7 @@ pub(super) fn take_over(
     }
     if options.all {
         note_links(workspace, &managed, &findings, adoption);
+        adoption.notes.extend(nested::note(workspace));
     }
     if adopted.is_empty() {
         return if !options.all && adoption.failures.len() == 1 {
@@ -182,6 +184,7 @@ fn add_named<'h>(
     let unread = findings.unread.iter().map(|it| &it.path);
     let own_events = findings.own_events.iter().map(|it| &it.0);
     if !found.chain(unread).chain(own_events).any(|it| it.starts_with(&path)) {
+        nested::refuse_rule(workspace, &path)?;
         findings.found.push(named::read(workspace, &path)?);
     }
     Ok(path)
