@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::installation::Installation;
 use super::snapshot::TextSnapshot;
 use crate::base::content::Blob;
+use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::form::{entry, section};
 use crate::model::name::Name;
@@ -65,6 +66,22 @@ impl<'a> SharedFiles<'a> {
         }
         // The user may have put a secret in it, so no text that is made from it is for others to read.
         Ok(value.map(|value| entry::to_blob(&value).private()))
+    }
+
+    /// An entry that [`Self::part`] does not find, since the user has changed what it runs. `others`
+    /// are the digests of other items' entries in the slot.
+    pub(crate) fn rewritten_part(
+        &self,
+        slot: &Slot,
+        name: &Name,
+        known: &[Blob],
+        others: &[Digest],
+    ) -> Option<Blob> {
+        let file = self.file(slot.location()).ok()?;
+        let settings = file.settings.get()?.as_ref().ok()?;
+        let known: Vec<Value> = known.iter().filter_map(entry::from_blob).collect();
+        let value = entry::find_rewritten(settings, &slot.pointer(name)?, &known, others)?;
+        Some(entry::to_blob(&value).private())
     }
 
     fn file(&self, label: &str) -> Result<Arc<ParsedFile>> {

@@ -5,9 +5,11 @@ use std::path::Path;
 
 use super::{personal, takeover};
 use crate::base::content::{Blob, Tree};
+use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::rel_path::RelPath;
 use crate::engine::{Request, Workspace};
+use crate::form::entry;
 use crate::model::item::ItemId;
 use crate::model::name::Name;
 use crate::model::part::Part;
@@ -99,6 +101,7 @@ impl<'a> Observer<'a> {
             slots.iter().map(|slot| Ok((slot.clone(), read(slot)?))).collect()
         };
         let mut copies = read_all(inputs.old_name)?;
+        self.find_rewritten(inputs, renderings, &mut copies);
         if inputs.is_renamed() {
             let at_destination = read_all(&inputs.id.name)?;
             inputs.ignored_files = read_ignored_files(&copies)?;
@@ -119,6 +122,29 @@ impl<'a> Observer<'a> {
         takeover::clear(&mut copies, &self.deleted);
         inputs.disk.copies = copies;
         Ok(())
+    }
+
+    /// Fills in the locked entries of lists that are absent only because the user has rewritten them.
+    fn find_rewritten(&self, inputs: &ItemInputs, renderings: &Renderings, copies: &mut Actual) {
+        let Workspace { lock, record, .. } = self.workspace;
+        let name = inputs.old_name;
+        for slot in inputs.entries().flat_map(LockedItem::slots) {
+            let Some(copy) = copies.get_mut(slot) else { continue };
+            if !matches!(copy.content, Content::Absent)
+                || !slot.pointer(name).is_some_and(|pointer| entry::is_list(&pointer))
+            {
+                continue;
+            }
+            let part = Part::Host(slot.clone());
+            let others = lock.entries.iter().chain(&record.entries);
+            let others = others.filter(|(id, _)| id.kind != inputs.id.kind || id.name != *name);
+            let versions = others.filter_map(|(_, other)| other.written(&part, slot));
+            let others: Vec<Digest> = versions.map(|version| version.digest).collect();
+            let known = renderings.known_texts(inputs, slot);
+            if let Some(found) = self.shared_files.rewritten_part(slot, name, &known, &others) {
+                copy.content = Content::File(found);
+            }
+        }
     }
 
     fn read(

@@ -6,6 +6,7 @@
 mod editor;
 mod json;
 mod one_line;
+mod rewritten;
 mod syntax;
 mod toml;
 
@@ -16,6 +17,7 @@ use serde_json::Value;
 use crate::base::content::Blob;
 use crate::base::error::{Error, Result};
 pub(crate) use editor::Editor;
+pub(crate) use rewritten::find_rewritten;
 
 /// An entry's value as the text that is locked, compared and shown.
 pub(crate) fn to_blob(value: &Value) -> Blob {

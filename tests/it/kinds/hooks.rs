@@ -224,3 +224,38 @@ fn a_script_of_two_hooks_waits_until_both_are_accepted() {
     sandbox.run("update --accept audit").ok();
     assert!(sandbox.read(installed).contains("v2"));
 }
+
+#[test]
+fn an_entry_whose_command_was_changed_by_hand_is_an_edit_and_runs_once() {
+    const CLAUDE: &str = ".claude/settings.json";
+    for (platforms, command, file, old, new) in [
+        ("claude", "sh guard.sh --level 1", CLAUDE, "sh guard.sh --level 1", "bash ./guard.sh"),
+        ("claude", "npm run lint", CLAUDE, "npm run lint", "timeout 9 npm run lint"),
+        ("claude,cursor", "make check", CLAUDE, "make check", "make test"),
+        ("gemini", "make check", ".gemini/settings.json", "--platform gemini", "-p gemini"),
+    ] {
+        let (sandbox, _) = add(platforms, &hook("PreToolUse", "Bash", command));
+        sandbox.edit(file, old, new);
+        let edited = sandbox.read(file);
+        for command in ["sync", "update", "adopt --all"] {
+            assert_eq!(sandbox.state("guard"), "edited", "{new}");
+            sandbox.run(command).ok();
+            assert_eq!(sandbox.read(file), edited, "{command}");
+        }
+        sandbox.run("restore guard").ok();
+        assert_eq!(sandbox.read(file), edited.replace(new, old));
+    }
+}
+
+#[test]
+fn a_deleted_entry_is_not_mistaken_for_another_hooks_or_the_users() {
+    let (sandbox, _) = add("claude", &hook("Stop", "", "sh run.sh lint"));
+    sandbox.write("../pack/hooks/second.json", hook("Stop", "", "sh run.sh test"));
+    sandbox.run("add pack --hook second").ok();
+    sandbox.edit(".claude/settings.json", "sh run.sh lint", "sh mine.sh");
+    assert_eq!(["guard", "second"].map(|name| sandbox.state(name)), ["missing", "clean"]);
+    sandbox.run("sync").ok();
+    for command in ["run.sh lint", "run.sh test", "mine.sh"] {
+        assert_eq!(sandbox.read(".claude/settings.json").matches(command).count(), 1);
+    }
+}

@@ -1,5 +1,6 @@
 //! Reads the source folders of rulesync and ruler, the tools that generate hosts' files.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
@@ -129,7 +130,12 @@ impl<'h> Reader<'_, 'h> {
                 let platforms = &self.workspace.platforms;
                 let servers = ServerFile { path, label, format, host: None, switched_off: &[] };
                 servers.read(&settings, |_| false, self.findings);
-                HookFile { path, label, platforms, host: None }.read(&settings, &[], self.findings);
+                HookFile { path, label, platforms, host: None }.read(
+                    &settings,
+                    &[],
+                    &HashSet::new(),
+                    self.findings,
+                );
             }
             Err(error) => self.findings.refuse(path, error),
         }

@@ -2,7 +2,7 @@
 //!
 //! Each host speaks to a hook in its own way, so one that is not Claude keeps its element as it is.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -11,8 +11,10 @@ use serde_json::{Value, json};
 
 use super::found::{Findings, Found, Original, named};
 use crate::base::content::Blob;
+use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::text::{self, pattern};
+use crate::form::entry;
 use crate::model::hook::{Group, Hook};
 use crate::model::item::Kind;
 use crate::model::platform::Platform;
@@ -36,10 +38,19 @@ pub(super) struct HookFile<'a, 'h> {
 }
 
 impl<'h> HookFile<'_, 'h> {
-    /// `installed` are the hooks that we manage, whose entries are passed over.
-    pub(super) fn read(&self, settings: &Value, installed: &[Hook], findings: &mut Findings<'h>) {
+    /// `installed` are the hooks that we manage, whose entries are passed over. So are those with a
+    /// digest in `written`, which the user may have edited.
+    pub(super) fn read(
+        &self,
+        settings: &Value,
+        installed: &[Hook],
+        written: &HashSet<Digest>,
+        findings: &mut Findings<'h>,
+    ) {
         for (event, elements) in settings["hooks"].as_object().into_iter().flatten() {
-            for element in elements.as_array().into_iter().flatten().flat_map(split) {
+            let is_written = |it: &Value| written.contains(&entry::to_blob(&json!([it])).digest());
+            let elements = elements.as_array().into_iter().flatten();
+            for element in elements.filter(|it| !is_written(it)).flat_map(split) {
                 if is_ours(&element, installed) {
                     continue;
                 }

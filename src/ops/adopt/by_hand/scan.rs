@@ -11,12 +11,14 @@ use super::found::{Findings, Found};
 use super::hooks::HookFile;
 use super::servers::ServerFile;
 use super::walk::{self, Listed};
+use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::engine::Workspace;
 use crate::form::entry::Editor;
 use crate::library::folders_read;
 use crate::model::hook::{HOOK_FILE, Hook};
 use crate::model::item::{ItemId, Kind, SKILL_FILE};
+use crate::model::part::Part;
 use crate::model::platform::Platform;
 use crate::ops::adopt::{places, record};
 use crate::state::installation::InstallationLayer;
@@ -28,6 +30,8 @@ pub(super) struct Managed {
     pub paths: HashSet<PathBuf>,
     ids: HashSet<ItemId>,
     hooks: Vec<Hook>,
+    /// The entries in hosts' settings as they were last written, with the user's edits.
+    entries: HashSet<Digest>,
 }
 
 impl Managed {
@@ -47,6 +51,9 @@ impl Managed {
     fn add(&mut self, workspace: &Workspace) {
         for (id, entry) in workspace.lock.entries.iter().chain(&workspace.record.entries) {
             self.ids.insert(id.clone());
+            let shared = entry.slots().filter(|slot| slot.is_in_shared_file());
+            let versions = shared.filter_map(|slot| entry.written(&Part::Host(slot.clone()), slot));
+            self.entries.extend(versions.map(|version| version.digest));
             for slot in entry.slots().filter(|slot| !slot.is_in_shared_file()) {
                 let path = workspace.installation.path(&slot.path(&id.name));
                 if id.kind == Kind::Hook
@@ -140,7 +147,7 @@ impl<'h> Scan<'_, 'h> {
             for (path, label, settings) in self.parse_all(host, Kind::Hook, pattern) {
                 let platforms = &self.workspace.platforms;
                 let file = HookFile { path: &path, label: &label, platforms, host: Some(host) };
-                file.read(&settings, &managed.hooks, &mut self.findings);
+                file.read(&settings, &managed.hooks, &managed.entries, &mut self.findings);
             }
         }
     }
