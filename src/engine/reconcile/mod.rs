@@ -23,7 +23,7 @@ mod unchanged_cache;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::error::Result;
+use crate::base::error::{ErrorKind, Result};
 use crate::engine::built_in::{self, BuiltIn};
 use crate::engine::{Goal, Request, Sources, SuppliedItem, Workspace, parse_manifest};
 use crate::manifest::source::{BUILT_IN, SourceConfig};
@@ -192,7 +192,9 @@ impl Collector<'_> {
                 return Err(problem.clone().context(&job.id));
             }
             self.conflicts.track(job, &mut item);
-            let is_held = item.stopped_by.is_some() || !item.outcome.problems.is_empty();
+            // An item that gets conflict markers has taken upstream's version.
+            let is_held = item.stopped_by.is_some()
+                || item.outcome.problems.iter().any(|it| it.kind != ErrorKind::MergeConflict);
             if is_held && job.origin.is_some() {
                 self.behind.insert(job.source.clone());
             }

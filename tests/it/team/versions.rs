@@ -200,3 +200,16 @@ fn only_an_update_that_covers_the_bundled_pack_names_its_release() {
         sandbox.run(command).ok().says("self-update");
     }
 }
+
+#[test]
+fn an_update_that_writes_markers_moves_the_tag() {
+    let sandbox = following("--version ^1");
+    sandbox.edit(CLAUDE, "Step 3 ", "Mine ");
+    release(&sandbox, 3, "v1.1.0");
+    sandbox.run("update").exits(1);
+    sandbox.run("status").says("pack is at v1.0.0");
+    sandbox.run("update --on-conflict markers").exits(1);
+    sandbox.run("status").exits(1).says("pack is at v1.1.0");
+    sandbox.run("list").says("pack@v1.1.0").never_says("v1.0.0");
+    sandbox.run("update --check").exits(1);
+}
