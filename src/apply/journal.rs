@@ -23,6 +23,9 @@ pub(crate) struct JournalHeader {
     pub summary: String,
     /// How many files it changed, apart from local records.
     pub files: usize,
+    /// When the command began, if it works in several layers. Its entries there all have this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<jiff::Timestamp>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -29,6 +29,8 @@ pub(crate) struct Writer {
     _lock: FileLock,
     /// What recovery from an interrupted command found, if there was one.
     pub recovered: Option<String>,
+    /// What joins its entry to those that the same command makes in other layers.
+    pub run: Option<jiff::Timestamp>,
 }
 
 impl Writer {
@@ -43,6 +45,7 @@ impl Writer {
             installation: installation.clone(),
             _lock: lock,
             recovered: recover::recover(installation)?,
+            run: None,
         })
     }
 
@@ -56,7 +59,7 @@ impl Writer {
         if changes.is_empty() {
             return Ok(None);
         }
-        transaction::run(&self.installation, changes, command, summary)
+        transaction::run(&self.installation, changes, command, summary, self.run)
     }
 
     /// Refuses changes that would replace bytes which only the user has. It is called where there is

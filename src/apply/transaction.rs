@@ -25,6 +25,7 @@ pub(crate) fn run(
     changes: &[Change],
     command: &str,
     summary: &str,
+    run: Option<jiff::Timestamp>,
 ) -> Result<Option<u64>> {
     let transaction = Transaction {
         installation,
@@ -37,6 +38,7 @@ pub(crate) fn run(
         command: command.to_owned(),
         summary: summary.to_owned(),
         files,
+        run,
     };
     transaction.carry_out(&header).map_err(|error| match recover::recover(installation) {
         Ok(_) => Error {

@@ -10,6 +10,7 @@ pub(crate) struct Context {
     pub ui: Ui,
     pub global: bool,
     pub offline: bool,
+    pub started: jiff::Timestamp,
     /// Builds the help of every command, for the command that prints it.
     pub reference: fn() -> Reference,
 }

@@ -187,7 +187,9 @@ impl<'a> Driver<'a> {
         installation: &Installation,
         preview: Preview,
     ) -> Result<Self> {
-        Ok(Self { defers_json: true, ..Self::open(context, installation, preview)? })
+        let mut driver = Self { defers_json: true, ..Self::open(context, installation, preview)? };
+        driver.session.join(context.started);
+        Ok(driver)
     }
 
     pub(crate) fn plan(&self, request: &Request) -> Result<Plan> {

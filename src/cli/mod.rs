@@ -97,6 +97,7 @@ fn run(command: Command, options: &Options, ui: Ui) -> Result<Exit> {
         ui,
         global: options.global,
         offline: options.offline,
+        started: jiff::Timestamp::now(),
         reference: help::reference,
     })
 }

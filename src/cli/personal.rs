@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Context, Exit};
 use crate::base::error::{Error, Result};
-use crate::ops::personal::{self, Target};
+use crate::ops::personal::{self, Switched, Target};
 use crate::state::git_exclude;
 use crate::state::installation::{Installation, InstallationLayer};
 
@@ -129,18 +129,23 @@ pub(crate) fn set_disabled(context: &Context, names: &[String], is_off: bool) ->
     let ui = context.ui;
     let installation =
         Local { local: true }.installation(context, &[])?.in_layer(InstallationLayer::Team);
-    let (ids, warnings) = personal::set_disabled(&context.env, &installation, names, is_off)?;
+    let (items, warnings) = personal::set_disabled(&context.env, &installation, names, is_off)?;
     if ui.json {
+        let ids: Vec<_> = items.iter().map(|item| &item.id).collect();
         ui.print_json(
             &serde_json::json!({ "items": ids, "disabled": is_off, "warnings": warnings }),
         );
         return Ok(Exit::Done);
     }
-    for id in ids {
-        ui.status(format!(
-            "Turned {id} {} for you, in this project",
-            if is_off { "off" } else { "on" }
-        ));
+    let state = if is_off { "off" } else { "on" };
+    for Switched { id, is_in_every_host } in items {
+        ui.status(if is_in_every_host {
+            format!("Turned {id} {state} for you, in this project")
+        } else {
+            format!(
+                "Recorded that you want {id} {state} in this project, but not every host follows"
+            )
+        });
     }
     for warning in warnings {
         ui.warn(warning);

@@ -52,6 +52,13 @@ impl Session {
         Ok(Self { workspace, interruption, writer, _reader: reader })
     }
 
+    /// Joins the change to those in other layers with the same `run`, so that one `undo` takes back all.
+    pub(crate) fn join(&mut self, run: jiff::Timestamp) {
+        if let Some(writer) = &mut self.writer {
+            writer.run = Some(run);
+        }
+    }
+
     /// For a view that must never keep a command waiting. It may see a command's work half done.
     pub(crate) fn unlocked(workspace: Workspace) -> Self {
         Self { workspace, interruption: None, writer: None, _reader: None }

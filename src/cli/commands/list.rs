@@ -3,6 +3,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::base::error::Result;
 use crate::base::text::{count, short_list};
 use crate::cli::library_entry::{Shown, states};
+use crate::cli::personal::Local;
 use crate::cli::ui::table;
 use crate::cli::{Context, Exit, source_arg};
 use crate::library::{Layer, Library};
@@ -16,10 +17,16 @@ pub(crate) struct Args {
     /// Only skills that were last loaded more than DAYS ago
     #[arg(long, value_name = "DAYS")]
     stale: Option<u16>,
+    #[command(flatten)]
+    layer: Local,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let ui = context.ui;
+    if args.layer.local {
+        // Outside a project there is no personal layer, and this says so.
+        context.installation()?;
+    }
     let library = Library::read(&context.env, context.global)?;
     let states = states(context, &library, &[])?;
     let all = library.entries.iter().zip(facts::of_library(&library));
@@ -27,6 +34,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         facts: Some(facts),
         ..Shown::new(context, &library, entry, &states)
     });
+    let all = all.filter(|item| !args.layer.local || item.scope == Layer::Local);
     let (available, mut items): (Vec<_>, Vec<_>) = all.partition(|it| it.scope == Layer::Bundled);
     items.sort_by_key(|item| item.scope);
     let mut unknown = Vec::new();
@@ -71,6 +79,11 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
             if !unknown.is_empty() {
                 ui.status(format!("Unknown, with no record on this machine: {}", names(&unknown)));
             }
+        }
+        None if args.layer.local && items.is_empty() => {
+            ui.status(
+                "Your personal layer has no items; `skillfoundry add SOURCE --local` adds some",
+            );
         }
         None if available.is_empty() => {}
         None => ui.status(format!(

@@ -82,6 +82,17 @@ pub(crate) fn layers_with_history(
     Ok(layers)
 }
 
+/// The entries that the newest command made, in the order of the layers.
+pub(crate) fn newest_change(layers: &[Installation]) -> Result<Vec<(&Installation, u64)>> {
+    let mut entries = newest_entries(layers)?;
+    match entries.first().and_then(|(_, newest)| newest.header.run) {
+        Some(run) => entries.retain(|(_, entry)| entry.header.run == Some(run)),
+        None => entries.truncate(1),
+    }
+    entries.sort_by_key(|(layer, _)| layer.layer != InstallationLayer::Team);
+    Ok(entries.into_iter().map(|(layer, entry)| (layer, entry.id)).collect())
+}
+
 /// The newest entry of each layer that `undo` may choose unasked, the newest of them first.
 pub(crate) fn newest_entries(
     layers: &[Installation],

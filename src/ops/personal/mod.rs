@@ -10,7 +10,8 @@ use std::collections::BTreeSet;
 
 use layers::SWITCH_COPIES;
 pub(crate) use layers::{
-    Target, existing, layer_with, layers, layers_with_history, newest_entries, targets,
+    Target, existing, layer_with, layers, layers_with_history, newest_change, newest_entries,
+    targets,
 };
 pub(crate) use switches::still_on;
 
@@ -43,13 +44,19 @@ pub(crate) fn add_platforms(workspace: &Workspace, words: &[String]) -> Result<R
     Ok(Request { manifest: Some(manifest), ..Request::default() })
 }
 
+/// An item that was turned off or on.
+pub(crate) struct Switched {
+    pub id: ItemId,
+    pub is_in_every_host: bool,
+}
+
 /// Turns items off or on for this person. Returns them, and what could not be done.
 pub(crate) fn set_disabled(
     env: &Env,
     installation: &Installation,
     names: &[String],
     is_off: bool,
-) -> Result<(Vec<ItemId>, Vec<String>)> {
+) -> Result<(Vec<Switched>, Vec<String>)> {
     let own_layer = installation.in_layer(InstallationLayer::Personal);
     let team = Workspace::read(env, installation)?;
     let own = Workspace::read(env, &own_layer)?;
@@ -74,12 +81,15 @@ pub(crate) fn set_disabled(
     let mut notes = carry_out(env, &own_layer, command, &request, |_| true)?;
     notes.extend(switch_copies(env, installation, &ids)?);
     notes.extend(follow(env, installation)?);
-    if is_off {
-        notes.extend(still_on(env, installation, &ids)?.into_values().flatten());
+    let unswitched = if is_off {
+        still_on(env, installation, &ids)?
     } else {
-        notes.extend(switches::still_off(env, installation, &ids)?);
-    }
-    Ok((ids, notes))
+        switches::still_off(env, installation, &ids)?
+    };
+    let switched = |id: ItemId| Switched { is_in_every_host: !unswitched.contains_key(&id), id };
+    let items = ids.into_iter().map(switched).collect();
+    notes.extend(unswitched.into_values().flatten());
+    Ok((items, notes))
 }
 
 /// The items that this person has turned off.

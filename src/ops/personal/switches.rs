@@ -33,6 +33,9 @@ struct Written {
     setting: Setting,
     /// The user's own value, which ours replaced.
     replaced: Option<Value>,
+    /// Whether the file's folder was there, and empty, before we wrote to it.
+    #[serde(default)]
+    folder_was_empty: bool,
 }
 
 /// Why an item stays on in a host.
@@ -152,11 +155,17 @@ fn write(installation: &Installation, wanted: Vec<Setting>) -> Result<()> {
     git_exclude::update(&installation.root, &labels, &BTreeSet::new())?;
     let (mut written, stale): (Vec<_>, Vec<_>) =
         old.into_iter().partition(|it| wanted.contains(&it.setting));
-    for Written { setting, replaced } in &stale {
+    for Written { setting, replaced, folder_was_empty } in &stale {
         setting.take_back(replaced.as_ref())?;
+        // A host's empty folder would make it look installed. One with anything in it refuses.
+        if !folder_was_empty {
+            let _ = setting.file.parent().map(fs_err::remove_dir);
+        }
     }
     for setting in wanted {
-        if let Some(new) = setting.write()? {
+        if let Some(mut new) = setting.write()? {
+            new.folder_was_empty |=
+                written.iter().any(|old| old.setting.file == setting.file && old.folder_was_empty);
             written.retain(|old| old.setting != new.setting);
             written.push(new);
         }
@@ -189,10 +198,12 @@ impl Setting {
             return Ok(None);
         }
         editor.replace(&self.pointer, current.as_ref(), &self.value)?;
+        let entries = self.file.parent().and_then(|folder| fs_err::read_dir(folder).ok());
+        let folder_was_empty = entries.is_some_and(|mut entries| entries.next().is_none());
         files::write_atomically(&self.file, editor.text().as_bytes())?;
         // In a list, our element is added to the user's, and replaces none.
         let replaced = if entry::is_list(&self.pointer) { None } else { current };
-        Ok(Some(Written { setting: self.clone(), replaced }))
+        Ok(Some(Written { setting: self.clone(), replaced, folder_was_empty }))
     }
 
     fn take_back(&self, replaced: Option<&Value>) -> Result<()> {
@@ -246,20 +257,20 @@ pub(crate) fn still_on(
     Ok(warnings)
 }
 
-/// One warning for each setting of the user's own that keeps an item off.
+/// For each item that a setting of the user's own keeps off, a warning for each such setting.
 pub(super) fn still_off(
     env: &Env,
     installation: &Installation,
     ids: &[ItemId],
-) -> Result<Vec<String>> {
+) -> Result<BTreeMap<ItemId, Vec<String>>> {
     let layers = Layers::read(env, installation)?;
-    let mut warnings = Vec::new();
+    let mut warnings: BTreeMap<ItemId, Vec<String>> = BTreeMap::new();
     for id in ids {
         for host in layers.hosts()? {
             for setting in layers.settings(host, id)?.unwrap_or_default() {
                 if setting.is_in_its_file()? {
                     let file = installation.label(&setting.file);
-                    warnings.push(format!(
+                    warnings.entry(id.clone()).or_default().push(format!(
                         "{id} stays off in {}: delete its entry in `{file}`",
                         host.name
                     ));

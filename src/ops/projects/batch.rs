@@ -162,8 +162,9 @@ impl BatchRun<'_> {
             layers = personal::layers(&installation);
         }
         for layer in &layers {
-            let session =
+            let mut session =
                 Session::open(self.env, layer, self.mode, || watcher.waits_for(&layer.root))?;
+            session.join(result.started);
             if let Err(error) = self.run_layer(&session, result, sources, accepted) {
                 result.fail(layer, error);
             }

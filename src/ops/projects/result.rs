@@ -30,6 +30,8 @@ pub(crate) struct ProjectResult {
     /// Those of the request's names that the project has.
     pub names: Vec<String>,
     pub(super) lacks_names: bool,
+    /// What joins the entries in the layers' histories.
+    pub(super) started: jiff::Timestamp,
     /// The layers that are only planned, until their risks have been reviewed.
     pub(super) awaiting_review: Vec<LayerResult>,
 }
@@ -61,7 +63,7 @@ pub(crate) enum ProjectStatus {
 
 impl ProjectResult {
     pub(super) fn new(project: Project) -> Self {
-        Self { project, ..Self::default() }
+        Self { project, started: jiff::Timestamp::now(), ..Self::default() }
     }
 
     pub(super) fn add(&mut self, layer: LayerResult) {

@@ -186,3 +186,61 @@ fn a_mistake_in_the_personal_manifest_names_that_file_and_the_cause() {
         sandbox.run("sync --dry-run").exits(exit).says(&format!("{file}:")).says(cause);
     }
 }
+
+#[test]
+fn one_undo_takes_back_an_update_of_both_layers_or_of_neither() {
+    for update in ["update", "update --all"] {
+        let sandbox = with_both("claude");
+        for file in [UPSTREAM, "../mine/u/SKILL.md"] {
+            sandbox.edit(file, "Step 20 ", "Newer ");
+        }
+        let are_newer = || [CLAUDE, MINE].map(|file| sandbox.read(file).contains("Newer "));
+        sandbox.run(update).ok();
+        sandbox.run_changing_nothing("undo --dry-run").ok().says("`s`").says("`u`");
+        sandbox.run("undo").ok();
+        assert_eq!(are_newer(), [false; 2]);
+        assert_eq!(sandbox.run("undo --json").ok().json()["applied"], true);
+        assert_eq!(are_newer(), [true; 2]);
+        sandbox.edit(MINE, "Step 3 ", "Mine ");
+        sandbox.run_changing_nothing("undo").exits(1).says(MINE).says("`skillfoundry undo 5`");
+        sandbox.run("undo 5").ok();
+        assert_eq!(are_newer(), [false, true]);
+    }
+}
+
+#[test]
+fn undo_leaves_an_earlier_update_of_the_other_layer() {
+    let sandbox = with_both("claude");
+    for file in [UPSTREAM, "../mine/u/SKILL.md"] {
+        sandbox.edit(file, "Step 20 ", "Newer ");
+        sandbox.run("update").ok();
+    }
+    sandbox.run("undo").ok();
+    assert_eq!([CLAUDE, MINE].map(|file| sandbox.read(file).contains("Newer ")), [true, false]);
+}
+
+#[test]
+fn a_switch_leaves_no_folder_behind_and_claims_no_more_than_it_did() {
+    let sandbox = Sandbox::installed("claude,codex,gemini,grok");
+    sandbox.commit(".");
+    let folders = || [".codex", ".grok"].map(|it| sandbox.exists(&format!("../home/{it}")));
+    sandbox.run("disable s").ok().says("not every host follows").never_says("Turned");
+    sandbox.run("undo").ok();
+    assert_eq!(folders(), [false; 2]);
+    std::fs::create_dir(sandbox.path("../home/.codex")).unwrap();
+    for command in ["disable s", "disable t", "enable s"] {
+        sandbox.run(command).ok();
+    }
+    sandbox.run("enable t").ok().says("Turned skill `t` on");
+    assert_eq!(folders(), [true, false]);
+}
+
+#[test]
+fn list_can_be_limited_to_the_personal_layer() {
+    let sandbox = with_both("claude");
+    let list = sandbox.run("list --local --json").ok().json();
+    let names: Vec<_> = list["items"].as_array().unwrap().iter().map(|it| &it["name"]).collect();
+    assert_eq!(names, ["u"]);
+    sandbox.run("remove u").ok();
+    sandbox.run("list --local").ok().says("has no items").never_says("Bundled");
+}
