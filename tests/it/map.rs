@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Sandbox;
+use crate::support::{Run, Sandbox};
 
 const FILES: &[(&str, &str)] = &[
     ("pyproject.toml", ""),
@@ -114,6 +114,26 @@ fn impact_follows_imports_to_tests_even_from_a_deleted_file() {
     assert_eq!(impact["indirect"], json!(["src/shop/web.py"]));
     assert_eq!(impact["tests"], json!(["tests/test_other.py", "tests/test_money.py"]));
     assert_eq!(impact["unmapped"], json!(["notes.md"]));
+}
+
+#[test]
+fn only_the_hosts_folders_of_this_project_are_left_out() {
+    let sandbox = Sandbox::new();
+    let files = ["skillfoundry.toml", "old.py", "lib/.claude/old.py", ".claude/skills/a/old.py"];
+    for file in files {
+        sandbox.write(&format!("app [1]/{file}"), "");
+    }
+    sandbox.write("outside.py", "");
+    sandbox.commit(".");
+    for file in
+        ["old.py", "new.py", "lib/.claude/new.py", ".claude/skills/a/new.py", "../outside.py"]
+    {
+        sandbox.write(&format!("app [1]/{file}"), "def f(): ...\n");
+    }
+    let mut command = sandbox.command(&["-C", "app [1]", "map", "impact", "--json"]);
+    let impact = Run::of(&mut command).ok().json();
+    assert_eq!(impact["changed"], json!(["lib/.claude/new.py", "new.py", "old.py"]));
+    assert_eq!(impact["unmapped"], json!([]));
 }
 
 #[test]

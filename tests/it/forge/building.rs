@@ -218,3 +218,22 @@ fn a_project_in_a_subfolder_is_built_there_and_nowhere_else() {
     assert_eq!(changed.lines().filter(|path| path.starts_with("my app/")).count(), 3);
     assert_eq!(changed.lines().count(), 3);
 }
+
+#[test]
+fn a_repositorys_format_and_commit_settings_change_nothing_that_lands() {
+    let sandbox = project(&[LOW, LOW], "", "");
+    sandbox.delete(".git");
+    sandbox.git("init -q --object-format=sha256");
+    sandbox.commit(".");
+    for setting in ["commit.gpgSign true", "commit.cleanup strip", "core.commentChar T"] {
+        sandbox.git(&format!("config {setting}"));
+    }
+    expect(&sandbox, "", "done:1 done:1");
+    let subjects = sandbox.git("log -2 --format=%s forge/calc");
+    assert_eq!(
+        subjects.lines().collect::<Vec<_>>(),
+        ["Times 2 (STORY-002)", "Times 1 (STORY-001)"]
+    );
+    assert!(sandbox.git(&format!("show forge/calc:{}", story_path(2))).contains("status: done"));
+    assert_eq!((tests_on_branch(&sandbox), leftovers(&sandbox)), (3, 0));
+}

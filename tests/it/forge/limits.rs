@@ -9,7 +9,7 @@ fn a_cost_or_token_cap_stops_the_run_and_what_is_paid_for_lands() {
         .says("the cap of $0.25 was reached");
     assert!(session(&sandbox, "build-1-1").contains("--max-budget-usd 0.2500"));
     expect(&sandbox, "--max-tokens 1000", "done:1 done:1 pending:0").says("the cap of 1000 tokens");
-    assert_eq!(calls(&sandbox).len(), 2);
+    assert_eq!((calls(&sandbox).len(), leftovers(&sandbox)), (2, 0));
 }
 
 #[test]
