@@ -37,7 +37,7 @@ pub(crate) struct Settings {
 impl Settings {
     /// Checks the repository and the hosts. `model` is for each host that names none.
     pub(crate) fn new(project: Project, manifest: Manifest, model: Option<&str>) -> Result<Self> {
-        let repo = Repo::of(&project)?;
+        let repo = Repo::find(&project)?;
         let Some((head, repo)) = repo.and_then(|repo| Some((repo.head.clone()?, repo))) else {
             return Err(Error::new("`forge` needs a git repository with a commit")
                 .hint("run `git init`, and commit the least that runs and has a test"));

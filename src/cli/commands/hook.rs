@@ -180,7 +180,7 @@ fn switch(context: &Context, enabled: bool, preview: Preview) -> Result<Exit> {
 }
 
 pub(crate) fn script_of(installation: &Installation) -> Result<Option<Script>> {
-    Script::of(&Project {
+    Script::find(&Project {
         root: installation.root.clone(),
         env: Env::capture(Some(&installation.root))?,
     })

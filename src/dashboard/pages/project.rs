@@ -81,7 +81,7 @@ pub(in crate::dashboard) fn undo(visit: &Visit) -> Response {
     // Git's own hook is no part of a plan.
     if had_hooks
         && !has_hooks(&site)
-        && let Some(script) = Script::of(&site.workflow())?
+        && let Some(script) = Script::find(&site.workflow())?
     {
         script.remove()?;
     }

@@ -29,7 +29,7 @@ pub(crate) struct Repo {
 
 impl Repo {
     /// `None` if the project is in no repository, or in one that ignores it.
-    pub(crate) fn of(project: &Project) -> Result<Option<Self>> {
+    pub(crate) fn find(project: &Project) -> Result<Option<Self>> {
         if git::Repository::find(&project.root).is_none() {
             return Ok(None);
         }
@@ -78,11 +78,11 @@ impl Repo {
         })
     }
 
-    /// The same as [`Self::of`], for a caller that looks only at the project's own code. The
+    /// The same as [`Self::find`], for a caller that looks only at the project's own code. The
     /// installed items can outnumber its files a hundred times.
     pub(crate) fn without_tooling(project: &Project) -> Result<Option<Self>> {
         let skipped = Tooling::read(&project.root)?.folders(&project.root);
-        Ok(Self::of(project)?.map(|repo| Self { skipped, ..repo }))
+        Ok(Self::find(project)?.map(|repo| Self { skipped, ..repo }))
     }
 
     /// The last arguments of a command that is about the project's files.

@@ -92,7 +92,7 @@ pub(crate) fn keep(change: &Change, report: &Report) -> Result<()> {
 /// With `Scope::Staged` it reads the index that `GIT_INDEX_FILE` names. With `Scope::Since` the
 /// evidence must reach back to that commit, so committing a change does not excuse it.
 pub(crate) fn freshness(project: &Project, scope: &Scope) -> Result<Freshness> {
-    let Some(repo) = Repo::of(project)? else { return Ok(Freshness::NotInGit) };
+    let Some(repo) = Repo::find(project)? else { return Ok(Freshness::NotInGit) };
     let change = Change::read(project, Some(repo.clone()), scope)?;
     let results = read(&project.root);
     let has_code = change.files.iter().any(|file| file.is_code);
@@ -149,7 +149,7 @@ pub(crate) fn freshness(project: &Project, scope: &Scope) -> Result<Freshness> {
 /// The commit before the latest ones that were made in this work tree while the hooks were on, are
 /// not pushed, and have no evidence. Git's own hook would have refused those, but a clone lacks it.
 pub(crate) fn base_of_unjudged_commits(project: &Project) -> Result<Option<String>> {
-    let Some(repo) = Repo::of(project)? else { return Ok(None) };
+    let Some(repo) = Repo::find(project)? else { return Ok(None) };
     // Older commits may have had evidence that is no longer kept.
     let count = format!("--max-count={}", MAX_KEPT / 2);
     let unpushed =

@@ -44,7 +44,7 @@ impl<'a> GateInput<'a> {
     pub(crate) fn open(project: &'a Project, options: &Options) -> Result<Self> {
         let pinned =
             options.story.as_deref().map(|id| Board::read(project)?.pinned(id)).transpose()?;
-        let repo = Repo::of(project)?;
+        let repo = Repo::find(project)?;
         let start = match &pinned {
             Some(pinned) if options.scope == Scope::Uncommitted => pinned.start.as_ref(),
             _ => None,

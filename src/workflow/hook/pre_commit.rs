@@ -42,8 +42,8 @@ pub(crate) struct Script {
 
 impl Script {
     /// `None` outside git.
-    pub(crate) fn of(project: &Project) -> Result<Option<Self>> {
-        let Some(repo) = Repo::of(project)? else { return Ok(None) };
+    pub(crate) fn find(project: &Project) -> Result<Option<Self>> {
+        let Some(repo) = Repo::find(project)? else { return Ok(None) };
         let folder = repo.ask(&["rev-parse", "--git-path", "hooks"])?.unwrap_or_default();
         let mut folder = files::resolve(&repo.root.join(folder))?;
         // Husky writes its `_` folder anew on every install, and sources the scripts beside it.
@@ -140,7 +140,7 @@ fn is_enabled(project: &Project) -> Result<bool> {
     if Manifest::read(&project.root)?.is_some_and(|manifest| manifest.hooks.enabled) {
         return Ok(true);
     }
-    let committed = Repo::of(project)?.map(|repo| repo.file_in("HEAD", manifest::FILE));
+    let committed = Repo::find(project)?.map(|repo| repo.file_in("HEAD", manifest::FILE));
     let committed = committed.transpose()?.flatten().unwrap_or_default();
     Ok(Manifest::parse(&String::from_utf8_lossy(&committed)).is_ok_and(|it| it.hooks.enabled))
 }

@@ -70,7 +70,7 @@ fn decide(project: &Project, session: &str) -> Result<Verdict> {
             "The agent stopped without passing the gate: {reason}."
         )));
     }
-    let head = start.or_else(|| Repo::of(project).ok()??.head);
+    let head = start.or_else(|| Repo::find(project).ok()??.head);
     remember(project, session, SessionState { times: before.times + 1, head, ..before })?;
     Ok(Verdict::block(format!(
         "Not done yet: {reason}. Run `{command}` and fix what blocks. \

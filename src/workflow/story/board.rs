@@ -74,12 +74,12 @@ impl fmt::Display for Obstacle {
 impl<'a> Board<'a> {
     /// Writes nothing.
     pub(crate) fn read(project: &'a Project) -> Result<Self> {
-        Self::load(project, LedgerDir::find(project, Repo::of(project)?.as_ref())?, None)
+        Self::load(project, LedgerDir::find(project, Repo::find(project)?.as_ref())?, None)
     }
 
     /// No other process changes a story until this is dropped.
     pub(crate) fn lock(project: &'a Project) -> Result<Self> {
-        Self::lock_in(project, LedgerDir::find(project, Repo::of(project)?.as_ref())?)
+        Self::lock_in(project, LedgerDir::find(project, Repo::find(project)?.as_ref())?)
     }
 
     pub(super) fn lock_in(project: &'a Project, ledger_dir: LedgerDir) -> Result<Self> {

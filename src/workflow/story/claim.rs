@@ -83,7 +83,7 @@ pub(crate) fn claim(project: &Project, options: &ClaimOptions) -> Result<Claim> 
     if options.lease_seconds == 0 {
         return Err(Error::new("a lease must last at least a second"));
     }
-    let change = Change::read(project, Repo::of(project)?, &Scope::Uncommitted)?;
+    let change = Change::read(project, Repo::find(project)?, &Scope::Uncommitted)?;
     let gate = Settings::judging(&change)?.config;
 
     let mut board = Board::lock(project)?;

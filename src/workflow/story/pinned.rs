@@ -78,7 +78,7 @@ pub(crate) fn awaiting_done(project: &Project, has_edits: bool) -> Result<Option
         };
         let at_claim =
             record.start.as_ref().and_then(|start| start.head.clone().or(start.base.clone()));
-        if has_edits || Repo::of(project)?.is_some_and(|repo| repo.head != at_claim) {
+        if has_edits || Repo::find(project)?.is_some_and(|repo| repo.head != at_claim) {
             return Ok(Some(story.id.clone()));
         }
     }

@@ -119,7 +119,7 @@ impl Leases {
 
 /// Where a story begins in its work tree, and the gate's settings there.
 fn start_in(tree: &Project, prepared: &[String]) -> Result<(Start, GateConfig)> {
-    let repo = Repo::of(tree)?;
+    let repo = Repo::find(tree)?;
     let head = repo.as_ref().and_then(|repo| repo.head.clone());
     let mut start = Start { base: head.clone(), head, changed: BTreeMap::new() };
     // A run undoes edits to the manifest, so only preparing can have changed it.
