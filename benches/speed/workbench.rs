@@ -5,7 +5,11 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-pub(crate) const OURS: &str = env!("CARGO_BIN_EXE_skillfoundry");
+/// `BINARY` names another build to measure, such as a release's.
+pub(crate) const OURS: &str = match option_env!("BINARY") {
+    Some(path) => path,
+    None => env!("CARGO_BIN_EXE_skillfoundry"),
+};
 
 pub(crate) struct Workbench(tempfile::TempDir);
 

@@ -67,7 +67,11 @@ fn likeness(ours: &str, found: &str) -> Option<usize> {
     (percent >= MIN_PERCENT || runs_same_script || lacks_only_our_prefix).then_some(percent)
 }
 
+/// A path is one word, spelled from the project's root, so two scripts with one name stay apart.
 fn words(text: &str) -> BTreeSet<&str> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
-    words.filter(|word| word.contains(char::is_alphanumeric)).collect()
+    text.split(|c: char| !c.is_alphanumeric() && !"._-/".contains(c))
+        .map(|word| word.trim_start_matches("CLAUDE_PROJECT_DIR"))
+        .map(|word| word.trim_start_matches("./").trim_start_matches('/'))
+        .filter(|word| word.contains(char::is_alphanumeric))
+        .collect()
 }

@@ -230,6 +230,7 @@ fn an_entry_whose_command_was_changed_by_hand_is_an_edit_and_runs_once() {
     const CLAUDE: &str = ".claude/settings.json";
     for (platforms, command, file, old, new) in [
         ("claude", "sh guard.sh --level 1", CLAUDE, "sh guard.sh --level 1", "bash ./guard.sh"),
+        ("claude", "sh ci/guard.sh", CLAUDE, "sh ci/", "bash -e $CLAUDE_PROJECT_DIR/ci/"),
         ("claude", "npm run lint", CLAUDE, "npm run lint", "timeout 9 npm run lint"),
         ("claude,cursor", "make check", CLAUDE, "make check", "make test"),
         ("gemini", "make check", ".gemini/settings.json", "--platform gemini", "-p gemini"),
@@ -257,5 +258,16 @@ fn a_deleted_entry_is_not_mistaken_for_another_hooks_or_the_users() {
     sandbox.run("sync").ok();
     for command in ["run.sh lint", "run.sh test", "mine.sh"] {
         assert_eq!(sandbox.read(".claude/settings.json").matches(command).count(), 1);
+    }
+}
+
+#[test]
+fn the_users_script_of_the_same_name_in_another_folder_is_not_taken_for_ours() {
+    let (sandbox, _) = add("claude", &hook("Stop", "", "sh tools/check.sh --all --quiet"));
+    sandbox.edit(".claude/settings.json", "tools/check.sh --all --quiet", "mine/check.sh");
+    assert_eq!(sandbox.state("guard"), "missing");
+    sandbox.run("restore guard").ok();
+    for script in ["tools/check.sh", "mine/check.sh"] {
+        assert_eq!(sandbox.read(".claude/settings.json").matches(script).count(), 1);
     }
 }
