@@ -3,11 +3,11 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use super::inputs;
-use super::workbench::{OURS, Workbench, median, time};
+use super::workbench::{Background, OURS, Workbench, median, time};
 
 const PROJECTS: usize = 100;
 const SKILLS: usize = 10_000;
@@ -105,7 +105,7 @@ fn add_projects(bench: &Workbench) {
 }
 
 struct Server {
-    process: Child,
+    _process: Background,
     host: String,
     token: String,
 }
@@ -117,7 +117,7 @@ impl Server {
         let address =
             BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let (host, token) = address.trim_start_matches("http://").split_once("/?").unwrap();
-        Self { process, host: host.to_owned(), token: token.to_owned() }
+        Self { _process: Background(process), host: host.to_owned(), token: token.to_owned() }
     }
 
     fn get(&self, address: &str) -> String {
@@ -129,12 +129,5 @@ impl Server {
         stream.read_to_string(&mut response).unwrap();
         assert!(response.starts_with("HTTP/1.0 200"), "{address}: {response}");
         response
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.process.kill().unwrap();
-        self.process.wait().unwrap();
     }
 }

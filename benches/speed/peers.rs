@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::inputs;
-use super::workbench::{OURS, Workbench, median, time};
+use super::workbench::{Background, OURS, Workbench, median, time};
 
 const ROUNDS: usize = 11;
 const PROJECTS: usize = 100;
@@ -167,7 +167,7 @@ fn add_from_git(bench: &Workbench, repository: &str) -> Vec<[Duration; 2]> {
     let programs = Command::new("git").arg("--exec-path").output().unwrap().stdout;
     let server = format!("{}/git-daemon", String::from_utf8(programs).unwrap().trim());
     let args = format!("--listen=127.0.0.1 --port={} --export-all --base-path=.", address.port());
-    let mut server = bench.command(".", &server, &args).spawn().unwrap();
+    let _server = Background(bench.command(".", &server, &args).spawn().unwrap());
     while TcpStream::connect(address).is_err() {
         std::thread::sleep(Duration::from_millis(10));
     }
@@ -184,9 +184,7 @@ fn add_from_git(bench: &Workbench, repository: &str) -> Vec<[Duration; 2]> {
         assert!(ours >= theirs && theirs > 0, "{ours} skills beside {theirs}");
         times
     };
-    let rounds = (0..ROUNDS).map(round).collect();
-    server.kill().and_then(|()| server.wait()).unwrap();
-    rounds
+    (0..ROUNDS).map(round).collect()
 }
 
 /// A first install, from each tool's own folder in the project. Half of the rules are scoped.

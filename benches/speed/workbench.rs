@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 /// `BINARY` names another build to measure, such as a release's.
@@ -60,6 +60,16 @@ impl Workbench {
     pub(crate) fn settle(&self) {
         self.time(".", "sync", "");
         std::thread::sleep(Duration::from_millis(60));
+    }
+}
+
+/// A server's process, which is ended even if a measurement fails.
+pub(crate) struct Background(pub(crate) Child);
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
     }
 }
 
