@@ -46,7 +46,9 @@ impl Workbench {
         command
             .env("PATH", std::env::var_os("PATH").unwrap())
             .env("HOME", self.path("home"))
-            .env("DO_NOT_TRACK", "1");
+            .env("DO_NOT_TRACK", "1")
+            // kasetto waits for this request, and repeats it on every run until one succeeds.
+            .env("KASETTO_NO_UPDATE_CHECK", "1");
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         command
     }
