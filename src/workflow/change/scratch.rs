@@ -55,7 +55,7 @@ impl Staged {
         let mut files = Snapshot::default();
         if let Some(repo) = repo {
             let args = ["checkout-index", "--all", &format!("--prefix={}/", top.display())];
-            git::output(repo.git().current_dir(&repo.top).args(args))?;
+            git::output(repo.git().arg("-C").arg(&repo.top).args(args))?;
             files = Snapshot::from_index(repo)?;
         }
         Ok(Self { folder, top, files })

@@ -277,7 +277,7 @@ fn hash(repo: &Repo, how: &str, input: &[u8]) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     let mut git = repo.git();
-    git.current_dir(&repo.top).args(["hash-object", how]);
+    git.arg("-C").arg(&repo.top).args(["hash-object", how]);
     let (ids, output) =
         process::converse(&mut git, input, |ids| ids.lines().collect::<std::io::Result<_>>())
             .map_err(git::cannot_start)?;
