@@ -16,6 +16,7 @@ use crate::state::lock::LockedItem;
 use crate::sys::stamp::Folder;
 
 /// Each stamp is taken once, by whichever thread wants it first.
+#[cfg_attr(not(unix), expect(clippy::zero_sized_map_values, reason = "no folder is opened there"))]
 pub(super) struct Stamps<'a> {
     workspace: &'a Workspace,
     // The system finds a file sooner from an open folder near it.
