@@ -98,7 +98,7 @@ impl Snapshot {
                 continue;
             };
             if metadata.is_symlink() {
-                let target = fs_err::read_link(&on_disk)?;
+                let Some(target) = files::optional(fs_err::read_link(&on_disk))? else { continue };
                 let id = hash(repo, "--stdin", target.as_os_str().as_encoded_bytes())?.concat();
                 files.0.insert(path, Entry { mode: Mode::Link, id });
             } else if metadata.is_dir() {
@@ -114,11 +114,7 @@ impl Snapshot {
                 to_hash.push((path, if executable { Mode::Executable } else { Mode::File }));
             }
         }
-        let paths: String = to_hash.iter().map(|(path, _)| quoted(&repo.prefix, path)).collect();
-        let ids = hash(repo, "--stdin-paths", paths.as_bytes())?;
-        files
-            .0
-            .extend(to_hash.into_iter().zip(ids).map(|((at, mode), id)| (at, Entry { mode, id })));
+        files.0.extend(hash_files(repo, to_hash)?);
         Ok((files, is_committed))
     }
 
@@ -139,10 +135,11 @@ impl Snapshot {
             }
         }
         let entry = |path: &std::path::PathBuf| {
-            let id = Digest::of_stream(fs_err::File::open(path)?)?.to_string();
-            Ok((files::shown(path, root), Entry { mode: Mode::File, id }))
+            let Some(file) = files::optional(fs_err::File::open(path))? else { return Ok(None) };
+            let id = Digest::of_stream(file)?.to_string();
+            Ok(Some((files::shown(path, root), Entry { mode: Mode::File, id })))
         };
-        paths.par_iter().map(entry).collect::<Result<_>>().map(Self)
+        paths.par_iter().filter_map(|path| entry(path).transpose()).collect::<Result<_>>().map(Self)
     }
 
     /// Adds, replaces or removes one file.
@@ -270,6 +267,26 @@ fn nested_repository(outer: &Repo, folder: &Path) -> Result<Option<Entry>> {
         _ => content.fingerprint().to_string(),
     };
     Ok(Some(Entry { mode: Mode::Repository, id }))
+}
+
+/// Leaves out a file that is gone by the time git reads it, such as another program's temporary one.
+fn hash_files(repo: &Repo, mut files: Vec<(String, Mode)>) -> Result<Vec<(String, Entry)>> {
+    loop {
+        let paths: String = files.iter().map(|(path, _)| quoted(&repo.prefix, path)).collect();
+        match hash(repo, "--stdin-paths", paths.as_bytes()) {
+            Ok(ids) => {
+                let entry = |((path, mode), id)| (path, Entry { mode, id });
+                return Ok(files.into_iter().zip(ids).map(entry).collect());
+            }
+            Err(error) => {
+                let listed = files.len();
+                files.retain(|(path, _)| !matches!(repo.root.join(path).try_exists(), Ok(false)));
+                if files.len() == listed {
+                    return Err(error);
+                }
+            }
+        }
+    }
 }
 
 fn hash(repo: &Repo, how: &str, input: &[u8]) -> Result<Vec<String>> {

@@ -59,6 +59,18 @@ fn git_cannot_be_told_to_hide_a_line() {
 }
 
 #[test]
+fn a_file_that_goes_while_it_is_being_read_is_left_out() {
+    let sandbox = project();
+    // Git runs the filter as it reads the first file, which is after both were listed.
+    sandbox.write("tidy", "rm -f b.tmp\ncat\n");
+    sandbox.write(".gitattributes", "a.sh filter=tidy\n");
+    sandbox.edit(".git/config", "[core]", "[filter \"tidy\"]\nclean = sh tidy\n[core]");
+    sandbox.write("a.sh", STUB);
+    sandbox.write("b.tmp", "an editor's copy\n");
+    assert_eq!(findings(&gate(&sandbox, "", "block")), ["placeholder a.sh:1"]);
+}
+
+#[test]
 fn only_added_lines_count_through_renames_and_reformatting() {
     let sandbox = project();
     let old = format!("one\n{STUB}two\nthree\nkey={}\n", key());
