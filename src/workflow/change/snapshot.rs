@@ -271,6 +271,7 @@ fn nested_repository(outer: &Repo, folder: &Path) -> Result<Option<Entry>> {
 
 /// Leaves out a file that is gone by the time git reads it, such as another program's temporary one.
 fn hash_files(repo: &Repo, mut files: Vec<(String, Mode)>) -> Result<Vec<(String, Entry)>> {
+    let is_gone = |path: &str| matches!(files::optional(repo.root.join(path).metadata()), Ok(None));
     loop {
         let paths: String = files.iter().map(|(path, _)| quoted(&repo.prefix, path)).collect();
         match hash(repo, "--stdin-paths", paths.as_bytes()) {
@@ -280,7 +281,7 @@ fn hash_files(repo: &Repo, mut files: Vec<(String, Mode)>) -> Result<Vec<(String
             }
             Err(error) => {
                 let listed = files.len();
-                files.retain(|(path, _)| !matches!(repo.root.join(path).try_exists(), Ok(false)));
+                files.retain(|(path, _)| !is_gone(path));
                 if files.len() == listed {
                     return Err(error);
                 }
