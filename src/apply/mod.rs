@@ -36,6 +36,7 @@ pub(crate) struct Writer {
 impl Writer {
     /// Waits for any other command, and rolls back one that was killed.
     pub(crate) fn open(installation: &Installation, on_wait: impl FnOnce()) -> Result<Self> {
+        installation.refuse_linked_layer()?;
         let lock = FileLock::acquire(
             &local::ensure(&installation.root)?.join(local::WRITE_LOCK),
             on_wait,
@@ -109,6 +110,7 @@ pub(crate) struct Reader {
 
 impl Reader {
     pub(crate) fn open(installation: &Installation, on_wait: impl FnOnce()) -> Result<Self> {
+        installation.refuse_linked_layer()?;
         let path = local::locate(&installation.root)?.join(local::WRITE_LOCK);
         // A checkout that we may not write to has no writer either.
         let lock = path.is_file().then(|| FileLock::acquire(&path, on_wait).ok()).flatten();

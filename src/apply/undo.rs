@@ -175,8 +175,9 @@ fn merge_back(
     path: &Path,
     old: Option<Node>,
 ) -> Option<String> {
-    let is_shared = [manifest::LOCK_FILE, manifest::FILE].contains(&step.path.as_str())
-        || is_last_written(step);
+    let is_top_file = |name| installation.top_file(name).is_ok_and(|file| file == path);
+    let is_shared =
+        is_top_file(manifest::LOCK_FILE) || is_top_file(manifest::FILE) || is_last_written(step);
     let (true, Some(Node::File(old))) = (is_shared, old) else { return None };
     // The text that this entry wrote is the one that some later entry replaced.
     let written =

@@ -138,6 +138,12 @@ impl Blob {
         Ok(Self { withheld: withheld(&metadata), ..blob }.executable(is_executable(&metadata)))
     }
 
+    /// The same file with another text. Its permissions stay.
+    #[must_use]
+    pub fn with_text(&self, text: impl Into<String>) -> Self {
+        Self::new(text.into()).executable(self.version.executable).as_private_as(self)
+    }
+
     /// Keeps the file from whoever may not read `other`.
     #[must_use]
     pub fn as_private_as(mut self, other: &Self) -> Self {

@@ -114,8 +114,7 @@ fn rebuild(read: ReadFile, id: &ItemId, entry: &LockedItem) -> Result<Item> {
         } else {
             let original = item.files.get(file).and_then(Blob::text);
             let carried = original.and_then(|it| carry(file, rendered.as_ref(), &edited, it));
-            let blob =
-                carried.map_or(edited, |text| Blob::new(text).executable(version.executable));
+            let blob = carried.map(|text| edited.with_text(text)).unwrap_or(edited);
             item.files.insert(file.clone(), blob);
         }
     }
@@ -133,7 +132,7 @@ fn rename(item: &mut Item, id: &ItemId) {
     let Some(text) = item.main_text() else { return };
     let Ok(document) = Document::parse(text) else { return };
     let renamed = document::apply_edits(text, [&document.set("name", id.name.as_str())]);
-    item.set_main(Blob::new(renamed));
+    item.set_main_text(renamed);
 }
 
 /// Makes an edit of the rendered text in upstream's own text. Where they clash, the edit wins.

@@ -23,7 +23,7 @@ use crate::state::lock::{self, Lock};
 use crate::state::snapshot::TextSnapshot;
 use crate::state::user_folders::UserFolders;
 use crate::sys::env::Env;
-use crate::sys::{files, local};
+use crate::sys::local;
 
 pub(crate) struct Workspace {
     pub env: Env,
@@ -56,16 +56,7 @@ impl Workspace {
     /// An installation that is not set up reads as an empty one.
     pub(crate) fn read(env: &Env, installation: &Installation) -> Result<Self> {
         let manifest_file = installation.read_top_file(manifest::FILE)?;
-        // A clone could have made a layer's folder a link.
-        if installation.layer != InstallationLayer::Team
-            && files::resolve(&installation.baselines)? != installation.baselines
-        {
-            return Err(Error::new(format!(
-                "`{}` is behind a link",
-                installation.layer.state_folder()
-            ))
-            .hint("delete it"));
-        }
+        installation.refuse_linked_layer()?;
         let manifest = parse_manifest(installation, manifest_file.text())?;
         let personal = installation.read_top_file(personal::FILE)?;
         let disabled = PersonalManifest::parse(personal.text())?.disabled;

@@ -156,16 +156,20 @@ impl Item {
         self.main()?.text()
     }
 
-    pub fn set_main(&mut self, main: Blob) {
+    /// Replaces the main file's text, and keeps its permissions.
+    pub fn set_main_text(&mut self, text: impl Into<String>) {
+        let main = match self.main() {
+            Some(main) => main.with_text(text),
+            None => Blob::new(text.into()),
+        };
         self.files.insert(RelPath::fixed(self.id.kind.main_file()), main);
     }
 
     /// Replaces what [`Self::body`] gives, and keeps the frontmatter above it.
     pub fn set_body(&mut self, body: &str) {
         let (Some(text), Some(old)) = (self.main_text(), self.body()) else { return };
-        let executable = self.main().is_some_and(|main| main.version.executable);
         let head = &text[..text.len() - old.len()];
-        self.set_main(Blob::new(format!("{head}{body}")).executable(executable));
+        self.set_main_text(format!("{head}{body}"));
     }
 
     /// Where one of the item's files lies in its source.
@@ -186,7 +190,7 @@ impl Item {
     pub fn unconverted(&self) -> Self {
         let mut item = self.clone();
         if let Some(original) = &self.adaptation.original {
-            item.set_main(Blob::new(original.as_str()));
+            item.set_main_text(original.as_str());
         }
         item
     }

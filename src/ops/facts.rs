@@ -172,7 +172,7 @@ fn as_item(library: &Library, entry: &Entry) -> Item {
     if !main.is_empty()
         && let Some(text) = crate::library::search::read(entry, main)
     {
-        item.set_main(Blob::new(text.into_owned()));
+        item.set_main_text(text);
     }
     item
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::error::{Error, Result};
+use crate::base::toml;
 use crate::engine::{BuiltIn, Goal, Origin, Request, Sources, Workspace};
 use crate::manifest::source::{PROJECT, SourceConfig};
 use crate::manifest::{self, Manifest};
@@ -76,7 +77,7 @@ fn unwant_installed(
             .hint("remove those items, or their source"));
     }
     if let ([first, second, ..], false) = (&ids[..], is_source) {
-        let error = Error::new(format!("`{word}` is both a {} and an {}", first.kind, second.kind));
+        let error = Error::new(format!("`{word}` could mean the {first} or the {second}"));
         return Err(error.hint(format!("say `{}` or `{}`", first.qualified(), second.qualified())));
     }
     let leaving: Vec<ItemId> =
@@ -192,7 +193,7 @@ pub(crate) fn has_own_settings(workspace: &Workspace) -> Result<bool> {
     let generated =
         stack::propose_gate(init::blank_manifest(), &workspace.installation.root, &workspace.env)?;
     let settings = |text: &str| -> Result<serde_json::Map<String, serde_json::Value>> {
-        let mut table: serde_json::Map<_, _> = crate::base::toml::parse(text, manifest::FILE)?;
+        let mut table: serde_json::Map<_, _> = toml::parse(text, manifest::FILE)?;
         let is_own = |key: &str| !Manifest::SET_BY_COMMANDS.contains(&key);
         table.retain(|name, value| match value.as_object_mut() {
             Some(keys) if is_own(name) => {
@@ -206,9 +207,7 @@ pub(crate) fn has_own_settings(workspace: &Workspace) -> Result<bool> {
     let text = workspace.manifest_file.text();
     let own = settings(text)?;
     let proposed = settings(&generated)?;
-    let has_comment = text.lines().any(|line| {
-        let outside_quotes: String = line.split('"').step_by(2).collect();
-        outside_quotes.contains('#') && !generated.contains(line.trim())
-    });
+    let our_comments = toml::comments(&generated);
+    let has_comment = toml::comments(text).iter().any(|comment| !our_comments.contains(comment));
     Ok(has_comment || own.iter().any(|(key, value)| proposed.get(key) != Some(value)))
 }

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use super::Renderer;
-use crate::base::content::Blob;
 use crate::base::rel_path::{RelPath, below};
 use crate::model::item::{Item, Kind};
 use crate::model::name::Name;
@@ -19,7 +18,7 @@ pub fn spell<'a>(renderer: &Renderer, item: &'a Item, name: &Name) -> Cow<'a, It
         if !respellings.is_empty()
             && let Some(text) = blob.text()
         {
-            let blob = Blob::new(respell(text, &respellings)).executable(blob.version.executable);
+            let blob = blob.with_text(respell(text, &respellings));
             spelled.to_mut().files.insert(file.clone(), blob);
         }
     }

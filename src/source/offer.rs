@@ -142,7 +142,7 @@ impl Offer {
                 document::decode(item.main().and_then(Blob::bytes)).map_err(in_file)?.to_owned();
             let converted =
                 command::to_skill(&original, path, self.declared_name()).map_err(in_file)?;
-            item.set_main(Blob::new(converted));
+            item.set_main_text(converted);
             item.adaptation.original = Some(original);
         }
         Ok(item)

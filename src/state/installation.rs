@@ -68,6 +68,17 @@ impl Installation {
         Self::at(&self.root, self.scope).unwrap_or(unresolved)
     }
 
+    /// A clone could have made the folder of a personal layer a link to anywhere.
+    pub(crate) fn refuse_linked_layer(&self) -> Result<()> {
+        if self.layer == InstallationLayer::Team
+            || files::resolve(&self.baselines)? == self.baselines
+        {
+            return Ok(());
+        }
+        let message = format!("`{}` is behind a link", self.layer.state_folder());
+        Err(Error::new(message).hint("delete the link"))
+    }
+
     /// Where the layer keeps a file that the team's has at the top.
     fn top_path(&self, name: &str) -> PathBuf {
         match (self.layer, name) {

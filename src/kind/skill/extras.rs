@@ -57,7 +57,7 @@ pub(super) fn follow_frontmatter(
             Some(text) if text == own => {}
             Some(text) => {
                 warnings.push(Warning::SettingsCompleted(path.clone()));
-                files.insert(path, Blob::new(text));
+                files.entry(path).and_modify(|file| *file = file.with_text(text));
             }
             None => warnings.push(Warning::SettingsDisagree(path)),
         }

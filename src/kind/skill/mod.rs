@@ -61,7 +61,7 @@ impl KindDef for SkillKind {
             return Ok(edited.clone());
         }
         let repaired = apply_edits(text, repairs.iter().flat_map(|repair| &repair.edits));
-        Ok(Blob::new(repaired).executable(edited.version.executable).as_private_as(edited))
+        Ok(edited.with_text(repaired))
     }
 
     fn check(&self, path: &RelPath, merged: &str) -> Result<()> {

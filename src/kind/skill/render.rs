@@ -1,9 +1,7 @@
 //! A skill's installed form: its own bytes, with only what would stop a host repaired.
 
 use super::extras;
-use crate::base::content::Blob;
 use crate::base::error::Result;
-use crate::base::rel_path::RelPath;
 use crate::kind::definition::{in_main_file, main_text};
 use crate::model::document::apply_edits;
 use crate::model::item::{Item, SKILL_FILE};
@@ -46,10 +44,9 @@ pub(crate) fn render(renderer: &Renderer, item: &Item, name: &Name) -> Result<Re
         let repaired = apply_edits(text, &edits);
         // An edit by lines could miss in frontmatter written as one flow map.
         in_main_file(item, Skill::parse(&repaired, name.as_str()))?;
-        let executable = item.main().is_some_and(|main| main.version.executable);
-        rendered
-            .shared
-            .insert(RelPath::fixed(SKILL_FILE), Blob::new(repaired).executable(executable));
+        if let Some(main) = rendered.shared.get_mut(SKILL_FILE) {
+            *main = main.with_text(repaired);
+        }
     }
     let warnings = extras::follow_frontmatter(renderer, name, &item.files, &mut rendered.shared)?;
     rendered.warnings.extend(warnings);

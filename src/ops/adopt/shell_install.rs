@@ -10,11 +10,14 @@ use crate::base::content::Blob;
 use crate::base::error::Result;
 use crate::base::text::{self, count, short_list};
 use crate::base::toml;
+use crate::engine::sources::OWN_FOLDERS;
 use crate::engine::{Refresh, Workspace};
 use crate::manifest::source::BUNDLED;
 use crate::manifest::{self, Manifest};
 use crate::model::name::Name;
+use crate::model::reference::SHARED_FILES;
 use crate::plan::{Change, Role};
+use crate::state::installation::STATE_FOLDER;
 use crate::sys::{files, git};
 
 /// Where it puts its skills, in a project and in its own checkout alike.
@@ -31,8 +34,8 @@ const MARKERS: [&str; 3] = [".framework-version", ".framework-updated", ".framew
 const CONFIG: &str = ".skillfoundry/config.toml";
 const BLOCK_START: &str = "# >>> SkillFoundry Framework";
 const BLOCK_END: &str = "# <<< SkillFoundry Framework";
-/// Our folders that belong in git.
-const COMMITTED: [&str; 5] = ["agents", "baseline", "platforms", "skills", "templates"];
+/// What belongs in git, besides the baselines and the project's own source.
+const COMMITTED: [&str; 3] = [SHARED_FILES, ".skillfoundry/platforms", ".skillfoundry/templates"];
 
 pub(super) fn is_present(workspace: &Workspace) -> bool {
     marked_folders(workspace).next().is_some()
@@ -192,13 +195,12 @@ fn files_in(unit: &Path) -> Result<Option<Vec<(PathBuf, Blob)>>> {
 fn stop_ignoring_our_files(workspace: &Workspace, adoption: &mut Adoption) -> Result<()> {
     let installation = &workspace.installation;
     let stored = installation.read_top_file(".gitignore")?;
-    let is_ours = |name: &&str| {
-        *name == "baseline" || !installation.path(".skillfoundry").join(name).exists()
-    };
-    let folders = COMMITTED.into_iter().filter(is_ours).map(|name| format!("{name}/"));
-    let names = folders.chain([record::FILE_NAME.to_owned()]);
-    let exceptions: Vec<String> = names.map(|name| format!("!/.skillfoundry/{name}\n")).collect();
-    let exceptions = exceptions.concat();
+    // What is there already may be its own, and private.
+    let is_ours = |label: &&str| !installation.path(label).exists();
+    let record = format!("{STATE_FOLDER}/{}", record::FILE_NAME);
+    let labels = OWN_FOLDERS.into_iter().chain(COMMITTED).filter(is_ours);
+    let labels = labels.chain([".skillfoundry/baseline", &record]);
+    let exceptions = labels.map(|label| format!("!/{label}\n")).collect::<Vec<_>>().concat();
     let mut is_in_block = false;
     let rewrite = |line: &str| {
         let plain = text::without_bom(line).trim_end();

@@ -138,7 +138,7 @@ impl Host<'_> {
         let fault = |namesakes: &[&Entry]| {
             let [first, second, ..] = namesakes else { return None };
             let outcome = match (first.layer, second.layer) {
-                (Layer::Project, Layer::Global) => {
+                (Layer::Local | Layer::Project, Layer::Global) => {
                     // Where the project's wins or the two are alike, nothing is lost.
                     let text = |entry| library.main_file(entry).map(|blob| blob.digest()).ok();
                     let choice = library::choice_of(self.platform, first.id.kind)?;

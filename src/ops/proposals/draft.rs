@@ -193,7 +193,7 @@ fn newest_own_files(workspace: &Workspace, id: &ItemId, entry: &LockedItem) -> R
     };
     if copies.iter().all(is_rendered) {
         Ok(source)
-    } else if digest_of(&source) == entry.upstream {
+    } else if workspace.locked_item(id)?.is_some_and(|locked| locked.files == source) {
         Ok(copies)
     } else {
         Err(Error::new(format!("{id} has edits both in its source and in a copy"))

@@ -225,11 +225,7 @@ fn with_endings_of(new: Blob, old: Option<&Blob>, path: Option<&RelPath>) -> Blo
         return new;
     };
     match new.text() {
-        Some(text) if !is_script(&new, path) => {
-            Blob::new(text::with_endings_of(text, model).into_owned())
-                .executable(new.version.executable)
-                .as_private_as(&new)
-        }
+        Some(text) if !is_script(&new, path) => new.with_text(text::with_endings_of(text, model)),
         _ => new,
     }
 }

@@ -18,7 +18,6 @@ use rayon::prelude::*;
 
 use super::header::Flag;
 use super::{Offer, Source};
-use crate::base::content::Blob;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::rel_path::{RelPath, below, resolve_dots, split};
@@ -214,7 +213,7 @@ impl Linker<'_> {
             resolve_dots(root, path).filter(|path| listing.position(path).is_some())
         });
         if !scripts.is_empty() {
-            item.set_main(Blob::new(hook.to_text()));
+            item.set_main_text(hook.to_text());
         }
         scripts
     }

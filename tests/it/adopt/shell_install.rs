@@ -68,3 +68,16 @@ fn without_a_checkout_outside_the_project_nothing_is_stock() {
         assert!(STOCK.iter().all(|file| sandbox.read(file).contains("name: stock")));
     }
 }
+
+#[test]
+fn git_sees_each_kind_of_item_that_the_project_writes_afterwards() {
+    let sandbox = installed("../framework");
+    sandbox.run("adopt").ok();
+    for kind in ["skill", "agent", "rule", "hook", "mcp"] {
+        sandbox.run(&format!("new {kind} own-{kind}")).ok();
+    }
+    sandbox.write(".skillfoundry/files/pack/notes.md", "Shared.\n");
+    let ignored = sandbox.git("ls-files --others --ignored --exclude-standard .skillfoundry");
+    let ignored: Vec<&str> = ignored.lines().filter(|path| !path.contains("/local/")).collect();
+    assert_eq!(ignored, [".skillfoundry/config.toml", ".skillfoundry/logs/private.log"]);
+}

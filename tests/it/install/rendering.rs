@@ -331,3 +331,20 @@ fn the_renderer_version_goes_up_when_its_output_changes() {
         &fingerprint,
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_rendering_rewrites_stays_as_private_as_its_source() {
+    let sandbox = Sandbox::bare("codex");
+    sandbox.write(UPSTREAM, manual_skill().replace("name: s\n", "name: other\n"));
+    let settings = "../pack/skills/s/agents/openai.yaml";
+    sandbox.write(settings, "interface:\n  display_name: S\n");
+    for file in [UPSTREAM, settings] {
+        sandbox.set_mode(file, 0o600);
+    }
+    sandbox.run("add ../pack --skill other --as s").ok();
+    assert!(sandbox.read(POLICY).contains("invocation: false"));
+    for file in [POLICY, ".agents/skills/s/SKILL.md"] {
+        assert_eq!(sandbox.mode(file) & 0o777, 0o600, "{file}");
+    }
+}

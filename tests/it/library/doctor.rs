@@ -116,3 +116,14 @@ fn a_library_that_is_not_set_up_fails_only_for_a_host_that_is_named() {
     sandbox.run("doctor --global").ok().says("0 failed");
     assert_eq!(with_status(&sandbox, "--global claude", "failed"), ["claude installed for"]);
 }
+
+#[test]
+fn a_personal_skill_that_the_users_library_has_alike_fails_nothing() {
+    let sandbox = Sandbox::bare("claude");
+    sandbox.commit(".");
+    sandbox.write_pack();
+    for command in ["init -g --bare -p claude", "add -g ../pack", "add ../pack --local"] {
+        sandbox.run(command).ok();
+    }
+    sandbox.run("doctor").ok().never_says("there twice");
+}

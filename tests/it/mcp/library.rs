@@ -249,3 +249,17 @@ fn a_save_that_would_drop_text_is_refused() {
     let bundled = json!({ "name": "prd", "content": skill("prd") });
     client.refused("save_skill", bundled, "bundled skill that is not installed");
 }
+
+#[test]
+fn an_own_skill_that_refers_to_another_is_changed_from_its_edited_copy() {
+    let sandbox = Sandbox::bare("claude,codex");
+    sandbox.write(".skillfoundry/skills/t/SKILL.md", skill("t"));
+    let source = skill("s") + "\nThen read [the other](../t/SKILL.md).\n";
+    sandbox.write(".skillfoundry/skills/s/SKILL.md", source);
+    sandbox.run("sync").ok();
+    sandbox.edit(CLAUDE, "Step 9 ", "In a copy ");
+    let mut client = Client::start(&sandbox);
+    let change = rewrite(&mut client, "Step 5 ", "Changed ");
+    decide(&sandbox, "accept", &client.call("save_skill", change)).ok();
+    sandbox.both_have(&["In a copy ", "Changed "]);
+}

@@ -244,3 +244,41 @@ fn list_can_be_limited_to_the_personal_layer() {
     sandbox.run("remove u").ok();
     sandbox.run("list --local").ok().says("has no items").never_says("Bundled");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_layer_that_a_clone_made_a_link_is_refused_before_anything_behind_it_is_touched() {
+    for layer in ["personal", "mirror"] {
+        let sandbox = Sandbox::installed("claude");
+        sandbox.commit(".");
+        sandbox.write("skillfoundry.local.toml", "platforms = [\"codex\"]\n");
+        sandbox.write("../elsewhere/pending/letter.txt", "Unsent.\n");
+        sandbox.link(&format!(".skillfoundry/local/{layer}"), sandbox.path("../elsewhere"));
+        let before = sandbox.snapshot("../elsewhere");
+        sandbox.run("sync").says("is behind a link");
+        for command in ["update", "undo --local", "uninstall"] {
+            sandbox.run(command);
+            assert_eq!(sandbox.snapshot("../elsewhere"), before, "{command} with {layer}");
+        }
+    }
+}
+
+#[test]
+fn an_older_personal_change_is_undone_around_later_ones() {
+    let sandbox = with_both("claude");
+    sandbox.write("../mine/v/SKILL.md", skill("v"));
+    sandbox.run("update --local").ok();
+    sandbox.run("new skill notes --local").ok();
+    sandbox.run("undo 2 --local").ok();
+    assert!(!sandbox.exists(".claude/skills/v"));
+    assert!(sandbox.exists(MINE) && sandbox.exists(".claude/skills/notes"));
+}
+
+#[test]
+fn uninstall_keeps_a_manifest_whose_comment_follows_a_lone_quote() {
+    let sandbox = Sandbox::bare("claude");
+    let source = "[sources.old]\npath = '../5\" disk' # From the archive\n";
+    sandbox.write("skillfoundry.toml", sandbox.read("skillfoundry.toml") + source);
+    sandbox.run("uninstall").ok().says("has settings or comments of yours");
+    assert!(sandbox.read("skillfoundry.toml").contains("# From the archive"));
+}
