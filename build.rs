@@ -10,6 +10,11 @@ fn main() -> io::Result<()> {
         println!("cargo::rerun-if-changed={folder}");
         list(folder, &mut table)?;
     }
+    // A static glibc has this function only if it is asked for. Without it, Rust copies our whole
+    // process to start a program in another folder.
+    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
+        println!("cargo::rustc-link-arg-bins=-Wl,-u,posix_spawn_file_actions_addchdir_np");
+    }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     fs::write(out.join("embedded.rs"), table + "]")
 }

@@ -53,10 +53,10 @@ fn wait(mut process: Process, cancel: &AtomicBool) -> Result<Option<String>> {
         if cancel.load(Ordering::Relaxed) {
             return Err(Error::new("the check was stopped"));
         }
-        match process.try_wait()? {
+        match process.wait_for(Duration::from_millis(25))? {
             Some(status) if status.success() => return Ok(None),
             Some(status) => return Ok(Some(format!("ended with {status}"))),
-            None => std::thread::sleep(Duration::from_millis(10)),
+            None => {}
         }
     }
     Ok(Some(format!("was ended after {} minutes", MAX_TIME.as_secs() / 60)))

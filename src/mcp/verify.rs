@@ -118,7 +118,7 @@ fn run_gate(call: &Call, args: Gate) -> Reply {
     instead.extend(args.since.iter().flat_map(|reference| ["--since", reference]));
     instead.extend(args.task.iter().flat_map(|task| ["--story", task]));
     let scope = args.since.clone().map_or(Scope::Uncommitted, Scope::Since);
-    let options = gate::Options { scope, story: args.task.clone(), tiers: Vec::new() };
+    let options = gate::Options { scope, story: args.task.clone(), ..gate::Options::default() };
     let planned = gate::commands(&project, &options)?;
     let report = approved(call, &project, &planned, &instead, |control| {
         gate::run(&project, &options, control)

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{Mutex, PoisonError};
 
+use super::settings::Settings;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::sys::file_lock::FileLock;
 use crate::sys::{git, process};
@@ -26,9 +27,9 @@ pub(super) struct Git {
 }
 
 impl Git {
-    pub(super) fn new(repo: Repo, lock: Option<FileLock>) -> Result<Self> {
-        let has_identity = repo.ask(&["var", "GIT_COMMITTER_IDENT"])?.is_some();
-        Ok(Self { repo, has_identity, lock, trees: Mutex::new(()) })
+    pub(super) fn new(settings: &Settings, lock: Option<FileLock>) -> Self {
+        let Settings { repo, has_git_identity, .. } = settings;
+        Self { repo: repo.clone(), has_identity: *has_git_identity, lock, trees: Mutex::new(()) }
     }
 
     /// A command in `folder`. It runs no hook, since a model may have written one.

@@ -56,7 +56,7 @@ pub(crate) fn draft(
     idea: &str,
     caller: Caller,
 ) -> Result<(Option<Created>, RunState)> {
-    let git = Git::new(settings.repo.clone(), None)?;
+    let git = Git::new(settings, None);
     let run = Run::start(settings, git, caller, &text::cut(&text::one_line(idea), 80), None)?;
     let (created, state) = run.supervise(|| {
         let top = settings.trees.join(format!("idea.{}", store::random_id(8)));

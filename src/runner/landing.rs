@@ -21,6 +21,8 @@ pub(super) struct Branch<'a> {
     tip: Mutex<String>,
     /// Where merges are made and gated, one at a time.
     tree: Mutex<Tree>,
+    /// The id of the files that [`Self::expect`] has staged in `tree`, on top of the tip.
+    expected: Mutex<Option<String>>,
 }
 
 impl<'a> Branch<'a> {
@@ -30,11 +32,19 @@ impl<'a> Branch<'a> {
         let tree = Tree::create(&run.git, &run.settings.project.env, &top, &plan.start)?;
         tree.save()?;
         let tip = Mutex::new(plan.start.clone());
-        Ok(Self { run, name: &plan.branch, tip, tree: Mutex::new(tree) })
+        Ok(Self {
+            run,
+            name: &plan.branch,
+            tip,
+            tree: Mutex::new(tree),
+            expected: Mutex::new(None),
+        })
     }
 
     /// Commits the user's documents, and puts the branch there if the gate passes.
-    pub(super) fn begin(&self, plan: &Plan) -> Result<()> {
+    ///
+    /// `meanwhile` is given that commit while the gate runs.
+    pub(super) fn begin(&self, plan: &Plan, meanwhile: impl FnOnce(&str) + Send) -> Result<()> {
         let run = self.run;
         let mut tree = self.tree();
         for path in &plan.imports {
@@ -45,7 +55,7 @@ impl<'a> Branch<'a> {
         let mut setback = run.prepare(&mut tree, None)?;
         if setback.is_none() {
             run.step(None, Step::Gate)?;
-            setback = run.gate(&tree.project, &Options::default(), None)?.err();
+            setback = self.gate(&tree, &Options::default(), None, meanwhile)?;
         }
         if let Some(Setback { reason, details }) = setback {
             let message = format!("the gate must pass before any story is built, but {reason}");
@@ -73,9 +83,9 @@ impl<'a> Branch<'a> {
         }
         let git = &self.run.git;
         let changed = |path| Changed { path: format!("{}{path}", git.repo.prefix), is_new: true };
-        let content =
-            tree.write_tree(&tree.record.base, &paths.iter().map(changed).collect::<Vec<_>>())?;
-        let commit = git.commit(&content, &[&tree.record.base], message)?;
+        let index = tree.new_index()?;
+        tree.add(&index, &paths.iter().map(changed).collect::<Vec<_>>())?;
+        let commit = git.commit(&tree.write_tree(&index)?, &[&tree.record.base], message)?;
         tree.check_out(&commit)
     }
 
@@ -87,26 +97,40 @@ impl<'a> Branch<'a> {
         lock(&self.tree)
     }
 
+    /// Does the first step of [`Self::land`] ahead of time, unless that needs a merge or a wait.
+    /// If it fails, `land` does it again and reports why.
+    pub(super) fn expect(&self, base: &str, content: &str) {
+        if let Ok(mut tree) = self.tree.try_lock()
+            && self.tip() == base
+        {
+            let is_staged = reset(&mut tree, base, Some(content)).is_ok();
+            *lock(&self.expected) = is_staged.then(|| content.to_owned());
+        }
+    }
+
     /// Merges a story's work, with its file as `mark_done` leaves it, and gates the result. Returns
     /// the new tip. `content` is the id of the work's files, which were written on `base`.
+    ///
+    /// `meanwhile` is given the merged commit while the gate runs on it.
     pub(super) fn land(
         &self,
         story: &Story,
         (base, content): (&str, &str),
         message: &str,
         mark_done: impl FnOnce(&Project) -> Result<()>,
+        meanwhile: impl FnOnce(&str) + Send,
     ) -> Result<Result<String, Setback>> {
         let run = self.run;
         run.step(Some(&story.id), Step::Merge)?;
         let mut tree = self.tree();
         let tip = self.tip();
-        tree.clean()?;
-        if tip != base || !tree.is_at(&tip)? {
-            tree.check_out(&tip)?;
-        }
+        let is_staged = lock(&self.expected).take().is_some_and(|staged| staged == content);
         if tip == base {
-            tree.stage(content)?;
+            if !is_staged {
+                reset(&mut tree, &tip, Some(content))?;
+            }
         } else {
+            reset(&mut tree, &tip, None)?;
             let combined = tree.apply(&run.git.commit(content, &[base], message)?)?;
             if !combined.conflicts.is_empty() {
                 return Ok(Err(conflict(&combined.conflicts)));
@@ -117,8 +141,9 @@ impl<'a> Branch<'a> {
         let merged = tree.record.base.clone();
         let mut setback = run.run_setup(&tree.project.root, Some(&story.id))?;
         if setback.is_none() {
-            let options = Options { scope: Scope::Since(tip.clone()), ..Options::default() };
-            setback = run.gate(&tree.project, &options, Some(story))?.err();
+            let scope = Scope::Since(tip.clone());
+            let options = Options { scope, parent: Some(tip.clone()), ..Options::default() };
+            setback = self.gate(&tree, &options, Some(story), meanwhile)?;
         }
         if let Some(setback) = setback {
             let place = if tip == base {
@@ -132,6 +157,20 @@ impl<'a> Branch<'a> {
         Ok(Ok(merged))
     }
 
+    fn gate(
+        &self,
+        tree: &Tree,
+        options: &Options,
+        story: Option<&Story>,
+        meanwhile: impl FnOnce(&str) + Send,
+    ) -> Result<Option<Setback>> {
+        let with_commit = || {
+            meanwhile(&tree.record.base);
+            Ok(())
+        };
+        Ok(self.run.gate(&tree.project, options, story, with_commit)?.err())
+    }
+
     fn advance(&self, commit: &str) -> Result<()> {
         let mut tip = lock(&self.tip);
         self.run.git.require_not_checked_out(self.name)?;
@@ -139,6 +178,16 @@ impl<'a> Branch<'a> {
         commit.clone_into(&mut tip);
         Ok(())
     }
+}
+
+/// Makes `tree` a clean checkout of `tip`, with the files of `content` staged on top.
+fn reset(tree: &mut Tree, tip: &str, content: Option<&str>) -> Result<()> {
+    tree.clean()?;
+    // Staging discards changes as a checkout does.
+    if content.is_none() || !tree.is_at(tip)? {
+        tree.check_out(tip)?;
+    }
+    content.map_or(Ok(()), |content| tree.stage(content))
 }
 
 /// Removes the work tree for merges, also one that a killed run left.

@@ -11,6 +11,7 @@
 mod ask;
 pub(crate) mod budget;
 mod context;
+mod early_tree;
 mod git;
 pub(crate) mod host;
 pub(crate) mod idea;

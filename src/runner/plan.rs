@@ -11,6 +11,7 @@ use crate::base::rel_path::RelPath;
 use crate::base::text;
 use crate::manifest::gate::{GateConfig, Tier};
 use crate::manifest::{self, Manifest};
+use crate::sys::background::both;
 use crate::sys::{files, git_objects};
 use crate::workflow::change::role;
 use crate::workflow::coverage;
@@ -35,15 +36,33 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub(crate) fn new(settings: &Settings, prd: Option<&str>) -> Result<Self> {
-        let git = Git::new(settings.repo.clone(), None)?;
+        let git = Git::new(settings, None);
+        let (uncommitted, plan) =
+            both(|| uncommitted_warning(&git), || Self::from_commits(settings, &git, prd));
+        let mut plan = plan?;
+        plan.warnings.extend(uncommitted?);
+        let complexities = if plan.stories.is_empty() {
+            [Complexity::Low, Complexity::Medium, Complexity::Complex].map(Some).to_vec()
+        } else {
+            plan.open_stories().map(Story::complexity).collect::<Result<_>>()?
+        };
+        if plan.has_work() {
+            settings.require_budget(&complexities)?;
+        }
+        Ok(plan)
+    }
+
+    fn from_commits(settings: &Settings, git: &Git, prd: Option<&str>) -> Result<Self> {
         let prd = choose_prd(&settings.project, prd)?;
         let branch = format!("forge/{}", prd.id);
         if git.repo.ask(&["check-ref-format", "--branch", &branch])?.is_none() {
             return Err(Error::new(format!("`{branch}` cannot be the name of a branch"))
                 .hint(format!("rename `{}`, with only letters, digits and hyphens", prd.path)));
         }
-        git.require_not_checked_out(&branch)?;
         let branch_head = git.branch_head(&branch)?;
+        if branch_head.is_some() {
+            git.require_not_checked_out(&branch)?;
+        }
         let mut warnings = Vec::new();
         let start = match &branch_head {
             Some(head) if !git.is_ancestor(head, &settings.head)? => {
@@ -67,16 +86,7 @@ impl Plan {
             gate,
             warnings,
         };
-        plan.read_documents(settings, &git)?;
-        plan.warn_of_uncommitted(&git)?;
-        let complexities = if plan.stories.is_empty() {
-            [Complexity::Low, Complexity::Medium, Complexity::Complex].map(Some).to_vec()
-        } else {
-            plan.open_stories().map(Story::complexity).collect::<Result<_>>()?
-        };
-        if plan.has_work() {
-            settings.require_budget(&complexities)?;
-        }
+        plan.read_documents(settings, git)?;
         Ok(plan)
     }
 
@@ -105,14 +115,20 @@ impl Plan {
     /// The run's documents that are not committed in the user's checkout. The branch has them too,
     /// so git refuses to merge it while they are there.
     pub(crate) fn uncommitted_documents(&self, settings: &Settings) -> Result<Vec<String>> {
-        let mut uncommitted = Vec::new();
-        for path in self.documents() {
-            let status = settings.repo.ask(&["status", "--porcelain", "-uall", "--", &path])?;
-            if status.is_some_and(|lines| !lines.is_empty()) {
-                uncommitted.push(path);
-            }
-        }
-        Ok(uncommitted)
+        let mut status = settings.repo.git();
+        status.args([
+            "--literal-pathspecs",
+            "status",
+            "--porcelain",
+            "-z",
+            "-uall",
+            "--no-renames",
+        ]);
+        let status = git::text(status.arg("--").args(self.documents()))?;
+        let changed = git::entries(&status).map(|entry| &entry[3 + settings.repo.prefix.len()..]);
+        let changed: Vec<&str> = changed.collect();
+        let is_changed = |place: &String| changed.iter().any(|path| role::is_within(path, place));
+        Ok(self.documents().into_iter().filter(is_changed).collect())
     }
 
     /// The manifest, the PRD and the folder of its stories.
@@ -126,8 +142,12 @@ impl Plan {
 
     /// Reads the PRD, its stories and the gate as they will be on the branch.
     fn read_documents(&mut self, settings: &Settings, git: &Git) -> Result<()> {
-        let copy = Documents::of_commit(git, &settings.project, &self.start)?;
-        for path in self.changed_by_user(settings, git)? {
+        let (copy, changed) = both(
+            || Documents::of_commit(git, &settings.project, &self.start),
+            || self.changed_by_user(settings, git),
+        );
+        let copy = copy?;
+        for path in changed? {
             let target = copy.project.root.join(&path);
             if is_done(&path, files::read_text(&target)?) {
                 continue;
@@ -194,30 +214,34 @@ impl Plan {
             settings.project.root.join(path).symlink_metadata().is_ok_and(|it| it.is_file())
         };
         paths.retain(|path| is_document(path) && is_plain(path));
-        let range = format!("{}..{}", settings.head, self.start);
-        let known = ask(&["ls-tree", "-r", &self.start], &places)?
-            + &ask(&["log", "--format=", "--raw", "--no-abbrev", &range], &places)?;
+        let mut known = ask(&["ls-tree", "-r", &self.start], &places)?;
+        if self.start != settings.head {
+            let range = format!("{}..{}", settings.head, self.start);
+            known += &ask(&["log", "--format=", "--raw", "--no-abbrev", &range], &places)?;
+        }
         let ids = ask(&["hash-object"], &paths)?;
         let changed = paths.iter().zip(ids.lines()).filter(|(_, id)| !known.contains(id));
         Ok(changed.map(|(path, _)| (*path).to_owned()).collect())
     }
+}
 
-    fn warn_of_uncommitted(&mut self, git: &Git) -> Result<()> {
-        let status = git.run(&["status", "--porcelain", "-z", "--no-renames"])?;
-        let is_imported = |path: &str| {
-            path.strip_prefix(&git.repo.prefix).is_some_and(|path| {
-                path == manifest::FILE
-                    || [PRDS, STORIES].iter().any(|it| path.starts_with(it) || it.starts_with(path))
-            })
-        };
-        let mut paths: Vec<&str> = git::entries(&status).map(|entry| &entry[3..]).collect();
-        paths.retain(|path| !is_imported(path));
-        if !paths.is_empty() {
-            let paths = text::short_list(&paths, 3);
-            self.warnings.push(format!("uncommitted changes are not part of the run: {paths}"));
-        }
-        Ok(())
+fn uncommitted_warning(git: &Git) -> Result<Option<String>> {
+    let status = git.run(&["status", "--porcelain", "-z", "--no-renames"])?;
+    let is_imported = |path: &str| {
+        path.strip_prefix(&git.repo.prefix).is_some_and(|path| {
+            path == manifest::FILE
+                || [PRDS, STORIES].iter().any(|it| path.starts_with(it) || it.starts_with(path))
+        })
+    };
+    let mut paths: Vec<&str> = git::entries(&status).map(|entry| &entry[3..]).collect();
+    paths.retain(|path| !is_imported(path));
+    if paths.is_empty() {
+        return Ok(None);
     }
+    Ok(Some(format!(
+        "uncommitted changes are not part of the run: {}",
+        text::short_list(&paths, 3)
+    )))
 }
 
 fn is_document(path: &str) -> bool {

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use super::ask::Answer;
 pub(crate) use super::context::Caller;
 use super::context::{POLL, Run};
+use super::early_tree::EarlyTree;
 use super::git::Git;
 use super::landing::{self, Branch};
 use super::log::{
@@ -18,7 +19,7 @@ pub(crate) use super::review::reviewers;
 use super::schedule::Schedule;
 use super::settings::Settings;
 use super::spend::Spend;
-use super::work::{self, EarlyTree};
+use super::work;
 pub(crate) use super::worker::OWN_COMMANDS;
 use super::worker::{self, Shared};
 use crate::base::error::{Error, Result};
@@ -28,14 +29,23 @@ use crate::workflow::story::{Leases, RUN_LEASE_SECONDS, Status, Story};
 /// How long to wait for the last git command of a run that was just killed.
 const MAX_LOCK_WAIT: Duration = Duration::from_secs(3);
 const RENEWAL: Duration = Duration::from_secs(RUN_LEASE_SECONDS as u64 / 4);
+/// How long a story that has just started has the machine to itself.
+const HEAD_START: Duration = Duration::from_millis(100);
 
 /// By the number of the story.
 type EarlyTrees = HashMap<u32, EarlyTree>;
 
+/// What the workers tell the schedule.
+enum News<'a> {
+    /// This commit will be the branch's tip if its gate passes.
+    Merged(String),
+    Ended(&'a Story, Outcome),
+}
+
 /// Carries a plan out. An error means that the run could not begin.
 pub(crate) fn execute(settings: &Settings, plan: &Plan, caller: Caller) -> Result<RunState> {
     let lock = wait_for_lock(settings, plan, FileLock::try_acquire)?;
-    let git = Git::new(settings.repo.clone(), Some(lock))?;
+    let git = Git::new(settings, Some(lock));
     if git.branch_head(&plan.branch)? != plan.branch_head {
         return Err(Error::new(format!("`{}` has moved since the plan was made", plan.branch))
             .hint("run this again"));
@@ -86,10 +96,11 @@ fn build(run: &Run, plan: &Plan, leases: &Leases) -> Result<()> {
     run.step(None, Step::Prepare)?;
     let branch = &Branch::check_out(run, plan)?;
     let mut early = EarlyTrees::new();
-    if let Some(first) = Schedule::new(&plan.stories, 1).next_in_line() {
-        early.insert(first.number, EarlyTree::start(run, first, &plan.start));
-    }
-    branch.begin(plan)?;
+    branch.begin(plan, |start| {
+        if let Some(first) = Schedule::new(&plan.stories, 1).next_in_line() {
+            early.insert(first.number, EarlyTree::start(run, first, start));
+        }
+    })?;
     let mut stories = plan.stories.clone();
     if stories.is_empty() {
         let answer = run.write_stories(plan, &branch.tree())?;
@@ -105,39 +116,57 @@ fn build(run: &Run, plan: &Plan, leases: &Leases) -> Result<()> {
         announce(run, plan, &stories)?;
     }
     // From here on an error stops the run, and the report still says what has landed.
-    if let Err(error) = build_stories(Shared { run, plan, branch, leases }, &stories, early) {
+    let (sender, news) = channel();
+    let on_merge = &|commit: &str| _ = sender.send(News::Merged(commit.to_owned()));
+    let shared = Shared { run, plan, branch, leases, on_merge };
+    if let Err(error) = build_stories(shared, &stories, early, (&sender, &news)) {
         run.halt(Stop::Error(error.message));
     }
     Ok(())
 }
 
-fn build_stories(shared: Shared, stories: &[Story], mut early: EarlyTrees) -> Result<()> {
+fn build_stories<'a>(
+    shared: Shared,
+    stories: &'a [Story],
+    mut early: EarlyTrees,
+    (sender, news): (&Sender<News<'a>>, &Receiver<News<'a>>),
+) -> Result<()> {
     let run = shared.run;
     let mut schedule = Schedule::new(stories, run.settings.config.jobs.get() as usize);
-    let (sender, ended) = channel();
     std::thread::scope(|scope| {
         let mut renewed = Instant::now();
         loop {
             while !run.is_halted()
                 && let Some(story) = schedule.start_next()
             {
-                let sender = sender.clone();
                 let tree = early.remove(&story.number);
-                scope.spawn(move || build_story(shared, story, tree, &sender));
+                scope.spawn(move || build_story(shared, story, tree, sender));
             }
             if schedule.is_idle() {
+                // Nothing more lands, and the last worker is still removing its own tree.
+                // Whoever removes the tree for merges after this reports any error.
+                let _ = landing::remove_tree(run, shared.plan);
                 break;
             }
+            let merged = match news.recv_timeout(HEAD_START) {
+                Ok(News::Ended(story, outcome)) => {
+                    let reason = outcome.reason.unwrap_or_default();
+                    if schedule.end(story, outcome.status, &reason) {
+                        run.halt(Stop::Breaker(reason));
+                    }
+                    continue;
+                }
+                Ok(News::Merged(commit)) => Some(commit),
+                Err(_) => None,
+            };
             if !run.is_halted()
                 && let Some(next) = schedule.next_in_line()
             {
-                let start = || EarlyTree::start(run, next, &shared.branch.tip());
-                early.entry(next.number).or_insert_with(start);
-            }
-            if let Ok((story, outcome)) = ended.recv_timeout(RENEWAL) {
-                let reason = outcome.reason.unwrap_or_default();
-                if schedule.end(story, outcome.status, &reason) {
-                    run.halt(Stop::Breaker(reason));
+                let commit = merged.clone().unwrap_or_else(|| shared.branch.tip());
+                let start = || EarlyTree::start(run, next, &commit);
+                let tree = early.entry(next.number).or_insert_with(start);
+                if merged.is_some() {
+                    tree.move_to(&commit);
                 }
             }
             if renewed.elapsed() >= RENEWAL {
@@ -159,13 +188,13 @@ fn build_story<'a>(
     shared: Shared,
     story: &'a Story,
     early: Option<EarlyTree>,
-    ended: &Sender<(&'a Story, Outcome)>,
+    ended: &Sender<News<'a>>,
 ) {
     let mut is_sent = false;
     let build = std::panic::AssertUnwindSafe(|| {
         worker::build(shared, story, early, |outcome| {
             shared.run.log.record(Some(&story.id), Event::StoryEnded(outcome.clone()))?;
-            is_sent = ended.send((story, outcome)).is_ok();
+            is_sent = ended.send(News::Ended(story, outcome)).is_ok();
             Ok(())
         })
     });
@@ -175,7 +204,7 @@ fn build_story<'a>(
         shared.run.halt(Stop::Error(format!("{}: {error}", story.id)));
     }
     if !is_sent {
-        let _ = ended.send((story, Outcome::default()));
+        let _ = ended.send(News::Ended(story, Outcome::default()));
     }
 }
 

@@ -11,6 +11,7 @@ use crate::manifest::Manifest;
 use crate::manifest::forge::ForgeConfig;
 use crate::manifest::overrides::Overrides;
 use crate::model::platforms::Platforms;
+use crate::sys::background::Background;
 use crate::sys::files;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::project::Project;
@@ -25,6 +26,8 @@ pub(crate) struct Settings {
     pub repo: Repo,
     /// The user's `HEAD`.
     pub head: String,
+    /// Whether git knows a name and an address to commit with.
+    pub has_git_identity: bool,
     pub config: ForgeConfig,
     /// In the order in which they are tried.
     pub hosts: Vec<Host>,
@@ -42,6 +45,8 @@ impl Settings {
             return Err(Error::new("`forge` needs a git repository with a commit")
                 .hint("run `git init`, and commit the least that runs and has a test"));
         };
+        let asked = repo.clone();
+        let identity = Background::start(move || asked.ask(&["var", "GIT_COMMITTER_IDENT"]));
         let env = &project.env;
         let trees = files::resolve(&super::data_folder(env, Some(&project.root))?.join("trees"))?;
         if trees.starts_with(&repo.top) {
@@ -67,7 +72,9 @@ impl Settings {
         for host in &hosts {
             check_host(&project, host, &mut warnings)?;
         }
-        let mut settings = Self { project, repo, head, config, hosts, keys, trees, warnings };
+        let has_git_identity = identity.wait()?.is_some();
+        let mut settings =
+            Self { project, repo, head, has_git_identity, config, hosts, keys, trees, warnings };
         settings.warn_of_loose_caps()?;
         Ok(settings)
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use super::context::Run;
+use super::context::{POLL, Run};
 use super::judge::Setback;
 use super::log::Event;
 use super::tree::Tree;
@@ -91,12 +91,12 @@ impl Run<'_> {
         let mut process = self.reaper.spawn(shell)?;
         let started = Instant::now();
         let ending = loop {
-            match process.try_wait()? {
+            match process.wait_for(POLL)? {
                 _ if self.is_cancelled() => return Err(Error::new("the run was cancelled")),
                 Some(status) if status.success() => return Ok(None),
                 Some(status) => break format!("ended with {status}"),
                 None if started.elapsed() > MAX_SETUP_TIME => break "took too long".to_owned(),
-                None => std::thread::sleep(Duration::from_millis(5)),
+                None => {}
             }
         };
         // Ended first, since it shares the position in the file.

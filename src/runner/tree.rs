@@ -47,6 +47,9 @@ pub(super) struct Changed {
     pub is_new: bool,
 }
 
+/// A temporary git index, from which a commit is made.
+pub(super) struct Index(tempfile::TempDir);
+
 /// A change applied to another commit.
 pub(super) struct Combined {
     /// The id of the result, with conflict markers if there are conflicts.
@@ -241,15 +244,30 @@ impl Tree {
         Ok(())
     }
 
-    /// The id of `start`, a commit or a tree, with these files as they are now.
-    pub(super) fn write_tree(&self, start: &str, changes: &[Changed]) -> Result<String> {
-        let folder = tempfile::tempdir_in(&self.record.git_dir)?;
-        let index = folder.path().join("index");
-        git::text(self.command().env("GIT_INDEX_FILE", &index).args(["read-tree", start]))?;
+    /// An index of our own that holds the base. The work tree's is the model's to change.
+    pub(super) fn new_index(&self) -> Result<Index> {
+        let index = Index(tempfile::tempdir_in(&self.record.git_dir)?);
+        git::text(self.command_on(&index).args(["read-tree", &self.record.base]))?;
+        Ok(index)
+    }
+
+    /// Stores these files in git as they are now, and notes them in `index`.
+    pub(super) fn add(&self, index: &Index, changes: &[Changed]) -> Result<()> {
         let paths: Vec<u8> = changes.iter().flat_map(|it| it.path.bytes().chain([0])).collect();
         let update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
-        git::with_input(self.command().env("GIT_INDEX_FILE", &index).args(update), &paths)?;
-        git::text(self.command().env("GIT_INDEX_FILE", &index).arg("write-tree"))
+        git::with_input(self.command_on(index).args(update), &paths)?;
+        Ok(())
+    }
+
+    /// The id of the files in `index`.
+    pub(super) fn write_tree(&self, index: &Index) -> Result<String> {
+        git::text(self.command_on(index).arg("write-tree"))
+    }
+
+    fn command_on(&self, index: &Index) -> Command {
+        let mut command = self.command();
+        command.env("GIT_INDEX_FILE", index.0.path().join("index"));
+        command
     }
 
     /// Makes `commit` the base, and discards changes to the files that git tracks.

@@ -1,15 +1,15 @@
 //! One story's work: its work tree, and the branch that keeps each attempt.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::context::Run;
-use super::tree::{Changed, Tree};
+use super::log::Event;
+use super::tree::{Changed, Index, Tree};
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::manifest;
-use crate::sys::background::Background;
+use crate::sys::background::both;
 use crate::sys::files;
 use crate::workflow::change::role::{self, Tooling};
 use crate::workflow::project::{PRDS, STORIES};
@@ -23,18 +23,48 @@ pub(super) struct Work<'a> {
     story: &'a Story,
     pub tree: Tree,
     pub branch: String,
-    /// The last attempt.
+    /// The last commit of the work.
     pub head: Option<String>,
-    /// The id of that attempt's files.
+    /// The id of that commit's files.
     pub content: Option<String>,
     /// Those files' [`Tree::fingerprint`], if this run committed them.
     fingerprint: Option<Digest>,
-    /// The work, as of the last [`Self::commit`].
+    /// What has been staged and is yet to be committed.
+    staged: Option<Staged>,
+    /// The work, as of the last [`Self::stage`].
     pub changes: Vec<Changed>,
     /// Files that had conflicts when the work was last moved.
     pub conflicts: Vec<String>,
     /// Whether the tree is new, or has a new base, and must be prepared.
     pub needs_setup: bool,
+}
+
+struct Staged {
+    /// `None` if the files are as they were last committed.
+    index: Option<Index>,
+    cause: Cause,
+}
+
+/// Why the files are committed.
+pub(super) enum Cause {
+    /// A host, named by its label, has had its turn.
+    Attempt(String),
+    /// Its session was stopped or turned away, which uses no attempt.
+    Interrupted(String),
+    /// An earlier run left them.
+    Found,
+    /// The gate's commands wrote them.
+    Gate,
+}
+
+impl Cause {
+    fn subject(&self) -> String {
+        match self {
+            Self::Attempt(host) | Self::Interrupted(host) => format!("attempt with {host}"),
+            Self::Found => "keep the work that was found in its work tree".to_owned(),
+            Self::Gate => "keep what the gate's commands wrote".to_owned(),
+        }
+    }
 }
 
 impl<'a> Work<'a> {
@@ -43,9 +73,9 @@ impl<'a> Work<'a> {
         run: &'a Run<'a>,
         story: &'a Story,
         tip: &str,
-        early: Option<EarlyTree>,
+        early: Option<Tree>,
     ) -> Result<Self> {
-        if let Some(tree) = early.and_then(EarlyTree::take) {
+        if let Some(tree) = early {
             return Ok(Self::new(run, story, tree));
         }
         let git = &run.git;
@@ -83,33 +113,50 @@ impl<'a> Work<'a> {
             content: None,
             head: None,
             fingerprint: None,
+            staged: None,
             changes: Vec::new(),
             conflicts: Vec::new(),
             needs_setup: true,
         }
     }
 
-    /// Commits the files to the story's branch, if they have changed.
+    /// Stores the files in git as they are now, so that the gate can start before [`Self::commit`].
     ///
     /// Changes to the rules of the run are undone first, and their paths are returned.
-    pub(super) fn commit(&mut self, subject: &str) -> Result<Vec<String>> {
-        let mut changes = self.tree.changes()?;
+    pub(super) fn stage(&mut self, cause: Cause) -> Result<Vec<String>> {
+        self.commit()?;
+        let (index, changes) = both(|| self.tree.new_index(), || self.tree.changes());
+        let (index, mut changes) = (index?, changes?);
         let tooling = Tooling::read(&self.run.settings.project.root)?;
         let undone: Vec<Changed> =
             changes.extract_if(.., |it| self.is_protected(&it.path, &tooling)).collect();
         self.tree.restore(&undone)?;
         let fingerprint = self.tree.fingerprint(&changes);
         let is_committed = fingerprint.is_some() && fingerprint == self.fingerprint;
-        if !is_committed
-            && (self.head.is_some() || !changes.is_empty())
-            && let content = self.tree.write_tree(&self.tree.record.base, &changes)?
-            && self.content.as_ref() != Some(&content)
-        {
-            self.save(content, None, subject)?;
+        let is_new = !is_committed && (self.head.is_some() || !changes.is_empty());
+        if is_new {
+            self.tree.add(&index, &changes)?;
         }
+        self.staged = Some(Staged { index: is_new.then_some(index), cause });
         self.fingerprint = fingerprint;
         self.changes = changes;
         Ok(undone.into_iter().map(|changed| changed.path).collect())
+    }
+
+    /// Commits what is staged, if anything, to the story's branch.
+    pub(super) fn commit(&mut self) -> Result<()> {
+        let Some(Staged { index, cause }) = self.staged.take() else { return Ok(()) };
+        if let Some(index) = index
+            && let content = self.tree.write_tree(&index)?
+            && self.content.as_ref() != Some(&content)
+        {
+            self.save(content, None, &cause.subject())?;
+        }
+        if matches!(cause, Cause::Attempt(_)) {
+            let attempt = Event::Attempt { commit: self.head.clone() };
+            self.run.log.record(Some(&self.story.id), attempt)?;
+        }
+        Ok(())
     }
 
     fn save(&mut self, content: String, merged: Option<&str>, subject: &str) -> Result<()> {
@@ -189,40 +236,6 @@ impl<'a> Work<'a> {
     }
 }
 
-/// A work tree that is checked out before its story's turn comes. Dropping it removes the tree.
-pub(super) struct EarlyTree(Option<Background<Option<Tree>>>);
-
-impl EarlyTree {
-    /// There is none for a story that an earlier run has begun. Nor if making it fails: the story
-    /// then tries again, and reports why.
-    pub(super) fn start(run: &Run, story: &Story, commit: &str) -> Self {
-        let git = Arc::clone(&run.git);
-        let env = run.settings.project.env.clone();
-        let top = folder(run, story);
-        let branch = branch(story);
-        let commit = commit.to_owned();
-        Self(Some(Background::start(move || {
-            if top.exists() || git.branch_head(&branch) != Ok(None) {
-                return None;
-            }
-            Tree::create(&git, &env, &top, &commit).ok()
-        })))
-    }
-
-    fn take(mut self) -> Option<Tree> {
-        self.0.take()?.wait()
-    }
-}
-
-impl Drop for EarlyTree {
-    fn drop(&mut self) {
-        if let Some(tree) = self.0.take().and_then(Background::wait) {
-            // It holds no work, and the story's next run replaces it.
-            let _ = tree.remove();
-        }
-    }
-}
-
 /// Removes what a run left of a story that landed just before the run was killed.
 pub(super) fn remove_landed(run: &Run, story: &Story) -> Result<()> {
     let tree = Tree::read(&run.git, &run.settings.project.env, &folder(run, story))?;
@@ -233,11 +246,11 @@ pub(super) fn remove_landed(run: &Run, story: &Story) -> Result<()> {
     Ok(())
 }
 
-fn folder(run: &Run, story: &Story) -> PathBuf {
+pub(super) fn folder(run: &Run, story: &Story) -> PathBuf {
     run.settings.trees.join(&story.prd).join(&story.id)
 }
 
 /// Not below `forge/PRD`, which git cannot have as both a branch and a folder of branches.
-fn branch(story: &Story) -> String {
+pub(super) fn branch(story: &Story) -> String {
     format!("forge-work/{}/{}", story.prd, story.id)
 }

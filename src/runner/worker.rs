@@ -2,6 +2,7 @@
 
 use super::ask::{Answer, Question};
 use super::context::Run;
+use super::early_tree::EarlyTree;
 use super::host::{Access, Session};
 use super::judge::Setback;
 use super::landing::{self, Branch};
@@ -9,11 +10,13 @@ use super::log::{Event, Outcome, Step, Stop, StoryStatus};
 use super::plan::Plan;
 use super::prompt;
 use super::review::Submission;
-use super::work::{EarlyTree, Work};
+use super::work::{Cause, Work};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text;
 use crate::user::activity;
 use crate::workflow::gate::Options;
+use crate::workflow::map::CodeMap;
+use crate::workflow::project::Project;
 use crate::workflow::story::{Brief, Leases, Status, Story};
 
 /// What a model may run beside the project's commands.
@@ -27,6 +30,8 @@ pub(super) struct Shared<'a> {
     pub plan: &'a Plan,
     pub branch: &'a Branch<'a>,
     pub leases: &'a Leases,
+    /// Told of each commit that will be the branch's tip if its gate passes.
+    pub on_merge: &'a (dyn Fn(&str) + Sync),
 }
 
 /// Takes a story as far as it goes. Work that has not landed is kept.
@@ -40,9 +45,19 @@ pub(super) fn build(
 ) -> Result<()> {
     let run = shared.run;
     run.step(Some(&story.id), Step::Prepare)?;
-    let work = Work::open(run, story, &shared.branch.tip(), early)?;
-    let mut worker = Worker { shared, story, work, brief: None, setback: None, judged: None };
-    let mut outcome = match worker.build() {
+    let (tree, map) = early.and_then(EarlyTree::take).map(|it| (it.tree, it.map)).unzip();
+    let work = Work::open(run, story, &shared.branch.tip(), tree)?;
+    let mut worker = Worker {
+        shared,
+        story,
+        work,
+        map: map.flatten(),
+        brief: None,
+        setback: None,
+        judged: None,
+    };
+    let built = worker.build();
+    let mut outcome = match worker.work.commit().and(built) {
         Ok(outcome) => outcome,
         Err(error) if error.kind == ErrorKind::LeaseLost => {
             ended(StoryStatus::Blocked, error.message)
@@ -86,6 +101,8 @@ struct Worker<'a> {
     shared: Shared<'a>,
     story: &'a Story,
     work: Work<'a>,
+    /// That of an early tree, for as long as its files stay as they were.
+    map: Option<CodeMap>,
     /// `None` until the story is claimed.
     brief: Option<Brief>,
     /// Why the work has not landed yet.
@@ -100,7 +117,8 @@ type Progress = Result<Option<Outcome>>;
 impl Worker<'_> {
     fn build(&mut self) -> Result<Outcome> {
         if !self.work.needs_setup {
-            self.work.commit("keep the work that was found in its work tree")?;
+            self.work.stage(Cause::Found)?;
+            self.work.commit()?;
         } else if self.work.head.is_some() {
             self.work.changes = self.work.tree.changes()?;
         }
@@ -142,6 +160,7 @@ impl Worker<'_> {
         let id = self.story.id.as_str();
         let tip = branch.tip();
         if self.work.tree.record.base != tip {
+            self.map = None;
             self.work.move_to(&tip)?;
             if !self.work.conflicts.is_empty() {
                 self.setback = Some(landing::conflict(&self.work.conflicts));
@@ -160,14 +179,16 @@ impl Worker<'_> {
             }
             self.work.tree.save()?;
         }
-        match leases.claim(&self.work.tree.project, id, &self.work.tree.prepared())? {
+        let prepared = self.work.tree.prepared();
+        let map = self.map.take().filter(|_| run.settings.config.setup.0.is_empty());
+        match leases.claim(&self.work.tree.project, id, &prepared, map)? {
             Ok(brief) => self.brief = Some(brief),
             Err(reason) => return Ok(Some(ended(StoryStatus::Blocked, reason))),
         }
         Ok(None)
     }
 
-    /// One session of a host. Whatever it leaves is committed, however it ends.
+    /// One session of a host. Whatever it leaves is staged, however it ends.
     fn attempt(&mut self, host: usize) -> Result<Answer<Session>> {
         let Shared { run, plan, leases, .. } = self.shared;
         let id = self.story.id.as_str();
@@ -189,15 +210,18 @@ impl Worker<'_> {
             access: Access::Edit(&commands),
         };
         let answer = run.ask(host, &question);
-        self.commit(&format!("attempt with {}", run.settings.hosts[host].label()))?;
+        let label = run.settings.hosts[host].label();
         if let Ok(Answer::Given(_)) = answer {
-            run.log.record(Some(id), Event::Attempt { commit: self.work.head.clone() })?;
+            self.stage(Cause::Attempt(label))?;
+        } else {
+            self.stage(Cause::Interrupted(label))?;
+            self.work.commit()?;
         }
         answer
     }
 
-    fn commit(&mut self, subject: &str) -> Result<()> {
-        let undone = self.work.commit(subject)?;
+    fn stage(&mut self, cause: Cause) -> Result<()> {
+        let undone = self.work.stage(cause)?;
         if !undone.is_empty() {
             let paths = text::short_list(&undone, 5);
             let message = format!("changes that a story may not make were undone, in {paths}");
@@ -206,8 +230,12 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// Lands the committed work if it can. What the host said of it counts for nothing.
+    /// Lands the staged work if it can. What the host said of it counts for nothing.
     fn judge(&mut self, host: usize, session: Option<&Session>) -> Progress {
+        if self.setback.is_some() {
+            // Its id is compared with that of the work which was judged last.
+            self.work.commit()?;
+        }
         let unresolved = self.work.unresolved();
         let setback = if !self.work.has_changes() {
             Setback::new("the host changed nothing")
@@ -247,14 +275,27 @@ impl Worker<'_> {
         leases.require_held(story)?;
         run.step(Some(&story.id), Step::Gate)?;
         let options = Options { story: Some(story.id.clone()), ..Options::default() };
-        let gated = run.gate(&self.work.tree.project, &options, Some(story))?;
-        self.commit("keep what the gate's commands wrote")?;
+        let project = self.work.tree.project.clone();
+        let base = self.work.tree.record.base.clone();
+        let gated = run.gate(&project, &options, Some(story), || {
+            self.work.commit()?;
+            if let Some(content) = &self.work.content {
+                branch.expect(&base, content);
+            }
+            Ok(())
+        })?;
+        // The gate sees only the project, which may be one folder of the work tree.
+        let is_untouched = run.git.repo.prefix.is_empty()
+            && gated.as_ref().is_ok_and(|passed| !passed.has_written);
+        if !is_untouched {
+            self.stage(Cause::Gate)?;
+            self.work.commit()?;
+        }
         let passed = match gated {
             Ok(passed) => passed,
             Err(setback) => return Ok(Err(setback)),
         };
 
-        let base = self.work.tree.record.base.clone();
         let submission = Submission {
             brief: self.brief(),
             complexity: story.complexity()?,
@@ -276,9 +317,11 @@ impl Worker<'_> {
             story.title, story.id, self.shared.plan.prd.path
         );
         let content = self.work.offer()?;
-        let landed = branch.land(story, (&base, &content), &message, |project| {
+        let mark_done = |project: &Project| {
             story.mark_done(project, &base, passed.content, passed.is_proven_by_commands, &summary)
-        })?;
+        };
+        let landed =
+            branch.land(story, (&base, &content), &message, mark_done, self.shared.on_merge)?;
         Ok(landed.map(|commit| Outcome {
             status: StoryStatus::Done,
             commit: Some(commit),
@@ -289,6 +332,7 @@ impl Worker<'_> {
     }
 
     fn set_back(&mut self, setback: Setback) -> Result<()> {
+        self.work.commit()?;
         let event =
             Event::Setback { reason: setback.reason.clone(), details: setback.details.clone() };
         self.setback = Some(setback);

@@ -27,3 +27,12 @@ impl<T> Drop for Background<T> {
         }
     }
 }
+
+/// Does two things at once that mostly wait, as for git, and so would block a thread of rayon's.
+pub(crate) fn both<A: Send, B>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let a = scope.spawn(a);
+        let b = b();
+        (a.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), b)
+    })
+}

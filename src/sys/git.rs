@@ -72,7 +72,6 @@ pub fn command(folder: &Path) -> Command {
     ] {
         git.env_remove(inherited);
     }
-    // With `current_dir`, a statically linked build would copy this whole process to start git.
     git.arg("-C").arg(folder);
     // A file-system monitor is a program that a repository's configuration could name.
     git.args(["-c", "core.fsmonitor=false"]).stdin(Stdio::null());

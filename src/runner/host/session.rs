@@ -136,7 +136,7 @@ impl Watch<'_> {
                 Ok(event) => self.read(&event)?,
                 Err(RecvTimeoutError::Timeout) => {}
                 // Its pipes close a moment before it can be waited for.
-                Err(RecvTimeoutError::Disconnected) => std::thread::sleep(Duration::from_millis(1)),
+                Err(RecvTimeoutError::Disconnected) => _ = process.wait_for(POLL)?,
             }
             let status = process.try_wait()?;
             match (stopping.take(), status) {

@@ -3,9 +3,10 @@
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStderr, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
-use rustix::process::{self, Pid, Signal};
+use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
 
 /// How long a program has between `SIGTERM` and `SIGKILL`.
 const GRACE: Duration = Duration::from_millis(50);
@@ -16,12 +17,14 @@ pub(crate) struct Process {
     /// Leads the process group, and kills it when our end of its pipe closes. That happens however
     /// we end, even by `SIGKILL`.
     watchdog: Option<Child>,
+    /// Closes when the program has ended. Made by the first [`Self::wait_for`].
+    ending: Option<Receiver<()>>,
 }
 
 impl Process {
     /// Starts a program that may prompt on the terminal, and may leave a daemon behind.
     pub(crate) fn start(mut command: Command) -> io::Result<Self> {
-        Ok(Self { child: command.spawn()?, watchdog: None })
+        Ok(Self { child: command.spawn()?, watchdog: None, ending: None })
     }
 
     /// Starts a program whose descendants outlive neither this value nor our own process.
@@ -34,7 +37,7 @@ impl Process {
             .process_group(0)
             .spawn()?;
         let child = command.process_group(watchdog.id().cast_signed()).spawn()?;
-        Ok(Self { child, watchdog: Some(watchdog) })
+        Ok(Self { child, watchdog: Some(watchdog), ending: None })
     }
 
     pub(crate) fn take_pipes(&mut self) -> (Option<ChildStdout>, Option<ChildStderr>) {
@@ -50,6 +53,23 @@ impl Process {
 
     pub(crate) fn wait(&mut self) -> io::Result<ExitStatus> {
         self.child.wait()
+    }
+
+    /// Waits until the program has ended, or for `timeout` at most.
+    pub(crate) fn wait_for(&mut self, timeout: Duration) -> io::Result<Option<ExitStatus>> {
+        let id = Pid::from_child(&self.child);
+        let ending = self.ending.get_or_insert_with(|| {
+            let (running, ending) = channel();
+            std::thread::spawn(move || {
+                // `NOWAIT` leaves the exit status for `try_wait`.
+                let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+                let _ = rustix::io::retry_on_intr(|| process::waitid(WaitId::Pid(id), options));
+                drop(running);
+            });
+            ending
+        });
+        let _ = ending.recv_timeout(timeout);
+        self.try_wait()
     }
 
     pub(crate) fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {

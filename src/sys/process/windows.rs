@@ -2,6 +2,7 @@
 
 use std::io;
 use std::process::{ChildStderr, ChildStdout, Command, ExitStatus};
+use std::time::{Duration, Instant};
 
 use process_wrap::std::{ChildWrapper, CommandWrap, JobObject};
 
@@ -37,6 +38,15 @@ impl Process {
 
     pub(crate) fn wait(&mut self) -> io::Result<ExitStatus> {
         self.job.inner_mut().wait()
+    }
+
+    /// Waits until the program has ended, or for `timeout` at most.
+    pub(crate) fn wait_for(&mut self, timeout: Duration) -> io::Result<Option<ExitStatus>> {
+        let start = Instant::now();
+        while self.try_wait()?.is_none() && start.elapsed() < timeout {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        self.try_wait()
     }
 
     pub(crate) fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {

@@ -12,6 +12,7 @@ use std::path::PathBuf;
 
 use super::project::Project;
 use crate::base::error::{Error, Result};
+use crate::sys::background::both;
 use repo::Repo;
 use role::Tooling;
 use snapshot::{Entry, Snapshot};
@@ -87,7 +88,7 @@ impl Change {
             (None, _) => {
                 (Ok(Default::default()), Ok((Snapshot::from_folder(&project.root)?, false)))
             }
-            (Some(repo), _) => snapshot::both(
+            (Some(repo), _) => both(
                 || read_base(repo, scope),
                 || {
                     if is_staged {

@@ -147,14 +147,11 @@ impl Scratch {
             let original = change.root.join(path);
             if on_disk.0.get(path) != Some(entry) {
                 from_git.push((path, entry));
-            } else if entry.mode == Mode::Link {
-                self.put(
-                    path,
-                    entry.mode,
-                    fs_err::read_link(original)?.as_os_str().as_encoded_bytes(),
-                )?;
-            } else {
-                fs_err::copy(original, self.make_room(path)?)?;
+            } else if entry.mode != Mode::Link {
+                // A command may have deleted it since.
+                files::optional(fs_err::copy(original, self.make_room(path)?))?;
+            } else if let Some(target) = files::optional(fs_err::read_link(original))? {
+                self.put(path, entry.mode, target.as_os_str().as_encoded_bytes())?;
             }
         }
         if let Some(repo) = &change.repo {

@@ -13,6 +13,7 @@ use super::role;
 use crate::base::content;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
+use crate::sys::background::both;
 use crate::sys::{files, git, process};
 
 /// The ids of the tree with no files, which every repository knows.
@@ -307,13 +308,4 @@ fn hash(repo: &Repo, how: &str, input: &[u8]) -> Result<Vec<String>> {
 fn quoted(prefix: &str, path: &str) -> String {
     let escaped = format!("{prefix}{path}").replace('\\', r"\\").replace('"', "\\\"");
     format!("\"{}\"\n", escaped.replace('\n', r"\n").replace('\r', r"\r"))
-}
-
-/// Waits for two git commands at once.
-pub(crate) fn both<A: Send, B>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B) -> (A, B) {
-    std::thread::scope(|scope| {
-        let a = scope.spawn(a);
-        let b = b();
-        (a.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), b)
-    })
 }

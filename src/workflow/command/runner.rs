@@ -27,6 +27,8 @@ pub(crate) const INSIDE_GATE: &str = "SKILLFOUNDRY_GATE";
 /// The same for a story's verification, which may run the gate.
 pub(crate) const INSIDE_VERIFICATION: &str = "SKILLFOUNDRY_VERIFYING";
 const MAX_LOG_BYTES: u64 = 64 << 20;
+/// How often a running command is checked against its limits.
+const POLL: Duration = Duration::from_millis(10);
 
 /// A command that is to be run.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -202,7 +204,7 @@ impl<'a> Runner<'a> {
                 next_report = elapsed.as_secs() + 1;
             }
             self.stop_if_cancelled()?;
-            if let Some(status) = process.try_wait()? {
+            if let Some(status) = process.wait_for(POLL)? {
                 return Ok(Ending::Exited(status));
             } else if elapsed > self.timeout {
                 return Ok(Ending::TimedOut { seconds: self.timeout.as_secs() });
@@ -212,9 +214,6 @@ impl<'a> Runner<'a> {
             if let Some(collector) = &mut collector {
                 collector.poll();
             }
-            // The pause delays the verdict, so it stays a small part of the command's time.
-            let pause = (elapsed / 256).clamp(Duration::from_millis(1), Duration::from_millis(25));
-            std::thread::sleep(pause);
         }
     }
 

@@ -22,6 +22,8 @@ pub(crate) struct Options {
     pub story: Option<String>,
     /// Only these tiers, which gives no evidence. Empty means all.
     pub tiers: Vec<Tier>,
+    /// The parent of `HEAD`, from a caller that has just made that commit.
+    pub parent: Option<String>,
 }
 
 pub(crate) struct GateInput<'a> {
@@ -44,7 +46,7 @@ impl<'a> GateInput<'a> {
     pub(crate) fn open(project: &'a Project, options: &Options) -> Result<Self> {
         let pinned =
             options.story.as_deref().map(|id| Board::read(project)?.pinned(id)).transpose()?;
-        let repo = Repo::find(project)?;
+        let repo = Repo::find(project)?.map(|repo| repo.with_parent(options.parent.clone()));
         let start = match &pinned {
             Some(pinned) if options.scope == Scope::Uncommitted => pinned.start.as_ref(),
             _ => None,

@@ -9,7 +9,6 @@ use crate::manifest::gate::Tier;
 use crate::sys::background::Background;
 use crate::workflow::change::paths::Paths;
 use crate::workflow::change::scratch::{Scratch, Staged};
-use crate::workflow::change::snapshot::Snapshot;
 use crate::workflow::command::{Outcome, Ran, Runner};
 use crate::workflow::story::PinnedStory;
 
@@ -35,11 +34,10 @@ impl<'a> RedFirst<'a> {
     pub(crate) fn check(
         mut self,
         reviews: &Reviews,
-        on_disk: &Snapshot,
         criteria: &mut Criteria,
         runner: &mut Runner,
     ) -> Result<()> {
-        let copy = self.without_code(reviews, on_disk)?;
+        let copy = self.without_code(reviews)?;
         let Self { input, pinned, .. } = self;
         let place = input::workplace(&copy, "-without-code");
         let has_work =
@@ -64,7 +62,7 @@ impl<'a> RedFirst<'a> {
     }
 
     /// The project as it was before the story, with the tests as they are now.
-    fn without_code(&mut self, reviews: &Reviews, on_disk: &Snapshot) -> Result<Scratch> {
+    fn without_code(&mut self, reviews: &Reviews) -> Result<Scratch> {
         let Self { input, pinned, .. } = *self;
         let change = &input.change;
         let own = Paths::anchored(&pinned.story.terms.files);
@@ -81,6 +79,8 @@ impl<'a> RedFirst<'a> {
             wanted.set(file.path(), file.text.file.old.as_ref());
             spliced.extend(file.old_code_with_new_tests().map(|text| (file.path(), text)));
         }
+        // If a command has changed a file since, the gate judges everything anew.
+        let on_disk = &change.content;
         let copy = Scratch::finish(self.copy.take(), change, &wanted, on_disk, &input.project.env)?;
         for (path, text) in spliced {
             copy.write(path, text.as_bytes())?;

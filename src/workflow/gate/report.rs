@@ -53,6 +53,9 @@ pub(crate) struct Report {
     /// Whether the story's verification stood in for tests, as it changed no source code.
     #[serde(skip)]
     pub is_proven_by_commands: bool,
+    /// Whether its commands changed any file in the work tree that git does not ignore.
+    #[serde(skip)]
+    pub has_written: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]

@@ -43,6 +43,7 @@ pub(crate) fn run_with<'a>(
         input = GateInput::open(input.project, options)?;
         runner = input.runner(control)?;
         (report, rewritten) = judge(&input, &mut runner)?;
+        report.has_written = true;
     }
     if !rewritten.is_empty() && report.verdict != Verdict::Block {
         let message = format!("{} changed while the gate ran", text::short_list(&rewritten, 3));
@@ -92,10 +93,12 @@ fn judge(input: &GateInput, runner: &mut Runner) -> Result<(Report, Vec<String>)
         _ => Verdict::Warn,
     };
     let mut rewritten = Vec::new();
+    let mut has_written = false;
     if is_on_disk && has_commands {
         let after = tiers.on_disk.map_or_else(|| change.on_disk(), Ok)?;
-        let paths = change.content.differences(&after).into_iter();
-        rewritten.extend(paths.filter(|path| role::is_checked(path)).map(String::from));
+        let paths = change.content.differences(&after);
+        has_written = !paths.is_empty();
+        rewritten.extend(paths.into_iter().filter(|path| role::is_checked(path)).map(String::from));
     }
     let report = Report {
         verdict,
@@ -107,6 +110,7 @@ fn judge(input: &GateInput, runner: &mut Runner) -> Result<(Report, Vec<String>)
         content,
         evidence: false,
         is_proven_by_commands: tiers.is_proven_by_commands,
+        has_written,
     };
     Ok((report, rewritten))
 }

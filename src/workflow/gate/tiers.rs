@@ -10,10 +10,14 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::manifest::gate::Tier;
+use crate::sys::background::both;
 use crate::workflow::change::paths::Paths;
 use crate::workflow::change::snapshot::Snapshot;
 use crate::workflow::command::{Ran, Runner, Workplace};
 use crate::workflow::prd::is_error;
+
+/// The search for secrets, under way.
+type Search<'a> = std::thread::ScopedJoinHandle<'a, Result<Vec<Diagnostic>>>;
 
 pub(crate) struct Tiers<'a> {
     input: &'a GateInput<'a>,
@@ -42,6 +46,14 @@ impl<'a> Tiers<'a> {
     }
 
     pub(crate) fn run(&self, runner: &mut Runner) -> Result<Judged> {
+        // The search for secrets needs no command's result, and goes on while they run.
+        std::thread::scope(|scope| {
+            let has_security = self.input.tiers.contains(&Tier::T4);
+            self.run_tiers(runner, has_security.then(|| scope.spawn(|| self.secrets())))
+        })
+    }
+
+    fn run_tiers(&self, runner: &mut Runner, mut secrets: Option<Search>) -> Result<Judged> {
         let mut judged = Judged::default();
         let mut red_first = RedFirst::start(self.input);
         // T0 comes last, so that the tests run after the linters, as the order of tiers promises.
@@ -53,7 +65,7 @@ impl<'a> Tiers<'a> {
                 Tier::T0 => self.criteria(runner, red_first.take(), &mut judged)?,
                 Tier::T1 => self.stubs(),
                 Tier::T3 => self.tests(ran, runner)?,
-                Tier::T4 => self.security(ran)?,
+                Tier::T4 => security(ran, secrets.take().expect("T4 runs once"))?,
                 Tier::T6 => self.scope()?,
                 Tier::T2 | Tier::T5 | Tier::T7 => of_commands(tier, ran, Vec::new()),
             };
@@ -90,8 +102,13 @@ impl<'a> Tiers<'a> {
             && !criteria.proven.is_empty()
             && let Some(red_first) = red_first
         {
-            let on_disk = judged.on_disk.insert(self.input.change.on_disk()?);
-            red_first.check(self.reviews, on_disk, &mut criteria, runner)?;
+            // It runs in a copy, so the work tree can be read meanwhile.
+            let (on_disk, checked) = both(
+                || self.input.change.on_disk(),
+                || red_first.check(self.reviews, &mut criteria, runner),
+            );
+            checked?;
+            judged.on_disk = Some(on_disk?);
         }
         judged.is_proven_by_commands = criteria.is_without_code;
         let mut summary =
@@ -119,16 +136,14 @@ impl<'a> Tiers<'a> {
         Ok(of_commands(Tier::T3, ran, findings))
     }
 
-    fn security(&self, ran: Vec<Ran>) -> Result<TierReport> {
+    fn secrets(&self) -> Result<Vec<Diagnostic>> {
         let mut findings = leaks::in_files(self.reviews.texts);
         findings.extend(leaks::in_history(&self.input.change, self.reviews.texts)?);
         // Fixtures and vendored code hold made-up keys, and often have no place for a comment.
         for finding in findings.iter_mut().filter(|finding| self.ignored.contains(&finding.path)) {
             finding.severity = Severity::Warning;
         }
-        let mut summary = vec![tally(&findings, "no secret".to_owned())];
-        summary.extend(ran.iter().map(Ran::headline));
-        Ok(TierReport::new(Tier::T4, summary.join(", "), findings, ran))
+        Ok(findings)
     }
 
     fn scope(&self) -> Result<TierReport> {
@@ -142,6 +157,13 @@ impl<'a> Tiers<'a> {
         let summary = tally(&findings, "within the story's files".to_owned());
         Ok(TierReport::new(Tier::T6, summary, findings, Vec::new()))
     }
+}
+
+fn security(ran: Vec<Ran>, secrets: Search) -> Result<TierReport> {
+    let findings = secrets.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+    let mut summary = vec![tally(&findings, "no secret".to_owned())];
+    summary.extend(ran.iter().map(Ran::headline));
+    Ok(TierReport::new(Tier::T4, summary.join(", "), findings, ran))
 }
 
 fn of_commands(tier: Tier, ran: Vec<Ran>, findings: Vec<Diagnostic>) -> TierReport {

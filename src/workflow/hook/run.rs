@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -15,8 +15,6 @@ use crate::base::limits;
 use crate::model::hook::{Handler, Hook};
 use crate::sys::env::Env;
 use crate::sys::process::Process;
-
-const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 pub(crate) struct Runner<'a> {
     pub env: &'a Env,
@@ -78,14 +76,8 @@ impl Runner<'_> {
         let mut stderr = tempfile::tempfile()?;
         command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
         let mut process = Process::start(command)?;
-        let deadline = Instant::now() + Duration::from_secs(handler.time_limit().into());
-        let code = loop {
-            match process.try_wait()? {
-                Some(status) => break status.code(),
-                None if Instant::now() > deadline => break None,
-                None => std::thread::sleep(POLL_INTERVAL),
-            }
-        };
+        let status = process.wait_for(Duration::from_secs(handler.time_limit().into()))?;
+        let code = status.and_then(|status| status.code());
         Ok(Some(Ended { code, stdout: read_back(&mut stdout)?, stderr: read_back(&mut stderr)? }))
     }
 

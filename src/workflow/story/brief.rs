@@ -93,8 +93,10 @@ impl Board<'_> {
 
 impl Brief {
     /// Adds the map and recalled memories. A failure to read them is no reason to withhold a story.
-    pub(crate) fn add_context(&mut self, project: &Project) {
-        if let Ok(map) = CodeMap::read(project)
+    ///
+    /// `map` is the project's, if the caller has it already.
+    pub(crate) fn add_context(&mut self, project: &Project, map: Option<CodeMap>) {
+        if let Some(map) = map.or_else(|| CodeMap::read(project).ok())
             && !map.files.is_empty()
         {
             self.map = map.overview(MAP_TOKENS, &self.files).to_string();

@@ -63,7 +63,7 @@ impl Claim {
     /// Fills in the slow parts of the brief. Call without the board's lock.
     fn with_context(mut self, project: &Project) -> Self {
         if let Some(brief) = &mut self.story {
-            brief.add_context(project);
+            brief.add_context(project, None);
         }
         self
     }

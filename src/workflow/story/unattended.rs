@@ -16,6 +16,7 @@ use crate::manifest::Manifest;
 use crate::manifest::gate::GateConfig;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::change::{Change, Scope};
+use crate::workflow::map::CodeMap;
 use crate::workflow::project::Project;
 use crate::workflow::settings::Settings;
 use crate::workflow::store;
@@ -36,13 +37,14 @@ impl Leases {
 
     /// Claims a story for the work tree `tree`, whose `HEAD` is the story's base. Edits no file.
     ///
-    /// `prepared` lists the changed files that are no part of the work. The inner error says why
-    /// the story cannot be claimed.
+    /// `prepared` lists the changed files that are no part of the work. `map` is the tree's, if it
+    /// has been made already. The inner error says why the story cannot be claimed.
     pub(crate) fn claim(
         &self,
         tree: &Project,
         story: &str,
         prepared: &[String],
+        map: Option<CodeMap>,
     ) -> Result<Result<Brief, String>> {
         let (start, gate) = start_in(tree, prepared)?;
         let mut board = Board::lock_in(tree, self.ledger_dir.clone())?;
@@ -73,7 +75,7 @@ impl Leases {
         };
         board.save()?;
         drop(board);
-        brief.add_context(tree);
+        brief.add_context(tree, map);
         Ok(Ok(brief))
     }
 
