@@ -6,6 +6,7 @@ use super::context::Run;
 use super::tree::Tree;
 use super::work;
 use crate::sys::background::Background;
+use crate::workflow::change::Base;
 use crate::workflow::map::CodeMap;
 use crate::workflow::story::Story;
 
@@ -13,17 +14,20 @@ use crate::workflow::story::Story;
 ///
 /// It comes to nothing for a story that an earlier run has begun, or if git fails. The story then
 /// makes its tree itself, and reports any error.
-pub(super) struct EarlyTree(Option<Background<Option<Mapped>>>);
+pub(super) struct EarlyTree(Option<Background<Option<Ready>>>);
 
-/// A work tree with no work in it, and the map of its code.
-pub(super) struct Mapped {
+/// A work tree with no work in it, and what has been read of its commit.
+pub(super) struct Ready {
     pub tree: Tree,
     pub map: Option<CodeMap>,
+    pub base: Option<Arc<Base>>,
 }
 
-impl Mapped {
+impl Ready {
     fn new(tree: Tree) -> Self {
-        Self { map: CodeMap::read(&tree.project).ok(), tree }
+        let map = CodeMap::read(&tree.project).ok();
+        let base = Base::at_head(&tree.project).ok().flatten().map(Arc::new);
+        Self { tree, map, base }
     }
 }
 
@@ -38,7 +42,7 @@ impl EarlyTree {
             if top.exists() || git.branch_head(&branch) != Ok(None) {
                 return None;
             }
-            Tree::create(&git, &env, &top, &commit).ok().map(Mapped::new)
+            Tree::create(&git, &env, &top, &commit).ok().map(Ready::new)
         })))
     }
 
@@ -47,26 +51,26 @@ impl EarlyTree {
         let earlier = self.0.take();
         let commit = commit.to_owned();
         self.0 = Some(Background::start(move || {
-            let mut mapped = earlier?.wait()?;
-            if mapped.tree.record.base == commit {
-                return Some(mapped);
+            let mut ready = earlier?.wait()?;
+            if ready.tree.record.base == commit {
+                return Some(ready);
             }
             // With no record, a tree that is left half moved is replaced.
-            mapped.tree.check_out(&commit).ok()?;
-            Some(Mapped::new(mapped.tree))
+            ready.tree.check_out(&commit).ok()?;
+            Some(Ready::new(ready.tree))
         }));
     }
 
-    pub(super) fn take(mut self) -> Option<Mapped> {
+    pub(super) fn take(mut self) -> Option<Ready> {
         self.0.take()?.wait()
     }
 }
 
 impl Drop for EarlyTree {
     fn drop(&mut self) {
-        if let Some(mapped) = self.0.take().and_then(Background::wait) {
+        if let Some(ready) = self.0.take().and_then(Background::wait) {
             // It holds no work, and the story's next run replaces it.
-            let _ = mapped.tree.remove();
+            let _ = ready.tree.remove();
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The run's branch, which moves only to a commit that has passed the gate in a clean checkout.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::context::Run;
 use super::judge::Setback;
@@ -11,6 +11,7 @@ use super::tree::{Changed, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::sys::files;
+use crate::workflow::change::Base;
 use crate::workflow::gate::{Options, Scope};
 use crate::workflow::project::Project;
 use crate::workflow::story::Story;
@@ -23,6 +24,17 @@ pub(super) struct Branch<'a> {
     tree: Mutex<Tree>,
     /// The id of the files that [`Self::expect`] has staged in `tree`, on top of the tip.
     expected: Mutex<Option<String>>,
+}
+
+/// A story's work, which has passed its own gate and its review.
+pub(super) struct Offer<'a> {
+    /// The commit that it was written on.
+    pub base: &'a str,
+    /// The id of its files.
+    pub content: &'a str,
+    pub message: &'a str,
+    /// For the gate, if that commit has been read already.
+    pub known: Option<Arc<Base>>,
 }
 
 impl<'a> Branch<'a> {
@@ -109,14 +121,13 @@ impl<'a> Branch<'a> {
     }
 
     /// Merges a story's work, with its file as `mark_done` leaves it, and gates the result. Returns
-    /// the new tip. `content` is the id of the work's files, which were written on `base`.
+    /// the new tip.
     ///
     /// `meanwhile` is given the merged commit while the gate runs on it.
     pub(super) fn land(
         &self,
         story: &Story,
-        (base, content): (&str, &str),
-        message: &str,
+        Offer { base, content, message, known }: Offer,
         mark_done: impl FnOnce(&Project) -> Result<()>,
         meanwhile: impl FnOnce(&str) + Send,
     ) -> Result<Result<String, Setback>> {
@@ -142,7 +153,7 @@ impl<'a> Branch<'a> {
         let mut setback = run.run_setup(&tree.project.root, Some(&story.id))?;
         if setback.is_none() {
             let scope = Scope::Since(tip.clone());
-            let options = Options { scope, parent: Some(tip.clone()), ..Options::default() };
+            let options = Options { scope, base: known, ..Options::default() };
             setback = self.gate(&tree, &options, Some(story), meanwhile)?;
         }
         if let Some(setback) = setback {

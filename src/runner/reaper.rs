@@ -16,11 +16,12 @@ const SCRIPT: &str = r#"
 trap '' HUP INT TERM
 read -r mark || exit
 read -r _
-marked() {
+find_marked() {
+  pids=
   if [ -e /proc/self/environ ]; then
-    for file in $(grep -lsF "$mark" /proc/[0-9]*/environ); do file=${file#/proc/}; echo "${file%/*}"; done
+    for file in $(grep -lsF "$mark" /proc/[0-9]*/environ); do file=${file#/proc/}; pids="$pids ${file%/*}"; done
   else
-    ps -axEww -o pid= -o command= | while read -r pid rest; do case $rest in *"$mark"*) echo "$pid" ;; esac; done
+    pids=$(ps -axEww -o pid= -o command= | while read -r pid rest; do case $rest in (*"$mark"*) echo "$pid" ;; esac; done)
   fi
 }
 end() {
@@ -29,7 +30,7 @@ end() {
   kill -s KILL "$1"
 }
 for _ in 1 2 3 4 5 6 7 8 9; do
-  pids=$(marked)
+  find_marked
   [ -n "$pids" ] || break
   for pid in $pids; do end "$pid"; done
 done

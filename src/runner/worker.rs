@@ -1,11 +1,13 @@
 //! One story, from its claim to the run's branch: build, gate, review, merge, and again.
 
+use std::sync::Arc;
+
 use super::ask::{Answer, Question};
 use super::context::Run;
-use super::early_tree::EarlyTree;
+use super::early_tree::{EarlyTree, Ready};
 use super::host::{Access, Session};
 use super::judge::Setback;
-use super::landing::{self, Branch};
+use super::landing::{self, Branch, Offer};
 use super::log::{Event, Outcome, Step, Stop, StoryStatus};
 use super::plan::Plan;
 use super::prompt;
@@ -14,6 +16,7 @@ use super::work::{Cause, Work};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text;
 use crate::user::activity;
+use crate::workflow::change::Base;
 use crate::workflow::gate::Options;
 use crate::workflow::map::CodeMap;
 use crate::workflow::project::Project;
@@ -45,17 +48,13 @@ pub(super) fn build(
 ) -> Result<()> {
     let run = shared.run;
     run.step(Some(&story.id), Step::Prepare)?;
-    let (tree, map) = early.and_then(EarlyTree::take).map(|it| (it.tree, it.map)).unzip();
-    let work = Work::open(run, story, &shared.branch.tip(), tree)?;
-    let mut worker = Worker {
-        shared,
-        story,
-        work,
-        map: map.flatten(),
-        brief: None,
-        setback: None,
-        judged: None,
+    let (tree, map, base) = match early.and_then(EarlyTree::take) {
+        Some(Ready { tree, map, base }) => (Some(tree), map, base),
+        None => (None, None, None),
     };
+    let work = Work::open(run, story, &shared.branch.tip(), tree)?;
+    let mut worker =
+        Worker { shared, story, work, map, base, brief: None, setback: None, judged: None };
     let built = worker.build();
     let mut outcome = match worker.work.commit().and(built) {
         Ok(outcome) => outcome,
@@ -103,6 +102,8 @@ struct Worker<'a> {
     work: Work<'a>,
     /// That of an early tree, for as long as its files stay as they were.
     map: Option<CodeMap>,
+    /// An early tree's commit, which the gate need not read again if the work is still on it.
+    base: Option<Arc<Base>>,
     /// `None` until the story is claimed.
     brief: Option<Brief>,
     /// Why the work has not landed yet.
@@ -274,7 +275,11 @@ impl Worker<'_> {
         let story = self.story;
         leases.require_held(story)?;
         run.step(Some(&story.id), Step::Gate)?;
-        let options = Options { story: Some(story.id.clone()), ..Options::default() };
+        let options = Options {
+            story: Some(story.id.clone()),
+            base: self.base.clone(),
+            ..Options::default()
+        };
         let project = self.work.tree.project.clone();
         let base = self.work.tree.record.base.clone();
         let gated = run.gate(&project, &options, Some(story), || {
@@ -317,11 +322,12 @@ impl Worker<'_> {
             story.title, story.id, self.shared.plan.prd.path
         );
         let content = self.work.offer()?;
+        let offer =
+            Offer { base: &base, content: &content, message: &message, known: options.base };
         let mark_done = |project: &Project| {
             story.mark_done(project, &base, passed.content, passed.is_proven_by_commands, &summary)
         };
-        let landed =
-            branch.land(story, (&base, &content), &message, mark_done, self.shared.on_merge)?;
+        let landed = branch.land(story, offer, mark_done, self.shared.on_merge)?;
         Ok(landed.map(|commit| Outcome {
             status: StoryStatus::Done,
             commit: Some(commit),

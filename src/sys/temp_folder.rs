@@ -1,8 +1,8 @@
 //! A temporary folder that is removed even if a signal ends our process.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::Child;
+use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 
 use tempfile::TempDir;
@@ -11,21 +11,28 @@ use super::background::Background;
 
 /// The folders that are being removed.
 static REMOVALS: Mutex<Vec<Background<()>>> = Mutex::new(Vec::new());
+/// Started with the first folder.
+static CLEANER: Mutex<Option<Cleaner>> = Mutex::new(None);
 
 /// For a folder that lives while another program runs. Dropping it starts to remove the folder,
 /// which for the copy of a large project takes a while.
 pub(crate) struct TempFolder {
     path: PathBuf,
-    /// These are dropped in this order, so the folder is never without its cleaner.
-    guards: Option<(TempDir, Cleaner)>,
+    folder: Option<TempDir>,
 }
 
 impl TempFolder {
     /// `purpose` goes into its name.
-    pub(crate) fn new(purpose: &str) -> io::Result<Self> {
+    pub(crate) fn new(purpose: &'static str) -> io::Result<Self> {
         let folder = TempDir::with_prefix(format!("skillfoundry-{purpose}-"))?;
-        let cleaner = Cleaner::start(folder.path())?;
-        Ok(Self { path: folder.path().to_owned(), guards: Some((folder, cleaner)) })
+        if cfg!(unix) {
+            let mut cleaner = CLEANER.lock().unwrap_or_else(PoisonError::into_inner);
+            // One that cannot be told has been killed.
+            if cleaner.as_mut().is_none_or(|cleaner| cleaner.tell(folder.path()).is_err()) {
+                cleaner.insert(Cleaner::start(folder.path())?).tell(folder.path())?;
+            }
+        }
+        Ok(Self { path: folder.path().to_owned(), folder: Some(folder) })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -35,47 +42,48 @@ impl TempFolder {
 
 impl Drop for TempFolder {
     fn drop(&mut self) {
-        let guards = self.guards.take();
+        let folder = self.folder.take();
         let mut removals = REMOVALS.lock().unwrap_or_else(PoisonError::into_inner);
         removals.retain(|removal| !removal.is_finished());
-        removals.push(Background::start(move || drop(guards)));
+        removals.push(Background::start(move || drop(folder)));
     }
 }
 
 /// Call before the program ends.
 pub(crate) fn wait_for_removals() {
     REMOVALS.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    CLEANER.lock().unwrap_or_else(PoisonError::into_inner).take();
 }
 
-/// A shell that removes a folder when our end of its pipe closes. Windows has none.
-struct Cleaner(Option<Child>);
+/// A shell that removes the folders that it was told of, when our end of its pipe closes. Windows
+/// has none. Dropping it ends the shell, and removes nothing.
+struct Cleaner(Child);
 
 impl Cleaner {
-    #[cfg(unix)]
-    fn start(folder: &Path) -> io::Result<Self> {
-        use std::os::unix::process::CommandExt;
-        use std::process::{Command, Stdio};
-
+    /// For the folders that lie beside `first`.
+    fn start(first: &Path) -> io::Result<Self> {
         // The pause lets the commands that still write there be ended first.
-        let script = r#"trap '' HUP INT TERM; read -r _; sleep 1; rm -rf -- "$1""#;
+        const SCRIPT: &str = r#"trap '' HUP INT TERM; names=
+while read -r name; do names="$names $name"; done
+sleep 1; cd "$1" && rm -rf -- $names"#;
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", script, "sh"]).arg(folder).current_dir("/").process_group(0);
+        shell.args(["-c", SCRIPT, "sh"]).args(first.parent()).current_dir("/");
         shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        Ok(Self(Some(shell.spawn()?)))
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut shell, 0);
+        Ok(Self(shell.spawn()?))
     }
 
-    #[cfg(windows)]
-    #[expect(clippy::unnecessary_wraps, reason = "it can fail on Unix")]
-    fn start(_: &Path) -> io::Result<Self> {
-        Ok(Self(None))
+    /// A folder's name is ours, with only letters, digits and hyphens.
+    fn tell(&mut self, folder: &Path) -> io::Result<()> {
+        let line = format!("{}\n", folder.file_name().unwrap_or_default().display());
+        self.0.stdin.as_mut().expect("stdin is piped").write_all(line.as_bytes())
     }
 }
 
 impl Drop for Cleaner {
     fn drop(&mut self) {
-        if let Some(shell) = &mut self.0 {
-            let _ = shell.kill();
-            let _ = shell.wait();
-        }
+        let _ = self.0.kill();
+        let _ = self.0.wait();
     }
 }

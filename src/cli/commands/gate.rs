@@ -71,7 +71,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         None if args.all => Scope::All,
         None => Scope::Uncommitted,
     };
-    let options = Options { scope, story: args.story, tiers: args.tier, parent: None };
+    let options = Options { scope, story: args.story, tiers: args.tier, base: None };
     if args.dry_run {
         return Ok(gate_report::print_planned(context.ui, &gate::commands(&project, &options)?));
     }

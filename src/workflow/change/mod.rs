@@ -77,8 +77,34 @@ pub(crate) struct ChangedFile {
     pub is_code: bool,
 }
 
+/// A commit that changes will be measured from, and its files.
+#[derive(Debug)]
+pub(crate) struct Base {
+    commit: String,
+    files: Snapshot,
+}
+
+impl Base {
+    /// `None` if the project has no commit.
+    pub(crate) fn at_head(project: &Project) -> Result<Option<Self>> {
+        let Some(repo) = Repo::find(project)? else { return Ok(None) };
+        let (commit, files) = read_base(&repo, &Scope::Uncommitted, None)?;
+        Ok(commit.map(|commit| Self { commit, files }))
+    }
+}
+
 impl Change {
     pub(crate) fn read(project: &Project, repo: Option<Repo>, scope: &Scope) -> Result<Self> {
+        Self::read_from(project, repo, scope, None)
+    }
+
+    /// `known` spares asking git if `scope` names that very commit. It must then be in `HEAD`.
+    pub(crate) fn read_from(
+        project: &Project,
+        repo: Option<Repo>,
+        scope: &Scope,
+        known: Option<&Base>,
+    ) -> Result<Self> {
         let is_staged = *scope == Scope::Staged;
         let (before, after) = match (&repo, scope) {
             (None, Scope::Staged | Scope::Since(_)) => {
@@ -89,7 +115,7 @@ impl Change {
                 (Ok(Default::default()), Ok((Snapshot::from_folder(&project.root)?, false)))
             }
             (Some(repo), _) => both(
-                || read_base(repo, scope),
+                || read_base(repo, scope, known),
                 || {
                     if is_staged {
                         Ok((Snapshot::from_index(repo)?, false))
@@ -180,7 +206,16 @@ impl Change {
 }
 
 /// The commit that a change is measured from, and its files.
-fn read_base(repo: &Repo, scope: &Scope) -> Result<(Option<String>, Snapshot)> {
+fn read_base(
+    repo: &Repo,
+    scope: &Scope,
+    known: Option<&Base>,
+) -> Result<(Option<String>, Snapshot)> {
+    if let (Scope::Since(reference), Some(Base { commit, files })) = (scope, known)
+        && reference == commit
+    {
+        return Ok((Some(commit.clone()), files.clone()));
+    }
     let base = match scope {
         Scope::All => None,
         Scope::Since(reference) => Some(repo.fork_point(reference)?),

@@ -21,8 +21,6 @@ pub(crate) struct Repo {
     pub common: PathBuf,
     /// `None` before the first commit.
     pub head: Option<String>,
-    /// The parent of `head`, where that is known without asking git.
-    parent: Option<String>,
     /// The index of a commit in progress, which git names to its hooks.
     index: Option<PathBuf>,
     /// The folders of the project that snapshots do not look into.
@@ -61,7 +59,6 @@ impl Repo {
             prefix: next().to_owned(),
             common: files::resolve(&root.join(next()))?,
             head: Some(next().to_owned()).filter(|id| !id.is_empty()),
-            parent: None,
             index: None,
             skipped: Vec::new(),
         })
@@ -76,7 +73,6 @@ impl Repo {
             prefix: String::new(),
             head: Some(tree.detached_head()?),
             common: tree.common,
-            parent: None,
             index: None,
             skipped: Vec::new(),
         })
@@ -87,11 +83,6 @@ impl Repo {
     pub(crate) fn without_tooling(project: &Project) -> Result<Option<Self>> {
         let skipped = Tooling::read(&project.root)?.folders(&project.root);
         Ok(Self::find(project)?.map(|repo| Self { skipped, ..repo }))
-    }
-
-    #[must_use]
-    pub(crate) fn with_parent(self, parent: Option<String>) -> Self {
-        Self { parent, ..self }
     }
 
     /// The last arguments of a command that is about the project's files.
@@ -135,8 +126,8 @@ impl Repo {
             ))
             .hint("run `skillfoundry gate`, which then takes every file as new"));
         };
-        if reference == head || self.parent.as_deref() == Some(reference) {
-            return Ok(reference.to_owned());
+        if reference == head {
+            return Ok(head.clone());
         }
         let commit = format!("{reference}^{{commit}}");
         if let Some(fork) = self.ask(&["merge-base", "--end-of-options", &commit, head])? {

@@ -40,7 +40,14 @@ pub(crate) enum Unread {
 /// A file's text, or why there is none.
 pub(crate) type Content = std::result::Result<String, Unread>;
 
-impl<'a> Texts<'a> {
+/// The new side alone, which must be read before any command can rewrite it.
+pub(crate) struct NewTexts<'a> {
+    change: &'a Change,
+    files: Vec<&'a ChangedFile>,
+    new: Vec<Content>,
+}
+
+impl<'a> NewTexts<'a> {
     pub(crate) fn read(change: &'a Change, wanted: impl Fn(&ChangedFile) -> bool) -> Result<Self> {
         let files: Vec<&ChangedFile> = change.files.iter().filter(|file| wanted(file)).collect();
         let from_disk = |file: &&ChangedFile| match &file.new {
@@ -55,6 +62,11 @@ impl<'a> Texts<'a> {
         } else {
             files.par_iter().map(from_disk).collect::<Result<_>>()?
         };
+        Ok(Self { change, files, new })
+    }
+
+    pub(crate) fn with_old(self) -> Result<Texts<'a>> {
+        let Self { change, files, new } = self;
         let old = read_objects(change, files.iter().map(|file| &file.old))?;
         let files = files.into_iter().zip(old).zip(new).map(|((file, old), new)| FileText {
             file,
@@ -62,7 +74,13 @@ impl<'a> Texts<'a> {
             old: old.unwrap_or_default(),
             new: new.unwrap_or_default(),
         });
-        Ok(Self { files: files.collect(), deleted_lines: OnceLock::new() })
+        Ok(Texts { files: files.collect(), deleted_lines: OnceLock::new() })
+    }
+}
+
+impl<'a> Texts<'a> {
+    pub(crate) fn read(change: &'a Change, wanted: impl Fn(&ChangedFile) -> bool) -> Result<Self> {
+        NewTexts::read(change, wanted)?.with_old()
     }
 
     /// For each line of the new text, whether it was added. Indentation and renames do not count.

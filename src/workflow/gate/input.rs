@@ -1,6 +1,7 @@
 //! A change, with the settings and the stories that judge it.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::base::error::Result;
 use crate::base::text;
@@ -8,7 +9,7 @@ use crate::manifest::gate::Tier;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::change::scratch::Scratch;
 use crate::workflow::change::texts::Texts;
-use crate::workflow::change::{Change, ChangedFile, Scope};
+use crate::workflow::change::{Base, Change, ChangedFile, Scope};
 use crate::workflow::command::{Control, INSIDE_VERIFICATION, Planned, Runner, Workplace};
 use crate::workflow::project::Project;
 use crate::workflow::results::Layout;
@@ -22,8 +23,8 @@ pub(crate) struct Options {
     pub story: Option<String>,
     /// Only these tiers, which gives no evidence. Empty means all.
     pub tiers: Vec<Tier>,
-    /// The parent of `HEAD`, from a caller that has just made that commit.
-    pub parent: Option<String>,
+    /// From a caller that has read the change's base ahead of time.
+    pub base: Option<Arc<Base>>,
 }
 
 pub(crate) struct GateInput<'a> {
@@ -46,7 +47,7 @@ impl<'a> GateInput<'a> {
     pub(crate) fn open(project: &'a Project, options: &Options) -> Result<Self> {
         let pinned =
             options.story.as_deref().map(|id| Board::read(project)?.pinned(id)).transpose()?;
-        let repo = Repo::find(project)?.map(|repo| repo.with_parent(options.parent.clone()));
+        let repo = Repo::find(project)?;
         let start = match &pinned {
             Some(pinned) if options.scope == Scope::Uncommitted => pinned.start.as_ref(),
             _ => None,
@@ -61,7 +62,7 @@ impl<'a> GateInput<'a> {
             Some(None) => scope = Scope::All,
             None => {}
         }
-        let mut change = Change::read(project, repo, &scope)?;
+        let mut change = Change::read_from(project, repo, &scope, options.base.as_deref())?;
         if let Some(since) = start.and_then(|start| start.head.as_ref().or(start.base.as_ref()))
             && lost_base.is_none()
         {

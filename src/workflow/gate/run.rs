@@ -2,15 +2,12 @@
 
 use super::input::{self, GateInput, Options};
 use super::report::{Report, TierStatus, Verdict};
-use super::reviews::Reviews;
-use super::tiers::Tiers;
-use super::{evidence, flags, lessons};
+use super::{evidence, lessons, tiers};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::manifest::gate::Tier;
 use crate::workflow::change::scratch::Scratch;
-use crate::workflow::change::texts::Texts;
 use crate::workflow::change::{Location, Scope, role};
 use crate::workflow::command::{Control, INSIDE_GATE, Planned, Runner};
 use crate::workflow::project::Project;
@@ -83,13 +80,10 @@ fn judge(input: &GateInput, runner: &mut Runner) -> Result<(Report, Vec<String>)
     };
     let place = copy.as_ref().map_or(input.work_tree(), |copy| input::workplace(copy, "-copy"));
 
-    let texts = Texts::read(change, |_| true)?;
-    let reviews = Reviews::new(&texts);
-    let tiers = Tiers::new(input, &reviews, &place).run(runner)?;
-    let flags = flags::find(input, &reviews);
+    let tiers = tiers::run(input, &place, runner)?;
     let verdict = match tiers.reports.iter().map(|tier| tier.status).max() {
         Some(TierStatus::Block) => Verdict::Block,
-        Some(TierStatus::Pass) if flags.is_empty() => Verdict::Pass,
+        Some(TierStatus::Pass) if tiers.flags.is_empty() => Verdict::Pass,
         _ => Verdict::Warn,
     };
     let mut rewritten = Vec::new();
@@ -103,7 +97,7 @@ fn judge(input: &GateInput, runner: &mut Runner) -> Result<(Report, Vec<String>)
     let report = Report {
         verdict,
         tiers: tiers.reports,
-        flags,
+        flags: tiers.flags,
         change: input.describe(),
         base: change.base.clone(),
         files: change.files.len(),

@@ -5,7 +5,7 @@ use super::input::GateInput;
 use super::red_first::RedFirst;
 use super::report::TierReport;
 use super::reviews::Reviews;
-use super::{leaks, old_tests, scope, stubs};
+use super::{flags, leaks, old_tests, scope, stubs};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::Result;
 use crate::base::text::count;
@@ -13,71 +13,71 @@ use crate::manifest::gate::Tier;
 use crate::sys::background::both;
 use crate::workflow::change::paths::Paths;
 use crate::workflow::change::snapshot::Snapshot;
+use crate::workflow::change::texts::{NewTexts, Texts};
 use crate::workflow::command::{Ran, Runner, Workplace};
 use crate::workflow::prd::is_error;
 
-/// The search for secrets, under way.
-type Search<'a> = std::thread::ScopedJoinHandle<'a, Result<Vec<Diagnostic>>>;
-
-pub(crate) struct Tiers<'a> {
+struct Tiers<'a> {
     input: &'a GateInput<'a>,
     reviews: &'a Reviews<'a>,
     /// Where the judged content is on disk.
     place: &'a Workplace,
-    ignored: Paths,
 }
 
 #[derive(Default)]
 pub(crate) struct Judged {
     pub reports: Vec<TierReport>,
+    /// The warnings of no tier.
+    pub flags: Vec<Diagnostic>,
     /// Whether the named story's verification stood in for tests, as it changed no source code.
     pub is_proven_by_commands: bool,
     /// The work tree as the last command in it left it, if that has been read already.
     pub on_disk: Option<Snapshot>,
 }
 
-impl<'a> Tiers<'a> {
-    pub(crate) fn new(
-        input: &'a GateInput,
-        reviews: &'a Reviews<'a>,
-        place: &'a Workplace,
-    ) -> Self {
-        Self { input, reviews, place, ignored: Paths::new(&input.settings.config.ignore) }
-    }
+/// `place` is where the judged content is on disk.
+pub(crate) fn run(input: &GateInput, place: &Workplace, runner: &mut Runner) -> Result<Judged> {
+    let new_texts = NewTexts::read(&input.change, |_| true)?;
+    let mut red_first = RedFirst::start(input);
+    let ignored = Paths::new(&input.settings.config.ignore);
+    let mut texts = None;
+    let texts = &mut texts;
+    // The change is parsed and searched while the commands run.
+    let (read, ran) = both(
+        || -> Result<_> {
+            let texts = texts.insert(new_texts.with_old()?);
+            Ok((Reviews::new(texts), secrets(input, texts, &ignored)?))
+        },
+        || -> Result<Vec<_>> {
+            input.tiers.iter().map(|it| runner.run_all(&input.tier_commands(*it), place)).collect()
+        },
+    );
+    let (reviews, mut secrets) = read?;
+    let tiers = Tiers { input, reviews: &reviews, place };
 
-    pub(crate) fn run(&self, runner: &mut Runner) -> Result<Judged> {
-        // The search for secrets needs no command's result, and goes on while they run.
-        std::thread::scope(|scope| {
-            let has_security = self.input.tiers.contains(&Tier::T4);
-            self.run_tiers(runner, has_security.then(|| scope.spawn(|| self.secrets())))
-        })
-    }
-
-    fn run_tiers(&self, runner: &mut Runner, mut secrets: Option<Search>) -> Result<Judged> {
-        let mut judged = Judged::default();
-        let mut red_first = RedFirst::start(self.input);
-        // T0 comes last, so that the tests run after the linters, as the order of tiers promises.
-        let (first, rest): (Vec<Tier>, Vec<Tier>) =
-            self.input.tiers.iter().partition(|tier| **tier == Tier::T0);
-        for tier in rest.into_iter().chain(first) {
-            let ran = runner.run_all(&self.input.tier_commands(tier), self.place)?;
-            let mut report = match tier {
-                Tier::T0 => self.criteria(runner, red_first.take(), &mut judged)?,
-                Tier::T1 => self.stubs(),
-                Tier::T3 => self.tests(ran, runner)?,
-                Tier::T4 => security(ran, secrets.take().expect("T4 runs once"))?,
-                Tier::T6 => self.scope()?,
-                Tier::T2 | Tier::T5 | Tier::T7 => of_commands(tier, ran, Vec::new()),
-            };
-            if self.input.settings.config.warn.contains(&tier) {
-                report.only_warn();
-            }
-            judged.reports.push(report);
+    let mut judged = Judged { flags: flags::find(input, &reviews), ..Judged::default() };
+    let mut ran: Vec<(Tier, Vec<Ran>)> = input.tiers.iter().copied().zip(ran?).collect();
+    // T0 comes last: after it, no command may run in the work tree.
+    ran.sort_by_key(|(tier, _)| *tier == Tier::T0);
+    for (tier, ran) in ran {
+        let mut report = match tier {
+            Tier::T0 => tiers.criteria(runner, red_first.take(), &mut judged)?,
+            Tier::T1 => tiers.stubs(&ignored),
+            Tier::T3 => tiers.tests(ran, runner)?,
+            Tier::T4 => security(ran, std::mem::take(&mut secrets)),
+            Tier::T6 => tiers.scope(&ignored)?,
+            Tier::T2 | Tier::T5 | Tier::T7 => of_commands(tier, ran, Vec::new()),
+        };
+        if input.settings.config.warn.contains(&tier) {
+            report.only_warn();
         }
-        judged.reports.sort_by_key(|report| report.tier);
-        Ok(judged)
+        judged.reports.push(report);
     }
+    judged.reports.sort_by_key(|report| report.tier);
+    Ok(judged)
+}
 
+impl Tiers<'_> {
     fn criteria(
         &self,
         runner: &mut Runner,
@@ -119,9 +119,8 @@ impl<'a> Tiers<'a> {
         Ok(TierReport::new(Tier::T0, summary, criteria.findings, verified))
     }
 
-    fn stubs(&self) -> TierReport {
-        let (findings, files) =
-            stubs::find(self.reviews, &self.ignored, &self.input.settings.config);
+    fn stubs(&self, ignored: &Paths) -> TierReport {
+        let (findings, files) = stubs::find(self.reviews, ignored, &self.input.settings.config);
         let summary = tally(&findings, format!("none in {}", count(files, "source file")));
         TierReport::new(Tier::T1, summary, findings, Vec::new())
     }
@@ -136,34 +135,36 @@ impl<'a> Tiers<'a> {
         Ok(of_commands(Tier::T3, ran, findings))
     }
 
-    fn secrets(&self) -> Result<Vec<Diagnostic>> {
-        let mut findings = leaks::in_files(self.reviews.texts);
-        findings.extend(leaks::in_history(&self.input.change, self.reviews.texts)?);
-        // Fixtures and vendored code hold made-up keys, and often have no place for a comment.
-        for finding in findings.iter_mut().filter(|finding| self.ignored.contains(&finding.path)) {
-            finding.severity = Severity::Warning;
-        }
-        Ok(findings)
-    }
-
-    fn scope(&self) -> Result<TierReport> {
+    fn scope(&self, ignored: &Paths) -> Result<TierReport> {
         let Some(pinned) = &self.input.pinned else {
             return Ok(TierReport::skipped(Tier::T6, "no story"));
         };
         if pinned.story.terms.files.is_empty() {
             return Ok(TierReport::skipped(Tier::T6, "the story lists no files"));
         }
-        let findings = scope::find(self.input, pinned, &self.ignored)?;
+        let findings = scope::find(self.input, pinned, ignored)?;
         let summary = tally(&findings, "within the story's files".to_owned());
         Ok(TierReport::new(Tier::T6, summary, findings, Vec::new()))
     }
 }
 
-fn security(ran: Vec<Ran>, secrets: Search) -> Result<TierReport> {
-    let findings = secrets.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+fn secrets(input: &GateInput, texts: &Texts, ignored: &Paths) -> Result<Vec<Diagnostic>> {
+    if !input.tiers.contains(&Tier::T4) {
+        return Ok(Vec::new());
+    }
+    let mut findings = leaks::in_files(texts);
+    findings.extend(leaks::in_history(&input.change, texts)?);
+    // Fixtures and vendored code hold made-up keys, and often have no place for a comment.
+    for finding in findings.iter_mut().filter(|finding| ignored.contains(&finding.path)) {
+        finding.severity = Severity::Warning;
+    }
+    Ok(findings)
+}
+
+fn security(ran: Vec<Ran>, findings: Vec<Diagnostic>) -> TierReport {
     let mut summary = vec![tally(&findings, "no secret".to_owned())];
     summary.extend(ran.iter().map(Ran::headline));
-    Ok(TierReport::new(Tier::T4, summary.join(", "), findings, ran))
+    TierReport::new(Tier::T4, summary.join(", "), findings, ran)
 }
 
 fn of_commands(tier: Tier, ran: Vec<Ran>, findings: Vec<Diagnostic>) -> TierReport {

@@ -177,6 +177,40 @@ fn the_same_files_are_gated_again_as_a_commit() {
 }
 
 #[test]
+fn the_next_story_never_sees_a_merge_that_failed_its_gate() {
+    let model = "[ $number = 1 ] || ls src >\"$HOME/seen\"";
+    let sandbox = project(&[LOW, LOW], "", model);
+    let manifest = sandbox.read("skillfoundry.toml");
+    let lint = "[gate]\nlint = 'test -z \"$(git grep -l times1 -- src)\"'";
+    sandbox.write("skillfoundry.toml", manifest.replace("[gate]", lint));
+    expect(&sandbox, "--attempts 1", "failed:1 done:1");
+    assert_eq!(sandbox.read("../home/seen"), "add.sh\n");
+    assert!(!session(&sandbox, "build-2-1").contains("times1.sh"));
+    assert_eq!(sandbox.git("ls-tree --name-only forge/calc:src").trim(), "add.sh\ntimes2.sh");
+}
+
+#[test]
+fn the_next_story_is_told_of_what_has_just_landed() {
+    let first = format!("{LOW}\nfiles: [src/times1.sh, src/help.py]");
+    let model = "[ $number = 2 ] || echo 'def double(x): return 2 * x' >src/help.py";
+    let sandbox = project(&[&first, LOW], "", model);
+    expect(&sandbox, "", "done:1 done:1");
+    assert!(!session(&sandbox, "build-1-1").contains("double"));
+    assert!(session(&sandbox, "build-2-1").contains("double"));
+}
+
+#[test]
+fn what_lands_is_what_the_gates_commands_left() {
+    let sandbox = project(&[LOW], "", "echo draft >tests/draft.txt");
+    let manifest = sandbox.read("skillfoundry.toml");
+    let lint = "[gate]\nlint = '[ ! -e tests/draft.txt ] || mv tests/draft.txt tests/final.txt'";
+    sandbox.write("skillfoundry.toml", manifest.replace("[gate]", lint));
+    expect(&sandbox, "", "done:1");
+    let files = sandbox.git("ls-tree --name-only forge/calc:tests");
+    assert!(files.contains("final.txt") && !files.contains("draft.txt"), "{files}");
+}
+
+#[test]
 fn a_story_moves_on_to_the_next_host() {
     let model = "case $host-$number in codex-1) say 'Too hard.' ;; codex-2) refuse 500 ;; esac";
     let sandbox = project(&[LOW, LOW], "", model);
