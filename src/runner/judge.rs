@@ -1,8 +1,6 @@
 //! Running the gate for a run, where no person can weigh a warning.
 
 use std::fmt::Write as _;
-use std::sync::mpsc::channel;
-use std::time::Duration;
 
 use super::context::Run;
 use super::log::Event;
@@ -11,9 +9,8 @@ use crate::base::digest::Digest;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text;
 use crate::manifest::gate::Tier;
-use crate::sys::background::both;
 use crate::workflow::change::role;
-use crate::workflow::command::{Control, Planned, Ran};
+use crate::workflow::command::{Control, Ran};
 use crate::workflow::gate::{self, Options, Report, TierStatus, Verdict};
 use crate::workflow::project::Project;
 use crate::workflow::story::Story;
@@ -51,35 +48,13 @@ pub(super) struct Passed {
 
 impl Run<'_> {
     /// Runs the gate without the hosts' keys. `story` is whose work is judged.
-    ///
-    /// `meanwhile` is always done: while the gate waits for its commands, or else after it.
     pub(super) fn gate(
         &self,
         project: &Project,
         options: &Options,
         story: Option<&Story>,
-        meanwhile: impl FnOnce() -> Result<()> + Send,
-    ) -> Result<Result<Passed, Setback>> {
-        let (sender, started) = channel();
-        let (done, gated) = both(
-            move || {
-                let _ = started.recv();
-                meanwhile()
-            },
-            move || self.run_gate(project, options, story, &|_, _| _ = sender.send(())),
-        );
-        done.and(gated)
-    }
-
-    fn run_gate(
-        &self,
-        project: &Project,
-        options: &Options,
-        story: Option<&Story>,
-        progress: &(dyn Fn(&Planned, Duration) + Sync),
     ) -> Result<Result<Passed, Setback>> {
         let control = Control {
-            progress,
             cancel: &self.cancel,
             hidden_vars: self.settings.keys.names_in_use(),
             extra_vars: &[(self.reaper.variable(), "1")],

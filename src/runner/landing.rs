@@ -10,6 +10,7 @@ use super::plan::Plan;
 use super::tree::{Changed, Tree};
 use crate::base::error::{Error, Result};
 use crate::base::text;
+use crate::sys::background::meanwhile;
 use crate::sys::files;
 use crate::workflow::change::Base;
 use crate::workflow::gate::{Options, Scope};
@@ -55,8 +56,8 @@ impl<'a> Branch<'a> {
 
     /// Commits the user's documents, and puts the branch there if the gate passes.
     ///
-    /// `meanwhile` is given that commit while the gate runs.
-    pub(super) fn begin(&self, plan: &Plan, meanwhile: impl FnOnce(&str) + Send) -> Result<()> {
+    /// `on_commit` is given that commit while the gate runs.
+    pub(super) fn begin(&self, plan: &Plan, on_commit: impl FnOnce(&str) + Send) -> Result<()> {
         let run = self.run;
         let mut tree = self.tree();
         for path in &plan.imports {
@@ -67,7 +68,7 @@ impl<'a> Branch<'a> {
         let mut setback = run.prepare(&mut tree, None)?;
         if setback.is_none() {
             run.step(None, Step::Gate)?;
-            setback = self.gate(&tree, &Options::default(), None, meanwhile)?;
+            setback = self.gate(&tree, &Options::default(), None, on_commit)?;
         }
         if let Some(Setback { reason, details }) = setback {
             let message = format!("the gate must pass before any story is built, but {reason}");
@@ -123,13 +124,13 @@ impl<'a> Branch<'a> {
     /// Merges a story's work, with its file as `mark_done` leaves it, and gates the result. Returns
     /// the new tip.
     ///
-    /// `meanwhile` is given the merged commit while the gate runs on it.
+    /// `on_commit` is given the merged commit while the gate runs on it.
     pub(super) fn land(
         &self,
         story: &Story,
         Offer { base, content, message, known }: Offer,
         mark_done: impl FnOnce(&Project) -> Result<()>,
-        meanwhile: impl FnOnce(&str) + Send,
+        on_commit: impl FnOnce(&str) + Send,
     ) -> Result<Result<String, Setback>> {
         let run = self.run;
         run.step(Some(&story.id), Step::Merge)?;
@@ -154,7 +155,7 @@ impl<'a> Branch<'a> {
         if setback.is_none() {
             let scope = Scope::Since(tip.clone());
             let options = Options { scope, base: known, ..Options::default() };
-            setback = self.gate(&tree, &options, Some(story), meanwhile)?;
+            setback = self.gate(&tree, &options, Some(story), on_commit)?;
         }
         if let Some(setback) = setback {
             let place = if tip == base {
@@ -173,13 +174,13 @@ impl<'a> Branch<'a> {
         tree: &Tree,
         options: &Options,
         story: Option<&Story>,
-        meanwhile: impl FnOnce(&str) + Send,
+        on_commit: impl FnOnce(&str) + Send,
     ) -> Result<Option<Setback>> {
-        let with_commit = || {
-            meanwhile(&tree.record.base);
-            Ok(())
-        };
-        Ok(self.run.gate(&tree.project, options, story, with_commit)?.err())
+        let (gated, ()) = meanwhile(
+            || self.run.gate(&tree.project, options, story),
+            || on_commit(&tree.record.base),
+        );
+        Ok(gated?.err())
     }
 
     fn advance(&self, commit: &str) -> Result<()> {

@@ -23,14 +23,13 @@ use super::work;
 pub(crate) use super::worker::OWN_COMMANDS;
 use super::worker::{self, Shared};
 use crate::base::error::{Error, Result};
+use crate::sys::background::HEAD_START;
 use crate::sys::file_lock::FileLock;
 use crate::workflow::story::{Leases, RUN_LEASE_SECONDS, Status, Story};
 
 /// How long to wait for the last git command of a run that was just killed.
 const MAX_LOCK_WAIT: Duration = Duration::from_secs(3);
 const RENEWAL: Duration = Duration::from_secs(RUN_LEASE_SECONDS as u64 / 4);
-/// How long a story that has just started has the machine to itself.
-const HEAD_START: Duration = Duration::from_millis(100);
 
 /// By the number of the story.
 type EarlyTrees = HashMap<u32, EarlyTree>;
@@ -143,11 +142,12 @@ fn build_stories<'a>(
                 scope.spawn(move || build_story(shared, story, tree, sender));
             }
             if schedule.is_idle() {
-                // Nothing more lands, and the last worker is still removing its own tree.
-                // Whoever removes the tree for merges after this reports any error.
+                // Begun here, while the last worker removes its own tree. If it fails, `execute`
+                // tries again and reports why.
                 let _ = landing::remove_tree(run, shared.plan);
                 break;
             }
+            // Once the workers are waiting for their hosts or tests, the next tree is made ready.
             let merged = match news.recv_timeout(HEAD_START) {
                 Ok(News::Ended(story, outcome)) => {
                     let reason = outcome.reason.unwrap_or_default();

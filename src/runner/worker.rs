@@ -15,6 +15,7 @@ use super::review::Submission;
 use super::work::{Cause, Work};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text;
+use crate::sys::background::meanwhile;
 use crate::user::activity;
 use crate::workflow::change::Base;
 use crate::workflow::gate::Options;
@@ -282,13 +283,17 @@ impl Worker<'_> {
         };
         let project = self.work.tree.project.clone();
         let base = self.work.tree.record.base.clone();
-        let gated = run.gate(&project, &options, Some(story), || {
-            self.work.commit()?;
-            if let Some(content) = &self.work.content {
-                branch.expect(&base, content);
-            }
-            Ok(())
-        })?;
+        let (gated, committed) = meanwhile(
+            || run.gate(&project, &options, Some(story)),
+            || -> Result<()> {
+                self.work.commit()?;
+                if let Some(content) = &self.work.content {
+                    branch.expect(&base, content);
+                }
+                Ok(())
+            },
+        );
+        let gated = committed.and(gated)?;
         // The gate sees only the project, which may be one folder of the work tree.
         let is_untouched = run.git.repo.prefix.is_empty()
             && gated.as_ref().is_ok_and(|passed| !passed.has_written);

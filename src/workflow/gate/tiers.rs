@@ -10,7 +10,7 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::manifest::gate::Tier;
-use crate::sys::background::both;
+use crate::sys::background::{both, meanwhile};
 use crate::workflow::change::paths::Paths;
 use crate::workflow::change::snapshot::Snapshot;
 use crate::workflow::change::texts::{NewTexts, Texts};
@@ -103,9 +103,9 @@ impl Tiers<'_> {
             && let Some(red_first) = red_first
         {
             // It runs in a copy, so the work tree can be read meanwhile.
-            let (on_disk, checked) = both(
-                || self.input.change.on_disk(),
+            let (checked, on_disk) = meanwhile(
                 || red_first.check(self.reviews, &mut criteria, runner),
+                || self.input.change.on_disk(),
             );
             checked?;
             judged.on_disk = Some(on_disk?);
