@@ -12,7 +12,7 @@ use crate::base::error::Result;
 use crate::engine::Sources;
 use crate::source::git::Access;
 use crate::sys::env::Env;
-use crate::workflow::store::random_id;
+use crate::sys::random::random_id;
 
 const MAX_NOTICES: usize = 32;
 

@@ -9,7 +9,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use crate::base::digest::Digest;
-use crate::workflow::store::random_id;
+use crate::sys::random::random_id;
 
 pub(super) const MAX_BODY_BYTES: usize = 1 << 20;
 const MAX_ADDRESS_BYTES: usize = 8 << 10;

@@ -14,8 +14,8 @@ use super::spend::{Spend, Tokens};
 use crate::base::error::{Error, Result};
 use crate::manifest::forge::{Dollars, ForgeConfig, TimeLimit};
 use crate::sys::env::Env;
+use crate::sys::random::random_id;
 use crate::user::activity;
-use crate::workflow::store;
 
 /// A limit that stops a run.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -170,7 +170,7 @@ impl Budget {
 
     pub(super) fn open_account(&self, host: &str, model: Option<&str>) -> Result<Account> {
         self.read_month()?;
-        let session = store::random_id(12);
+        let session = random_id(12);
         Ok(Account { session, host: host.to_owned(), model: model.map(String::from) })
     }
 

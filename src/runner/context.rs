@@ -112,6 +112,8 @@ impl<'a> Run<'a> {
     /// Starts nothing new. What is running is ended too, unless only spending must stop: work
     /// that is paid for can still be gated and merged.
     pub(super) fn halt(&self, stop: Stop) {
+        // Ctrl-C also reaches the git commands of the gate, whose failure is then no error.
+        let stop = if self.interrupt.load(Ordering::Relaxed) { Stop::Interrupted } else { stop };
         let is_about_spend = matches!(stop, Stop::Cap(cap) if !matches!(cap, Cap::Time(_)));
         let _ = self.stop.set(stop);
         if !is_about_spend {
@@ -124,6 +126,9 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn is_cancelled(&self) -> bool {
+        if self.interrupt.load(Ordering::Relaxed) {
+            self.halt(Stop::Interrupted);
+        }
         self.cancel.load(Ordering::Relaxed)
     }
 

@@ -39,7 +39,7 @@ impl EarlyTree {
         let branch = work::branch(story);
         let commit = commit.to_owned();
         Self(Some(Background::start(move || {
-            if top.exists() || git.branch_head(&branch) != Ok(None) {
+            if Tree::is_recorded(&top) || git.branch_head(&branch) != Ok(None) {
                 return None;
             }
             Tree::create(&git, &env, &top, &commit).ok().map(Ready::new)

@@ -13,9 +13,9 @@ use super::settings::Settings;
 use super::tree::Tree;
 use crate::base::error::Result;
 use crate::base::text;
+use crate::sys::random::random_id;
 use crate::workflow::prd::{self, Created, NewPrd};
 use crate::workflow::project::Project;
-use crate::workflow::store;
 
 const CONTRACT: &str = "---
 name: prd-writer
@@ -59,7 +59,7 @@ pub(crate) fn draft(
     let git = Git::new(settings, None);
     let run = Run::start(settings, git, caller, &text::cut(&text::one_line(idea), 80), None)?;
     let (created, state) = run.supervise(|| {
-        let top = settings.trees.join(format!("idea.{}", store::random_id(8)));
+        let top = settings.trees.join(format!("idea.{}", random_id(8)));
         let tree = Tree::create(&run.git, &settings.project.env, &top, &settings.head)?;
         let created = ask(&run, &tree, idea);
         tree.remove()?;

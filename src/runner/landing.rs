@@ -116,7 +116,7 @@ impl<'a> Branch<'a> {
         if let Ok(mut tree) = self.tree.try_lock()
             && self.tip() == base
         {
-            let is_staged = reset(&mut tree, base, Some(content)).is_ok();
+            let is_staged = self.reset(&mut tree, base, Some(content)).is_ok();
             *lock(&self.expected) = is_staged.then(|| content.to_owned());
         }
     }
@@ -139,10 +139,10 @@ impl<'a> Branch<'a> {
         let is_staged = lock(&self.expected).take().is_some_and(|staged| staged == content);
         if tip == base {
             if !is_staged {
-                reset(&mut tree, &tip, Some(content))?;
+                self.reset(&mut tree, &tip, Some(content))?;
             }
         } else {
-            reset(&mut tree, &tip, None)?;
+            self.reset(&mut tree, &tip, None)?;
             let combined = tree.apply(&run.git.commit(content, &[base], message)?)?;
             if !combined.conflicts.is_empty() {
                 return Ok(Err(conflict(&combined.conflicts)));
@@ -169,6 +169,17 @@ impl<'a> Branch<'a> {
         Ok(Ok(merged))
     }
 
+    /// Makes `tree` a clean checkout of `tip`, with the files of `content` staged on top. The
+    /// ignored skills that were copied in stay.
+    fn reset(&self, tree: &mut Tree, tip: &str, content: Option<&str>) -> Result<()> {
+        tree.clean(&self.run.skill_folders())?;
+        // Staging discards changes as a checkout does.
+        if content.is_none() || !tree.is_at(tip)? {
+            tree.check_out(tip)?;
+        }
+        content.map_or(Ok(()), |content| tree.stage(content))
+    }
+
     fn gate(
         &self,
         tree: &Tree,
@@ -190,16 +201,6 @@ impl<'a> Branch<'a> {
         commit.clone_into(&mut tip);
         Ok(())
     }
-}
-
-/// Makes `tree` a clean checkout of `tip`, with the files of `content` staged on top.
-fn reset(tree: &mut Tree, tip: &str, content: Option<&str>) -> Result<()> {
-    tree.clean()?;
-    // Staging discards changes as a checkout does.
-    if content.is_none() || !tree.is_at(tip)? {
-        tree.check_out(tip)?;
-    }
-    content.map_or(Ok(()), |content| tree.stage(content))
 }
 
 /// Removes the work tree for merges, also one that a killed run left.

@@ -9,7 +9,7 @@ use std::io;
 use std::process::{Child, Command};
 
 use crate::sys::process::Process;
-use crate::workflow::store;
+use crate::sys::random::random_id;
 
 #[cfg(unix)]
 const SCRIPT: &str = r#"
@@ -45,7 +45,7 @@ pub(super) struct Reaper {
 impl Reaper {
     pub(super) fn start() -> io::Result<Self> {
         // The id is in the name, so that a process can have several marks.
-        let variable = format!("SKILLFOUNDRY_RUN_{}", store::random_id(16));
+        let variable = format!("SKILLFOUNDRY_RUN_{}", random_id(16));
         Ok(Self { shell: start_shell(&variable)?, variable })
     }
 

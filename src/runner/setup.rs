@@ -33,12 +33,17 @@ impl Run<'_> {
         })
     }
 
+    /// Where the run's hosts look for skills.
+    pub(super) fn skill_folders(&self) -> Vec<&String> {
+        let platforms = self.settings.hosts.iter().map(|host| &host.platform);
+        platforms.flat_map(|it| &it.skills).flat_map(|it| &it.loading.reads).collect()
+    }
+
     /// The folders of the installed skills that a work tree lacks, since git ignores them or they
     /// are not committed.
     fn missing_skills(&self, root: &Path) -> Result<Vec<String>> {
-        let platforms = self.settings.hosts.iter().map(|host| &host.platform);
         let mut missing = Vec::new();
-        for folder in platforms.flat_map(|it| &it.skills).flat_map(|it| &it.loading.reads) {
+        for folder in self.skill_folders() {
             let listed =
                 files::optional(fs_err::read_dir(self.settings.project.root.join(folder)))?;
             for entry in listed.into_iter().flatten() {

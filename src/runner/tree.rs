@@ -84,6 +84,11 @@ impl Tree {
         Ok(Some(tree))
     }
 
+    /// Whether a run has saved a record for `top`. Until then nobody has worked there.
+    pub(super) fn is_recorded(top: &Path) -> bool {
+        record_file(top).exists()
+    }
+
     /// Replaces whatever is at `top`. Call [`Self::save`] once it is ready.
     pub(super) fn create(git: &Arc<Git>, env: &Env, top: &Path, base: &str) -> Result<Self> {
         files::optional(fs_err::remove_file(record_file(top)))?;
@@ -277,12 +282,18 @@ impl Tree {
         Ok(())
     }
 
-    /// Deletes untracked files, but for ignored ones and the usual folders of dependencies.
-    pub(super) fn clean(&self) -> Result<()> {
-        let kept = ["node_modules", "target", ".venv", "venv"].map(|folder| ["-e", folder]);
-        git::text(
-            self.command().args(["clean", "--quiet", "--force", "-d"]).args(kept.as_flattened()),
-        )?;
+    /// Deletes untracked and ignored files, but for the usual folders of dependencies, and for the
+    /// ignored files in the folders that are `spared`.
+    pub(super) fn clean(&self, spared: &[&String]) -> Result<()> {
+        let clean = || {
+            let mut command = self.command();
+            command.args(["clean", "--quiet", "--force", "-d"]);
+            command.args(["node_modules", "target", ".venv", "venv"].map(|it| format!("-e{it}")));
+            command
+        };
+        git::text(&mut clean())?;
+        let spared = spared.iter().map(|folder| format!("-e/{}{folder}", self.git.repo.prefix));
+        git::text(clean().arg("-x").args(spared))?;
         Ok(())
     }
 

@@ -11,5 +11,6 @@ pub mod local;
 pub mod memo;
 pub(crate) mod process;
 pub mod project_root;
+pub(crate) mod random;
 pub mod stamp;
 pub(crate) mod temp_folder;

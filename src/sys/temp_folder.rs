@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use tempfile::TempDir;
 
 use super::background::Background;
+use super::random::random_id;
 
 /// The folders that are being removed.
 static REMOVALS: Mutex<Vec<Background<()>>> = Mutex::new(Vec::new());
@@ -24,14 +25,16 @@ pub(crate) struct TempFolder {
 impl TempFolder {
     /// `purpose` goes into its name.
     pub(crate) fn new(purpose: &'static str) -> io::Result<Self> {
-        let folder = TempDir::with_prefix(format!("skillfoundry-{purpose}-"))?;
+        let name = format!("skillfoundry-{purpose}-{}", random_id(10));
+        // The cleaner is told first, so that the folder is never without it.
         if cfg!(unix) {
             let mut cleaner = CLEANER.lock().unwrap_or_else(PoisonError::into_inner);
             // One that cannot be told has been killed.
-            if cleaner.as_mut().is_none_or(|cleaner| cleaner.tell(folder.path()).is_err()) {
-                cleaner.insert(Cleaner::start(folder.path())?).tell(folder.path())?;
+            if cleaner.as_mut().is_none_or(|cleaner| cleaner.tell(&name).is_err()) {
+                cleaner.insert(Cleaner::start()?).tell(&name)?;
             }
         }
+        let folder = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempdir()?;
         Ok(Self { path: folder.path().to_owned(), folder: Some(folder) })
     }
 
@@ -60,14 +63,16 @@ pub(crate) fn wait_for_removals() {
 struct Cleaner(Child);
 
 impl Cleaner {
-    /// For the folders that lie beside `first`.
-    fn start(first: &Path) -> io::Result<Self> {
+    fn start() -> io::Result<Self> {
         // The pause lets the commands that still write there be ended first.
         const SCRIPT: &str = r#"trap '' HUP INT TERM; names=
 while read -r name; do names="$names $name"; done
 sleep 1; cd "$1" && rm -rf -- $names"#;
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", SCRIPT, "sh"]).args(first.parent()).current_dir("/");
+        shell
+            .args(["-c", SCRIPT, "sh"])
+            .arg(std::path::absolute(tempfile::env::temp_dir())?)
+            .current_dir("/");
         shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut shell, 0);
@@ -75,8 +80,8 @@ sleep 1; cd "$1" && rm -rf -- $names"#;
     }
 
     /// A folder's name is ours, with only letters, digits and hyphens.
-    fn tell(&mut self, folder: &Path) -> io::Result<()> {
-        let line = format!("{}\n", folder.file_name().unwrap_or_default().display());
+    fn tell(&mut self, name: &str) -> io::Result<()> {
+        let line = format!("{name}\n");
         self.0.stdin.as_mut().expect("stdin is piped").write_all(line.as_bytes())
     }
 }

@@ -112,13 +112,6 @@ pub(crate) fn lock(folder: &Path, name: &str) -> Result<FileLock> {
     FileLock::acquire(&folder.join(format!("{name}.lock")), || ())
 }
 
-/// Hex digits from the system's random source.
-pub(crate) fn random_id(digits: usize) -> String {
-    let mut bytes = vec![0; digits];
-    getrandom::fill(&mut bytes).expect("the system has a random source");
-    bytes.iter().filter_map(|byte| char::from_digit(u32::from(byte % 16), 16)).collect()
-}
-
 pub(crate) fn to_the_second(time: Timestamp) -> String {
     time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
 }

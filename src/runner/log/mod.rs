@@ -18,6 +18,7 @@ use crate::base::error::{Error, Result};
 use crate::sys::env::Env;
 use crate::sys::file_lock::FileLock;
 use crate::sys::files;
+use crate::sys::random::random_id;
 use crate::workflow::store;
 pub(crate) use event::{Entry, Event, Outcome, PlannedStory, Requirement, Step, Stop, StoryStatus};
 pub(crate) use state::{Activity, RunState, RunStatus, StoryState};
@@ -133,7 +134,7 @@ impl<'a> Log<'a> {
             }
         }
         let time = Timestamp::now().strftime("%Y%m%d-%H%M%S%3f");
-        let id = format!("{time}-{}", store::random_id(4));
+        let id = format!("{time}-{}", random_id(4));
         let folder = runs.folder.join(&id);
         let running = FileLock::acquire(&folder.join(LOCK_FILE), || ())?;
         let log = folder.join(LOG_FILE);

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufRead;
+use std::io::ErrorKind::NotFound;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -130,7 +131,12 @@ impl Snapshot {
         });
         let mut paths = Vec::new();
         for entry in walk.build() {
-            let entry = entry.map_err(|error| Error::new(error.to_string()))?;
+            let entry = match entry {
+                Ok(entry) => entry,
+                // Another program has just removed a folder of its own.
+                Err(error) if error.io_error().is_some_and(|it| it.kind() == NotFound) => continue,
+                Err(error) => return Err(Error::new(error.to_string())),
+            };
             if entry.file_type().is_some_and(|kind| kind.is_file()) {
                 paths.push(entry.into_path());
             }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::base::error::Result;
 use crate::sys::local;
+use crate::sys::random::random_id;
 use crate::workflow::project::Project;
 use crate::workflow::store;
 
@@ -43,7 +44,7 @@ fn new_folder(project: &Project) -> Result<PathBuf> {
         let _ = fs_err::remove_dir_all(logs.join(name));
     }
     let time = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%3f");
-    let folder = logs.join(format!("{time}-{}", store::random_id(4)));
+    let folder = logs.join(format!("{time}-{}", random_id(4)));
     fs_err::create_dir_all(&folder)?;
     Ok(folder)
 }

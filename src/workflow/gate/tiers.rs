@@ -1,5 +1,7 @@
 //! Running each tier on a change.
 
+use std::collections::BTreeMap;
+
 use super::criteria::Criteria;
 use super::input::GateInput;
 use super::red_first::RedFirst;
@@ -42,24 +44,31 @@ pub(crate) fn run(input: &GateInput, place: &Workplace, runner: &mut Runner) -> 
     let ignored = Paths::new(&input.settings.config.ignore);
     let mut texts = None;
     let texts = &mut texts;
-    // The change is parsed and searched while the commands run.
+    // The change is parsed and searched while the commands up to the tests run. Later ones wait
+    // for the run of the old tests, since a build may remove the tools that those need.
     let (read, ran) = both(
         || -> Result<_> {
             let texts = texts.insert(new_texts.with_old()?);
             Ok((Reviews::new(texts), secrets(input, texts, &ignored)?))
         },
-        || -> Result<Vec<_>> {
-            input.tiers.iter().map(|it| runner.run_all(&input.tier_commands(*it), place)).collect()
+        || -> Result<BTreeMap<_, _>> {
+            let first = input.tiers.iter().filter(|tier| **tier <= Tier::T3);
+            first.map(|it| Ok((*it, runner.run_all(&input.tier_commands(*it), place)?))).collect()
         },
     );
+    let mut ran_first = ran?;
     let (reviews, mut secrets) = read?;
     let tiers = Tiers { input, reviews: &reviews, place };
 
     let mut judged = Judged { flags: flags::find(input, &reviews), ..Judged::default() };
-    let mut ran: Vec<(Tier, Vec<Ran>)> = input.tiers.iter().copied().zip(ran?).collect();
-    // T0 comes last: after it, no command may run in the work tree.
-    ran.sort_by_key(|(tier, _)| *tier == Tier::T0);
-    for (tier, ran) in ran {
+    // T0 comes last, so that the tests run after the linters, as the order of tiers promises.
+    let mut order = input.tiers.clone();
+    order.sort_by_key(|tier| *tier == Tier::T0);
+    for tier in order {
+        let ran = match ran_first.remove(&tier) {
+            Some(ran) => ran,
+            None => runner.run_all(&input.tier_commands(tier), place)?,
+        };
         let mut report = match tier {
             Tier::T0 => tiers.criteria(runner, red_first.take(), &mut judged)?,
             Tier::T1 => tiers.stubs(&ignored),

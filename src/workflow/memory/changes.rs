@@ -10,6 +10,7 @@ use super::line::{Line, Lineage};
 use super::types::{Kind, Memory};
 use crate::base::error::{Error, Result};
 use crate::base::text;
+use crate::sys::random::random_id;
 use crate::workflow::store;
 
 const MAX_CHARACTERS: usize = 4000;
@@ -105,12 +106,7 @@ pub(super) fn entry(new: &NewMemory, supersedes: Option<String>) -> Result<Line>
 
 fn new_line(kind: &str) -> Line {
     let created_at = Some(store::to_the_second(Timestamp::now()));
-    Line {
-        id: Some(store::random_id(12)),
-        kind: Some(kind.to_owned()),
-        created_at,
-        ..Line::default()
-    }
+    Line { id: Some(random_id(12)), kind: Some(kind.to_owned()), created_at, ..Line::default() }
 }
 
 /// Appends a line, and gives the entry that it makes or confirms as it now reads.

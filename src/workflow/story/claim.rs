@@ -10,6 +10,7 @@ use super::next_step::NextStep;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::manifest::gate::GateConfig;
+use crate::sys::random::random_id;
 use crate::user::activity;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::change::{Change, Scope};
@@ -91,7 +92,7 @@ pub(crate) fn claim(project: &Project, options: &ClaimOptions) -> Result<Claim> 
         Ok(story) => story.clone(),
         Err(next) => return Ok(Claim::none(next)),
     };
-    let token = store::random_id(24);
+    let token = random_id(24);
     let holder = options.holder.as_deref().map(|name| store::shortened(name, 60));
     let mut event =
         if board.live_lease(&story).is_some() { "Taken over" } else { "Claimed" }.to_owned();

@@ -14,12 +14,12 @@ use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::manifest::Manifest;
 use crate::manifest::gate::GateConfig;
+use crate::sys::random::random_id;
 use crate::workflow::change::repo::Repo;
 use crate::workflow::change::{Change, Scope};
 use crate::workflow::map::CodeMap;
 use crate::workflow::project::Project;
 use crate::workflow::settings::Settings;
-use crate::workflow::store;
 
 /// Short, so that a killed run soon frees its stories. A live run renews it.
 pub(crate) const RUN_LEASE_SECONDS: u32 = 120;
@@ -68,7 +68,7 @@ impl Leases {
             status: Status::Claimed,
             checkout: tree.root.clone(),
             run_branch: Some(self.branch.clone()),
-            lease: Some(Lease::new(&store::random_id(24), RUN_LEASE_SECONDS, holder)),
+            lease: Some(Lease::new(&random_id(24), RUN_LEASE_SECONDS, holder)),
             start: Some(start),
             pinned: Some(Pinned { terms: story.terms.clone(), gate, loosened: Vec::new() }),
             failure: None,

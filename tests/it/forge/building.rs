@@ -177,6 +177,22 @@ fn the_same_files_are_gated_again_as_a_commit() {
 }
 
 #[test]
+fn an_ignored_file_that_an_earlier_gate_generated_cannot_help_a_merge() {
+    let story = format!("{LOW}\nfiles: [src/times1.sh, generate.sh]");
+    let model = "sh generate.sh; echo true >generate.sh";
+    let sandbox = project(&[&story], "", model);
+    sandbox.write("generate.sh", "echo true >generated\n");
+    sandbox.write(".gitignore", "results.xml\ngenerated\n");
+    sandbox.edit(
+        "skillfoundry.toml",
+        "[gate]",
+        "[gate]\nlint = 'sh generate.sh; test -e generated'",
+    );
+    sandbox.commit(".");
+    expect(&sandbox, "--attempts 1", "failed:1").says("in a clean checkout");
+}
+
+#[test]
 fn the_next_story_never_sees_a_merge_that_failed_its_gate() {
     let model = "[ $number = 1 ] || ls src >\"$HOME/seen\"";
     let sandbox = project(&[LOW, LOW], "", model);
@@ -238,6 +254,16 @@ fn setup_and_ignored_skills_reach_each_tree_and_not_the_branch() {
     expect(&sandbox, "", "done:1").never_says("undone");
     let changed = sandbox.git("diff --name-only main forge/calc");
     assert_eq!(changed, format!("{}\nsrc/times1.sh\ntests/times1_test.sh\n", story_path(1)));
+}
+
+#[test]
+fn ignored_skills_are_there_for_every_gate() {
+    let sandbox = project(&[LOW, LOW], "", "");
+    sandbox.write(".gitignore", "results.xml\n.claude/\n");
+    sandbox.edit("skillfoundry.toml", "[gate]", "[gate]\nlint = 'test -e .claude/skills/s'");
+    sandbox.commit(".");
+    sandbox.write(".claude/skills/s/SKILL.md", crate::support::skill("s"));
+    expect(&sandbox, "--attempts 1", "done:1 done:1");
 }
 
 #[test]

@@ -90,6 +90,30 @@ fn a_second_run_is_refused_before_its_plan_and_health_counts_a_killed_session() 
 }
 
 #[test]
+fn a_ctrl_c_that_also_ends_the_gates_git_is_no_error() {
+    let model = r#"git=$HOME/../bin/git
+printf '#!/bin/sh\ncase $* in *--stdin-paths*) kill -INT $PPID $$ ;; esac\nexec %s "$@"\n' \
+  "$(command -v git)" >"$git"
+chmod +x "$git""#;
+    let sandbox = project(&[LOW], "", model);
+    let run = forge(&sandbox, "-y --json").exits(1).never_says("git failed");
+    assert_eq!(run.json()["stop"]["kind"], "interrupted");
+    assert!(sandbox.git("ls-tree -r forge-work/calc/STORY-001").contains("src/times1.sh"));
+}
+
+#[test]
+fn a_tree_that_a_killed_run_made_for_the_next_story_does_not_stay() {
+    let sandbox = project(&[LOW, "depends-on: [STORY-001]"], "", "hang");
+    let mut child = start(&sandbox, "");
+    wait_until(|| sandbox.exists("../home/pids") && sandbox.git("worktree list").contains("-002"));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    set_model(&sandbox, "sleep 1; say Done.");
+    expect(&sandbox, "--attempts 1", "failed:1 blocked:0");
+    assert!(!sandbox.git("worktree list").contains("STORY-002"));
+}
+
+#[test]
 fn attempts_outlive_their_work_tree() {
     let sandbox = project(&[LOW], "", "echo '# half' >src/times1.sh; say Half.");
     let json = expect(&sandbox, "--attempts 1", "failed:1").json();

@@ -102,6 +102,20 @@ fn an_old_test_that_fails_on_the_new_code_blocks_unless_the_story_said_so() {
 }
 
 #[test]
+fn the_old_tests_run_before_a_build_can_remove_their_tools() {
+    let sandbox = project();
+    sandbox.write("node_modules/runner", "sh tests/run.sh\n");
+    sandbox.edit("skillfoundry.toml", "sh tests/run.sh", "sh node_modules/runner");
+    sandbox.edit("skillfoundry.toml", "[gate]", "[gate]\nbuild = 'rm node_modules/runner'");
+    sandbox.write(".git/info/exclude", "node_modules/\n");
+    start(&sandbox, &[]);
+    build(&sandbox);
+    sandbox.edit("src/calc.sh", "$1 + $2", "0");
+    sandbox.write("tests/add_test.sh", "check adds \"$(add 1 2)\" 0\n");
+    gate(&sandbox, "--story 1", "block").says("the old test `adds` fails on the new code");
+}
+
+#[test]
 fn without_results_a_criterion_is_not_proven_and_old_reports_do_not_count() {
     let silent = "echo 1 passed in 0.1s";
     let sandbox = project_with(&format!("test = '{silent}'\nresults = 'out/*.xml'"));
