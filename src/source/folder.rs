@@ -11,6 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::rel_path::{RelPath, is_git_folder};
 use crate::model::item::is_litter;
+use crate::sys::background::both;
 use crate::sys::git::Repository;
 use crate::sys::ignores::{Ignores, Patterns};
 use crate::sys::{files, stamp};
@@ -65,11 +66,8 @@ impl Walk<'_> {
             cell.get_or_init(|| paths);
             answer
         };
-        let (seen, answer) = std::thread::scope(|scope| {
-            let asking = scope.spawn(ask);
-            let seen = self.folder(self.top, self.prefix, &Ignores::Git(cell.clone()));
-            (seen, asking.join().expect("asking git does not panic"))
-        });
+        let (answer, seen) =
+            both(ask, || self.folder(self.top, self.prefix, &Ignores::Git(cell.clone())));
         match answer? {
             Ignores::Git(_) => Ok(self.without(seen?, cell.wait().iter())),
             outside @ Ignores::Files(_) => self.folder(self.top, self.prefix, &outside),

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::dashboard::app::Visit;
 use crate::dashboard::reply::{Reply, Response};
+use crate::sys::background::both;
 use crate::workflow::gate::Scope;
 use crate::workflow::map::{self, CodeMap, DEFAULT_TOKENS};
 
@@ -15,10 +16,7 @@ pub(in crate::dashboard) fn show(visit: &Visit) -> Response {
     let project = site.workflow();
     let since = visit.params.get("since").map(|it| Scope::Since(it.trim().to_owned()));
     let change = since.unwrap_or(Scope::Uncommitted);
-    let (code, impact) = std::thread::scope(|scope| {
-        let impact = scope.spawn(|| map::impact(&project, &change));
-        (CodeMap::read(&project), impact.join().expect("finding an impact does not panic"))
-    });
+    let (impact, code) = both(|| map::impact(&project, &change), || CodeMap::read(&project));
     let code = code?;
     let data = json!({
         "overview": code.overview(DEFAULT_TOKENS, &[]),

@@ -113,10 +113,9 @@ fn merged(path: &RelPath, texts: &Texts, current: Option<&Blob>) -> Result<Optio
         }
         _ => return Err(has_changed(&format!("`{path}`"))),
     };
-    let model = current.and_then(Blob::text).unwrap_or("");
-    let executable = current.is_some_and(|it| it.version.executable);
-    Ok(text.map(|text| {
-        Blob::new(text::with_endings_of(&text, model).into_owned()).executable(executable)
+    Ok(text.map(|text| match current {
+        Some(file) => file.with_text(text::with_endings_of(&text, file.text().unwrap_or(""))),
+        None => Blob::new(text::with_endings_of(&text, "").into_owned()),
     }))
 }
 
